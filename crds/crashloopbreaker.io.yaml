@@ -509,7 +509,6 @@ spec:
                             - Webhook
                             - Slack
                             - SMTP
-                            - null
                             nullable: true
                             type: string
                           error:

@@ -125,6 +125,7 @@ fn replay_tries_another_breaker_and_refuses_a_wrong_one() {
     assert_eq!(count(include_str!("../examples/policy.yaml"), "CrashLooping"), 9);
     assert_eq!(count(&breaker("{trip: {burstThreshold: 20}}"), "CrashLooping"), 0);
     assert_eq!(count(&breaker("{mode: Observe}"), "WouldTrip"), 9);
+    assert_refused(command, breaker("{mode: enforce}"), r#""enforce" is not a mode"#);
     assert_refused(command, breaker("{trip: {window: 1m}}"), "window is too short");
     assert_refused(command, breaker("{trip: {window: 1d}}"), "trip.window");
     assert_refused(command, breaker("{trip: {treshold: 2}}"), "trip.treshold is not a field");

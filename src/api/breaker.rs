@@ -4,7 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BreakerStatus, GoDuration, POLICY_ANNOTATION, digest};
+use super::{BreakerStatus, GoDuration, LaterWord, POLICY_ANNOTATION, digest};
 
 /// What to guard, and how.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -72,6 +72,9 @@ pub enum Mode {
     #[default]
     Enforce,
     Observe,
+    #[serde(untagged)]
+    #[schemars(skip)]
+    Later(LaterWord),
 }
 
 // What a breaker's spec and a policy's template have in common.

@@ -12,6 +12,7 @@ pub use policy::*;
 pub use status::*;
 pub use time::*;
 
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
 
 pub const MANAGER: &str = "crashloop-breaker";
@@ -22,8 +23,15 @@ pub const MASK_LABEL: &str = "crashloopbreaker.io/mask";
 pub const POLICY_ANNOTATION: &str = "crashloopbreaker.io/policy";
 pub const PROBE_ANNOTATION: &str = "crashloopbreaker.io/probe-requested-at";
 
+/// A value that a later release added to an enum. It is kept as written, and no rule acts on it.
+pub type LaterWord = arrayvec::ArrayString<32>;
+
+pub fn crds() -> [CustomResourceDefinition; 2] {
+    [CrashLoopBreaker::crd(), ClusterCrashLoopPolicy::crd()]
+}
+
 pub fn crds_yaml() -> anyhow::Result<String> {
-    Ok(serde_saphyr::to_string_multiple(&[CrashLoopBreaker::crd(), ClusterCrashLoopPolicy::crd()])?)
+    Ok(serde_saphyr::to_string_multiple(&crds())?)
 }
 
 /// Sixteen hex digits that stay the same in every release: they are stored in status and in names.

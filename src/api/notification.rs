@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{LastCrash, Reason, Time};
+use super::{LastCrash, LaterWord, Reason, Time};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -74,6 +74,9 @@ pub enum Channel {
     Slack,
     #[serde(rename = "SMTP")]
     Smtp,
+    #[serde(untagged)]
+    #[schemars(skip)]
+    Later(LaterWord),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Notification, Time};
+use super::{LaterWord, Notification, Time};
 
 /// What the breaker has seen and done.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -161,6 +161,9 @@ pub enum Reason {
     Duplicate,
     Protected,
     Ignored,
+    #[serde(untagged)]
+    #[schemars(skip)]
+    Later(LaterWord),
 }
 
 impl Reason {
@@ -182,7 +185,10 @@ impl fmt::Display for State {
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
+        match self {
+            Self::Later(word) => f.write_str(word),
+            known => fmt::Debug::fmt(known, f),
+        }
     }
 }
 
@@ -321,6 +327,9 @@ pub enum ConditionType {
     Tripped,
     Healthy,
     Contested,
+    #[serde(untagged)]
+    #[schemars(skip)]
+    Later(LaterWord),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -127,6 +127,9 @@ fn read_spec(path: &Path) -> anyhow::Result<BreakerSpec> {
     spec.remove("targetRef");
     let mode = spec.remove("mode").filter(|mode| !mode.is_null());
     let mode = mode.map_or(Ok(Mode::Enforce), Mode::deserialize).context("mode")?;
+    if let Mode::Later(word) = mode {
+        bail!("{word:?} is not a mode");
+    }
     let mut spec = Value::Object(std::mem::take(spec));
     drop_nulls(&mut spec);
     let mut unknown = None;

@@ -165,7 +165,7 @@ impl Step<'_> {
     }
 
     fn observes_only(&self) -> bool {
-        self.breaker.spec.mode == Mode::Observe
+        self.breaker.spec.mode != Mode::Enforce
     }
 
     fn enter(&mut self, state: State, reason: Reason, message: String) {

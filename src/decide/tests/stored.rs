@@ -28,3 +28,25 @@ fn stored_objects_open_whole() {
     ["closed", "open", "half-open"].into_iter().for_each(assert_opens_whole::<CrashLoopBreaker>);
     assert_opens_whole::<ClusterCrashLoopPolicy>("policy");
 }
+
+#[test]
+fn words_and_fields_of_a_later_release_leave_a_breaker_readable() {
+    let mut stored: Value =
+        serde_json::from_str(include_str!("../../../tests/fixtures/stored/open.json")).unwrap();
+    let words = [
+        "/spec/mode",
+        "/status/reason",
+        "/status/conditions/0/type",
+        "/status/notifications/0/reason",
+        "/status/notifications/0/deliveries/0/channel",
+    ];
+    for path in words {
+        *stored.pointer_mut(path).unwrap() = "FromTheFuture".into();
+    }
+    stored["spec"]["trip"]["future"] = 1.into();
+    stored["status"]["future"] = 1.into();
+    let breaker: CrashLoopBreaker = serde_json::from_value(stored).unwrap();
+    assert!(breaker.has_undo());
+    let written = serde_json::to_value(breaker).unwrap();
+    words.iter().for_each(|path| assert_eq!(written.pointer(path).unwrap(), "FromTheFuture"));
+}
