@@ -3,6 +3,7 @@
 mod breaker;
 mod notification;
 mod policy;
+pub mod schema;
 mod status;
 mod time;
 

@@ -9,6 +9,7 @@ mod queue;
 mod reconcile;
 mod response;
 mod store;
+mod upgrade;
 mod watches;
 
 pub use act::carry_out;
@@ -103,6 +104,7 @@ impl Operator {
 
     /// Runs until it is dropped. A standby watches too, so that it can take over with nothing to load.
     pub async fn run(&self, election: Option<&Election>) {
+        upgrade::await_current_crds(&self.cluster).await;
         let leading = async {
             let _ = self.unsynced.subscribe().wait_for(BTreeSet::is_empty).await;
             tracing::info!("caches are synced");
