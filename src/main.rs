@@ -11,6 +11,8 @@ mod notify;
 mod operator;
 mod rehearsal;
 mod respond;
+mod survey;
+mod target;
 mod telemetry;
 
 use std::process::ExitCode;

@@ -1,6 +1,6 @@
 //! Runs the operator's own detection and decisions over recorded pods.
 //!
-//! A recording holds pods only, so each Deployment and its ReplicaSets are inferred from them. It also
+//! A recording holds pods only, so each workload and its revisions are inferred from them. It also
 //! shows what happened with no breaker, so a tripped workload is not probed: only a deploy closes it.
 
 use std::collections::BTreeMap;
@@ -11,7 +11,8 @@ use crate::{
     api::{BreakerSpec, CrashLoopBreaker, Reason, State, Time},
     decide::{Facts, decide, settle},
     detect::{Origin, ReadyClock, Tracker},
-    model::{Key, Pod, Workload},
+    model::{Key, Members, Pod, Revision, Workload},
+    target,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +45,7 @@ pub struct Rehearsal {
 struct Subject {
     breaker: CrashLoopBreaker,
     pods: BTreeMap<String, Pod>,
-    /// ReplicaSet UIDs with the creation of their first pod. The last is the current revision.
+    /// Revision ids with the creation of their first pod. The last is the current revision.
     revisions: Vec<(String, Option<Time>)>,
     ready_clock: ReadyClock,
     wake_at: Option<Time>,
@@ -57,9 +58,9 @@ impl Rehearsal {
         Self { spec, tracker: Tracker::default(), subjects: BTreeMap::new(), now: Time::default() }
     }
 
-    pub fn play(&mut self, change: Change, pod: Pod) {
+    pub fn play(&mut self, change: Change, mut pod: Pod) {
         self.advance_to(pod.newest_time().unwrap_or_default());
-        let Some(key) = pod.deployment() else { return };
+        let Some(key) = target::claim(&mut pod) else { return };
         match change {
             // kubectl prints the pods that already exist as added, with their history.
             Change::Added => drop(self.tracker.observe(&key, &pod, Origin::Listed, self.now)),
@@ -94,8 +95,8 @@ impl Rehearsal {
         let (crashes, receipt) = self.tracker.crashes(key, self.now);
         let decision =
             decide(&subject.breaker.clone(), &Facts { crashes, onsets, ..subject.facts(self.now) });
-        let replica_sets: Vec<&str> = subject.revisions.iter().map(|(uid, _)| uid.as_str()).collect();
-        self.tracker.acknowledge(key, &replica_sets, receipt);
+        let revisions: Vec<&str> = subject.revisions.iter().map(|(uid, _)| uid.as_str()).collect();
+        self.tracker.acknowledge(key, &revisions, receipt);
         subject.wake_at = decision.wake_at;
         settle(subject.breaker.status.insert(decision.status));
     }
@@ -118,16 +119,16 @@ impl Rehearsal {
 }
 
 impl Subject {
-    fn wanted_replicas(&self, replica_set: &str) -> i32 {
-        let pods = self.pods.values().filter(|pod| pod.controller_uid() == replica_set && !pod.is_leaving());
+    fn wanted_replicas(&self, revision: &str) -> i32 {
+        let pods = self.pods.values().filter(|pod| pod.revision == revision && !pod.is_leaving());
         pods.count().try_into().unwrap_or(i32::MAX)
     }
 
     fn apply(&mut self, change: Change, pod: Pod) {
-        if self.revisions.iter().all(|(uid, _)| uid != pod.controller_uid()) {
+        if self.revisions.iter().all(|(uid, _)| *uid != pod.revision) {
             let created = pod.metadata.creation_timestamp;
             let position = self.revisions.partition_point(|(_, other)| *other <= created);
-            self.revisions.insert(position, (pod.controller_uid().into(), created));
+            self.revisions.insert(position, (pod.revision.clone(), created));
         }
         match change {
             Change::Deleted => self.pods.remove(&pod.metadata.uid),
@@ -141,27 +142,29 @@ impl Subject {
     }
 
     fn facts(&mut self, now: Time) -> Facts {
-        let replica_sets: Vec<Workload> = (self.revisions.iter().enumerate())
-            .map(|(index, (uid, _))| {
-                let mut set = Workload::default();
-                set.metadata.uid.clone_from(uid);
-                set.metadata.annotations.revision = Some(index.to_string());
-                set.spec.template.hash.clone_from(uid);
-                set.spec.replicas = self.wanted_replicas(uid);
-                set
+        let mut revisions: Vec<Revision> = (self.revisions.iter().zip(0..))
+            .map(|((id, _), number)| Revision {
+                id: id.clone(),
+                number: Some(number),
+                template_hash: id.clone(),
+                capacity: self.wanted_replicas(id),
+                ..Revision::default()
             })
             .collect();
         let mut workload = Workload::default();
-        workload.spec.template = replica_sets.last().map(|set| set.spec.template.clone()).unwrap_or_default();
+        workload.template.hash = revisions.last().map(|last| last.template_hash.clone()).unwrap_or_default();
         if !self.breaker.is_tripped() {
-            workload.spec.replicas = replica_sets.iter().map(|set| set.spec.replicas).sum();
+            workload.capacity = revisions.iter().map(|revision| revision.capacity).sum();
         }
         self.ready_clock.observe(self.pods.values(), now);
         Facts {
             now,
             workload: Some(workload),
-            replica_sets,
-            pods: self.pods.values().cloned().collect(),
+            members: Members {
+                current: revisions.pop(),
+                earlier: revisions,
+                pods: self.pods.values().cloned().collect(),
+            },
             ready_clock: self.ready_clock.clone(),
             ..Facts::default()
         }

@@ -1,5 +1,7 @@
 //! The spec of a CrashLoopBreaker, with its defaults and validation rules.
 
+use std::fmt;
+
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -61,10 +63,41 @@ pub enum TargetVersion {
     AppsV1,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+impl TargetVersion {
+    pub fn as_str(&self) -> &'static str {
+        match self {
+            Self::AppsV1 => "apps/v1",
+        }
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub enum TargetKind {
     #[default]
     Deployment,
+}
+
+impl TargetKind {
+    pub const ALL: [Self; 1] = [Self::Deployment];
+}
+
+impl fmt::Display for TargetKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl TargetRef {
+    pub fn new(kind: TargetKind, name: &str) -> Self {
+        Self { api_version: TargetVersion::AppsV1, kind, name: name.into() }
+    }
+
+    /// As kubectl takes it, such as `deployment/bot`.
+    pub fn for_kubectl(&self) -> String {
+        format!("{}/{}", self.kind.to_string().to_lowercase(), self.name)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

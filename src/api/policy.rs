@@ -52,8 +52,7 @@ pub struct Template {
 }
 
 impl Template {
-    pub fn for_target(&self, name: &str) -> BreakerSpec {
-        let target_ref = TargetRef { name: name.into(), ..TargetRef::default() };
+    pub fn for_target(&self, target_ref: TargetRef) -> BreakerSpec {
         BreakerSpec { target_ref, mode: self.mode, rules: self.rules.clone() }
     }
 }

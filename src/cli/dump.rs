@@ -10,8 +10,8 @@ use serde::{
 
 use super::input;
 use crate::{
-    detect::Survey,
     model::{Pod, PodMeta, PodSpec, PodStatus, nullable},
+    survey::Survey,
 };
 
 #[derive(Default, Deserialize)]
@@ -64,7 +64,7 @@ pub fn survey(path: &Path) -> anyhow::Result<Survey> {
     let mut has_list = false;
     input::documents(path, |Document { kind, items, metadata, spec, status, object }| {
         match (kind.as_str(), items) {
-            ("Pod", _) => survey.add(Pod { kind, metadata, spec, status }),
+            ("Pod", _) => survey.add(Pod { kind, metadata, spec, status, ..Pod::default() }),
             ("List" | "PodList", items) => {
                 let items = items.unwrap_or_default();
                 has_list = true;

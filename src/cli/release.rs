@@ -7,11 +7,12 @@ use futures::{StreamExt, stream};
 
 use super::{Connection, Scope, explain_list_failure, find_breaker, output};
 use crate::{
-    api::{CrashLoopBreaker, FINALIZER, IGNORE_LABEL, Reason, Time},
-    cluster::{self, Cluster, breakers, scale, stand_in, workloads},
-    decide::{Facts, Scale, decide},
-    model::Key,
+    api::{CrashLoopBreaker, FINALIZER, IGNORE_LABEL, Reason, TargetKind, Time},
+    cluster::{self, Cluster, breakers, stand_in},
+    decide::{Facts, decide},
+    model::{Key, Scale},
     operator::carry_out,
+    target::{self, scale},
 };
 
 const ATTEMPTS: usize = 20;
@@ -41,7 +42,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let namespace = args.scope.resolve(&cluster);
     if let Some(operator) = &args.uninstall {
         let (namespace, name) = operator.split_once('/').context("--uninstall takes NAMESPACE/DEPLOYMENT")?;
-        stop(&cluster, Key::new(namespace, name)).await?;
+        stop(&cluster, Key::new(TargetKind::Deployment, namespace, name)).await?;
     }
     let mut breakers = match &args.name {
         Some(name) => vec![find_breaker(&cluster, namespace.as_deref(), name).await?],
@@ -80,18 +81,18 @@ fn holds_something(breaker: &CrashLoopBreaker) -> bool {
 
 async fn stop(cluster: &Cluster, operator: Key) -> anyhow::Result<()> {
     let started = Instant::now();
-    while let Some(workload) = workloads::get(cluster, &operator).await? {
+    while let Some(workload) = target::read(cluster, &operator).await? {
         if started.elapsed() > STOP_PATIENCE {
-            ensure!(workload.spec.replicas == 0, "something keeps scaling the operator up");
+            ensure!(workload.capacity == 0, "something keeps scaling the operator up");
             eprintln!("warning: a pod of the operator has not reported its end; its node may be lost");
             break;
-        } else if workload.spec.replicas > 0 {
+        } else if workload.capacity > 0 {
             match scale::apply(cluster, &workload, Scale::Down).await {
                 Err(error) if !error.is_conflict() => return Err(error.into()),
                 _ => {}
             }
         } else {
-            let (_, pods) = workloads::members(cluster, &workload).await?;
+            let pods = target::members(cluster, &workload).await?.pods;
             if !pods.iter().flat_map(|pod| pod.containers()).any(|container| container.is_running()) {
                 break;
             }
@@ -118,7 +119,7 @@ async fn release(cluster: &Cluster, breaker: &CrashLoopBreaker, delete: bool) ->
 async fn try_release(cluster: &Cluster, namespace: &str, name: &str, delete: bool) -> cluster::Result<()> {
     let Some(mut breaker) = breakers::get(cluster, namespace, name).await? else { return Ok(()) };
     if holds_something(&breaker) {
-        let workload = workloads::get(cluster, &Key::new(namespace, &breaker.spec.target_ref.name)).await?;
+        let workload = target::read(cluster, &Key::guarded_by(&breaker)).await?;
         let facts =
             Facts { now: Time::now(), workload, stand_down: Some(Reason::Released), ..Facts::default() };
         let decision = decide(&breaker, &facts);

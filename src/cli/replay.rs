@@ -11,7 +11,7 @@ use super::{
     output::{self, Format},
 };
 use crate::{
-    api::{BreakerSpec, Mode, Rules, Template},
+    api::{BreakerSpec, Mode, Rules, TargetRef, Template},
     model::Pod,
     rehearsal::{Change, Rehearsal},
 };
@@ -138,7 +138,7 @@ fn read_spec(path: &Path) -> anyhow::Result<BreakerSpec> {
         serde_path_to_error::deserialize(serde_ignored::Deserializer::new(spec, &mut note_unknown))?;
     unknown.map_or(Ok(()), |field| Err(anyhow!("{field} is not a field of the spec")))?;
     rules.trip.validate()?;
-    Ok(Template { mode, rules }.for_target(""))
+    Ok(Template { mode, rules }.for_target(TargetRef::default()))
 }
 
 /// The API server reads a key with no value as one that is not there.

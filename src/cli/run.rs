@@ -14,7 +14,7 @@ use crate::{
     },
     decide::OutageRule,
     notify::Receivers,
-    operator::{Operator, Responder, STORED, Settings},
+    operator::{Operator, Responder, Settings, stored_kinds},
     telemetry,
 };
 
@@ -120,7 +120,7 @@ fn read_receivers(args: &Args) -> anyhow::Result<Receivers> {
 
 /// Without these lists the operator would only wait, so it says why and ends.
 async fn check_access(cluster: &Cluster, namespace: Option<&str>) -> anyhow::Result<()> {
-    for kind in STORED {
+    for kind in stored_kinds() {
         let is_namespaced = ![NAMESPACES.plural, POLICIES.plural].contains(&kind.plural);
         let url = kind.within(namespace.filter(|_| is_namespaced));
         cluster.latest_version(&url).await.map_err(explain_list_failure)?;

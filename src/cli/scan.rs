@@ -9,7 +9,7 @@ use super::{
     Connection, Scope, dump,
     output::{self, Format},
 };
-use crate::{api::Time, cluster::kinds::PODS, detect::Survey};
+use crate::{api::Time, cluster::kinds::PODS, survey::Survey};
 
 #[derive(clap::Args)]
 pub struct Args {

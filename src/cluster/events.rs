@@ -14,8 +14,10 @@ pub async fn emit(cluster: &Cluster, breaker: &CrashLoopBreaker, workload: Optio
     let namespace = breaker.namespace();
     tracing::info!(namespace, breaker = breaker.name(), reason = event.reason, "{}", event.message);
     let on_breaker = ("crashloopbreaker.io/v1alpha1", "CrashLoopBreaker", breaker.name(), breaker.uid());
-    let on_workload =
-        workload.map(|Workload { metadata, .. }| ("apps/v1", "Deployment", &*metadata.name, &*metadata.uid));
+    let target = &breaker.spec.target_ref;
+    let kind = target.kind.to_string();
+    let on_workload = workload
+        .map(|workload| (target.api_version.as_str(), &*kind, &*target.name, &*workload.metadata.uid));
     for (api_version, kind, name, uid) in [on_breaker].into_iter().chain(on_workload) {
         let object = json!({
             "metadata": {"generateName": format!("{MANAGER}-")},

@@ -19,7 +19,8 @@ pub async fn targeting(cluster: &Cluster, key: &Key) -> Result<Vec<ScaledObject>
     let mut found = Vec::new();
     let collect = |object: Value| {
         let target = &object["spec"]["scaleTargetRef"];
-        if target["name"] == key.name && matches!(target["kind"].as_str(), None | Some("" | "Deployment")) {
+        let kind = target["kind"].as_str().filter(|kind| !kind.is_empty()).unwrap_or("Deployment");
+        if target["name"] == key.name && kind == key.kind.to_string() {
             let name = object["metadata"]["name"].as_str().unwrap_or_default().into();
             found.push(ScaledObject { name, paused_replicas: pause_of(&object).map(Into::into) });
         }

@@ -3,14 +3,13 @@
 pub mod board;
 pub mod breakers;
 mod client;
+pub mod configs;
 pub mod events;
 pub mod keda;
 pub mod kinds;
 pub mod lease;
 pub mod logs;
-pub mod scale;
 pub mod stand_in;
 pub mod watch;
-pub mod workloads;
 
 pub use client::{Cluster, Error, Optional, Result};

@@ -7,15 +7,14 @@ use crate::{
 };
 
 impl<'a> Step<'a> {
-    pub(super) fn replica_set_uid(&self) -> Option<&str> {
+    pub(super) fn revision_id(&self) -> Option<&str> {
         self.status.rollout.as_ref()?.replica_set_uid.as_deref()
     }
 
     /// The current revision's failed starts, oldest first.
     pub(super) fn failed_starts(&self) -> Vec<&'a Crash> {
         let counts = |crash: &&Crash| {
-            Some(crash.replica_set_uid.as_str()) == self.replica_set_uid()
-                && crash.is_failed_start(&self.rules.trip)
+            Some(crash.revision.as_str()) == self.revision_id() && crash.is_failed_start(&self.rules.trip)
         };
         self.facts.crashes.iter().filter(counts).collect()
     }

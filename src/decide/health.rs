@@ -12,8 +12,8 @@ use crate::{
 impl<'a> Step<'a> {
     /// The current revision's pods that are meant to run.
     pub(super) fn current_pods(&self) -> Vec<&'a Pod> {
-        let current = |pod: &&Pod| !pod.is_leaving() && Some(pod.controller_uid()) == self.replica_set_uid();
-        self.facts.pods.iter().filter(current).collect()
+        let current = |pod: &&Pod| !pod.is_leaving() && Some(pod.revision.as_str()) == self.revision_id();
+        self.facts.members.pods.iter().filter(current).collect()
     }
 
     pub(super) fn is_looping(&self, pod: &Pod) -> bool {

@@ -23,7 +23,7 @@ pub use trip::OutageRule;
 use crate::{
     api::{BreakerStatus, ConditionType, CrashLoopBreaker, Mode, Reason, Rules, State, Time, Truth},
     detect::{Crash, ReadyClock},
-    model::{Pod, ScaledObject, Workload},
+    model::{Members, Scale, ScaledObject, Workload},
 };
 
 #[derive(Clone, Default)]
@@ -32,9 +32,7 @@ pub struct Facts {
     pub workload: Option<Workload>,
     /// Why the breaker must leave the workload alone: an obstacle, or `Released`.
     pub stand_down: Option<Reason>,
-    /// The workload's own ReplicaSets, and their pods.
-    pub replica_sets: Vec<Workload>,
-    pub pods: Vec<Pod>,
+    pub members: Members,
     pub ready_clock: ReadyClock,
     pub crashes: Vec<Crash>,
     pub scaled_objects: Vec<ScaledObject>,
@@ -44,13 +42,6 @@ pub struct Facts {
     pub outage: OutageRule,
     pub audience: notices::Audience,
     pub attempts: Vec<notices::Attempt>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Scale {
-    Down,
-    /// To this count from the one that was read.
-    Up(i32),
 }
 
 #[derive(Clone, Debug, PartialEq)]

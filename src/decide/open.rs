@@ -24,12 +24,12 @@ impl Step<'_> {
 
     fn scale_down(&mut self, workload: &Workload) {
         self.status.scale_down.get_or_insert_default().generation = workload.metadata.generation;
-        self.scale = (workload.spec.replicas > 0).then_some(Scale::Down);
+        self.scale = (workload.capacity > 0).then_some(Scale::Down);
     }
 
     pub(super) fn keep_open(&mut self, workload: &Workload) {
         self.schedule_probe();
-        let raised = workload.spec.replicas > 0;
+        let raised = workload.capacity > 0;
         let decided_at = self.status.scale_down.as_ref().map(|down| down.generation);
         let is_unfinished = raised && decided_at == Some(workload.metadata.generation);
         let has_ready_pod =
@@ -64,7 +64,7 @@ impl Step<'_> {
             let doublings = self.scale_backs().len().saturating_sub(CONTESTED_AFTER).min(REMEMBERED);
             let back_off = (FIRST_BACK_OFF * (1 << doublings)).min(LONGEST_BACK_OFF);
             let last = self.scale_backs().last().copied().unwrap_or_default();
-            let mask_holds = self.facts.pods.iter().all(|pod| pod.is_leaving());
+            let mask_holds = self.facts.members.pods.iter().all(|pod| pod.is_leaving());
             if mask_holds || !self.is_due(last + back_off) {
                 return;
             }
@@ -74,7 +74,7 @@ impl Step<'_> {
         times.retain(|time| contested || now.since(*time) < CONTEST_WINDOW);
         times.push(now);
         times.drain(..times.len().saturating_sub(REMEMBERED));
-        let manager = workload.replicas_manager();
+        let manager = workload.capacity_manager.as_deref();
         let (reason, message) = if times.len() >= CONTESTED_AFTER {
             let message = words::contested(manager);
             self.set_condition(ConditionType::Contested, Truth::True, "ScaledUpRepeatedly", &message);

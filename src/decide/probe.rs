@@ -30,7 +30,7 @@ impl Step<'_> {
 
     pub(super) fn probe_cause(&mut self, workload: &Workload) -> Option<&'static str> {
         // Pods left over from before the scale-down would be mistaken for the probe's.
-        if workload.spec.replicas == 0 && !self.current_pods().is_empty() {
+        if workload.capacity == 0 && !self.current_pods().is_empty() {
             return None;
         }
         let probe = self.status.probe.get_or_insert_default();
@@ -87,7 +87,7 @@ impl Step<'_> {
             return self.open(workload, Reason::ProbeFailed, message);
         }
         if let Some(probe) = self.status.probe.as_ref().filter(|probe| !probe.launched)
-            && (workload.spec.replicas == 0 || workload.is_stalled())
+            && (workload.capacity == 0 || workload.is_stalled)
         {
             self.scale = probe.replicas.map(Scale::Up);
         }

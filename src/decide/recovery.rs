@@ -11,29 +11,27 @@ use crate::{
 pub fn is_deploy(status: &BreakerStatus, workload: &Workload) -> bool {
     let Some(rollout) = &status.rollout else { return false };
     rollout.workload_uid != workload.metadata.uid
-        || (!workload.spec.paused && rollout.template_hash != workload.spec.template.hash)
-        || is_later_revision(status, workload)
+        || (!workload.is_paused && rollout.template_hash != workload.template.hash)
+        || is_later_revision(status, workload.revision)
 }
 
-fn is_later_revision(status: &BreakerStatus, workload: &Workload) -> bool {
+fn is_later_revision(status: &BreakerStatus, number: Option<u64>) -> bool {
     let known = status.revision.as_ref().and_then(|revision| revision.parse::<u64>().ok());
-    known.is_some_and(|known| workload.metadata.revision() > Some(known))
+    known.is_some_and(|known| number > Some(known))
 }
 
 impl Step<'_> {
     pub(super) fn follow_rollout(&mut self, workload: &Workload) {
-        // A paused Deployment runs its newest ReplicaSet, whatever its template says.
-        let newest = self.facts.replica_sets.iter().max_by_key(|set| set.metadata.revision());
-        let current = newest.filter(|set| workload.spec.paused || workload.has_template_of(set));
+        let current = self.facts.members.current.as_ref();
         let known_hash = self.status.rollout.as_ref().map(|rollout| &rollout.template_hash);
-        let template_hash = match (current.filter(|_| workload.spec.paused), known_hash) {
-            (Some(set), Some(known)) if self.replica_set_uid() == Some(&set.metadata.uid) => known.clone(),
-            (paused_at, _) => paused_at.unwrap_or(workload).spec.template.hash.clone(),
+        let template_hash = match (current.filter(|_| workload.is_paused), known_hash) {
+            (Some(set), Some(known)) if self.revision_id() == Some(&set.id) => known.clone(),
+            (paused_at, _) => paused_at.map_or(&workload.template.hash, |set| &set.template_hash).clone(),
         };
         // The ReplicaSets are read after the Deployment, and may show a deploy that it does not.
         let deployed = is_deploy(&self.status, workload)
             || current.is_some_and(|set| {
-                is_later_revision(&self.status, set)
+                is_later_revision(&self.status, set.number)
                     || known_hash.is_some_and(|known| *known != template_hash)
             });
         if deployed {
@@ -47,12 +45,12 @@ impl Step<'_> {
         }
         if deployed || current.is_some() || self.status.rollout.is_none() {
             // A manifest exported from elsewhere can carry a higher number, which must count only once.
-            let revision = current.and_then(|set| set.metadata.revision().max(workload.metadata.revision()));
+            let revision = current.and_then(|set| set.number.max(workload.revision));
             self.status.revision = revision.map(|revision| revision.to_string());
             self.status.rollout = Some(Rollout {
                 workload_uid: workload.metadata.uid.clone(),
                 template_hash,
-                replica_set_uid: current.map(|set| set.metadata.uid.clone()),
+                replica_set_uid: current.map(|set| set.id.clone()),
             });
         }
     }
@@ -90,12 +88,13 @@ impl Step<'_> {
         else {
             return;
         };
-        let replicas = workload.spec.replicas;
+        let replicas = workload.capacity;
         let probe_replicas = self.status.probe.as_ref().and_then(|probe| probe.replicas);
-        let left_by_probe = Some(replicas) == probe_replicas && workload.replicas_manager().is_none();
+        let left_by_probe =
+            Some(replicas) == probe_replicas && workload.capacity_manager.as_deref().is_none();
         if replicas == 0 || (left_by_probe && replicas != saved) {
             self.scale = Some(Scale::Up(saved));
-        } else if workload.is_stalled() && self.status.reason != Reason::Deployed {
+        } else if workload.is_stalled && self.status.reason != Reason::Deployed {
             // Someone else's count is kept, but a change of count is what ends the ReplicaSet's back-off.
             self.scale = Some(Scale::Up(replicas));
         }

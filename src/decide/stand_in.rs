@@ -14,11 +14,11 @@ const TLS_NUMBERS: [u64; 3] = [443, 8443, 9443];
 /// From the trip until the workload serves again, or is given back.
 pub fn is_wanted(breaker: &CrashLoopBreaker, workload: Option<&Workload>) -> bool {
     let (Some(status), Some(workload)) = (&breaker.status, workload) else { return false };
-    let awaits_pods = status.saved_replicas.is_some() || workload.spec.replicas > 0;
+    let awaits_pods = status.saved_replicas.is_some() || workload.capacity > 0;
     let coming_back = status.reason != Reason::Released
         && !status.reason.is_obstacle()
         && awaits_pods
-        && workload.status.ready_replicas == 0;
+        && workload.ready_pods == 0;
     breaker.spec.mode == Mode::Enforce
         && breaker.spec.rules.response.enabled
         && status.response.is_some()

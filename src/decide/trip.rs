@@ -33,7 +33,7 @@ impl Step<'_> {
         let still_giving_back = self.status.saved_replicas.is_some() || !self.status.keda.is_empty();
         if self.status.bursts.len() < self.rules.trip.burst_threshold
             || still_giving_back
-            || workload.spec.replicas == 0
+            || workload.capacity == 0
         {
             return;
         }
@@ -58,7 +58,13 @@ impl Step<'_> {
             return self.trip(workload, crash);
         };
         if self.status.reason != reason || self.new_bursts > 0 {
-            if self.facts.pods.iter().any(|pod| self.healthy_from(pod).is_some_and(|from| from <= self.now)) {
+            if self
+                .facts
+                .members
+                .pods
+                .iter()
+                .any(|pod| self.healthy_from(pod).is_some_and(|from| from <= self.now))
+            {
                 self.status.served_at = Some(self.now);
             }
             self.enter(State::Closed, reason, message);
@@ -67,21 +73,21 @@ impl Step<'_> {
 
     /// What scaling to zero would take down, besides the pod that crashed.
     fn still_serving(&self, crashed_uid: &str) -> Option<String> {
-        let mut others = self.facts.pods.iter().filter(|pod| pod.metadata.uid != crashed_uid);
+        let mut others = self.facts.members.pods.iter().filter(|pod| pod.metadata.uid != crashed_uid);
         let is_running =
             |pod: &Pod| !pod.is_leaving() && pod.containers().any(|container| container.is_running());
         if let Some(pod) = others.find(|pod| pod.is_ready() || (is_running(pod) && !self.is_looping(pod))) {
             let state = if pod.is_ready() { "Ready" } else { "running" };
             return Some(format!("pod {} is {state}", pod.metadata.name));
         }
-        let loops =
-            |uid: &str| self.facts.pods.iter().any(|pod| pod.controller_uid() == uid && self.is_looping(pod));
-        let earlier = self.facts.replica_sets.iter().find(|set| {
-            Some(set.metadata.uid.as_str()) != self.replica_set_uid()
-                && set.spec.replicas > 0
-                && !loops(&set.metadata.uid)
-        });
-        earlier.map(|set| format!("the earlier ReplicaSet {} still wants replicas", set.metadata.name))
+        let loops = |uid: &str| {
+            self.facts.members.pods.iter().any(|pod| pod.revision.as_str() == uid && self.is_looping(pod))
+        };
+        let earlier =
+            self.facts.members.revisions().find(|set| {
+                Some(set.id.as_str()) != self.revision_id() && set.capacity > 0 && !loops(&set.id)
+            });
+        earlier.map(|set| format!("the earlier {} still wants replicas", set.title))
     }
 
     /// Pods that served beside a bad one get a whole run of bursts of their own, or one blip would trip them.
@@ -109,7 +115,7 @@ impl Step<'_> {
 
     fn trip(&mut self, workload: &Workload, crash: &LastCrash) {
         self.record_crash(crash);
-        self.status.saved_replicas = Some(workload.spec.replicas);
+        self.status.saved_replicas = Some(workload.capacity);
         self.status.tripped_at = Some(self.now);
         self.status.probe = Some(ProbeStatus {
             request: self.breaker.annotation(PROBE_ANNOTATION).map(Into::into),
@@ -125,13 +131,13 @@ impl Step<'_> {
         let is_new = continued.is_none();
         let (id, started_at) =
             continued.map(|incident| (incident.id, incident.started_at)).unwrap_or_else(|| {
-                let id = digest(&format!("{}/{:?}/{}", self.breaker.uid(), self.replica_set_uid(), self.now));
+                let id = digest(&format!("{}/{:?}/{}", self.breaker.uid(), self.revision_id(), self.now));
                 // The time in which other pods served is no part of it, and must not put off the probes.
                 let after_serving = self.status.served_at.and(self.status.bursts.first().copied());
                 (id, after_serving.or(self.status.failing_since).unwrap_or(self.now))
             });
         self.status.incident = Some(Incident { id, started_at, closed_at: None });
-        let message = words::tripped(self.breaker, crash, workload.spec.replicas);
+        let message = words::tripped(self.breaker, crash, workload.capacity);
         self.open(workload, Reason::CrashLooping, message);
         if is_new {
             self.announce_trip();

@@ -21,7 +21,7 @@ pub struct Remedy {
 
 pub fn remedies(breaker: &CrashLoopBreaker, container: &str) -> [Remedy; 4] {
     let kubectl = format!("kubectl -n {}", breaker.namespace());
-    let target = format!("deployment/{}", breaker.spec.target_ref.name);
+    let target = breaker.spec.target_ref.for_kubectl();
     let name = breaker.name();
     [
         ("Deploy a fix", format!("{kubectl} set image {target} {container}=FIXED_IMAGE")),
@@ -39,10 +39,11 @@ pub fn remedies(breaker: &CrashLoopBreaker, container: &str) -> [Remedy; 4] {
 }
 
 fn how_to_recover(breaker: &CrashLoopBreaker) -> String {
-    let (namespace, target) = (breaker.namespace(), &breaker.spec.target_ref.name);
+    let (namespace, target) = (breaker.namespace(), &breaker.spec.target_ref);
+    let (kind, target) = (target.kind, target.for_kubectl());
     format!(
         "Any deploy brings it back. To try it again unchanged: kubectl -n {namespace} rollout restart \
-         deployment/{target}. To get a pod to debug, label the Deployment {IGNORE_LABEL}=true."
+         {target}. To get a pod to debug, label the {kind} {IGNORE_LABEL}=true."
     )
 }
 
@@ -111,11 +112,12 @@ pub fn contested(manager: Option<&str>) -> String {
 
 pub fn stood_down(breaker: &CrashLoopBreaker, reason: Reason) -> String {
     let (namespace, target) = (breaker.namespace(), &breaker.spec.target_ref.name);
+    let kind = breaker.spec.target_ref.kind;
     match reason {
-        Reason::TargetNotFound => format!("There is no Deployment {target} in namespace {namespace}."),
-        Reason::Duplicate => format!("Another breaker guards Deployment {target}. Delete one of them."),
+        Reason::TargetNotFound => format!("There is no {kind} {target} in namespace {namespace}."),
+        Reason::Duplicate => format!("Another breaker guards {kind} {target}. Delete one of them."),
         Reason::Protected => format!("Namespace {namespace} is protected in the operator's settings."),
-        Reason::Ignored => format!("The Deployment or its namespace has the label {IGNORE_LABEL}=true."),
+        Reason::Ignored => format!("The {kind} or its namespace has the label {IGNORE_LABEL}=true."),
         _ => "The workload was given back as it was.".into(),
     }
 }

@@ -5,7 +5,6 @@
 //! applied when a crash is judged.
 
 mod readiness;
-mod survey;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
@@ -13,7 +12,6 @@ mod tests;
 mod tracker;
 
 pub use readiness::ReadyClock;
-pub use survey::Survey;
 pub use tracker::{Origin, Tracker};
 
 use std::time::Duration;
@@ -63,7 +61,7 @@ impl Run {
 #[derive(Clone, Debug)]
 pub struct Crash {
     pub pod_uid: String,
-    pub replica_set_uid: String,
+    pub revision: String,
     pub report: LastCrash,
     /// The container's latest runs, newest first, each with how it was learnt of.
     pub runs: Vec<(Run, Origin)>,

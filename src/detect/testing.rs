@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::{api::Time, model::Pod};
+use crate::{
+    api::{TargetKind, Time},
+    model::{Key, Pod},
+};
 
 pub const START: i64 = 1_800_000_000;
 
@@ -11,17 +14,22 @@ pub fn at(seconds: i64) -> Time {
     Time(START + seconds)
 }
 
+pub fn key() -> Key {
+    Key::new(TargetKind::Deployment, "shop", "bot")
+}
+
 pub fn pod(name: &str, replica_set: &str, ready_since: Option<Time>, container: &Value) -> Pod {
     let ready =
         ready_since.map(|since| json!({"type": "Ready", "status": "True", "lastTransitionTime": since}));
-    serde_json::from_value(json!({
+    let pod: Pod = serde_json::from_value(json!({
         "metadata": {
             "name": name, "namespace": "shop", "uid": name, "labels": {"pod-template-hash": replica_set},
             "ownerReferences": [{"kind": "ReplicaSet", "name": format!("bot-{replica_set}"), "uid": replica_set, "controller": true}],
         },
         "status": {"conditions": Vec::from_iter(ready), "containerStatuses": [container]},
     }))
-    .unwrap()
+    .unwrap();
+    Pod { revision: replica_set.into(), ..pod }
 }
 
 pub fn ended(started: Time, finished: Time) -> Value {

@@ -1,11 +1,10 @@
 use serde_json::{Value, json};
 
 use super::{testing::*, *};
-use crate::model::Key;
 
 /// Shows the tracker one pod's states, each at its second, and returns the seconds of the live bursts.
 fn bursts(trip: &Trip, states: &[(i64, Value)]) -> Vec<i64> {
-    let (mut tracker, key) = (Tracker::default(), Key::new("shop", "bot"));
+    let (mut tracker, key) = (Tracker::default(), key());
     let is_burst = |(second, state): &&(i64, Value)| {
         tracker.observe(&key, &pod("a", "v1", None, state), Origin::Watched, at(*second));
         let (crashes, receipt) = tracker.crashes(&key, at(*second));
@@ -97,7 +96,7 @@ fn exit_0_is_success_for_an_init_container_but_not_for_a_sidecar() {
 
 #[test]
 fn healthy_deleted_evicted_and_vanished_pods_are_not_stored() {
-    let (mut tracker, key) = (Tracker::default(), Key::new("shop", "bot"));
+    let (mut tracker, key) = (Tracker::default(), key());
     let crashed = pod("a", "v1", None, &death(1, 0).1);
     let (mut deleted, mut evicted) = (crashed.clone(), crashed.clone());
     deleted.metadata.deletion_timestamp = Some(serde::de::IgnoredAny);
@@ -113,15 +112,4 @@ fn healthy_deleted_evicted_and_vanished_pods_are_not_stored() {
     tracker.begin_list();
     tracker.end_list();
     assert_eq!(tracker.workloads().count(), 0);
-}
-
-#[test]
-fn a_survey_finds_a_loop_between_crashes_and_leaves_out_a_pod_that_recovered() {
-    let loops = |running_for| {
-        let mut survey = Survey::at(at(running_for));
-        survey.add(pod("a", "v1", Some(at(0)), &container(7, &running(at(0)), &ended(at(-345), at(-300)))));
-        survey.loops(None)
-    };
-    assert_eq!(loops(30)[0].failed_starts_per_week, 7 * 24 * 3600 / 345);
-    assert_eq!(loops(600), []);
 }

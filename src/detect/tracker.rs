@@ -33,7 +33,7 @@ pub struct Tracker {
 
 #[derive(Debug, Default)]
 struct TrackedPod {
-    replica_set_uid: String,
+    revision: String,
     containers: Vec<TrackedContainer>,
     shape: u64,
     stale: bool,
@@ -82,7 +82,7 @@ impl Tracker {
         let tracked = self.workloads.entry(workload.stem()).or_default().entry(pod.metadata.uid.clone());
         let tracked = tracked.or_default();
         let before = tracked.shape;
-        tracked.replica_set_uid = pod.controller_uid().into();
+        tracked.revision.clone_from(&pod.revision);
         for container in pod.containers().filter(died_lately) {
             tracked.note_deaths(pod, container, origin, now, self.sequence);
         }
@@ -136,7 +136,7 @@ impl Tracker {
                 if live || container.running_since.is_none() {
                     crashes.push(Crash {
                         pod_uid: uid.clone(),
-                        replica_set_uid: pod.replica_set_uid.clone(),
+                        revision: pod.revision.clone(),
                         report: container.report.clone(),
                         runs: container.runs.iter().map(|(_, run, origin)| (run.clone(), *origin)).collect(),
                         backing_off: container.backing_off,
@@ -150,9 +150,9 @@ impl Tracker {
     }
 
     /// The crashes handed out with this receipt have been acted on, and are history from now on.
-    pub fn acknowledge(&mut self, workload: &Key, replica_sets: &[&str], receipt: u64) {
+    pub fn acknowledge(&mut self, workload: &Key, revisions: &[&str], receipt: u64) {
         let pods = self.workloads.get_mut(&workload.stem()).into_iter().flat_map(HashMap::values_mut);
-        for pod in pods.filter(|pod| replica_sets.contains(&pod.replica_set_uid.as_str())) {
+        for pod in pods.filter(|pod| revisions.contains(&pod.revision.as_str())) {
             for container in &mut pod.containers {
                 container.news = container.news.filter(|sequence| *sequence > receipt);
             }

@@ -3,34 +3,47 @@
 
 mod pod;
 mod service;
+mod template;
 mod workload;
 
 pub use pod::*;
 pub use service::*;
+pub use template::*;
 pub use workload::*;
 
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
 
-use crate::api::{IGNORE_LABEL, Labels};
+use crate::api::{CrashLoopBreaker, IGNORE_LABEL, Labels, TargetKind};
 
 /// The longest name, less a dash and the longest `pod-template-hash`.
 const STEM_LENGTH: usize = 253 - 11;
 
-/// A Deployment's namespace and name.
+/// Which workload.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     pub namespace: String,
+    pub kind: TargetKind,
     pub name: String,
 }
 
 impl Key {
-    pub fn new(namespace: &str, name: &str) -> Self {
-        Self { namespace: namespace.into(), name: name.into() }
+    pub fn new(kind: TargetKind, namespace: &str, name: &str) -> Self {
+        Self { namespace: namespace.into(), kind, name: name.into() }
     }
 
-    /// The part of the name that is sure to survive in a ReplicaSet's name, which is cut to fit its hash.
+    pub fn guarded_by(breaker: &CrashLoopBreaker) -> Self {
+        let target = &breaker.spec.target_ref;
+        Self::new(target.kind, breaker.namespace(), &target.name)
+    }
+
+    /// Sorts before every workload of the namespace.
+    pub fn first_in(namespace: &str) -> Self {
+        Self { namespace: namespace.into(), ..Self::default() }
+    }
+
+    /// The part of the name that is sure to survive in the name of a pod's owner, which may be cut to fit.
     pub fn stem(&self) -> Self {
-        Self::new(&self.namespace, &self.name[..self.name.floor_char_boundary(STEM_LENGTH)])
+        Self::new(self.kind, &self.namespace, &self.name[..self.name.floor_char_boundary(STEM_LENGTH)])
     }
 
     pub fn may_be_cut(&self) -> bool {
@@ -60,8 +73,18 @@ pub struct Meta {
 }
 
 impl Meta {
-    pub fn key(&self) -> Key {
-        Key::new(&self.namespace, &self.name)
+    pub fn key(&self, kind: TargetKind) -> Key {
+        Key::new(kind, &self.namespace, &self.name)
+    }
+
+    pub fn is_owned_by(&self, owner: &Meta) -> bool {
+        self.owner_references.iter().any(|reference| reference.uid == owner.uid)
+    }
+
+    /// The field manager that owns `.spec.replicas`.
+    pub fn replicas_manager(&self) -> Option<String> {
+        let owner = self.managed_fields.iter().find(|entry| entry.fields.spec.replicas.is_some());
+        owner.map(|entry| entry.manager.clone())
     }
 
     pub fn is_deleting(&self) -> bool {
@@ -71,6 +94,27 @@ impl Meta {
     pub fn revision(&self) -> Option<u64> {
         self.annotations.revision.as_ref()?.parse().ok()
     }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct FieldManager {
+    manager: String,
+    #[serde(rename = "fieldsV1")]
+    fields: ManagedFields,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct ManagedFields {
+    #[serde(rename = "f:spec")]
+    spec: ManagedSpec,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+struct ManagedSpec {
+    #[serde(rename = "f:replicas")]
+    replicas: Option<IgnoredAny>,
 }
 
 pub fn opts_out(labels: &Labels) -> bool {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{Key, Owner, nullable};
+use super::{Owner, nullable};
 use crate::api::Time;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -14,6 +14,9 @@ pub struct Pod {
     pub spec: PodSpec,
     #[serde(deserialize_with = "nullable")]
     pub status: PodStatus,
+    /// The id of the revision that it belongs to, once `target` has claimed it.
+    #[serde(skip)]
+    pub revision: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -135,17 +138,6 @@ impl Container {
 impl Pod {
     pub fn controller(&self) -> Option<&Owner> {
         self.metadata.owner_references.iter().find(|owner| owner.controller)
-    }
-
-    pub fn controller_uid(&self) -> &str {
-        self.controller().map_or("", |owner| &owner.uid)
-    }
-
-    /// The Deployment that the owner's name points to. Whether it really owns the pod takes a live read.
-    pub fn deployment(&self) -> Option<Key> {
-        let owner = self.controller().filter(|owner| owner.kind == "ReplicaSet")?;
-        let hash = self.metadata.labels.template_hash.as_deref()?;
-        Some(Key::new(&self.metadata.namespace, owner.name.strip_suffix(hash)?.strip_suffix('-')?))
     }
 
     fn condition(&self, kind: &str) -> Option<&PodCondition> {

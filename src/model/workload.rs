@@ -1,185 +1,77 @@
-//! A Deployment, its ReplicaSets and its KEDA ScaledObjects.
+//! The one shape in which the rules see a workload of any kind. `target` fills it in.
+//!
+//! ```text
+//! Workload ── a capacity and a pod template
+//!    └─ Members ─┬─ the current Revision, and the earlier ones
+//!                └─ pods, each with the id of its Revision
+//! ```
 
-use std::collections::BTreeSet;
+use super::{Key, Meta, Pod, PodTemplate};
+use crate::api::{Selector, TargetKind};
 
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::Value;
-
-use super::Meta;
-use crate::api::{Labels, Selector, digest};
-
-/// A Deployment or a ReplicaSet: the fields in use are the same.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default)]
 pub struct Workload {
+    pub kind: TargetKind,
     pub metadata: Meta,
-    pub spec: WorkloadSpec,
-    pub status: WorkloadStatus,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct WorkloadSpec {
-    pub replicas: i32,
-    pub paused: bool,
     pub selector: Selector,
     pub template: PodTemplate,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct WorkloadStatus {
+    /// The number of its newest revision. It lags a change of the template.
+    pub revision: Option<u64>,
+    /// Its controller has seen the template, and runs pods of it under that number.
+    pub runs_template: bool,
+    /// A change of the template is not rolled out for now.
+    pub is_paused: bool,
+    /// How many pods it is meant to run.
+    pub capacity: i32,
+    /// The field manager that set the capacity. One that was reached from zero through `/scale` has none.
+    pub capacity_manager: Option<String>,
+    pub ready_pods: i32,
+    /// It has no pods because they were refused, so its controller is in a back-off of up to 17 minutes.
+    pub is_stalled: bool,
+    /// The generation that its controller has seen.
     pub observed_generation: i64,
-    pub replicas: i32,
-    pub ready_replicas: i32,
-    pub updated_replicas: i32,
-    pub conditions: Vec<WorkloadCondition>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct WorkloadCondition {
-    #[serde(rename = "type")]
-    pub kind: String,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct FieldManager {
-    manager: String,
-    #[serde(rename = "fieldsV1")]
-    fields: ManagedFields,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-struct ManagedFields {
-    #[serde(rename = "f:spec")]
-    spec: ManagedSpec,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-struct ManagedSpec {
-    #[serde(rename = "f:replicas")]
-    replicas: Option<IgnoredAny>,
 }
 
 impl Workload {
-    /// The field manager that owns `.spec.replicas`. A count reached from zero through `/scale` has none.
-    pub fn replicas_manager(&self) -> Option<&str> {
-        let owner = self.metadata.managed_fields.iter().find(|entry| entry.fields.spec.replicas.is_some());
-        owner.map(|entry| entry.manager.as_str())
-    }
-
-    /// Whether `set` has this Deployment's template. Their text can differ, as `1Gi` and `1073741824` do,
-    /// and then only the Deployment's status tells.
-    pub fn has_template_of(&self, set: &Workload) -> bool {
-        self.spec.template.hash == set.spec.template.hash
-            || (self.status.observed_generation == self.metadata.generation
-                && self.status.updated_replicas > 0
-                && self.metadata.revision() == set.metadata.revision())
-    }
-
-    /// It has no pods because they were refused, so its ReplicaSet is in a back-off of up to 17 minutes.
-    pub fn is_stalled(&self) -> bool {
-        self.spec.replicas > 0
-            && self.status.replicas == 0
-            && self.status.conditions.iter().any(|condition| condition.kind == "ReplicaFailure")
+    pub fn key(&self) -> Key {
+        Key::new(self.kind, &self.metadata.namespace, &self.metadata.name)
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ConfigKind {
-    ConfigMap,
-    Secret,
+#[derive(Clone, Debug, Default)]
+pub struct Revision {
+    /// What its pods carry in `Pod::revision`, and what the mask goes by.
+    pub id: String,
+    pub number: Option<u64>,
+    /// What people call it, such as `ReplicaSet bot-5d8f7c9b6`.
+    pub title: String,
+    pub template_hash: String,
+    pub capacity: i32,
 }
 
-/// What the breaker needs of a pod template.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(from = "Value")]
-pub struct PodTemplate {
-    pub hash: String,
-    pub labels: Labels,
-    pub configs: BTreeSet<(ConfigKind, String)>,
+#[derive(Clone, Debug, Default)]
+pub struct Members {
+    /// None until the controller has made a revision of the template.
+    pub current: Option<Revision>,
+    pub earlier: Vec<Revision>,
+    pub pods: Vec<Pod>,
 }
 
-impl From<Value> for PodTemplate {
-    fn from(mut template: Value) -> Self {
-        if let Some(Value::Object(labels)) = template.pointer_mut("/metadata/labels") {
-            labels.remove("pod-template-hash");
-        }
-        // Servers before 1.34 write this as null. A cluster upgrade must not look like a deploy.
-        if let Some(Value::Object(metadata)) = template.get_mut("metadata") {
-            metadata.remove("creationTimestamp");
-        }
-        template.sort_all_objects();
-        let mut configs = BTreeSet::new();
-        collect_configs(&template["spec"], &mut configs);
-        Self {
-            hash: digest(&template.to_string()),
-            labels: Labels::deserialize(&template["metadata"]["labels"]).unwrap_or_default(),
-            configs,
-        }
+impl Members {
+    pub fn revisions(&self) -> impl Iterator<Item = &Revision> {
+        self.earlier.iter().chain(&self.current)
     }
 }
 
-/// Volumes, projections, `env` and `envFrom` all name their source under one of these keys.
-fn collect_configs(value: &Value, found: &mut BTreeSet<(ConfigKind, String)>) {
-    match value {
-        Value::Array(items) => items.iter().for_each(|item| collect_configs(item, found)),
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                let kind = match key.as_str() {
-                    "configMap" | "configMapRef" | "configMapKeyRef" => ConfigKind::ConfigMap,
-                    "secret" | "secretRef" | "secretKeyRef" => ConfigKind::Secret,
-                    _ => {
-                        collect_configs(field, found);
-                        continue;
-                    }
-                };
-                let name = field["name"].as_str().or(field["secretName"].as_str());
-                found.extend(name.map(|name| (kind, name.to_owned())));
-            }
-        }
-        _ => {}
-    }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scale {
+    Down,
+    /// To this count from the one that was read.
+    Up(i32),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ScaledObject {
     pub name: String,
     pub paused_replicas: Option<String>,
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_template_hashes_alike_in_a_deployment_its_replica_set_and_every_server_version() {
-        let hash = |metadata, image| {
-            PodTemplate::from(json!({"metadata": metadata, "spec": {"containers": [{"image": image}]}})).hash
-        };
-        let plain = hash(json!({"labels": {"app": "a"}}), "a:1");
-        let stamped = json!({"creationTimestamp": null, "labels": {"app": "a", "pod-template-hash": "x"}});
-        assert_eq!(plain, hash(stamped, "a:1"));
-        assert_ne!(plain, hash(json!({"labels": {"app": "a"}}), "a:2"));
-        // Stored in status: another value would close every open breaker at an upgrade.
-        assert_eq!(plain, "2562c6adc8a90dea");
-    }
-
-    #[test]
-    fn every_way_to_use_a_config_map_or_secret_is_found() {
-        let template = PodTemplate::from(json!({"spec": {
-            "initContainers": [{"envFrom": [{"configMapRef": {"name": "a"}}, {"secretRef": {"name": "x"}}]}],
-            "containers": [{"env": [{"valueFrom": {"configMapKeyRef": {"name": "b"}}},
-                                    {"valueFrom": {"secretKeyRef": {"name": "y"}}}]}],
-            "volumes": [{"configMap": {"name": "c"}}, {"secret": {"secretName": "z"}},
-                        {"projected": {"sources": [{"configMap": {"name": "d"}}]}}],
-        }}));
-        let names: Vec<_> = template.configs.iter().map(|(_, name)| name.as_str()).collect();
-        assert_eq!(names, ["a", "b", "c", "d", "x", "y", "z"]);
-    }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::{
-    api::{CrashLoopBreaker, LastCrash, Notification, Reason, Time, spoken},
+    api::{CrashLoopBreaker, LastCrash, Notification, Reason, TargetKind, Time, spoken},
     decide::words::{Remedy, remedies},
 };
 
@@ -30,7 +30,7 @@ pub struct Message {
 
 #[derive(Serialize)]
 pub struct WorkloadRef {
-    pub kind: &'static str,
+    pub kind: TargetKind,
     pub namespace: String,
     pub name: String,
 }
@@ -50,7 +50,11 @@ impl Message {
             time: notification.time,
             summary: format!("{prefix}{namespace}/{name} {what}"),
             cluster: cluster.into(),
-            workload: WorkloadRef { kind: "Deployment", namespace: namespace.into(), name: name.clone() },
+            workload: WorkloadRef {
+                kind: breaker.spec.target_ref.kind,
+                namespace: namespace.into(),
+                name: name.clone(),
+            },
             breaker: breaker.name().into(),
             revision: notification.revision.clone(),
             owner: notification.owner.clone(),

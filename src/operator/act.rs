@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, State},
-    cluster::{Cluster, Result, breakers, events, keda, logs, scale},
+    cluster::{Cluster, Result, breakers, events, keda, logs},
     decide::{Decision, Facts, settle},
+    target::scale,
 };
 
 const LOG_PATIENCE: Duration = Duration::from_secs(2);
@@ -27,7 +28,7 @@ pub async fn carry_out(
     let marking = async { if has_undo { breakers::mark(cluster, breaker, true).await } else { Ok(()) } };
     let logging = async {
         let crash = status.last_crash.as_ref().filter(|_| capture_logs && decision.new_crash)?;
-        let pod = facts.pods.iter().find(|pod| pod.metadata.name == crash.pod)?;
+        let pod = facts.members.pods.iter().find(|pod| pod.metadata.name == crash.pod)?;
         let patience = if is_tripped { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
         logs::tail(cluster, pod, &crash.container, patience).await
     };

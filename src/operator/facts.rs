@@ -5,10 +5,11 @@ use futures::future::{OptionFuture, try_join_all};
 use super::Operator;
 use crate::{
     api::{CrashLoopBreaker, Mode, Time},
-    cluster::{Optional, Result, breakers, keda, kinds::NAMESPACES, scale, workloads},
+    cluster::{Optional, Result, breakers, configs, keda, kinds::NAMESPACES},
     decide::{Facts, is_forbidden},
     detect::Crash,
     model::{Key, Meta, Object, Workload},
+    target::{self, scale},
 };
 
 pub struct Subject {
@@ -22,12 +23,11 @@ impl Operator {
         let namespace = NAMESPACES.all().child(&key.namespace).metadata();
         let (breakers, workload, namespace) = futures::try_join!(
             try_join_all(breaker_names.iter().map(|name| breakers::get(&self.cluster, &key.namespace, name))),
-            workloads::get(&self.cluster, key),
+            target::read(&self.cluster, key),
             async { self.cluster.get::<Object>(&namespace).await.optional() },
         )?;
         // A breaker may have been made again under the same name, for another target.
-        let breakers =
-            breakers.into_iter().flatten().filter(|breaker| breaker.spec.target_ref.name == key.name);
+        let breakers = breakers.into_iter().flatten().filter(|breaker| Key::guarded_by(breaker) == *key);
         Ok(Subject {
             breakers: breakers.collect(),
             workload,
@@ -42,7 +42,7 @@ impl Operator {
         workload: &Workload,
         crashes: &[Crash],
     ) -> Result<Facts> {
-        let key = workload.metadata.key();
+        let key = workload.key();
         let status = breaker.status.clone().unwrap_or_default();
         let enforces = breaker.spec.mode == Mode::Enforce;
         let may_trip = enforces
@@ -52,33 +52,31 @@ impl Operator {
         let acts = may_trip || status.is_tripped();
         // Noted before the read, so that no change falls between the two.
         self.notes.lock().entry(key.clone()).or_default().configs =
-            if acts { workload.spec.template.configs.clone() } else { Default::default() };
+            if acts { workload.template.configs.clone() } else { Default::default() };
 
         let asks_right = may_trip || (enforces && (status.since.is_none() || is_forbidden(&status)));
         let right = OptionFuture::from(asks_right.then(|| scale::check_right(&self.cluster, &key)));
         let scaled_objects = OptionFuture::from(acts.then(|| keda::targeting(&self.cluster, &key)));
-        let config_hash =
-            acts.then(|| workloads::config_hash(&self.cluster, workload, self.settings.watch_secrets));
+        let config_hash = acts.then(|| configs::hash(&self.cluster, workload, self.settings.watch_secrets));
         let (members, right, scaled_objects, config_hash) = futures::join!(
-            workloads::members(&self.cluster, workload),
+            target::members(&self.cluster, workload),
             right,
             scaled_objects,
             OptionFuture::from(config_hash),
         );
-        let (replica_sets, pods) = members?;
+        let members = members?;
         right.transpose()?;
 
         let now = Time::now();
         let mut notes = self.notes.lock();
         let ready_clock = &mut notes.entry(key.clone()).or_default().ready_clock;
-        ready_clock.observe(&pods, now);
+        ready_clock.observe(&members.pods, now);
         let ready_clock = ready_clock.clone();
         drop(notes);
         let fleet = self.fleet.lock();
         let others = fleet.breakers().filter(|(other, _)| **other != key);
         Ok(Facts {
-            replica_sets,
-            pods,
+            members,
             ready_clock,
             crashes: crashes.to_vec(),
             scaled_objects: scaled_objects.transpose()?.unwrap_or_default(),

@@ -11,7 +11,7 @@ use crate::{
     model::{Key, opts_out},
 };
 
-/// A Deployment's labels in one allocation. Label syntax allows neither separator.
+/// A workload's labels in one allocation. Label syntax allows neither separator.
 #[derive(PartialEq)]
 pub struct PackedLabels(Box<str>);
 
@@ -80,7 +80,7 @@ impl Breaker {
             responds: status.response.is_some(),
             undelivered: deliveries.filter(|delivery| delivery.is_pending() && delivery.attempts > 0).count(),
         };
-        ((Key::new(breaker.namespace(), &breaker.spec.target_ref.name), breaker.name().into()), summary)
+        ((Key::guarded_by(breaker), breaker.name().into()), summary)
     }
 }
 
@@ -99,7 +99,7 @@ impl Stored for Breaker {
 pub struct Fleet {
     protected_namespaces: Vec<String>,
     pub namespaces: Store<String, Labels>,
-    pub deployments: Store<Key, PackedLabels>,
+    pub workloads: Store<Key, PackedLabels>,
     pub policies: Store<String, Policy>,
     /// By target, then by the breaker's own name.
     pub breakers: Store<(Key, String), Breaker>,
@@ -119,12 +119,12 @@ impl Fleet {
         from_key.take_while(move |((target, _), _)| target == key).map(|(_, breaker)| breaker)
     }
 
-    /// The Deployments that a pod with this stem may belong to. All but the longest names are their own stem.
-    pub fn deployments_with_stem(&self, stem: &Key) -> Vec<Key> {
+    /// The workloads that a pod with this stem may belong to. All but the longest names are their own stem.
+    pub fn workloads_with_stem(&self, stem: &Key) -> Vec<Key> {
         if !stem.may_be_cut() {
             return vec![stem.clone()];
         }
-        let keys = self.deployments.starting_at(stem.clone()).map(|(key, _)| key);
+        let keys = self.workloads.starting_at(stem.clone()).map(|(key, _)| key);
         keys.take_while(|key| key.stem() == *stem).cloned().collect()
     }
 
@@ -147,9 +147,9 @@ impl Fleet {
         winner.filter(|_| self.exemption(namespace, namespace_labels, labels).is_none())
     }
 
-    /// The policy that guards a Deployment, by the labels in memory.
+    /// The policy that guards a workload, by the labels in memory.
     pub fn policy_covering(&self, key: &Key) -> Option<&Policy> {
-        let (namespace_labels, labels) = (self.namespaces.get(&key.namespace)?, self.deployments.get(key)?);
+        let (namespace_labels, labels) = (self.namespaces.get(&key.namespace)?, self.workloads.get(key)?);
         let policy = self.policy_for(&key.namespace, namespace_labels, &labels.unpack());
         policy.filter(|_| !self.breakers_of(key).any(|breaker| breaker.by_hand))
     }

@@ -14,7 +14,7 @@ mod watches;
 
 pub use act::carry_out;
 pub use response::Responder;
-pub use watches::STORED;
+pub use watches::stored_kinds;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -85,7 +85,7 @@ impl Operator {
         receivers: Receivers,
     ) -> anyhow::Result<Self> {
         let metrics = OperatorMetrics::new()?;
-        let stored = watches::STORED.iter().map(|kind| kind.plural);
+        let stored = stored_kinds().map(|kind| kind.plural);
         Ok(Self {
             courier: Arc::new(Courier::new(receivers, cluster.clone(), metrics.deliveries.clone())),
             fleet: Mutex::new(Fleet::new(settings.protected_namespaces.clone())),
@@ -168,7 +168,7 @@ impl Operator {
     fn look_at_everything(&self, namespace: Option<&str>) {
         let fleet = self.fleet.lock();
         let tracker = self.tracker.lock();
-        let crashed = tracker.workloads().flat_map(|stem| fleet.deployments_with_stem(stem));
+        let crashed = tracker.workloads().flat_map(|stem| fleet.workloads_with_stem(stem));
         let keys = fleet.breakers().map(|(key, _)| key.clone()).chain(crashed);
         keys.filter(|key| namespace.is_none_or(|only| only == key.namespace))
             .for_each(|key| self.look_at(&key));

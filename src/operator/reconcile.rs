@@ -2,7 +2,7 @@
 
 use super::{Operator, Task, act::carry_out, facts::Subject, fleet::Breaker};
 use crate::{
-    api::{CrashLoopBreaker, Labels, POLICY_ANNOTATION, Reason, Time},
+    api::{CrashLoopBreaker, Labels, POLICY_ANNOTATION, Reason, TargetRef, Time},
     cluster::{Result, breakers},
     decide::{Decision, Facts, decide, is_deploy, set_ready},
     detect::Crash,
@@ -50,7 +50,7 @@ impl Operator {
         };
         let mut breakers = std::mem::take(&mut subject.breakers);
         if let Some(policy) = &policy {
-            let spec = policy.spec.template.for_target(&key.name);
+            let spec = policy.spec.template.for_target(TargetRef::new(key.kind, &key.name));
             if breakers.is_empty() {
                 let mut breaker =
                     CrashLoopBreaker::new(&CrashLoopBreaker::name_for_policy(&key.name), spec.clone());
@@ -100,7 +100,7 @@ impl Operator {
         if decide(&trial, &Facts { now: Time::now(), workload: Some(workload.clone()), ..facts }).new_bursts
             == 0
         {
-            self.notes.lock().remove(&workload.metadata.key());
+            self.notes.lock().remove(&workload.key());
             return Ok(None);
         }
         let created = breakers::create(&self.cluster, &breaker).await?;
@@ -141,7 +141,7 @@ impl Operator {
         };
         let decision = decide(breaker, &facts);
         let on_saved = || {
-            let own: Vec<&str> = facts.replica_sets.iter().map(|set| set.metadata.uid.as_str()).collect();
+            let own: Vec<&str> = facts.members.revisions().map(|revision| revision.id.as_str()).collect();
             self.tracker.lock().acknowledge(key, &own, *receipt);
             self.count(&decision);
         };

@@ -188,7 +188,7 @@ impl Operator {
             message: response.message.clone(),
             retry_at: status.next_probe_at,
         };
-        let pod_labels = &workload.spec.template.labels;
+        let pod_labels = &workload.template.labels;
         // Noted before the reads, so that an event during them is not lost.
         let wanted = (answer.clone(), pod_labels.clone());
         let (is_published, reported) = self.note(key, |notes| {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures::future::join_all;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -10,18 +11,21 @@ use super::{
     fleet::{Breaker, PackedLabels, Policy},
 };
 use crate::{
-    api::Time,
+    api::{TargetKind, Time},
     cluster::{
         breakers,
-        kinds::{BREAKERS, CONFIG_MAPS, DEPLOYMENTS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
+        kinds::{BREAKERS, CONFIG_MAPS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
         watch::{Event, Start, watch},
     },
     detect::Origin,
     model::{ConfigKind, Key, Object, Pod},
+    target,
 };
 
 /// No work starts before these are listed: a missing policy, for one, would have its breakers removed.
-pub const STORED: [Kind; 5] = [BREAKERS, POLICIES, NAMESPACES, DEPLOYMENTS, PODS];
+pub fn stored_kinds() -> impl Iterator<Item = Kind> {
+    [BREAKERS, POLICIES, NAMESPACES, PODS].into_iter().chain(TargetKind::ALL.map(target::resource))
+}
 
 impl Operator {
     pub(super) async fn watch_everything(&self) {
@@ -38,7 +42,7 @@ impl Operator {
             self.follow_stored(self.scoped(BREAKERS), |event| self.on_breaker(&event)),
             self.follow_stored(POLICIES.all(), |event| self.on_policy(&event)),
             self.follow_stored(namespaces.metadata(), |event| self.on_namespace(&event)),
-            self.follow_stored(self.scoped(DEPLOYMENTS).metadata(), |event| self.on_deployment(&event)),
+            join_all(TargetKind::ALL.map(|kind| self.watch_workloads(kind))),
             self.follow_stored(self.scoped(PODS), |event| self.on_pod(event)),
             self.watch_configs(CONFIG_MAPS, ConfigKind::ConfigMap),
             secrets,
@@ -123,23 +127,28 @@ impl Operator {
         }
     }
 
-    fn on_deployment(&self, event: &Event<Object>) {
+    async fn watch_workloads(&self, kind: TargetKind) {
+        let url = self.scoped(target::resource(kind)).metadata();
+        self.follow_stored(url, |event| self.on_workload(kind, &event)).await;
+    }
+
+    fn on_workload(&self, kind: TargetKind, event: &Event<Object>) {
         let entry =
-            |Object { metadata }: &Object| Some((metadata.key(), PackedLabels::pack(&metadata.labels)));
+            |Object { metadata }: &Object| Some((metadata.key(kind), PackedLabels::pack(&metadata.labels)));
         let mut fleet = self.fleet.lock();
-        let relabelled = fleet.deployments.apply(event, entry).is_some();
+        let relabelled = fleet.workloads.apply(event, entry).is_some();
         if relabelled {
             self.recount();
         }
         if let Event::Changed(Object { metadata }) | Event::Deleted(Object { metadata }) = event
-            && (relabelled || fleet.breakers_of(&metadata.key()).next().is_some())
+            && (relabelled || fleet.breakers_of(&metadata.key(kind)).next().is_some())
         {
-            self.look_at(&metadata.key());
+            self.look_at(&metadata.key(kind));
         }
     }
 
     fn on_pod(&self, event: Event<Pod>) {
-        let (pod, origin) = match event {
+        let (mut pod, origin) = match event {
             Event::ListStarted => return self.tracker.lock().begin_list(),
             Event::ListEnded => return self.tracker.lock().end_list(),
             Event::Connected(_) => return,
@@ -147,7 +156,7 @@ impl Operator {
             Event::Changed(pod) => (pod, Some(Origin::Watched)),
             Event::Deleted(pod) => (pod, None),
         };
-        let Some(stem) = pod.deployment().as_ref().map(Key::stem) else { return };
+        let Some(stem) = target::claim(&mut pod).as_ref().map(Key::stem) else { return };
         let changed = match origin {
             Some(origin) => self.tracker.lock().observe(&stem, &pod, origin, Time::now()),
             None => {
@@ -160,8 +169,8 @@ impl Operator {
         }
         let has_died = pod.containers().any(|container| container.latest_end().is_some());
         let fleet = self.fleet.lock();
-        for key in fleet.deployments_with_stem(&stem) {
-            // A calm breaker learns of pods that come and go from the Deployment's own status.
+        for key in fleet.workloads_with_stem(&stem) {
+            // A calm breaker learns of pods that come and go from the workload's own status.
             if has_died || fleet.breakers_of(&key).any(|breaker| !breaker.calm) {
                 self.look_at(&key);
             }
@@ -186,7 +195,7 @@ impl Operator {
         concerns: impl Fn(&Key, &mut super::Notes) -> bool,
     ) {
         let mut notes = self.notes.lock();
-        let from_namespace = notes.range_mut(Key::new(namespace.unwrap_or_default(), "")..);
+        let from_namespace = notes.range_mut(Key::first_in(namespace.unwrap_or_default())..);
         for (key, notes) in
             from_namespace.take_while(|(key, _)| namespace.is_none_or(|only| only == key.namespace))
         {

@@ -168,7 +168,7 @@ fn a_pod_that_turns_ready_between_the_trip_and_the_scale_down_is_kept() {
     let mut world = World::tripped(2, json!({}));
     world.unattended(|world| {
         // As if the scale-down had been refused.
-        world.workload().spec.replicas = 2;
+        world.workload().capacity = 2;
         world.workload().metadata.generation -= 1;
         world.look();
         world.start(0, true);

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, Time},
-    decide::{Facts, Scale, decide, settle},
+    decide::{Facts, decide, settle},
     detect::{Origin, Tracker, testing::*},
-    model::{Key, Pod, Workload},
+    model::{Pod, Revision, Scale, Workload},
 };
 
 pub struct World {
@@ -23,10 +23,6 @@ pub struct World {
     pods_made: usize,
 }
 
-fn key() -> Key {
-    Key::new("shop", "bot")
-}
-
 impl World {
     pub fn new(replicas: i32, mut spec: Value) -> Self {
         spec["targetRef"] = json!({"name": "bot"});
@@ -41,7 +37,7 @@ impl World {
             tracker: Tracker::default(),
             pods_made: 0,
         };
-        world.workload().spec.replicas = replicas;
+        world.workload().capacity = replicas;
         world.deploy();
         world
     }
@@ -70,19 +66,21 @@ impl World {
     }
 
     pub fn replicas(&self) -> i32 {
-        self.facts.workload.as_ref().unwrap().spec.replicas
+        self.facts.workload.as_ref().unwrap().capacity
     }
 
     /// The pods of earlier revisions stay until it is scaled to zero, as in a stuck rollout.
     pub fn deploy(&mut self) {
-        let revision = self.facts.replica_sets.len() + 1;
+        let number = self.facts.members.revisions().count() as u64 + 1;
+        let id = format!("v{number}");
         let workload = self.workload();
         workload.metadata.generation += 1;
-        workload.metadata.annotations.revision = Some(revision.to_string());
-        workload.spec.template.hash = format!("v{revision}");
-        let mut set = workload.clone();
-        set.metadata.uid = format!("v{revision}");
-        self.facts.replica_sets.push(set);
+        workload.revision = Some(number);
+        workload.template.hash.clone_from(&id);
+        let revision =
+            Revision { number: Some(number), template_hash: id.clone(), id, ..Revision::default() };
+        let members = &mut self.facts.members;
+        members.earlier.extend(members.current.replace(revision));
         self.look();
     }
 
@@ -93,7 +91,7 @@ impl World {
 
     fn set_replicas(&mut self, replicas: i32) {
         self.workload().metadata.generation += i64::from(self.replicas() != replicas);
-        self.workload().spec.replicas = replicas;
+        self.workload().capacity = replicas;
     }
 
     pub fn pass(&mut self, seconds: i64) {
@@ -107,7 +105,8 @@ impl World {
     }
 
     pub fn crash(&mut self, index: usize) {
-        let Some(container) = self.facts.pods.get(index).and_then(|pod| pod.containers().next()) else {
+        let Some(container) = self.facts.members.pods.get(index).and_then(|pod| pod.containers().next())
+        else {
             return;
         };
         let mut end = ended(container.running_since().unwrap_or(self.facts.now), self.facts.now);
@@ -116,11 +115,12 @@ impl World {
     }
 
     pub fn crash_all(&mut self) {
-        (0..self.facts.pods.len()).for_each(|index| self.crash(index));
+        (0..self.facts.members.pods.len()).for_each(|index| self.crash(index));
     }
 
     pub fn start(&mut self, index: usize, is_ready: bool) {
-        let Some(old) = self.facts.pods.get(index).and_then(|pod| pod.containers().next()).cloned() else {
+        let Some(old) = self.facts.members.pods.get(index).and_then(|pod| pod.containers().next()).cloned()
+        else {
             return;
         };
         let now = self.facts.now;
@@ -129,7 +129,7 @@ impl World {
             is_ready.then_some(now),
             &container(old.restart_count, &running(now), &Value::Null),
         );
-        self.facts.pods[index].status.container_statuses[0].last_state = old.last_state;
+        self.facts.members.pods[index].status.container_statuses[0].last_state = old.last_state;
         self.show(index);
     }
 
@@ -139,12 +139,12 @@ impl World {
     }
 
     fn update(&mut self, index: usize, ready_since: Option<Time>, container: &Value) {
-        self.facts.pods[index].status = pod("", "", ready_since, container).status;
+        self.facts.members.pods[index].status = pod("", "", ready_since, container).status;
     }
 
     /// Delivers a watch event for the pod as it is.
     pub fn show(&mut self, index: usize) {
-        self.tracker.observe(&key(), &self.facts.pods[index], Origin::Watched, self.facts.now);
+        self.tracker.observe(&key(), &self.facts.members.pods[index], Origin::Watched, self.facts.now);
         self.look();
     }
 
@@ -161,15 +161,14 @@ impl World {
         while self.is_attended {
             let receipt;
             (self.facts.crashes, receipt) = self.tracker.crashes(&key(), self.facts.now);
-            self.facts.ready_clock.observe(&self.facts.pods, self.facts.now);
+            self.facts.ready_clock.observe(&self.facts.members.pods, self.facts.now);
             let decision = decide(&self.breaker, &self.facts);
-            let sets: Vec<&str> =
-                self.facts.replica_sets.iter().map(|set| set.metadata.uid.as_str()).collect();
+            let sets: Vec<&str> = self.facts.members.revisions().map(|set| set.id.as_str()).collect();
             self.tracker.acknowledge(&key(), &sets, receipt);
             if decision.events.iter().any(|event| event.reason == "CrashLooping") {
                 let crashed = &decision.status.last_crash.as_ref().unwrap().pod;
                 let serves = |pod: &Pod| pod.is_ready() && pod.metadata.name != *crashed;
-                assert!(!self.facts.pods.iter().any(serves), "tripped while another pod was Ready");
+                assert!(!self.facts.members.pods.iter().any(serves), "tripped while another pod was Ready");
             }
             self.events.extend(decision.events.into_iter().map(|event| event.reason));
             self.wake_at = decision.wake_at;
@@ -186,29 +185,33 @@ impl World {
 
     fn run_controllers(&mut self) {
         let wanted = self.replicas();
-        let Some((current, earlier)) = self.facts.replica_sets.split_last_mut() else { return };
-        current.spec.replicas = wanted;
-        for set in earlier {
-            set.spec.replicas = set.spec.replicas.min(wanted);
+        let Some(current) = &mut self.facts.members.current else { return };
+        current.capacity = wanted;
+        for set in &mut self.facts.members.earlier {
+            set.capacity = set.capacity.min(wanted);
         }
-        for set in &self.facts.replica_sets {
+        for set in self.facts.members.revisions().cloned().collect::<Vec<_>>() {
             let mut count = 0;
             let is_extra = |pod: &mut Pod| {
-                count += i32::from(pod.controller_uid() == set.metadata.uid);
-                pod.controller_uid() == set.metadata.uid && count > set.spec.replicas
+                count += i32::from(pod.revision.as_str() == set.id);
+                pod.revision.as_str() == set.id && count > set.capacity
             };
-            self.facts.pods.extract_if(.., is_extra).for_each(|pod| self.tracker.forget(&key(), &pod));
+            self.facts
+                .members
+                .pods
+                .extract_if(.., is_extra)
+                .for_each(|pod| self.tracker.forget(&key(), &pod));
             let masked = self.has_mask
                 && self.breaker.status.as_ref().is_some_and(|status| {
                     status.state == crate::api::State::Open
-                        && status.revision == set.metadata.annotations.revision
+                        && status.revision == set.number.map(|number| number.to_string())
                 });
-            for _ in (count..set.spec.replicas).filter(|_| !masked) {
+            for _ in (count..set.capacity).filter(|_| !masked) {
                 self.pods_made += 1;
                 let pending = container(0, &Value::Null, &Value::Null);
-                let mut pod = pod(&format!("pod-{}", self.pods_made), &set.metadata.uid, None, &pending);
+                let mut pod = pod(&format!("pod-{}", self.pods_made), &set.id, None, &pending);
                 pod.metadata.creation_timestamp = Some(self.facts.now);
-                self.facts.pods.push(pod);
+                self.facts.members.pods.push(pod);
             }
         }
     }

@@ -4,10 +4,11 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use serde::Serialize;
 
-use super::looping;
 use crate::{
     api::{Rules, Time},
+    detect::looping,
     model::Pod,
+    target,
 };
 
 const WEEK_SECONDS: u64 = 7 * 24 * 3600;
@@ -98,9 +99,31 @@ impl Survey {
 }
 
 fn owner(pod: &Pod) -> (String, String) {
-    match (pod.deployment(), pod.controller()) {
-        (Some(deployment), _) => ("Deployment".into(), deployment.name),
+    match (target::owner(pod), pod.controller()) {
+        (Some(claim), _) => (claim.workload.kind.to_string(), claim.workload.name),
         (None, Some(owner)) if owner.kind != "Node" => (owner.kind.clone(), owner.name.clone()),
         _ => ("Pod".into(), pod.metadata.name.clone()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::detect::testing::*;
+
+    #[test]
+    fn a_survey_finds_a_loop_between_crashes_and_leaves_out_a_pod_that_recovered() {
+        let loops = |running_for| {
+            let mut survey = Survey::at(at(running_for));
+            survey.add(pod(
+                "a",
+                "v1",
+                Some(at(0)),
+                &container(7, &running(at(0)), &ended(at(-345), at(-300))),
+            ));
+            survey.loops(None)
+        };
+        assert_eq!(loops(30)[0].failed_starts_per_week, 7 * 24 * 3600 / 345);
+        assert_eq!(loops(600), []);
     }
 }

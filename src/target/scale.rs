@@ -1,4 +1,4 @@
-//! Changing a Deployment's replicas through `/scale` without ever owning the field.
+//! Changing a workload's replicas through `/scale` without ever owning the field.
 //!
 //! The API server records no owner for a count of zero, nor for any count reached from an unowned one.
 //! Otherwise the operator would become the owner, and the next server-side apply would fail.
@@ -7,30 +7,28 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{
-    Cluster, Error, Result,
-    kinds::{ACCESS_REVIEWS, DEPLOYMENTS, Url},
-    workloads,
-};
 use crate::{
-    decide::Scale,
-    model::{Key, Object, Workload},
+    cluster::{
+        Cluster, Error, Result,
+        kinds::{ACCESS_REVIEWS, Url},
+    },
+    model::{Key, Object, Scale, Workload},
 };
 
 fn url(key: &Key) -> Url {
-    DEPLOYMENTS.of(&key.namespace).child(&key.name).child("scale")
+    super::url(key).child("scale")
 }
 
 pub async fn apply(cluster: &Cluster, workload: &Workload, scale: Scale) -> Result<()> {
-    let key = workload.metadata.key();
-    let (uid, current) = (&workload.metadata.uid, workload.spec.replicas);
+    let key = workload.key();
+    let (uid, current) = (&workload.metadata.uid, workload.capacity);
     let Scale::Up(count) = scale else {
         return down(cluster, workload).await;
     };
-    if workload.is_stalled() {
+    if workload.is_stalled {
         to_zero(cluster, &key, &workload.metadata.resource_version).await?;
         await_zero(cluster, workload).await?;
-    } else if current == 0 && workload.replicas_manager().is_some() {
+    } else if current == 0 && workload.capacity_manager.is_some() {
         // Only a change to zero leaves the field unowned, and nothing is running that it could stop.
         from(cluster, &key, uid, 0, count).await?;
         from(cluster, &key, uid, count, 0).await?;
@@ -40,22 +38,22 @@ pub async fn apply(cluster: &Cluster, workload: &Workload, scale: Scale) -> Resu
     from(cluster, &key, uid, 0, count).await
 }
 
-/// A crash makes the Deployment's status change just now, so a conflict over status alone is tried again.
+/// A crash makes the workload's status change just now, so a conflict over status alone is tried again.
 async fn down(cluster: &Cluster, decided_on: &Workload) -> Result<()> {
-    let key = decided_on.metadata.key();
+    let key = decided_on.key();
     let conflict = match to_zero(cluster, &key, &decided_on.metadata.resource_version).await {
         Err(error) if error.is_conflict() => error,
         other => return other,
     };
-    let unchanged = workloads::get(cluster, &key).await?.filter(|now| {
+    let unchanged = super::read(cluster, &key).await?.filter(|now| {
         (&now.metadata.uid, now.metadata.generation)
             == (&decided_on.metadata.uid, decided_on.metadata.generation)
-            && now.status.ready_replicas == 0
+            && now.ready_pods == 0
     });
     to_zero(cluster, &key, &unchanged.ok_or(conflict)?.metadata.resource_version).await
 }
 
-/// Fails if the Deployment has changed at all since `version`, so a deploy is never scaled to zero.
+/// Fails if the workload has changed at all since `version`, so a deploy is never scaled to zero.
 pub async fn to_zero(cluster: &Cluster, key: &Key, version: &str) -> Result<()> {
     let patch = json!({"metadata": {"resourceVersion": version}, "spec": {"replicas": 0}});
     cluster.merge::<Object>(&url(key), &patch).await.map(drop)
@@ -75,8 +73,8 @@ async fn from(cluster: &Cluster, key: &Key, uid: &str, current: i32, count: i32)
 /// A ReplicaSet leaves its back-off only if it is shown the zero. Waits for that, but not for long.
 async fn await_zero(cluster: &Cluster, before: &Workload) -> Result<()> {
     for _ in 0..20 {
-        let now = workloads::get(cluster, &before.metadata.key()).await?;
-        if now.is_none_or(|now| now.status.observed_generation > before.metadata.generation) {
+        let now = super::read(cluster, &before.key()).await?;
+        if now.is_none_or(|now| now.observed_generation > before.metadata.generation) {
             break;
         }
         tokio::time::sleep(Duration::from_millis(50)).await;
@@ -86,14 +84,15 @@ async fn await_zero(cluster: &Cluster, before: &Workload) -> Result<()> {
 
 /// Asked before a trip, so that a missing right changes nothing.
 pub async fn check_right(cluster: &Cluster, key: &Key) -> Result<()> {
+    let resource = super::resource(key.kind).plural;
     let review = json!({"spec": {"resourceAttributes": {
-        "verb": "patch", "group": "apps", "resource": "deployments", "subresource": "scale",
+        "verb": "patch", "group": "apps", "resource": resource, "subresource": "scale",
         "namespace": key.namespace, "name": key.name,
     }}});
     if cluster.create::<Value>(&ACCESS_REVIEWS.all(), &review).await?["status"]["allowed"] == true {
         return Ok(());
     }
     let message =
-        format!("RBAC does not let the operator patch deployments/scale in namespace {}", key.namespace);
+        format!("RBAC does not let the operator patch {resource}/scale in namespace {}", key.namespace);
     Err(Error::Api { code: 403, message })
 }

@@ -1,0 +1,98 @@
+//! A pod template, reduced to what the breaker needs.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::api::{Labels, digest};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ConfigKind {
+    ConfigMap,
+    Secret,
+}
+
+/// What the breaker needs of a pod template.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "Value")]
+pub struct PodTemplate {
+    pub hash: String,
+    pub labels: Labels,
+    pub configs: BTreeSet<(ConfigKind, String)>,
+}
+
+impl From<Value> for PodTemplate {
+    fn from(mut template: Value) -> Self {
+        if let Some(Value::Object(labels)) = template.pointer_mut("/metadata/labels") {
+            labels.remove("pod-template-hash");
+        }
+        // Servers before 1.34 write this as null. A cluster upgrade must not look like a deploy.
+        if let Some(Value::Object(metadata)) = template.get_mut("metadata") {
+            metadata.remove("creationTimestamp");
+        }
+        template.sort_all_objects();
+        let mut configs = BTreeSet::new();
+        collect_configs(&template["spec"], &mut configs);
+        Self {
+            hash: digest(&template.to_string()),
+            labels: Labels::deserialize(&template["metadata"]["labels"]).unwrap_or_default(),
+            configs,
+        }
+    }
+}
+
+/// Volumes, projections, `env` and `envFrom` all name their source under one of these keys.
+fn collect_configs(value: &Value, found: &mut BTreeSet<(ConfigKind, String)>) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| collect_configs(item, found)),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                let kind = match key.as_str() {
+                    "configMap" | "configMapRef" | "configMapKeyRef" => ConfigKind::ConfigMap,
+                    "secret" | "secretRef" | "secretKeyRef" => ConfigKind::Secret,
+                    _ => {
+                        collect_configs(field, found);
+                        continue;
+                    }
+                };
+                let name = field["name"].as_str().or(field["secretName"].as_str());
+                found.extend(name.map(|name| (kind, name.to_owned())));
+            }
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_template_hashes_alike_in_a_deployment_its_replica_set_and_every_server_version() {
+        let hash = |metadata, image| {
+            PodTemplate::from(json!({"metadata": metadata, "spec": {"containers": [{"image": image}]}})).hash
+        };
+        let plain = hash(json!({"labels": {"app": "a"}}), "a:1");
+        let stamped = json!({"creationTimestamp": null, "labels": {"app": "a", "pod-template-hash": "x"}});
+        assert_eq!(plain, hash(stamped, "a:1"));
+        assert_ne!(plain, hash(json!({"labels": {"app": "a"}}), "a:2"));
+        // Stored in status: another value would close every open breaker at an upgrade.
+        assert_eq!(plain, "2562c6adc8a90dea");
+    }
+
+    #[test]
+    fn every_way_to_use_a_config_map_or_secret_is_found() {
+        let template = PodTemplate::from(json!({"spec": {
+            "initContainers": [{"envFrom": [{"configMapRef": {"name": "a"}}, {"secretRef": {"name": "x"}}]}],
+            "containers": [{"env": [{"valueFrom": {"configMapKeyRef": {"name": "b"}}},
+                                    {"valueFrom": {"secretKeyRef": {"name": "y"}}}]}],
+            "volumes": [{"configMap": {"name": "c"}}, {"secret": {"secretName": "z"}},
+                        {"projected": {"sources": [{"configMap": {"name": "d"}}]}}],
+        }}));
+        let names: Vec<_> = template.configs.iter().map(|(_, name)| name.as_str()).collect();
+        assert_eq!(names, ["a", "b", "c", "d", "x", "y", "z"]);
+    }
+}

@@ -1,0 +1,124 @@
+//! A Deployment. Each of its ReplicaSets is a revision, known by its UID.
+
+use serde::Deserialize;
+
+use super::{Claim, Target, selected, selected_pods};
+use crate::{
+    api::{Selector, TargetKind},
+    cluster::{
+        Cluster, Result,
+        kinds::{DEPLOYMENTS, Kind, REPLICA_SETS},
+    },
+    model::{Key, Members, Meta, Pod, PodTemplate, Revision, Workload},
+};
+
+pub struct Deployment;
+
+/// A Deployment or a ReplicaSet: the fields in use are the same.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Object {
+    metadata: Meta,
+    spec: Spec,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    replicas: i32,
+    paused: bool,
+    selector: Selector,
+    template: PodTemplate,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    observed_generation: i64,
+    replicas: i32,
+    ready_replicas: i32,
+    updated_replicas: i32,
+    conditions: Vec<Condition>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Condition {
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+impl Status {
+    fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.kind == kind)
+    }
+}
+
+impl From<Object> for Workload {
+    fn from(Object { metadata, spec, status }: Object) -> Self {
+        Self {
+            kind: TargetKind::Deployment,
+            revision: metadata.revision(),
+            runs_template: status.observed_generation == metadata.generation && status.updated_replicas > 0,
+            is_paused: spec.paused,
+            capacity: spec.replicas,
+            capacity_manager: metadata.replicas_manager(),
+            ready_pods: status.ready_replicas,
+            is_stalled: spec.replicas > 0
+                && status.replicas == 0
+                && status.condition("ReplicaFailure").is_some(),
+            observed_generation: status.observed_generation,
+            selector: spec.selector,
+            template: spec.template,
+            metadata,
+        }
+    }
+}
+
+impl From<Object> for Revision {
+    fn from(set: Object) -> Self {
+        Self {
+            number: set.metadata.revision(),
+            title: format!("ReplicaSet {}", set.metadata.name),
+            id: set.metadata.uid,
+            template_hash: set.spec.template.hash,
+            capacity: set.spec.replicas,
+        }
+    }
+}
+
+impl Target for Deployment {
+    const RESOURCE: Kind = DEPLOYMENTS;
+    type Object = Object;
+
+    fn claim(pod: &Pod) -> Option<Claim> {
+        let set = pod.controller().filter(|owner| owner.kind == "ReplicaSet")?;
+        let hash = pod.metadata.labels.template_hash.as_deref()?;
+        let name = set.name.strip_suffix(hash)?.strip_suffix('-')?;
+        let workload = Key::new(TargetKind::Deployment, &pod.metadata.namespace, name);
+        Some(Claim { workload, revision: set.uid.clone() })
+    }
+
+    async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
+        let sets = selected(REPLICA_SETS, workload);
+        let (sets, mut pods) =
+            futures::try_join!(cluster.list::<Object>(&sets), selected_pods(cluster, workload))?;
+        let own_sets = sets.into_iter().filter(|set| set.metadata.is_owned_by(&workload.metadata));
+        let mut revisions: Vec<Revision> = own_sets.map(Into::into).collect();
+        pods.retain_mut(|pod| {
+            pod.revision = pod.controller().map(|set| set.uid.clone()).unwrap_or_default();
+            revisions.iter().any(|revision| revision.id == pod.revision)
+        });
+        revisions.sort_by_key(|revision| revision.number);
+        // A paused Deployment runs its newest ReplicaSet, whatever its template says.
+        let current = revisions.pop_if(|newest| workload.is_paused || has_template(newest, workload));
+        Ok(Members { current, earlier: revisions, pods })
+    }
+}
+
+/// Equal templates can differ in their text, as `1Gi` and `1073741824` do. Then only the status tells.
+fn has_template(revision: &Revision, workload: &Workload) -> bool {
+    revision.template_hash == workload.template.hash
+        || (workload.runs_template && revision.number == workload.revision)
+}

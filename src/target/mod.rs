@@ -1,0 +1,81 @@
+//! The kinds of workload, one file each. Everything else sees them in the shape of `model::Workload`.
+
+mod deployment;
+pub mod scale;
+
+use crate::{
+    api::TargetKind,
+    cluster::{
+        Cluster, Optional, Result,
+        kinds::{Kind, PODS, Url},
+    },
+    model::{Key, Members, Pod, Workload},
+};
+
+/// Whose pod this is, going by names. Whether that workload really owns it takes a live read.
+pub struct Claim {
+    pub workload: Key,
+    pub revision: String,
+}
+
+/// What a kind has to tell.
+trait Target {
+    const RESOURCE: Kind;
+    /// The kind's object, as the API server sends it.
+    type Object: serde::de::DeserializeOwned + Into<Workload>;
+
+    fn claim(pod: &Pod) -> Option<Claim>;
+
+    async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members>;
+}
+
+/// Evaluates the expression with `T` standing for the kind's `Target`.
+macro_rules! with_target {
+    ($kind:expr, $T:ident => $body:expr) => {
+        match $kind {
+            TargetKind::Deployment => {
+                type $T = deployment::Deployment;
+                $body
+            }
+        }
+    };
+}
+
+pub fn resource(kind: TargetKind) -> Kind {
+    with_target!(kind, T => T::RESOURCE)
+}
+
+fn url(key: &Key) -> Url {
+    resource(key.kind).of(&key.namespace).child(&key.name)
+}
+
+pub fn owner(pod: &Pod) -> Option<Claim> {
+    TargetKind::ALL.into_iter().find_map(|kind| with_target!(kind, T => T::claim(pod)))
+}
+
+/// Fills in the pod's revision, and returns its workload.
+pub fn claim(pod: &mut Pod) -> Option<Key> {
+    let claim = owner(pod)?;
+    pod.revision = claim.revision;
+    Some(claim.workload)
+}
+
+/// A workload that is being deleted counts as gone.
+pub async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
+    let url = url(key);
+    let workload: Option<Workload> = with_target!(key.kind, T => cluster.get::<<T as Target>::Object>(&url).await.optional()?.map(Into::into));
+    Ok(workload.filter(|workload| !workload.metadata.is_deleting()))
+}
+
+pub async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
+    with_target!(workload.kind, T => T::members(cluster, workload).await)
+}
+
+/// The objects of this kind that the workload's selector matches. They can be other workloads' too.
+fn selected(kind: Kind, workload: &Workload) -> Url {
+    kind.of(&workload.metadata.namespace).with("labelSelector", workload.selector.compile())
+}
+
+async fn selected_pods(cluster: &Cluster, workload: &Workload) -> Result<Vec<Pod>> {
+    cluster.list(&selected(PODS, workload)).await
+}
