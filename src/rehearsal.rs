@@ -160,11 +160,11 @@ impl Subject {
         Facts {
             now,
             workload: Some(workload),
-            members: Members {
+            members: Some(Members {
                 current: revisions.pop(),
                 earlier: revisions,
                 pods: self.pods.values().cloned().collect(),
-            },
+            }),
             ready_clock: self.ready_clock.clone(),
             ..Facts::default()
         }

@@ -87,6 +87,15 @@ impl BreakerStatus {
         self.state != State::Closed
     }
 
+    /// The id of the revision that the bursts and the trip belong to.
+    pub fn revision_id(&self) -> Option<&str> {
+        self.rollout.as_ref()?.replica_set_uid.as_deref()
+    }
+
+    pub fn revision_number(&self) -> Option<u64> {
+        self.revision.as_ref()?.parse().ok()
+    }
+
     pub fn has_undo(&self) -> bool {
         self.is_tripped() || self.saved_replicas.is_some() || !self.keda.is_empty() || self.response.is_some()
     }
@@ -102,6 +111,10 @@ impl BreakerStatus {
     /// When this workload began to fail, if that can be part of a widespread failure.
     pub fn onset(&self) -> Option<Time> {
         self.failing_since.filter(|_| !self.failing_when_first_seen)
+    }
+
+    pub fn is_contested(&self) -> bool {
+        self.truth(ConditionType::Contested) == Truth::True
     }
 
     pub fn condition(&self, kind: ConditionType) -> Option<&Condition> {

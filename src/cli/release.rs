@@ -122,8 +122,8 @@ async fn try_release(cluster: &Cluster, namespace: &str, name: &str, delete: boo
         let workload = target::read(cluster, &Key::guarded_by(&breaker)).await?;
         let facts =
             Facts { now: Time::now(), workload, stand_down: Some(Reason::Released), ..Facts::default() };
-        let decision = decide(&breaker, &facts);
-        let mut status = carry_out(cluster, &mut breaker, &facts, &decision, false, || ()).await?;
+        let mut decision = decide(&breaker, &facts);
+        let mut status = carry_out(cluster, &mut breaker, &facts, &mut decision, false, |_| ()).await?;
         stand_in::publish(cluster, &breaker, Vec::new()).await?;
         status.response = None;
         breakers::save_status(cluster, &mut breaker, &status).await?;

@@ -12,7 +12,13 @@ use crate::{
 /// A failure is only logged: the status already says the same.
 pub async fn emit(cluster: &Cluster, breaker: &CrashLoopBreaker, workload: Option<&Workload>, event: &Event) {
     let namespace = breaker.namespace();
-    tracing::info!(namespace, breaker = breaker.name(), reason = event.reason, "{}", event.message);
+    tracing::info!(
+        namespace,
+        breaker = breaker.name(),
+        reason = event.reason.to_string(),
+        "{}",
+        event.message
+    );
     let on_breaker = ("crashloopbreaker.io/v1alpha1", "CrashLoopBreaker", breaker.name(), breaker.uid());
     let target = &breaker.spec.target_ref;
     let kind = target.kind.to_string();
@@ -23,7 +29,7 @@ pub async fn emit(cluster: &Cluster, breaker: &CrashLoopBreaker, workload: Optio
             "metadata": {"generateName": format!("{MANAGER}-")},
             "involvedObject": {"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name, "uid": uid},
             "type": if event.warning { "Warning" } else { "Normal" },
-            "reason": event.reason,
+            "reason": event.reason.to_string(),
             "message": event.message,
             "source": {"component": MANAGER},
             "firstTimestamp": Time::now(),

@@ -1,17 +1,11 @@
 //! What the breaker tells people. Only names that the API server has validated go into commands.
 
-use crate::{
-    api::{CrashLoopBreaker, IGNORE_LABEL, LastCrash, PROBE_ANNOTATION, Reason, Rules, Time, spoken},
-    model::Pod,
-};
+use super::transition::{Hold, ProbeCause, ProbeFailure, Serving};
+use crate::api::{CrashLoopBreaker, IGNORE_LABEL, LastCrash, PROBE_ANNOTATION, Reason, Rules, spoken};
 
 pub const WATCHING: &str = "No bursts of failed starts.";
 pub const DEPLOYED: &str = "A new revision was deployed. It starts with no bursts.";
 pub const PROBE_SUCCEEDED: &str = "The probe's pod stayed healthy, so the workload has its replicas back.";
-pub const SCHEDULED: &str = "it was due";
-pub const REQUESTED: &str = "it was asked for";
-pub const CONFIG_CHANGED: &str = "the pods' configuration changed";
-pub const FOUND_SERVING: &str = "a pod was found serving";
 
 #[derive(serde::Serialize)]
 pub struct Remedy {
@@ -61,36 +55,48 @@ pub fn recovered(rules: &Rules) -> String {
     format!("Healthy again. The bursts are forgiven if it is still healthy {forgive_after} after the last.")
 }
 
-pub fn still_serving(crash: &LastCrash, serving: &str) -> String {
-    format!("Crash-looping: {crash}. Not scaled to zero, because {serving}. Fix or undo the rollout.")
+pub fn held(hold: &Hold, crash: &LastCrash) -> String {
+    let why = match hold {
+        Hold::Serving(serving) => {
+            format!("Not scaled to zero, because {}. Fix or undo the rollout.", serves(serving))
+        }
+        Hold::Outage { until } => format!(
+            "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."
+        ),
+        Hold::NotEnforcing => "In Enforce mode it would have been scaled to zero.".into(),
+    };
+    format!("Crash-looping: {crash}. {why}")
 }
 
-pub fn widespread(crash: &LastCrash, until: Time) -> String {
-    format!(
-        "Crash-looping: {crash}. Many workloads began to fail together, so it is left running until {until}. \
-         Look for a shared cause."
-    )
-}
-
-pub fn would_trip(crash: &LastCrash) -> String {
-    format!("Crash-looping: {crash}. In Enforce mode it would have been scaled to zero.")
+fn serves(serving: &Serving) -> String {
+    match serving {
+        Serving::Ready { pod } => format!("pod {pod} is Ready"),
+        Serving::Running { pod } => format!("pod {pod} is running"),
+        Serving::EarlierRevision { title } => format!("the earlier {title} still wants replicas"),
+        Serving::Lately { at } => format!("another pod was still healthy at {at}"),
+    }
 }
 
 pub fn tripped(breaker: &CrashLoopBreaker, crash: &LastCrash, replicas: i32) -> String {
     format!("Crash-looping: {crash}. Scaled from {replicas} to zero. {}", how_to_recover(breaker))
 }
 
-pub fn probing(cause: &str) -> String {
+pub fn probing(cause: &ProbeCause) -> String {
+    let cause = match cause {
+        ProbeCause::Scheduled => "it was due",
+        ProbeCause::Requested => "it was asked for",
+        ProbeCause::ConfigChanged => "the pods' configuration changed",
+        ProbeCause::FoundServing => "a pod was found serving",
+    };
     format!("Trying the workload again, because {cause}. A healthy pod closes the breaker; a crash opens it.")
 }
 
-pub fn probe_failed(breaker: &CrashLoopBreaker, crash: Option<&LastCrash>, pod: Option<&Pod>) -> String {
-    let waiting = pod.and_then(|pod| pod.containers().find_map(|container| container.state.waiting.as_ref()));
+pub fn probe_failed(breaker: &CrashLoopBreaker, failure: &ProbeFailure) -> String {
     let timeout = spoken(breaker.spec.rules.probe.timeout.get());
-    let cause = match (crash, waiting) {
-        (Some(crash), _) => crash.to_string(),
-        (None, Some(waiting)) => format!("no pod was Ready within {timeout} ({})", waiting.reason),
-        (None, None) => format!("no pod was Ready within {timeout}"),
+    let cause = match failure {
+        ProbeFailure::Crashed(crash) => crash.to_string(),
+        ProbeFailure::TimedOut(Some(waiting)) => format!("no pod was Ready within {timeout} ({waiting})"),
+        ProbeFailure::TimedOut(None) => format!("no pod was Ready within {timeout}"),
     };
     format!("The probe failed: {cause}. Scaled to zero again. {}", how_to_recover(breaker))
 }

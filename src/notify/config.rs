@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{slack::Slack, smtp::Smtp, webhook::Webhook};
-use crate::{api::Channel, decide::notices::Outcome, notify::message::Message};
+use crate::{api::Channel, decide::deliveries::Outcome, notify::message::Message};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]

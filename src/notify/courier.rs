@@ -10,7 +10,10 @@ use super::{Receivers, message::Message};
 use crate::{
     api::{CrashLoopBreaker, DEFAULT_RECEIVER, MAX_RECEIVERS, Time},
     cluster::Cluster,
-    decide::notices::{self, Attempt, AttemptId, Audience, Outcome, Recipient},
+    decide::{
+        deliveries::{self, Attempt, AttemptId, Outcome},
+        notices::{Audience, Recipient},
+    },
     model::{Key, Meta, Workload},
 };
 
@@ -111,7 +114,7 @@ impl Courier {
                 .collect();
             attempts.retain(|id, _| id.message != notification.id || awaited.contains(id));
         }
-        for (notification, id) in notices::due(status, Time::now()) {
+        for (notification, id) in deliveries::due(status, Time::now()) {
             if attempts.contains_key(&id) {
                 continue;
             }

@@ -8,7 +8,7 @@ use http::{HeaderMap, StatusCode, header};
 use super::config::Secret;
 use crate::{
     api::{MANAGER, Time},
-    decide::notices::Outcome,
+    decide::deliveries::Outcome,
 };
 
 pub const DEADLINE: Duration = Duration::from_secs(15);

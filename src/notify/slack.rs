@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{config::Secret, http::Endpoint, message::Message};
-use crate::decide::notices::Outcome;
+use crate::decide::deliveries::Outcome;
 
 /// Slack refuses a section of more than 3,000 characters. The rest is room for markup.
 const MAX_SECTION_BYTES: usize = 2900;

@@ -11,7 +11,7 @@ use lettre::{
 use serde::Deserialize;
 
 use super::{config::Secret, http::DEADLINE, message::Message};
-use crate::decide::notices::Outcome;
+use crate::decide::deliveries::Outcome;
 
 const MAX_OWNER_ADDRESSES: usize = 10;
 

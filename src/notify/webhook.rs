@@ -9,7 +9,7 @@ use serde_json::json;
 use standardwebhooks::{HEADER_WEBHOOK_ID, HEADER_WEBHOOK_SIGNATURE, HEADER_WEBHOOK_TIMESTAMP};
 
 use super::{config::Secret, http::Endpoint, message::Message};
-use crate::{api::Time, decide::notices::Outcome};
+use crate::{api::Time, decide::deliveries::Outcome};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

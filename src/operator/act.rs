@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, State},
     cluster::{Cluster, Result, breakers, events, keda, logs},
-    decide::{Decision, Facts, settle},
+    decide::{Decision, Effect, Facts, settle},
     target::scale,
 };
 
@@ -19,59 +19,53 @@ pub async fn carry_out(
     cluster: &Cluster,
     breaker: &mut CrashLoopBreaker,
     facts: &Facts,
-    decision: &Decision,
+    decision: &mut Decision,
     capture_logs: bool,
-    on_saved: impl FnOnce(),
+    on_saved: impl FnOnce(&Decision),
 ) -> Result<BreakerStatus> {
-    let mut status = decision.status.clone();
-    let (has_undo, is_tripped) = (status.has_undo(), status.is_tripped());
-    let marking = async { if has_undo { breakers::mark(cluster, breaker, true).await } else { Ok(()) } };
+    let status = &decision.status;
+    let marking =
+        async { if status.has_undo() { breakers::mark(cluster, breaker, true).await } else { Ok(()) } };
     let logging = async {
-        let crash = status.last_crash.as_ref().filter(|_| capture_logs && decision.new_crash)?;
-        let pod = facts.members.pods.iter().find(|pod| pod.metadata.name == crash.pod)?;
-        let patience = if is_tripped { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
+        let crash = status.last_crash.as_ref().filter(|_| capture_logs && decision.has_new_crash())?;
+        let pod = facts.members.as_ref()?.pods.iter().find(|pod| pod.metadata.name == crash.pod)?;
+        let patience = if status.is_tripped() { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
         logs::tail(cluster, pod, &crash.container, patience).await
     };
     let (marked, log_tail) = futures::join!(marking, logging);
     marked?;
-    if log_tail.is_some() {
-        let announced = status.notifications.iter_mut().filter(|notification| notification.time == facts.now);
-        for crash in announced.flat_map(|notification| &mut notification.crash).chain(&mut status.last_crash)
-        {
-            crash.log_tail.clone_from(&log_tail);
-        }
+    if let Some(log_tail) = log_tail {
+        decision.attach_log(&log_tail);
     }
-    let early = if frees_new_template(breaker, &status) {
-        Some(rescale(cluster, facts, decision).await)
-    } else {
-        None
-    };
+    let mut status = decision.status.clone();
+    let mut early = None;
+    if frees_new_template(breaker, &status)
+        && let Some(effect @ Effect::Scale(_)) = decision.effects.first()
+    {
+        early = Some(perform(cluster, breaker, &status, facts, effect).await);
+    }
     breakers::save_status(cluster, breaker, &status).await?;
-    on_saved();
+    on_saved(decision);
 
-    let changed = async {
-        let paused = match decision.pause_keda_at {
-            Some(count) => keda::pause(cluster, breaker.namespace(), &status, count).await,
-            None => Ok(()),
+    let mut result = Ok(());
+    for effect in &decision.effects {
+        let performed = match early.take() {
+            Some(scaled) => scaled,
+            None => perform(cluster, breaker, &status, facts, effect).await,
         };
-        // A refusal may last for ever, and must not keep the workload from being scaled.
-        if paused.as_ref().is_err_and(|error| !error.is_refusal()) {
-            return paused;
+        if let Err(error) = performed {
+            // A refusal by KEDA may last for ever, and must not keep the workload from being scaled.
+            let goes_on = matches!(effect, Effect::PauseKeda(_)) && error.is_refusal();
+            result = Err(error);
+            if !goes_on {
+                break;
+            }
         }
-        match early {
-            Some(scaled) => scaled?,
-            None => rescale(cluster, facts, decision).await?,
-        }
-        if status.state == State::Closed {
-            keda::restore(cluster, breaker.namespace(), &status).await?;
-        }
-        paused
     }
-    .await;
     for event in &decision.events {
         events::emit(cluster, breaker, facts.workload.as_ref(), event).await;
     }
-    changed?;
+    result?;
     settle(&mut status);
     Ok(status)
 }
@@ -84,9 +78,17 @@ fn frees_new_template(breaker: &CrashLoopBreaker, next: &BreakerStatus) -> bool 
         && saved.zip(next.rollout.as_ref()).is_some_and(|(old, new)| old.template_hash != new.template_hash)
 }
 
-async fn rescale(cluster: &Cluster, facts: &Facts, decision: &Decision) -> Result<()> {
-    match (&facts.workload, decision.scale) {
-        (Some(workload), Some(wanted)) => scale::apply(cluster, workload, wanted).await,
-        _ => Ok(()),
+async fn perform(
+    cluster: &Cluster,
+    breaker: &CrashLoopBreaker,
+    status: &BreakerStatus,
+    facts: &Facts,
+    effect: &Effect,
+) -> Result<()> {
+    match (effect, &facts.workload) {
+        (Effect::PauseKeda(count), _) => keda::pause(cluster, breaker.namespace(), status, *count).await,
+        (Effect::RestoreKeda, _) => keda::restore(cluster, breaker.namespace(), status).await,
+        (Effect::Scale(wanted), Some(workload)) => scale::apply(cluster, workload, *wanted).await,
+        (Effect::Scale(_), None) => Ok(()),
     }
 }

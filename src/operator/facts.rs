@@ -4,9 +4,9 @@ use futures::future::{OptionFuture, try_join_all};
 
 use super::Operator;
 use crate::{
-    api::{CrashLoopBreaker, Mode, Time},
+    api::{CrashLoopBreaker, Time},
     cluster::{Optional, Result, breakers, configs, keda, kinds::NAMESPACES},
-    decide::{Facts, is_forbidden},
+    decide::{Facts, Needs},
     detect::Crash,
     model::{Key, Meta, Object, Workload},
     target::{self, scale},
@@ -35,27 +35,18 @@ impl Operator {
         })
     }
 
-    /// Adds the pods, and whatever else the breaker's state calls for.
-    pub(super) async fn gather(
-        &self,
-        breaker: &CrashLoopBreaker,
-        workload: &Workload,
-        crashes: &[Crash],
-    ) -> Result<Facts> {
+    /// Reads what the rules ask for.
+    pub(super) async fn gather(&self, needs: Needs, workload: &Workload, crashes: &[Crash]) -> Result<Facts> {
+        if !needs.members {
+            return Ok(Facts::default());
+        }
         let key = workload.key();
-        let status = breaker.status.clone().unwrap_or_default();
-        let enforces = breaker.spec.mode == Mode::Enforce;
-        let may_trip = enforces
-            && !status.is_tripped()
-            && crashes.iter().any(|crash| crash.live)
-            && status.bursts.len() + crashes.len() >= breaker.spec.rules.trip.burst_threshold;
-        let acts = may_trip || status.is_tripped();
+        let acts = needs.surroundings;
         // Noted before the read, so that no change falls between the two.
         self.notes.lock().entry(key.clone()).or_default().configs =
             if acts { workload.template.configs.clone() } else { Default::default() };
 
-        let asks_right = may_trip || (enforces && (status.since.is_none() || is_forbidden(&status)));
-        let right = OptionFuture::from(asks_right.then(|| scale::check_right(&self.cluster, &key)));
+        let right = OptionFuture::from(needs.right.then(|| scale::check_right(&self.cluster, &key)));
         let scaled_objects = OptionFuture::from(acts.then(|| keda::targeting(&self.cluster, &key)));
         let config_hash = acts.then(|| configs::hash(&self.cluster, workload, self.settings.watch_secrets));
         let (members, right, scaled_objects, config_hash) = futures::join!(
@@ -76,10 +67,10 @@ impl Operator {
         let fleet = self.fleet.lock();
         let others = fleet.breakers().filter(|(other, _)| **other != key);
         Ok(Facts {
-            members,
+            members: Some(members),
             ready_clock,
             crashes: crashes.to_vec(),
-            scaled_objects: scaled_objects.transpose()?.unwrap_or_default(),
+            scaled_objects: scaled_objects.transpose()?,
             config_hash: config_hash.transpose()?,
             onsets: others.filter_map(|(_, other)| other.onset).collect(),
             outage: self.settings.outage,

@@ -4,7 +4,7 @@ use super::{Operator, Task, act::carry_out, facts::Subject, fleet::Breaker};
 use crate::{
     api::{CrashLoopBreaker, Labels, POLICY_ANNOTATION, Reason, TargetRef, Time},
     cluster::{Result, breakers},
-    decide::{Decision, Facts, decide, is_deploy, set_ready},
+    decide::{Decision, Facts, Needs, Transition, decide, set_ready},
     detect::Crash,
     model::Key,
 };
@@ -93,13 +93,10 @@ impl Operator {
         (crashes, _): &News,
     ) -> Result<Option<CrashLoopBreaker>> {
         let Some(workload) = &subject.workload else { return Ok(None) };
-        // In Observe mode no right is asked for: a missing one is for the breaker, once made, to report.
-        let mut trial = breaker.clone();
-        trial.spec.mode = crate::api::Mode::Observe;
-        let facts = self.gather(&trial, workload, crashes).await?;
-        if decide(&trial, &Facts { now: Time::now(), workload: Some(workload.clone()), ..facts }).new_bursts
-            == 0
-        {
+        // No right is asked for: a missing one is for the breaker, once made, to report.
+        let facts = self.gather(Needs { members: true, ..Needs::default() }, workload, crashes).await?;
+        let facts = Facts { now: Time::now(), workload: Some(workload.clone()), ..facts };
+        if decide(&breaker, &facts).new_bursts() == 0 {
             self.notes.lock().remove(&workload.key());
             return Ok(None);
         }
@@ -117,14 +114,8 @@ impl Operator {
         (crashes, receipt): &News,
     ) -> Result<()> {
         let guarded = subject.workload.as_ref().filter(|_| stand_down.is_none());
-        let status = breaker.status.as_ref();
-        // `kubectl rollout status` reports success at zero, so after a deploy the replicas come first.
-        let is_urgent = status.zip(guarded).is_some_and(|(status, workload)| {
-            (status.is_tripped() && is_deploy(status, workload))
-                || (!status.is_tripped() && status.saved_replicas.is_some())
-        });
-        let gathered = match guarded.filter(|_| !is_urgent) {
-            Some(workload) => self.gather(breaker, workload, crashes).await?,
+        let gathered = match guarded {
+            Some(workload) => self.gather(Needs::of(breaker, workload, crashes), workload, crashes).await?,
             None => Facts::default(),
         };
         let facts = Facts {
@@ -139,15 +130,17 @@ impl Operator {
             attempts: self.courier.attempts(key),
             ..gathered
         };
-        let decision = decide(breaker, &facts);
-        let on_saved = || {
-            let own: Vec<&str> = facts.members.revisions().map(|revision| revision.id.as_str()).collect();
+        let mut decision = decide(breaker, &facts);
+        let on_saved = |decision: &Decision| {
+            let revisions = facts.members.iter().flat_map(|members| members.revisions());
+            let own: Vec<&str> = revisions.map(|revision| revision.id.as_str()).collect();
             self.tracker.lock().acknowledge(key, &own, *receipt);
-            self.count(&decision);
+            self.count(decision);
         };
         let was_tripped = breaker.is_tripped();
         let carried_out =
-            carry_out(&self.cluster, breaker, &facts, &decision, self.settings.capture_logs, on_saved).await;
+            carry_out(&self.cluster, breaker, &facts, &mut decision, self.settings.capture_logs, on_saved)
+                .await;
         if was_tripped && !breaker.is_tripped() {
             self.metrics.resets.with_label_values(&[decision.status.reason.to_string()]).inc();
         }
@@ -169,7 +162,7 @@ impl Operator {
         breakers::save_status(&self.cluster, breaker, &status).await?;
         breakers::mark(&self.cluster, breaker, status.has_undo()).await?;
         self.remember(breaker);
-        if let Some(wake_at) = decision.wake_at.into_iter().chain(is_urgent.then_some(facts.now)).min() {
+        if let Some(wake_at) = decision.wake_at {
             self.queue.push(Task::Workload(key.clone()), wake_at.remaining());
         }
         response.map(drop)
@@ -187,12 +180,14 @@ impl Operator {
     }
 
     fn count(&self, decision: &Decision) {
-        self.metrics.bursts.inc_by(decision.new_bursts);
-        let happened =
-            |reason: Reason| decision.events.iter().any(|event| event.reason == reason.to_string());
-        self.metrics.trips.inc_by(happened(Reason::CrashLooping).into());
-        for (reason, result) in [(Reason::ProbeFailed, "failed"), (Reason::ProbeSucceeded, "succeeded")] {
-            self.metrics.probes.with_label_values(&[result]).inc_by(happened(reason).into());
+        for transition in &decision.transitions {
+            match transition {
+                Transition::Count { crashes, .. } => self.metrics.bursts.inc_by(crashes.len() as u64),
+                Transition::Trip(_) => self.metrics.trips.inc(),
+                Transition::Reopen(_) => self.metrics.probes.with_label_values(&["failed"]).inc(),
+                Transition::Succeed { .. } => self.metrics.probes.with_label_values(&["succeeded"]).inc(),
+                _ => {}
+            }
         }
     }
 

@@ -79,7 +79,7 @@ fn elapsed_time_alone_never_closes_a_breaker() {
     check(
         |_| (),
         |world| {
-            if world.status().is_tripped() && !world.facts.members.pods.iter().any(|pod| pod.is_ready()) {
+            if world.status().is_tripped() && !world.members.pods.iter().any(|pod| pod.is_ready()) {
                 world.events.clear();
                 world.pass(30 * 24 * 3600);
                 assert!(world.status().is_tripped());
@@ -93,7 +93,7 @@ fn elapsed_time_alone_never_closes_a_breaker() {
 fn a_repeated_event_changes_nothing() {
     let repeat = |world: &mut World| {
         let before = (world.status().clone(), world.scalings, world.events.len());
-        (0..world.facts.members.pods.len()).for_each(|index| world.show(index));
+        (0..world.members.pods.len()).for_each(|index| world.show(index));
         world.look();
         assert_eq!((world.status().clone(), world.scalings, world.events.len()), before);
     };

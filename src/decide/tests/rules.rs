@@ -3,7 +3,10 @@ use serde_json::json;
 use super::world::World;
 use crate::{
     api::{Channel, ConditionType, DeliveryState, Reason, State, Truth},
-    decide::notices::{self, Outcome, Recipient},
+    decide::{
+        deliveries::{self, Outcome},
+        notices::Recipient,
+    },
     detect::testing::at,
 };
 
@@ -278,7 +281,7 @@ fn a_trip_within_the_window_continues_the_incident_and_a_later_one_is_new() {
 #[test]
 fn a_delivery_is_retried_for_three_days() {
     let mut world = with_receiver();
-    while let Some((_, attempt)) = notices::due(world.status(), world.facts.now).pop() {
+    while let Some((_, attempt)) = deliveries::due(world.status(), world.facts.now).pop() {
         world.facts.attempts = vec![(attempt, Outcome::Retry { error: "down".into(), after: None })];
         world.look();
         let next = world.status().notifications[0].deliveries[0].next_attempt_at;

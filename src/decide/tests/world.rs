@@ -4,14 +4,15 @@ use serde_json::{Value, json};
 
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, Time},
-    decide::{Facts, decide, settle},
+    decide::{Effect, Facts, decide, settle},
     detect::{Origin, Tracker, testing::*},
-    model::{Pod, Revision, Scale, Workload},
+    model::{Members, Pod, Revision, Scale, Workload},
 };
 
 pub struct World {
     pub breaker: CrashLoopBreaker,
     pub facts: Facts,
+    pub members: Members,
     pub wake_at: Option<Time>,
     /// The reasons of all Events so far.
     pub events: Vec<String>,
@@ -29,6 +30,7 @@ impl World {
         let mut world = Self {
             breaker: CrashLoopBreaker::new("bot", serde_json::from_value(spec).unwrap()),
             facts: Facts { now: at(0), workload: Some(Workload::default()), ..Facts::default() },
+            members: Members::default(),
             wake_at: None,
             events: Vec::new(),
             has_mask: false,
@@ -71,7 +73,7 @@ impl World {
 
     /// The pods of earlier revisions stay until it is scaled to zero, as in a stuck rollout.
     pub fn deploy(&mut self) {
-        let number = self.facts.members.revisions().count() as u64 + 1;
+        let number = self.members.revisions().count() as u64 + 1;
         let id = format!("v{number}");
         let workload = self.workload();
         workload.metadata.generation += 1;
@@ -79,7 +81,7 @@ impl World {
         workload.template.hash.clone_from(&id);
         let revision =
             Revision { number: Some(number), template_hash: id.clone(), id, ..Revision::default() };
-        let members = &mut self.facts.members;
+        let members = &mut self.members;
         members.earlier.extend(members.current.replace(revision));
         self.look();
     }
@@ -105,8 +107,7 @@ impl World {
     }
 
     pub fn crash(&mut self, index: usize) {
-        let Some(container) = self.facts.members.pods.get(index).and_then(|pod| pod.containers().next())
-        else {
+        let Some(container) = self.members.pods.get(index).and_then(|pod| pod.containers().next()) else {
             return;
         };
         let mut end = ended(container.running_since().unwrap_or(self.facts.now), self.facts.now);
@@ -115,12 +116,11 @@ impl World {
     }
 
     pub fn crash_all(&mut self) {
-        (0..self.facts.members.pods.len()).for_each(|index| self.crash(index));
+        (0..self.members.pods.len()).for_each(|index| self.crash(index));
     }
 
     pub fn start(&mut self, index: usize, is_ready: bool) {
-        let Some(old) = self.facts.members.pods.get(index).and_then(|pod| pod.containers().next()).cloned()
-        else {
+        let Some(old) = self.members.pods.get(index).and_then(|pod| pod.containers().next()).cloned() else {
             return;
         };
         let now = self.facts.now;
@@ -129,7 +129,7 @@ impl World {
             is_ready.then_some(now),
             &container(old.restart_count, &running(now), &Value::Null),
         );
-        self.facts.members.pods[index].status.container_statuses[0].last_state = old.last_state;
+        self.members.pods[index].status.container_statuses[0].last_state = old.last_state;
         self.show(index);
     }
 
@@ -139,12 +139,12 @@ impl World {
     }
 
     fn update(&mut self, index: usize, ready_since: Option<Time>, container: &Value) {
-        self.facts.members.pods[index].status = pod("", "", ready_since, container).status;
+        self.members.pods[index].status = pod("", "", ready_since, container).status;
     }
 
     /// Delivers a watch event for the pod as it is.
     pub fn show(&mut self, index: usize) {
-        self.tracker.observe(&key(), &self.facts.members.pods[index], Origin::Watched, self.facts.now);
+        self.tracker.observe(&key(), &self.members.pods[index], Origin::Watched, self.facts.now);
         self.look();
     }
 
@@ -161,22 +161,23 @@ impl World {
         while self.is_attended {
             let receipt;
             (self.facts.crashes, receipt) = self.tracker.crashes(&key(), self.facts.now);
-            self.facts.ready_clock.observe(&self.facts.members.pods, self.facts.now);
+            self.facts.ready_clock.observe(&self.members.pods, self.facts.now);
+            self.facts.members = Some(self.members.clone());
             let decision = decide(&self.breaker, &self.facts);
-            let sets: Vec<&str> = self.facts.members.revisions().map(|set| set.id.as_str()).collect();
+            let sets: Vec<&str> = self.members.revisions().map(|set| set.id.as_str()).collect();
             self.tracker.acknowledge(&key(), &sets, receipt);
-            if decision.events.iter().any(|event| event.reason == "CrashLooping") {
+            if decision.events.iter().any(|event| event.reason.to_string() == "CrashLooping") {
                 let crashed = &decision.status.last_crash.as_ref().unwrap().pod;
                 let serves = |pod: &Pod| pod.is_ready() && pod.metadata.name != *crashed;
-                assert!(!self.facts.members.pods.iter().any(serves), "tripped while another pod was Ready");
+                assert!(!self.members.pods.iter().any(serves), "tripped while another pod was Ready");
             }
-            self.events.extend(decision.events.into_iter().map(|event| event.reason));
+            self.events.extend(decision.events.into_iter().map(|event| event.reason.to_string()));
             self.wake_at = decision.wake_at;
             settle(self.breaker.status.insert(decision.status));
-            match decision.scale {
-                Some(Scale::Down) => self.set_replicas(0),
-                Some(Scale::Up(count)) => self.set_replicas(count),
-                None => return,
+            match decision.effects.first() {
+                Some(Effect::Scale(Scale::Down)) => self.set_replicas(0),
+                Some(Effect::Scale(Scale::Up(count))) => self.set_replicas(*count),
+                _ => return,
             }
             self.scalings += 1;
             self.run_controllers();
@@ -185,22 +186,18 @@ impl World {
 
     fn run_controllers(&mut self) {
         let wanted = self.replicas();
-        let Some(current) = &mut self.facts.members.current else { return };
+        let Some(current) = &mut self.members.current else { return };
         current.capacity = wanted;
-        for set in &mut self.facts.members.earlier {
+        for set in &mut self.members.earlier {
             set.capacity = set.capacity.min(wanted);
         }
-        for set in self.facts.members.revisions().cloned().collect::<Vec<_>>() {
+        for set in self.members.revisions().cloned().collect::<Vec<_>>() {
             let mut count = 0;
             let is_extra = |pod: &mut Pod| {
                 count += i32::from(pod.revision.as_str() == set.id);
                 pod.revision.as_str() == set.id && count > set.capacity
             };
-            self.facts
-                .members
-                .pods
-                .extract_if(.., is_extra)
-                .for_each(|pod| self.tracker.forget(&key(), &pod));
+            self.members.pods.extract_if(.., is_extra).for_each(|pod| self.tracker.forget(&key(), &pod));
             let masked = self.has_mask
                 && self.breaker.status.as_ref().is_some_and(|status| {
                     status.state == crate::api::State::Open
@@ -211,7 +208,7 @@ impl World {
                 let pending = container(0, &Value::Null, &Value::Null);
                 let mut pod = pod(&format!("pod-{}", self.pods_made), &set.id, None, &pending);
                 pod.metadata.creation_timestamp = Some(self.facts.now);
-                self.facts.members.pods.push(pod);
+                self.members.pods.push(pod);
             }
         }
     }

@@ -1,0 +1,292 @@
+//! Writes a transition into the status. Whether it should happen is for the checks to say.
+
+use super::{
+    Facts,
+    checks::{contest, schedule},
+    conditions::{self, Health},
+    notices,
+    transition::{Event, EventReason, ProbeCause, ProbeFailure, Transition},
+    words,
+};
+use crate::api::{
+    BreakerStatus, ConditionType, CrashLoopBreaker, Incident, LastCrash, PROBE_ANNOTATION, ProbeStatus,
+    Reason, Rules, State, Time, Truth, digest,
+};
+
+/// Returns the Events that the transition makes.
+pub fn apply(
+    status: &mut BreakerStatus,
+    transition: &Transition,
+    breaker: &CrashLoopBreaker,
+    facts: &Facts,
+) -> Vec<Event> {
+    let mut edit =
+        Edit { status, breaker, rules: &breaker.spec.rules, facts, now: facts.now, events: Vec::new() };
+    match transition {
+        Transition::Watch => edit.watch(),
+        Transition::Deploy => edit.deploy(),
+        Transition::Follow { number, rollout } => {
+            edit.status.revision = number.map(|number| number.to_string());
+            edit.status.rollout = Some(rollout.clone());
+        }
+        Transition::StandDown(reason) => edit.stand_down(*reason),
+        Transition::Count { crashes, inherited } => {
+            crashes.iter().for_each(|crash| edit.count(crash, *inherited))
+        }
+        Transition::Expire(count) => edit.expire(*count),
+        Transition::Recover => edit.recover(),
+        Transition::Doubt => edit.set_health(Health::Unknown),
+        Transition::NoteOutage(until) => edit.status.held_until = *until,
+        Transition::Hold { hold, crash, served } => {
+            if *served {
+                edit.status.served_at = Some(edit.now);
+            }
+            edit.enter(State::Closed, hold.reason(), words::held(hold, crash));
+        }
+        Transition::Trip(crash) => edit.trip(crash),
+        Transition::Schedule(due) => edit.status.next_probe_at = *due,
+        Transition::NoteConfig => edit.probe().config_hash.clone_from(&facts.config_hash),
+        Transition::ScaleBack => edit.scale_back(),
+        Transition::EndContest => edit.end_contest(),
+        Transition::Probe(cause) => edit.start_probe(cause),
+        Transition::Reopen(failure) => edit.reopen(failure),
+        Transition::Succeed { troubled } => {
+            notices::announce_recovery(edit.status, Reason::ProbeSucceeded, facts);
+            edit.close(Reason::ProbeSucceeded, words::PROBE_SUCCEEDED.into());
+            edit.set_health(if *troubled { Health::Unknown } else { Health::Stable });
+        }
+    }
+    edit.events
+}
+
+struct Edit<'a> {
+    status: &'a mut BreakerStatus,
+    breaker: &'a CrashLoopBreaker,
+    rules: &'a Rules,
+    facts: &'a Facts,
+    now: Time,
+    events: Vec<Event>,
+}
+
+impl Edit<'_> {
+    fn enter(&mut self, state: State, reason: Reason, message: String) {
+        if self.status.since.is_none() || (self.status.state, self.status.reason) != (state, reason) {
+            self.status.since = Some(self.now);
+            if !matches!(reason, Reason::Watching | Reason::Failing) {
+                let warning = state == State::Open || reason.is_hold() || reason.is_obstacle();
+                self.events.push(Event {
+                    warning,
+                    reason: EventReason::Entered(reason),
+                    message: message.clone(),
+                });
+            }
+        }
+        self.status.state = state;
+        self.status.reason = reason;
+        self.status.message = message;
+    }
+
+    fn set_health(&mut self, health: Health) {
+        conditions::set_health(self.status, health, self.now);
+    }
+
+    fn probe(&mut self) -> &mut ProbeStatus {
+        self.status.probe.get_or_insert_default()
+    }
+
+    fn capacity(&self) -> i32 {
+        self.facts.workload.as_ref().map_or(0, |workload| workload.capacity)
+    }
+
+    fn watch(&mut self) {
+        self.forget_bursts();
+        self.enter(State::Closed, Reason::Watching, words::WATCHING.into());
+    }
+
+    fn count(&mut self, crash: &LastCrash, inherited: bool) {
+        self.status.bursts.push(crash.time);
+        if self.status.failing_since.is_none() {
+            self.status.failing_since = Some(crash.time);
+            self.status.failing_when_first_seen = inherited;
+        }
+        self.record_crash(crash);
+        if !self.status.reason.is_hold() {
+            self.enter(State::Closed, Reason::Failing, words::failing(crash, self.rules));
+        }
+    }
+
+    fn record_crash(&mut self, crash: &LastCrash) {
+        // An earlier log of the same failure is better than none, should the new one be out of reach.
+        let same_failure =
+            |last: &LastCrash| last.container == crash.container && last.exit_code == crash.exit_code;
+        let log_tail = self.status.last_crash.take().filter(same_failure).and_then(|last| last.log_tail);
+        self.status.last_crash = Some(LastCrash { log_tail, ..crash.clone() });
+        self.set_health(Health::Crashing(crash));
+    }
+
+    fn expire(&mut self, count: usize) {
+        self.status.bursts.drain(..count);
+        let is_hold_over =
+            self.status.reason.is_hold() && self.status.bursts.len() < self.rules.trip.burst_threshold;
+        if self.status.bursts.is_empty() {
+            self.watch();
+        } else if let Some(crash) = self.status.last_crash.as_ref().filter(|_| is_hold_over) {
+            self.enter(State::Closed, Reason::Failing, words::failing(crash, self.rules));
+        }
+    }
+
+    fn recover(&mut self) {
+        self.set_health(Health::Stable);
+        if self.status.failing_since.is_some() {
+            self.forget_onset();
+            self.enter(State::Closed, Reason::Recovered, words::recovered(self.rules));
+        }
+    }
+
+    fn forget_bursts(&mut self) {
+        self.status.bursts.clear();
+        self.status.served_at = None;
+        self.forget_onset();
+    }
+
+    fn forget_onset(&mut self) {
+        self.status.failing_since = None;
+        self.status.failing_when_first_seen = false;
+        self.status.held_until = None;
+    }
+
+    fn trip(&mut self, crash: &LastCrash) {
+        self.record_crash(crash);
+        self.status.saved_replicas = Some(self.capacity());
+        self.status.tripped_at = Some(self.now);
+        self.status.probe = Some(ProbeStatus {
+            request: self.breaker.annotation(PROBE_ANNOTATION).map(Into::into),
+            config_hash: self.facts.config_hash.clone(),
+            ..ProbeStatus::default()
+        });
+        let window = self.rules.trip.window.get();
+        let is_going_on =
+            |incident: &Incident| incident.closed_at.is_none_or(|closed_at| self.now < closed_at + window);
+        let continued = self.status.incident.take().filter(is_going_on);
+        let is_new = continued.is_none();
+        self.status.incident =
+            Some(Incident { closed_at: None, ..continued.unwrap_or_else(|| self.new_incident()) });
+        self.open(Reason::CrashLooping, words::tripped(self.breaker, crash, self.capacity()));
+        if is_new {
+            notices::announce_trip(self.status, self.facts);
+        }
+    }
+
+    fn new_incident(&self) -> Incident {
+        // The time in which other pods served is no part of it, and must not put off the probes.
+        let after_serving = self.status.served_at.and(self.status.bursts.first().copied());
+        Incident {
+            id: digest(&format!("{}/{:?}/{}", self.breaker.uid(), self.status.revision_id(), self.now)),
+            started_at: after_serving.or(self.status.failing_since).unwrap_or(self.now),
+            closed_at: None,
+        }
+    }
+
+    fn open(&mut self, reason: Reason, message: String) {
+        self.enter(State::Open, reason, message);
+        self.status.next_probe_at = schedule::next_probe_at(self.status, self.breaker);
+        self.decide_on_scale_down();
+    }
+
+    fn decide_on_scale_down(&mut self) {
+        let generation = self.facts.workload.as_ref().map_or(0, |workload| workload.metadata.generation);
+        self.status.scale_down.get_or_insert_default().generation = generation;
+    }
+
+    fn scale_back(&mut self) {
+        let was_contested = self.status.is_contested();
+        self.decide_on_scale_down();
+        let times = &mut self.status.scale_down.get_or_insert_default().scale_backs;
+        let is_contested = contest::record(times, was_contested, self.now);
+        let manager = self.facts.workload.as_ref().and_then(|workload| workload.capacity_manager.as_deref());
+        let (reason, message) = if is_contested {
+            let message = words::contested(manager);
+            self.status.set_condition(
+                ConditionType::Contested,
+                Truth::True,
+                "ScaledUpRepeatedly",
+                &message,
+                self.now,
+            );
+            (EventReason::Contested, message)
+        } else {
+            (EventReason::ScaledBack, words::scaled_back(manager))
+        };
+        if !was_contested {
+            self.events.push(Event { warning: true, reason, message });
+        }
+    }
+
+    fn end_contest(&mut self) {
+        self.status.conditions.retain(|condition| condition.kind != ConditionType::Contested);
+        if let Some(scale_down) = &mut self.status.scale_down {
+            scale_down.scale_backs.clear();
+        }
+    }
+
+    fn start_probe(&mut self, cause: &ProbeCause) {
+        let probe = self.status.probe.get_or_insert_default();
+        probe.replicas = Some(self.rules.probe.replicas);
+        probe.launched = false;
+        probe.request = self.breaker.annotation(PROBE_ANNOTATION).map(Into::into);
+        probe.config_hash.clone_from(&self.facts.config_hash);
+        if *cause == ProbeCause::ConfigChanged {
+            probe.config_probed_at = Some(self.now);
+        }
+        self.status.next_probe_at = None;
+        self.enter(State::HalfOpen, Reason::Probing, words::probing(cause));
+    }
+
+    fn reopen(&mut self, failure: &ProbeFailure) {
+        self.probe().failures = self.probe().failures.saturating_add(1);
+        if let ProbeFailure::Crashed(crash) = failure {
+            self.record_crash(&LastCrash { time: self.now, ..crash.clone() });
+        }
+        self.open(Reason::ProbeFailed, words::probe_failed(self.breaker, failure));
+    }
+
+    fn deploy(&mut self) {
+        self.forget_replaced_workload();
+        if self.status.is_tripped() {
+            notices::announce_recovery(self.status, Reason::Deployed, self.facts);
+        }
+        self.close(Reason::Deployed, words::DEPLOYED.into());
+        self.status.incident = None;
+        self.status.last_crash = None;
+        self.status.revision = None;
+        self.set_health(Health::Unknown);
+    }
+
+    /// The saved count belongs to the object that it was taken from.
+    fn forget_replaced_workload(&mut self) {
+        let uid = self.facts.workload.as_ref().map(|workload| &workload.metadata.uid);
+        if self.status.rollout.as_ref().map(|rollout| &rollout.workload_uid) != uid {
+            self.status.saved_replicas = None;
+        }
+    }
+
+    fn stand_down(&mut self, reason: Reason) {
+        self.forget_replaced_workload();
+        self.close(reason, words::stood_down(self.breaker, reason));
+        self.set_health(Health::Unknown);
+        if reason == Reason::TargetNotFound {
+            self.status.incident = None;
+        }
+    }
+
+    fn close(&mut self, reason: Reason, message: String) {
+        self.enter(State::Closed, reason, message);
+        self.forget_bursts();
+        self.end_contest();
+        self.status.next_probe_at = None;
+        self.status.scale_down = None;
+        if let Some(incident) = &mut self.status.incident {
+            incident.closed_at.get_or_insert(self.now);
+        }
+    }
+}

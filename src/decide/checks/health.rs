@@ -1,0 +1,41 @@
+//! Observed health: the only evidence that forgives bursts or closes a probe.
+
+use super::{Evidence, Timers, Transition};
+use crate::{
+    api::{ConditionType, Truth},
+    detect,
+};
+
+/// Whether a pod of the current revision is healthy. If one is on its way, a timer is set for it.
+pub fn await_healthy_pod(evidence: &Evidence, timers: &mut Timers) -> bool {
+    evidence.first_healthy_at().is_some_and(|time| timers.due_or_set(time))
+}
+
+pub fn follow(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
+    let is_proven = await_healthy_pod(evidence, timers);
+    let is_troubled = evidence.has_looping_pod();
+    if is_proven && is_troubled {
+        await_end_of_loops(evidence, timers);
+    }
+    if is_proven && !is_troubled && !evidence.has_new_burst() {
+        return Some(Transition::Recover);
+    }
+    let was_healthy = evidence.status.truth(ConditionType::Healthy) == Truth::True;
+    let has_ready_pod = evidence.current_pods().any(|pod| pod.is_ready());
+    (was_healthy && (is_troubled || !has_ready_pod)).then_some(Transition::Doubt)
+}
+
+/// No event marks the moment when a restarted pod stops counting as looping.
+fn await_end_of_loops(evidence: &Evidence, timers: &mut Timers) {
+    let loops = evidence.current_pods().flat_map(|pod| detect::looping(pod, evidence.rules, evidence.now));
+    for (container, crash) in loops {
+        if let Some(since) = container.running_since() {
+            timers.set(since + detect::proof_period(evidence.rules, crash.ran_for()));
+        }
+    }
+}
+
+pub fn forgive(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
+    let forgiven_at = *evidence.status.bursts.last()? + evidence.rules.health.forgive_after.get();
+    (await_healthy_pod(evidence, timers) && timers.due_or_set(forgiven_at)).then_some(Transition::Watch)
+}

@@ -1,0 +1,35 @@
+//! The rules, as ordered lists of checks. A check reads the evidence, and may set a timer.
+
+mod bursts;
+pub mod contest;
+mod health;
+mod open;
+mod outage;
+mod probe;
+mod rollout;
+pub mod schedule;
+mod trip;
+
+pub use outage::OutageRule;
+pub use rollout::is_deploy;
+
+use super::{Transition, evidence::Evidence, phase::Phase, timers::Timers};
+
+pub type Check = fn(&Evidence, &mut Timers) -> Option<Transition>;
+
+/// These run in every phase, and do without the pods.
+pub const FIRST: &[Check] =
+    &[rollout::begin, rollout::notice_deploy, rollout::follow, rollout::stop_enforcing];
+
+const WHILE_CLOSED: &[Check] =
+    &[bursts::count, health::follow, health::forgive, bursts::expire, outage::note, trip::trip_or_hold];
+
+/// A probe can start and be judged in one pass, so each of these asks for its own phase.
+const WHILE_TRIPPED: &[Check] = &[schedule::follow, open::note_config, open::keep, probe::judge];
+
+pub fn of(phase: Phase) -> &'static [Check] {
+    match phase {
+        Phase::Watching | Phase::Held | Phase::Restoring => WHILE_CLOSED,
+        Phase::Open | Phase::Launching | Phase::Probing => WHILE_TRIPPED,
+    }
+}

@@ -1,0 +1,109 @@
+//! When each delivery of a message is tried, and tried again.
+
+use std::time::Duration;
+
+use super::timers::Timers;
+use crate::api::{
+    BreakerStatus, Channel, CrashLoopBreaker, Delivery, DeliveryState, Mode, Notification, Time,
+};
+
+const LONGEST_BACK_OFF: Duration = Duration::from_mins(5);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(6);
+const GIVE_UP_AFTER: Duration = Duration::from_hours(72);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct AttemptId {
+    pub message: String,
+    pub receiver: String,
+    pub channel: Channel,
+    pub number: i32,
+}
+
+impl AttemptId {
+    /// The attempt that a pending delivery waits for.
+    pub fn next(notification: &Notification, delivery: &Delivery) -> Option<Self> {
+        Some(Self {
+            message: notification.id.clone(),
+            receiver: delivery.receiver.clone(),
+            channel: delivery.channel.filter(|_| delivery.is_pending())?,
+            number: delivery.attempts.saturating_add(1),
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    /// With a remark on whoever was left out.
+    Delivered(Option<String>),
+    Retry {
+        error: String,
+        after: Option<Duration>,
+    },
+    Refused(String),
+}
+
+pub type Attempt = (AttemptId, Outcome);
+
+/// The attempts to make now. Each receiver gets its messages in order.
+pub fn due(status: &BreakerStatus, now: Time) -> Vec<(&Notification, AttemptId)> {
+    let mut busy = Vec::new();
+    let mut due = Vec::new();
+    for notification in &status.notifications {
+        for delivery in &notification.deliveries {
+            let Some(attempt) = AttemptId::next(notification, delivery) else { continue };
+            let lane = (&delivery.receiver, delivery.channel);
+            if !busy.contains(&lane) && delivery.next_attempt_at <= Some(now) {
+                due.push((notification, attempt));
+            }
+            busy.push(lane);
+        }
+    }
+    due
+}
+
+/// Takes in the attempts that have ended.
+pub fn follow(
+    status: &mut BreakerStatus,
+    breaker: &CrashLoopBreaker,
+    attempts: &[Attempt],
+    timers: &mut Timers,
+) {
+    let now = timers.now();
+    for notification in &mut status.notifications {
+        let give_up_at = notification.time + GIVE_UP_AFTER;
+        for index in 0..notification.deliveries.len() {
+            let Some(awaited) = AttemptId::next(notification, &notification.deliveries[index]) else {
+                continue;
+            };
+            let delivery = &mut notification.deliveries[index];
+            if let Some((_, outcome)) = attempts.iter().find(|(id, _)| *id == awaited) {
+                delivery.attempts = awaited.number;
+                record(delivery, outcome, give_up_at, now);
+            }
+            if breaker.spec.mode != Mode::Enforce && delivery.is_pending() {
+                record(delivery, &Outcome::Refused("Observe mode sends nothing".into()), give_up_at, now);
+            }
+            if let Some(next_attempt_at) = delivery.next_attempt_at {
+                timers.set(next_attempt_at);
+            }
+        }
+        if !notification.is_pending() {
+            notification.crash = None;
+        }
+    }
+}
+
+fn record(delivery: &mut Delivery, outcome: &Outcome, give_up_at: Time, now: Time) {
+    (delivery.state, delivery.error, delivery.next_attempt_at) = match outcome {
+        Outcome::Delivered(remark) => (DeliveryState::Delivered, remark.clone(), None),
+        Outcome::Retry { error, after } if now < give_up_at => {
+            let back_off = Duration::from_secs(1 << delivery.attempts.clamp(0, 16)).min(LONGEST_BACK_OFF);
+            // `now` is rounded down, and an attempt must not come before the time that was asked for.
+            let asked = after.map(|after| after.min(LONGEST_RETRY_AFTER) + Duration::from_secs(1));
+            (DeliveryState::Pending, Some(error.clone()), Some(now + back_off.max(asked.unwrap_or_default())))
+        }
+        Outcome::Retry { error, .. } | Outcome::Refused(error) => {
+            (DeliveryState::Failed, Some(error.clone()), None)
+        }
+    };
+}

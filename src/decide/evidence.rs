@@ -1,0 +1,103 @@
+//! Questions about a workload and its pods. Nothing here changes anything.
+
+use std::time::Duration;
+
+use super::{Facts, Transition, phase::Phase};
+use crate::{
+    api::{BreakerStatus, CrashLoopBreaker, LastCrash, Mode, Rules, Time},
+    detect::{self, Crash},
+    model::{Pod, Revision, Workload},
+};
+
+pub struct Evidence<'a> {
+    pub breaker: &'a CrashLoopBreaker,
+    pub rules: &'a Rules,
+    pub status: &'a BreakerStatus,
+    pub facts: &'a Facts,
+    pub workload: &'a Workload,
+    pub now: Time,
+    /// The transitions of this pass, which `status` already shows.
+    pub so_far: &'a [Transition],
+}
+
+impl<'a> Evidence<'a> {
+    pub fn phase(&self) -> Phase {
+        Phase::of(self.status)
+    }
+
+    pub fn enforces(&self) -> bool {
+        self.breaker.spec.mode == Mode::Enforce
+    }
+
+    pub fn has_new_burst(&self) -> bool {
+        self.so_far.iter().any(|transition| transition.bursts() > 0)
+    }
+
+    /// When the state or the reason last changed.
+    pub fn since(&self) -> Time {
+        self.status.since.unwrap_or(self.now)
+    }
+
+    /// Whether this is the revision that the bursts and the trip belong to.
+    pub fn is_current(&self, revision: &str) -> bool {
+        self.status.revision_id() == Some(revision)
+    }
+
+    pub fn earlier_revisions(&self) -> impl Iterator<Item = &'a Revision> {
+        let revisions = self.facts.members.iter().flat_map(|members| members.revisions());
+        revisions.filter(|revision| !self.is_current(&revision.id))
+    }
+
+    /// The pods of every revision.
+    pub fn pods(&self) -> impl Iterator<Item = &'a Pod> + use<'a> {
+        self.facts.members.iter().flat_map(|members| &members.pods)
+    }
+
+    /// The current revision's pods that are meant to run.
+    pub fn current_pods(&self) -> impl Iterator<Item = &'a Pod> {
+        self.pods().filter(|pod| !pod.is_leaving() && self.is_current(&pod.revision))
+    }
+
+    /// The current revision's failed starts, oldest first.
+    pub fn failed_starts(&self) -> impl Iterator<Item = &'a Crash> {
+        let crashes = self.facts.crashes.iter();
+        crashes.filter(|crash| self.is_current(&crash.revision) && crash.is_failed_start(&self.rules.trip))
+    }
+
+    pub fn is_looping(&self, pod: &Pod) -> bool {
+        detect::looping(pod, self.rules, self.now).next().is_some()
+    }
+
+    pub fn has_looping_pod(&self) -> bool {
+        self.current_pods().any(|pod| self.is_looping(pod))
+    }
+
+    /// How long the pod must stay Ready to be healthy.
+    pub fn proof_period(&self, pod: &Pod) -> Duration {
+        let own = detect::crashed(pod, &self.rules.trip).map(|(_, crash)| crash.ran_for());
+        let runs = own.chain(self.status.last_crash.iter().map(LastCrash::ran_for));
+        let failed_starts = runs.filter(|ran| *ran < self.rules.trip.min_uptime.get());
+        detect::proof_period(self.rules, failed_starts.max().unwrap_or_default())
+    }
+
+    /// When the pod is healthy, if it stays Ready.
+    pub fn healthy_from(&self, pod: &Pod) -> Option<Time> {
+        // Times are whole seconds, so the extra one makes sure that the whole period was seen.
+        let proof = self.proof_period(pod).saturating_add(Duration::from_secs(1));
+        self.facts.ready_clock.ready_since(pod).map(|since| since + proof)
+    }
+
+    /// When the first of the current revision's pods is healthy, if it stays Ready.
+    pub fn first_healthy_at(&self) -> Option<Time> {
+        self.current_pods().filter_map(|pod| self.healthy_from(pod)).min()
+    }
+
+    /// A pod has long been Ready, as when no operator ran. That is only its node's word, so it is
+    /// neither taken down nor believed.
+    pub fn is_serving_again(&self) -> bool {
+        self.current_pods().any(|pod| {
+            pod.ready_since().is_some_and(|since| self.now.since(since) >= self.proof_period(pod))
+                && !self.is_looping(pod)
+        })
+    }
+}

@@ -1,0 +1,38 @@
+//! Which facts a decision needs, so that the caller reads no more than that.
+
+use super::{checks::is_deploy, conditions::is_refused, phase::Phase};
+use crate::{
+    api::{CrashLoopBreaker, Mode},
+    detect::Crash,
+    model::Workload,
+};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs {
+    /// The revisions and their pods.
+    pub members: bool,
+    /// What else starts or scales the workload: its configuration and its ScaledObjects.
+    pub surroundings: bool,
+    /// Whether the operator may stop the workload.
+    pub right: bool,
+}
+
+impl Needs {
+    pub fn of(breaker: &CrashLoopBreaker, workload: &Workload, crashes: &[Crash]) -> Self {
+        let status = breaker.status.clone().unwrap_or_default();
+        // `kubectl rollout status` reports success at zero, so after a deploy the replicas wait for no read.
+        if Phase::of(&status) == Phase::Restoring || (status.is_tripped() && is_deploy(&status, workload)) {
+            return Self::default();
+        }
+        let enforces = breaker.spec.mode == Mode::Enforce;
+        let may_trip = enforces
+            && !status.is_tripped()
+            && crashes.iter().any(|crash| crash.live)
+            && status.bursts.len() + crashes.len() >= breaker.spec.rules.trip.burst_threshold;
+        Self {
+            members: true,
+            surroundings: may_trip || status.is_tripped(),
+            right: may_trip || (enforces && (status.since.is_none() || is_refused(&status))),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! All that can happen to a breaker. Checks return these, and `apply` writes them into the status.
+
+use std::fmt;
+
+use crate::api::{LastCrash, Reason, Rollout, Time};
+
+#[derive(Clone, Debug)]
+pub enum Transition {
+    /// Start afresh, with no bursts.
+    Watch,
+    /// The owner has deployed.
+    Deploy,
+    /// This is the revision to guard.
+    Follow {
+        number: Option<u64>,
+        rollout: Rollout,
+    },
+    /// Close with no evidence of health.
+    StandDown(Reason),
+    /// Each crash is a burst. `inherited`: the loop began before anyone was watching.
+    Count {
+        crashes: Vec<LastCrash>,
+        inherited: bool,
+    },
+    /// This many of the oldest bursts no longer count.
+    Expire(usize),
+    /// A pod is healthy, and none loops.
+    Recover,
+    /// What was healthy no longer shows it.
+    Doubt,
+    /// The outage that the workload is part of holds it until then.
+    NoteOutage(Option<Time>),
+    /// `served`: the workload is seen serving, so only later bursts can trip it.
+    Hold {
+        hold: Hold,
+        crash: LastCrash,
+        served: bool,
+    },
+    Trip(LastCrash),
+    /// When the next probe is due.
+    Schedule(Option<Time>),
+    /// The configuration to compare later ones with.
+    NoteConfig,
+    /// Undo someone else's scale-up.
+    ScaleBack,
+    EndContest,
+    Probe(ProbeCause),
+    /// The probe has failed.
+    Reopen(ProbeFailure),
+    /// A pod of the probe is healthy. `troubled`: another one loops.
+    Succeed {
+        troubled: bool,
+    },
+}
+
+impl Transition {
+    pub fn bursts(&self) -> usize {
+        match self {
+            Self::Count { crashes, .. } => crashes.len(),
+            _ => 0,
+        }
+    }
+
+    pub fn records_crash(&self) -> bool {
+        matches!(self, Self::Count { .. } | Self::Trip(_) | Self::Reopen(ProbeFailure::Crashed(_)))
+    }
+
+    pub fn opens(&self) -> bool {
+        matches!(self, Self::Trip(_) | Self::Reopen(_))
+    }
+}
+
+/// Why a workload with enough bursts is left running.
+#[derive(Clone, Debug)]
+pub enum Hold {
+    Serving(Serving),
+    Outage { until: Time },
+    NotEnforcing,
+}
+
+impl Hold {
+    pub fn reason(&self) -> Reason {
+        match self {
+            Self::Serving(_) => Reason::StillServing,
+            Self::Outage { .. } => Reason::WidespreadFailure,
+            Self::NotEnforcing => Reason::WouldTrip,
+        }
+    }
+}
+
+/// What scaling to zero would take down.
+#[derive(Clone, Debug)]
+pub enum Serving {
+    Ready { pod: String },
+    Running { pod: String },
+    EarlierRevision { title: String },
+    Lately { at: Time },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ProbeCause {
+    Scheduled,
+    Requested,
+    ConfigChanged,
+    FoundServing,
+}
+
+#[derive(Clone, Debug)]
+pub enum ProbeFailure {
+    Crashed(LastCrash),
+    /// With what a pod was waiting for, if that is known.
+    TimedOut(Option<String>),
+}
+
+/// A Kubernetes Event.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub warning: bool,
+    pub reason: EventReason,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EventReason {
+    Entered(Reason),
+    ScaledBack,
+    Contested,
+}
+
+impl fmt::Display for EventReason {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Entered(reason) => reason.fmt(f),
+            other => fmt::Debug::fmt(other, f),
+        }
+    }
+}
