@@ -224,6 +224,7 @@ spec:
                   ignoreExitCodes: []
                   minUptime: 10m
                   restartsPerBurst: 3
+                  strict: false
                   window: 24h
                 description: When the breaker trips.
                 properties:
@@ -263,7 +264,9 @@ spec:
                     type: array
                   minUptime:
                     default: 10m
-                    description: A run that ends sooner than this is a failed start, whatever its exit code.
+                    description: |-
+                      A run that ends sooner than this is a failed start, whatever its exit code. So is a longer one
+                      that never passed its readiness or startup probe.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -280,6 +283,12 @@ spec:
                     maximum: 10.0
                     minimum: 1.0
                     type: integer
+                  strict:
+                    default: false
+                    description: >-
+                      Count every run under minUptime, also one that did work or was a helper's, and
+                      do not wait for a rollout.
+                    type: boolean
                   window:
                     default: 24h
                     description: How long a burst is remembered.
@@ -423,6 +432,9 @@ spec:
                     description: The container's last 50 lines or 4 KiB of log.
                     nullable: true
                     type: string
+                  neverReady:
+                    description: The container never passed its readiness or startup probe in that run.
+                    type: boolean
                   pod:
                     description: The pod's name.
                     type: string
@@ -473,6 +485,9 @@ spec:
                           description: The container's last 50 lines or 4 KiB of log.
                           nullable: true
                           type: string
+                        neverReady:
+                          description: The container never passed its readiness or startup probe in that run.
+                          type: boolean
                         pod:
                           description: The pod's name.
                           type: string
@@ -719,7 +734,9 @@ spec:
                     type: array
                 type: object
               servedAt:
-                description: When a healthy pod last held a trip. Only later bursts can trip the breaker.
+                description: >-
+                  When a pod was last seen serving beside the loop. Only later bursts can trip
+                  the breaker.
                 format: date-time
                 nullable: true
                 type: string
@@ -741,6 +758,9 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              trippedStrictly:
+                description: Only trip.strict let it trip.
+                type: boolean
             type: object
         required:
         - spec
@@ -1037,6 +1057,7 @@ spec:
                       ignoreExitCodes: []
                       minUptime: 10m
                       restartsPerBurst: 3
+                      strict: false
                       window: 24h
                     description: When the breaker trips.
                     properties:
@@ -1076,7 +1097,9 @@ spec:
                         type: array
                       minUptime:
                         default: 10m
-                        description: A run that ends sooner than this is a failed start, whatever its exit code.
+                        description: |-
+                          A run that ends sooner than this is a failed start, whatever its exit code. So is a longer one
+                          that never passed its readiness or startup probe.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -1093,6 +1116,12 @@ spec:
                         maximum: 10.0
                         minimum: 1.0
                         type: integer
+                      strict:
+                        default: false
+                        description: >-
+                          Count every run under minUptime, also one that did work or was a helper's, and
+                          do not wait for a rollout.
+                        type: boolean
                       window:
                         default: 24h
                         description: How long a burst is remembered.

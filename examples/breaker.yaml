@@ -14,6 +14,7 @@ spec:
     minUptime: 10m
     ignoreContainers: []
     ignoreExitCodes: []
+    strict: false
   health: {stableFor: 2m, forgiveAfter: 1h}
   probe: {enabled: true, replicas: 1, minInterval: 5m, maxInterval: 12h, timeout: 10m}
   response: {enabled: true, statusCode: 503, message: ""}

@@ -81,6 +81,23 @@ fn replay_gives_the_expected_verdicts() {
 }
 
 #[test]
+fn a_strict_breaker_also_trips_on_a_sidecar() {
+    for (name, expected) in
+        serde_json::from_str::<serde_json::Map<_, _>>(&recording("verdicts.json")).unwrap()
+    {
+        let command = format!("replay tests/fixtures/recordings/{name} --breaker {{}}");
+        for row in rows(&command, "kind: CrashLoopBreaker\nspec: {trip: {strict: true}}") {
+            let name = row["name"].as_str().unwrap();
+            assert_eq!(
+                row["trippedAt"].is_string(),
+                expected[name] == true || name == "sidecar-crash",
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
 fn replay_prints_the_documented_fields() {
     let row =
         rows("replay {}", recording("failures.jsonl")).into_iter().find(|row| row["name"] == "instant-exit");
@@ -121,10 +138,10 @@ fn replay_tries_another_breaker_and_refuses_a_wrong_one() {
     let breaker = |spec: &str| format!("kind: CrashLoopBreaker\nspec: {spec}\n");
     let count =
         |file: &str, reason: &str| rows(command, file).iter().filter(|row| row["reason"] == reason).count();
-    assert_eq!(count(include_str!("../examples/breaker.yaml"), "CrashLooping"), 9);
-    assert_eq!(count(include_str!("../examples/policy.yaml"), "CrashLooping"), 9);
+    assert_eq!(count(include_str!("../examples/breaker.yaml"), "CrashLooping"), 8);
+    assert_eq!(count(include_str!("../examples/policy.yaml"), "CrashLooping"), 8);
     assert_eq!(count(&breaker("{trip: {burstThreshold: 20}}"), "CrashLooping"), 0);
-    assert_eq!(count(&breaker("{mode: Observe}"), "WouldTrip"), 9);
+    assert_eq!(count(&breaker("{mode: Observe}"), "WouldTrip"), 8);
     assert_refused(command, breaker("{mode: enforce}"), r#""enforce" is not a mode"#);
     assert_refused(command, breaker("{trip: {window: 1m}}"), "window is too short");
     assert_refused(command, breaker("{trip: {window: 1d}}"), "trip.window");

@@ -150,7 +150,8 @@ pub struct Trip {
     /// How many failed starts in a row make a burst where CrashLoopBackOff is not shown.
     #[schemars(with = "i32", range(min = 1, max = MAX_RESTARTS_PER_BURST))]
     pub restarts_per_burst: usize,
-    /// A run that ends sooner than this is a failed start, whatever its exit code.
+    /// A run that ends sooner than this is a failed start, whatever its exit code. So is a longer one
+    /// that never passed its readiness or startup probe.
     pub min_uptime: GoDuration,
     /// Names of containers whose crashes do not count.
     #[schemars(length(max = 64), inner(length(min = 1, max = 63)))]
@@ -158,6 +159,8 @@ pub struct Trip {
     /// Exit codes that do not count.
     #[schemars(length(max = 64))]
     pub ignore_exit_codes: Vec<i32>,
+    /// Count every run under minUptime, also one that did work or was a helper's, and do not wait for a rollout.
+    pub strict: bool,
 }
 
 impl Default for Trip {
@@ -170,11 +173,17 @@ impl Default for Trip {
             min_uptime: GoDuration::minutes(10),
             ignore_containers: Vec::new(),
             ignore_exit_codes: Vec::new(),
+            strict: false,
         }
     }
 }
 
 impl Trip {
+    pub fn ignores(&self, container: &str, exit_code: i32) -> bool {
+        self.ignore_exit_codes.contains(&exit_code)
+            || self.ignore_containers.iter().any(|ignored| ignored == container)
+    }
+
     /// The schema's rules, for a spec that has not been through an API server.
     pub fn validate(&self) -> anyhow::Result<()> {
         for (field, value, max) in [

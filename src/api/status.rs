@@ -40,7 +40,7 @@ pub struct BreakerStatus {
     /// The loop was already running when first seen, so it is no sign of a widespread failure.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failing_when_first_seen: bool,
-    /// When a healthy pod last held a trip. Only later bursts can trip the breaker.
+    /// When a pod was last seen serving beside the loop. Only later bursts can trip the breaker.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub served_at: Option<Time>,
     /// When the WidespreadFailure hold ends.
@@ -49,6 +49,9 @@ pub struct BreakerStatus {
     /// When the breaker last tripped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tripped_at: Option<Time>,
+    /// Only trip.strict let it trip.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tripped_strictly: bool,
     /// When the next probe starts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_probe_at: Option<Time>,
@@ -244,6 +247,9 @@ pub struct LastCrash {
     pub time: Time,
     /// How long the container ran.
     pub ran_for_seconds: i64,
+    /// The container never passed its readiness or startup probe in that run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub never_ready: bool,
     /// The container's last 50 lines or 4 KiB of log.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log_tail: Option<String>,
@@ -253,7 +259,12 @@ impl fmt::Display for LastCrash {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { container, exit_code, reason, .. } = self;
         let ran = super::spoken(self.ran_for());
-        write!(f, "container {container} exited with code {exit_code} ({reason}) after {ran}")
+        write!(f, "container {container} exited with code {exit_code} ({reason}) after {ran}")?;
+        // Of a run that ends within seconds, that goes without saying.
+        if self.never_ready && self.ran_for_seconds >= 60 {
+            f.write_str(", without passing its probe")?;
+        }
+        Ok(())
     }
 }
 

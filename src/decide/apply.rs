@@ -37,13 +37,13 @@ pub fn apply(
         Transition::Recover => edit.recover(),
         Transition::Doubt => edit.set_health(Health::Unknown),
         Transition::NoteOutage(until) => edit.status.held_until = *until,
-        Transition::Hold { hold, crash, served } => {
-            if *served {
-                edit.status.served_at = Some(edit.now);
-            }
-            edit.enter(State::Closed, hold.reason(), words::held(hold, crash));
+        Transition::NoteServing => edit.status.served_at = Some(edit.now),
+        Transition::Hold(hold, crash) => edit.enter(State::Closed, hold.reason(), words::held(hold, crash)),
+        Transition::Trip { crash, strictly } => edit.trip(crash, *strictly),
+        Transition::GiveBack(reprieve) => {
+            edit.close(Reason::Released, words::given_back(reprieve));
+            edit.set_health(Health::Unknown);
         }
-        Transition::Trip(crash) => edit.trip(crash),
         Transition::Schedule(due) => edit.status.next_probe_at = *due,
         Transition::NoteConfig => edit.probe().config_hash.clone_from(&facts.config_hash),
         Transition::ScaleBack => edit.scale_back(),
@@ -155,7 +155,8 @@ impl Edit<'_> {
         self.status.held_until = None;
     }
 
-    fn trip(&mut self, crash: &LastCrash) {
+    fn trip(&mut self, crash: &LastCrash, strictly: bool) {
+        self.status.tripped_strictly = strictly;
         self.record_crash(crash);
         self.status.saved_replicas = Some(self.capacity());
         self.status.tripped_at = Some(self.now);
@@ -285,6 +286,7 @@ impl Edit<'_> {
         self.end_contest();
         self.status.next_probe_at = None;
         self.status.scale_down = None;
+        self.status.tripped_strictly = false;
         if let Some(incident) = &mut self.status.incident {
             incident.closed_at.get_or_insert(self.now);
         }

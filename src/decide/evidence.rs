@@ -91,13 +91,4 @@ impl<'a> Evidence<'a> {
     pub fn first_healthy_at(&self) -> Option<Time> {
         self.current_pods().filter_map(|pod| self.healthy_from(pod)).min()
     }
-
-    /// A pod has long been Ready, as when no operator ran. That is only its node's word, so it is
-    /// neither taken down nor believed.
-    pub fn is_serving_again(&self) -> bool {
-        self.current_pods().any(|pod| {
-            pod.ready_since().is_some_and(|since| self.now.since(since) >= self.proof_period(pod))
-                && !self.is_looping(pod)
-        })
-    }
 }

@@ -19,6 +19,7 @@ mod keda;
 mod needs;
 pub mod notices;
 mod phase;
+mod serving;
 mod settle;
 pub mod stand_in;
 #[cfg(test)]
@@ -88,7 +89,7 @@ impl Decision {
     pub fn attach_log(&mut self, log_tail: &str) {
         let status = &mut self.status;
         let is_announced_now =
-            self.transitions.iter().any(|transition| matches!(transition, Transition::Trip(_)));
+            self.transitions.iter().any(|transition| matches!(transition, Transition::Trip { .. }));
         let announced = status.notifications.last_mut().filter(|_| is_announced_now);
         for crash in announced
             .and_then(|notification| notification.crash.as_mut())

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::serving::Serving;
 use crate::api::{LastCrash, Reason, Rollout, Time};
 
 #[derive(Clone, Debug)]
@@ -30,13 +31,15 @@ pub enum Transition {
     Doubt,
     /// The outage that the workload is part of holds it until then.
     NoteOutage(Option<Time>),
-    /// `served`: the workload is seen serving, so only later bursts can trip it.
-    Hold {
-        hold: Hold,
+    /// The workload is seen serving, so only later bursts can trip it.
+    NoteServing,
+    Hold(Hold, LastCrash),
+    /// `strictly`: without `trip.strict` it would have been held.
+    Trip {
         crash: LastCrash,
-        served: bool,
+        strictly: bool,
     },
-    Trip(LastCrash),
+    GiveBack(Reprieve),
     /// When the next probe is due.
     Schedule(Option<Time>),
     /// The configuration to compare later ones with.
@@ -62,11 +65,11 @@ impl Transition {
     }
 
     pub fn records_crash(&self) -> bool {
-        matches!(self, Self::Count { .. } | Self::Trip(_) | Self::Reopen(ProbeFailure::Crashed(_)))
+        matches!(self, Self::Count { .. } | Self::Trip { .. } | Self::Reopen(ProbeFailure::Crashed(_)))
     }
 
     pub fn opens(&self) -> bool {
-        matches!(self, Self::Trip(_) | Self::Reopen(_))
+        matches!(self, Self::Trip { .. } | Self::Reopen(_))
     }
 }
 
@@ -74,27 +77,42 @@ impl Transition {
 #[derive(Clone, Debug)]
 pub enum Hold {
     Serving(Serving),
-    Outage { until: Time },
+    /// A pod runs and has not crashed, so it may yet serve.
+    Starting {
+        pod: String,
+    },
+    /// Scaling a stuck rollout to zero would lose its old pods for good.
+    EarlierRevision {
+        title: String,
+    },
+    ServedLately {
+        at: Time,
+    },
+    Outage {
+        until: Time,
+    },
     NotEnforcing,
 }
 
 impl Hold {
     pub fn reason(&self) -> Reason {
         match self {
-            Self::Serving(_) => Reason::StillServing,
+            Self::Serving(_)
+            | Self::Starting { .. }
+            | Self::EarlierRevision { .. }
+            | Self::ServedLately { .. } => Reason::StillServing,
             Self::Outage { .. } => Reason::WidespreadFailure,
             Self::NotEnforcing => Reason::WouldTrip,
         }
     }
 }
 
-/// What scaling to zero would take down.
+/// Why a tripped workload is given back although no pod is healthy.
 #[derive(Clone, Debug)]
-pub enum Serving {
-    Ready { pod: String },
-    Running { pod: String },
-    EarlierRevision { title: String },
-    Lately { at: Time },
+pub enum Reprieve {
+    Serving(Serving),
+    /// It would not have tripped under the spec as it is now.
+    SpecChanged,
 }
 
 #[derive(Clone, Debug, PartialEq)]

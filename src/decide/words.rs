@@ -1,7 +1,11 @@
 //! What the breaker tells people. Only names that the API server has validated go into commands.
 
-use super::transition::{Hold, ProbeCause, ProbeFailure, Serving};
+use super::{
+    serving::{How, Serving},
+    transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
+};
 use crate::api::{CrashLoopBreaker, IGNORE_LABEL, LastCrash, PROBE_ANNOTATION, Reason, Rules, spoken};
+use crate::detect::Work;
 
 pub const WATCHING: &str = "No bursts of failed starts.";
 pub const DEPLOYED: &str = "A new revision was deployed. It starts with no bursts.";
@@ -56,10 +60,14 @@ pub fn recovered(rules: &Rules) -> String {
 }
 
 pub fn held(hold: &Hold, crash: &LastCrash) -> String {
+    let spared = |because: String| {
+        format!("Not scaled to zero, because {because}. Deploy a fix, or undo the rollout.")
+    };
     let why = match hold {
-        Hold::Serving(serving) => {
-            format!("Not scaled to zero, because {}. Fix or undo the rollout.", serves(serving))
-        }
+        Hold::Serving(serving) => spared(serves(serving)),
+        Hold::Starting { pod } => spared(format!("pod {pod} is running")),
+        Hold::EarlierRevision { title } => spared(format!("the earlier {title} still wants replicas")),
+        Hold::ServedLately { at } => spared(format!("it still served at {at}")),
         Hold::Outage { until } => format!(
             "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."
         ),
@@ -68,12 +76,30 @@ pub fn held(hold: &Hold, crash: &LastCrash) -> String {
     format!("Crash-looping: {crash}. {why}")
 }
 
-fn serves(serving: &Serving) -> String {
-    match serving {
-        Serving::Ready { pod } => format!("pod {pod} is Ready"),
-        Serving::Running { pod } => format!("pod {pod} is running"),
-        Serving::EarlierRevision { title } => format!("the earlier {title} still wants replicas"),
-        Serving::Lately { at } => format!("another pod was still healthy at {at}"),
+fn serves(Serving { pod, how }: &Serving) -> String {
+    match how {
+        How::Ready => format!("pod {pod} is Ready"),
+        How::MainIsUp { container, .. } => format!("in pod {pod} the main container {container} stays up"),
+        How::Worked(Work::PassedProbe(time)) => {
+            format!("pod {pod} passed its readiness probe for {}", spoken(*time))
+        }
+        How::Worked(Work::RanLong(time)) => {
+            format!("pod {pod}, which has no readiness probe, ran for {}", spoken(*time))
+        }
+        How::Worked(Work::Finished(time)) => {
+            format!("pod {pod} was Ready and finished after {}", spoken(*time))
+        }
+    }
+}
+
+pub fn given_back(reprieve: &Reprieve) -> String {
+    match reprieve {
+        Reprieve::Serving(serving) => {
+            format!("Given back although it still restarts, because {}.", serves(serving))
+        }
+        Reprieve::SpecChanged => {
+            "Given back, because it would not have tripped under the spec as it is now.".into()
+        }
     }
 }
 

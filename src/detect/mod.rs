@@ -5,6 +5,7 @@
 //! applied when a crash is judged.
 
 mod readiness;
+mod run;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod tests;
 mod tracker;
 
 pub use readiness::ReadyClock;
+pub use run::{Run, Work};
 pub use tracker::{Origin, Tracker};
 
 use std::time::Duration;
@@ -20,43 +22,6 @@ use crate::{
     api::{LastCrash, Rules, Time, Trip},
     model::{Container, Pod, Terminated},
 };
-
-/// Reasons that blame the node, the runtime or another container.
-const NOT_ITS_FAULT: [&str; 3] = ["Unknown", "ContainerStatusUnknown", "RestartingAllContainers"];
-const NEVER_STARTED: [&str; 2] = ["StartError", "ContainerCannotRun"];
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Run {
-    pub exit_code: i32,
-    /// None where the end says nothing against the container.
-    pub length: Option<Duration>,
-}
-
-impl Run {
-    fn of(pod: &Pod, container: &Container, end: &Terminated) -> Self {
-        let reason = end.reason.as_str();
-        let excused =
-            NOT_ITS_FAULT.contains(&reason) || (end.exit_code == 0 && pod.may_complete(&container.name));
-        let length = match (end.started_at, end.finished_at) {
-            _ if excused => None,
-            (_, Some(_)) if NEVER_STARTED.contains(&reason) => Some(Duration::ZERO),
-            (Some(Time(0)), Some(_)) => Some(Duration::ZERO),
-            (Some(started), Some(finished)) => Some(finished.since(started)),
-            _ => None,
-        };
-        Self { exit_code: end.exit_code, length }
-    }
-
-    fn is_crash(&self, container: &str, trip: &Trip) -> bool {
-        self.length.is_some()
-            && !trip.ignore_exit_codes.contains(&self.exit_code)
-            && !trip.ignore_containers.iter().any(|ignored| ignored == container)
-    }
-
-    fn is_failed_start(&self, container: &str, trip: &Trip) -> bool {
-        self.is_crash(container, trip) && self.length < Some(trip.min_uptime.get())
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Crash {
@@ -97,6 +62,7 @@ fn report(pod: &Pod, container: &Container, end: &Terminated, run: &Run, time: T
         exit_code: end.exit_code,
         reason: if end.reason.is_empty() { "Error".into() } else { end.reason.clone() },
         time,
+        never_ready: run.never_passed_its_probe(),
         ran_for_seconds: run.length.unwrap_or_default().as_secs().try_into().unwrap_or(i64::MAX),
         log_tail: None,
     }
@@ -106,10 +72,16 @@ fn report(pod: &Pod, container: &Container, end: &Terminated, run: &Run, time: T
 pub fn crashed<'a>(pod: &'a Pod, trip: &'a Trip) -> impl Iterator<Item = (&'a Container, LastCrash)> {
     pod.containers().filter(|_| !pod.is_leaving()).filter_map(move |container| {
         let end = container.latest_end()?;
-        let run = Run::of(pod, container, end);
+        let run = Run::of(pod, container, end, None);
         let time = end.finished_at.filter(|_| run.is_crash(&container.name, trip))?;
         Some((container, report(pod, container, end, &run, time)))
     })
+}
+
+/// Whether a crash that was reported earlier is a failed start under these settings.
+pub fn is_failed_start(crash: &LastCrash, trip: &Trip) -> bool {
+    !trip.ignores(&crash.container, crash.exit_code)
+        && (crash.never_ready || crash.ran_for() < trip.min_uptime.get())
 }
 
 /// How long a pod must last to be healthy, after a failed start that ran for `last_failed_start`.
@@ -126,7 +98,7 @@ pub fn looping<'a>(
 ) -> impl Iterator<Item = (&'a Container, LastCrash)> {
     crashed(pod, &rules.trip).filter(move |(container, crash)| {
         let proof = proof_period(rules, crash.ran_for());
-        crash.ran_for() < rules.trip.min_uptime.get()
+        is_failed_start(crash, &rules.trip)
             && container.running_since().is_none_or(|since| now.since(since) < proof)
     })
 }

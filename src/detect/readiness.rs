@@ -15,7 +15,9 @@ impl ReadyClock {
         let ready = pods.into_iter().filter(|pod| pod.is_ready() && !pod.is_leaving());
         self.0 = ready
             .map(|pod| {
-                let restarts = pod.containers().map(|container| u64::from(container.restart_count)).sum();
+                // A plain init container can restart beside a running app, which notices nothing.
+                let lasting = pod.containers().filter(|container| !pod.may_complete(&container.name));
+                let restarts = lasting.map(|container| u64::from(container.restart_count)).sum();
                 let spell = (pod.ready_since(), restarts);
                 let known = self.0.get(&pod.metadata.uid).filter(|(known, _)| *known == spell);
                 (pod.metadata.uid.clone(), (spell, known.map_or(now, |(_, since)| *since)))

@@ -12,7 +12,7 @@ use crate::{
     model::{Container, Key, Pod, Terminated},
 };
 
-/// A container that has run this long is forgotten, and the death before that run is no news.
+/// Once a container has run this long, the death before that run is no news.
 const SETTLED: Duration = Duration::from_hours(1);
 /// A crash that has waited longer than this for a decision is history.
 const FRESH: Duration = Duration::from_mins(2);
@@ -47,6 +47,8 @@ struct TrackedContainer {
     finished_at: Option<Time>,
     backing_off: bool,
     running_since: Option<Time>,
+    /// When the pod first turned Ready since this container last died.
+    ready_from: Option<Time>,
     seen_at: Time,
     /// The sequence number of news that has not been acknowledged.
     news: Option<u64>,
@@ -106,16 +108,22 @@ impl Tracker {
     }
 
     pub fn end_list(&mut self) {
-        self.retain(|pod| !pod.stale);
+        self.retain(|_, pod| !pod.stale);
     }
 
-    pub fn forget_settled(&mut self, now: Time) {
-        self.retain(|pod| pod.containers.iter().any(|container| !is_settled(container.running_since, now)));
+    /// Forgets the pods whose present run can no longer end as a failed start.
+    pub fn forget_settled(&mut self, now: Time, min_uptime: impl Fn(&Key) -> Duration) {
+        self.retain(|workload, pod| {
+            pod.containers.iter().any(|container| {
+                let ran_for = now.since(container.running_since.unwrap_or(now));
+                container.ready_from.is_none() || ran_for < SETTLED.max(min_uptime(workload))
+            })
+        });
     }
 
-    fn retain(&mut self, keep: impl Fn(&TrackedPod) -> bool) {
-        self.workloads.retain(|_, pods| {
-            pods.retain(|_, pod| keep(pod));
+    fn retain(&mut self, keep: impl Fn(&Key, &TrackedPod) -> bool) {
+        self.workloads.retain(|workload, pods| {
+            pods.retain(|_, pod| keep(workload, pod));
             !pods.is_empty()
         });
     }
@@ -167,7 +175,7 @@ impl TrackedPod {
             if known.is_some_and(|index| self.containers[index].has_seen(end)) {
                 continue;
             }
-            let run = Run::of(pod, container, end);
+            let run = Run::of(pod, container, end, known.and_then(|index| self.containers[index].ready_from));
             let finished = end.finished_at.unwrap_or(now).min(now);
             // Replicas that die together on nodes with wrong clocks must not look like separate bursts.
             let time = match origin {
@@ -184,6 +192,7 @@ impl TrackedPod {
                 finished_at: end.finished_at,
                 backing_off: false,
                 running_since: None,
+                ready_from: None,
                 seen_at: now,
                 news: Some(sequence),
             });
@@ -209,6 +218,7 @@ impl TrackedPod {
                 return true;
             };
             tracked.running_since = container.is_running().then(|| container.running_since().unwrap_or(now));
+            tracked.ready_from = tracked.ready_from.or(pod.ready_since());
             let succeeded = container.state.terminated.as_ref().is_some_and(|end| end.exit_code == 0);
             !(succeeded && pod.may_complete(&container.name))
         });

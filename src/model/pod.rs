@@ -5,6 +5,8 @@ use serde::{Deserialize, de::IgnoredAny};
 use super::{Owner, nullable};
 use crate::api::Time;
 
+const MESH_PROXIES: [&str; 2] = ["istio-proxy", "linkerd-proxy"];
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Pod {
@@ -28,9 +30,17 @@ pub struct PodMeta {
     #[serde(deserialize_with = "nullable")]
     pub labels: PodLabels,
     #[serde(deserialize_with = "nullable")]
+    pub annotations: PodAnnotations,
+    #[serde(deserialize_with = "nullable")]
     pub owner_references: Vec<Owner>,
     pub creation_timestamp: Option<Time>,
     pub deletion_timestamp: Option<IgnoredAny>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct PodAnnotations {
+    #[serde(rename = "kubectl.kubernetes.io/default-container")]
+    pub default_container: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -44,14 +54,18 @@ pub struct PodLabels {
 pub struct PodSpec {
     pub restart_policy: Option<String>,
     #[serde(deserialize_with = "nullable")]
-    pub init_containers: Vec<InitContainer>,
+    pub init_containers: Vec<ContainerSpec>,
+    #[serde(deserialize_with = "nullable")]
+    pub containers: Vec<ContainerSpec>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct InitContainer {
+pub struct ContainerSpec {
     pub name: String,
     pub restart_policy: Option<String>,
+    pub readiness_probe: Option<IgnoredAny>,
+    pub startup_probe: Option<IgnoredAny>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -80,6 +94,7 @@ pub struct PodCondition {
 pub struct Container {
     pub name: String,
     pub restart_count: u32,
+    pub ready: bool,
     #[serde(deserialize_with = "nullable")]
     pub state: ContainerState,
     #[serde(deserialize_with = "nullable")]
@@ -103,6 +118,7 @@ pub struct Running {
 #[serde(default)]
 pub struct Waiting {
     pub reason: String,
+    pub message: String,
 }
 
 #[derive(Clone, Debug, Default, Hash, Deserialize)]
@@ -152,6 +168,13 @@ impl Pod {
         self.condition("Ready")?.last_transition_time
     }
 
+    pub fn unready_since(&self) -> Option<Time> {
+        let mut conditions = self.status.conditions.iter();
+        conditions
+            .find(|condition| condition.kind == "Ready" && condition.status != "True")?
+            .last_transition_time
+    }
+
     /// Deleted, evicted or finished: its containers are stopped on purpose, and not started again.
     pub fn is_leaving(&self) -> bool {
         self.metadata.deletion_timestamp.is_some()
@@ -161,6 +184,25 @@ impl Pod {
 
     pub fn containers(&self) -> impl Iterator<Item = &Container> {
         self.status.init_container_statuses.iter().chain(&self.status.container_statuses)
+    }
+
+    pub fn spec_of(&self, container: &str) -> Option<&ContainerSpec> {
+        self.spec.containers.iter().chain(&self.spec.init_containers).find(|spec| spec.name == container)
+    }
+
+    /// The container that does the pod's work. `first_in_template` leaves out injected proxies.
+    pub fn main_container(&self, first_in_template: &str) -> Option<&Container> {
+        let annotated = self.metadata.annotations.default_container.as_deref();
+        // A recording has no template, and a mesh may put its proxy first.
+        let own = self
+            .spec
+            .containers
+            .iter()
+            .map(|spec| spec.name.as_str())
+            .filter(|name| !MESH_PROXIES.contains(name));
+        let mut names = annotated.into_iter().chain([first_in_template]).chain(own);
+        let statuses = &self.status.container_statuses;
+        names.find_map(|name| statuses.iter().find(|container| container.name == name)).or(statuses.first())
     }
 
     /// Whether exit code 0 is this container's job done, as for a plain init container.

@@ -19,6 +19,7 @@ pub enum ConfigKind {
 pub struct PodTemplate {
     pub hash: String,
     pub labels: Labels,
+    pub first_container: String,
     pub configs: BTreeSet<(ConfigKind, String)>,
 }
 
@@ -37,6 +38,7 @@ impl From<Value> for PodTemplate {
         Self {
             hash: digest(&template.to_string()),
             labels: Labels::deserialize(&template["metadata"]["labels"]).unwrap_or_default(),
+            first_container: template["spec"]["containers"][0]["name"].as_str().unwrap_or_default().into(),
             configs,
         }
     }

@@ -1,6 +1,6 @@
 //! What the operator keeps of the whole cluster: enough to match policies and route events, no more.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, time::Duration};
 
 use super::store::{Store, Stored};
 use crate::{
@@ -61,6 +61,7 @@ pub struct Breaker {
     pub calm: bool,
     pub responds: bool,
     pub undelivered: usize,
+    pub min_uptime: Duration,
 }
 
 impl Breaker {
@@ -77,6 +78,7 @@ impl Breaker {
             failing: status.failing_since.is_some(),
             onset: status.onset(),
             calm: status.is_idle() && status.truth(ConditionType::Healthy) == Truth::True,
+            min_uptime: breaker.spec.rules.trip.min_uptime.get(),
             responds: status.response.is_some(),
             undelivered: deliveries.filter(|delivery| delivery.is_pending() && delivery.attempts > 0).count(),
         };
@@ -126,6 +128,15 @@ impl Fleet {
         }
         let keys = self.workloads.starting_at(stem.clone()).map(|(key, _)| key);
         keys.take_while(|key| key.stem() == *stem).cloned().collect()
+    }
+
+    /// Of the breakers and policies that guard the workloads with this stem.
+    pub fn longest_min_uptime(&self, stem: &Key) -> Duration {
+        let keys = self.workloads_with_stem(stem);
+        let of_breakers = keys.iter().flat_map(|key| self.breakers_of(key)).map(|breaker| breaker.min_uptime);
+        let policies = keys.iter().filter_map(|key| self.policy_covering(key));
+        let of_policies = policies.map(|policy| policy.spec.template.rules.trip.min_uptime.get());
+        of_breakers.chain(of_policies).max().unwrap_or_default()
     }
 
     /// Why no breaker may act on a workload with these labels.

@@ -122,7 +122,8 @@ impl Operator {
         let tidying = async {
             loop {
                 tokio::time::sleep(Duration::from_mins(10)).await;
-                self.tracker.lock().forget_settled(Time::now());
+                let fleet = self.fleet.lock();
+                self.tracker.lock().forget_settled(Time::now(), |stem| fleet.longest_min_uptime(stem));
             }
         };
         tokio::join!(self.watch_everything(), leading, tidying);

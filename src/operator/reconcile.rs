@@ -183,7 +183,7 @@ impl Operator {
         for transition in &decision.transitions {
             match transition {
                 Transition::Count { crashes, .. } => self.metrics.bursts.inc_by(crashes.len() as u64),
-                Transition::Trip(_) => self.metrics.trips.inc(),
+                Transition::Trip { .. } => self.metrics.trips.inc(),
                 Transition::Reopen(_) => self.metrics.probes.with_label_values(&["failed"]).inc(),
                 Transition::Succeed { .. } => self.metrics.probes.with_label_values(&["succeeded"]).inc(),
                 _ => {}

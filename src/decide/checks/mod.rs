@@ -19,10 +19,17 @@ pub type Check = fn(&Evidence, &mut Timers) -> Option<Transition>;
 
 /// These run in every phase, and do without the pods.
 pub const FIRST: &[Check] =
-    &[rollout::begin, rollout::notice_deploy, rollout::follow, rollout::stop_enforcing];
+    &[rollout::begin, rollout::notice_deploy, rollout::follow, rollout::stop_enforcing, trip::review];
 
-const WHILE_CLOSED: &[Check] =
-    &[bursts::count, health::follow, health::forgive, bursts::expire, outage::note, trip::trip_or_hold];
+const WHILE_CLOSED: &[Check] = &[
+    bursts::count,
+    health::follow,
+    health::forgive,
+    bursts::expire,
+    outage::note,
+    trip::note_serving,
+    trip::trip_or_hold,
+];
 
 /// A probe can start and be judged in one pass, so each of these asks for its own phase.
 const WHILE_TRIPPED: &[Check] = &[schedule::follow, open::note_config, open::keep, probe::judge];

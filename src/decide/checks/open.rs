@@ -17,8 +17,7 @@ pub fn keep(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     }
     let is_raised = evidence.workload.capacity > 0;
     let is_scaling_down = is_scaling_down(evidence.status, evidence.workload);
-    let has_ready_pod = evidence.current_pods().any(|pod| pod.is_ready() && !evidence.is_looping(pod));
-    if (is_raised && evidence.is_serving_again()) || (is_scaling_down && has_ready_pod) {
+    if is_raised && evidence.serving().next().is_some() {
         Some(Transition::Probe(ProbeCause::FoundServing))
     } else if is_scaling_down {
         None

@@ -1,11 +1,27 @@
-//! The trip, and the holds that come before it.
+//! The trip, the holds that come before it, and whether it still stands.
 
 use super::{Evidence, Phase, Timers, Transition};
 use crate::{
-    decide::transition::{Hold, Serving},
-    detect::Crash,
+    decide::{
+        serving::How,
+        transition::{Hold, Reprieve},
+    },
+    detect::{self, Crash},
     model::Pod,
 };
+
+/// What serves beside a loop gets a whole run of bursts of its own, or one blip would trip it.
+pub fn note_serving(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
+    let status = evidence.status;
+    let latest_burst = *status.bursts.last()?;
+    if status.served_at.is_some_and(|at| at >= latest_burst) || confirmed_crash(evidence).is_none() {
+        return None;
+    }
+    // Being Ready for a moment shows nothing: a container with no probe is, between its crashes.
+    let has_worked = evidence.serving().any(|serving| !matches!(serving.how, How::Ready));
+    let is_healthy = |pod: &Pod| evidence.healthy_from(pod).is_some_and(|from| from <= evidence.now);
+    (has_worked || evidence.pods().any(is_healthy)).then_some(Transition::NoteServing)
+}
 
 pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let status = evidence.status;
@@ -15,50 +31,64 @@ pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     if !has_enough_bursts || is_giving_back || evidence.workload.capacity == 0 {
         return None;
     }
-    let crashes = evidence.failed_starts().filter(|crash| is_confirmed(evidence, crash));
-    // Of crashes that are decided on together, none may hide a pod that serves.
-    let (crash, serving) = crashes
-        .map(|crash| (crash, still_serving(evidence, crash)))
-        .max_by_key(|(_, serving)| serving.is_some())?;
-    let crash = crash.report.clone();
-    let hold = (serving.or_else(|| served_lately(evidence)).map(Hold::Serving))
-        .or_else(|| {
-            status.held_until.filter(|until| *until > evidence.now).map(|until| Hold::Outage { until })
-        })
-        .or_else(|| (!evidence.enforces()).then_some(Hold::NotEnforcing));
-    let Some(hold) = hold else { return Some(Transition::Trip(crash)) };
-    let served =
-        evidence.pods().any(|pod| evidence.healthy_from(pod).is_some_and(|from| from <= evidence.now));
-    // The status is written at a burst or a change, not at each crash.
-    (status.reason != hold.reason() || evidence.has_new_burst()).then_some(Transition::Hold {
-        hold,
-        crash,
-        served,
-    })
-}
-
-/// It was seen as it happened, and a live read still shows its pod looping.
-fn is_confirmed(evidence: &Evidence, crash: &Crash) -> bool {
-    crash.live
-        && evidence.current_pods().any(|pod| pod.metadata.uid == crash.pod_uid && evidence.is_looping(pod))
-}
-
-/// What scaling to zero would take down, besides the pod that crashed.
-fn still_serving(evidence: &Evidence, crash: &Crash) -> Option<Serving> {
-    let is_running =
-        |pod: &Pod| !pod.is_leaving() && pod.containers().any(|container| container.is_running());
-    let mut others = evidence.pods().filter(|pod| pod.metadata.uid != crash.pod_uid);
-    if let Some(other) = others.find(|pod| pod.is_ready() || (is_running(pod) && !evidence.is_looping(pod))) {
-        let pod = other.metadata.name.clone();
-        return Some(if other.is_ready() { Serving::Ready { pod } } else { Serving::Running { pod } });
+    let crash = confirmed_crash(evidence)?.report.clone();
+    match HOLDS.iter().find_map(|hold| hold(evidence)) {
+        // The status is written at a burst or a change, not at each crash.
+        Some(hold) => (status.reason != hold.reason() || evidence.has_new_burst())
+            .then_some(Transition::Hold(hold, crash)),
+        None => Some(Transition::Trip { crash, strictly: evidence.serving_unless_strict().next().is_some() }),
     }
-    let loops = |id: &str| evidence.pods().any(|pod| pod.revision == id && evidence.is_looping(pod));
-    let earlier = evidence.earlier_revisions().find(|revision| revision.capacity > 0 && !loops(&revision.id));
-    earlier.map(|revision| Serving::EarlierRevision { title: revision.title.clone() })
 }
 
-/// Pods that served beside a bad one get a whole run of bursts of their own, or one blip would trip them.
-fn served_lately(evidence: &Evidence) -> Option<Serving> {
+/// The latest crash that was seen as it happened, of a pod that a live read still shows looping.
+fn confirmed_crash<'a>(evidence: &Evidence<'a>) -> Option<&'a Crash> {
+    let still_loops =
+        |uid: &str| evidence.current_pods().any(|pod| pod.metadata.uid == uid && evidence.is_looping(pod));
+    evidence.failed_starts().filter(|crash| crash.live && still_loops(&crash.pod_uid)).last()
+}
+
+/// The first that applies is the one that the status names.
+const HOLDS: &[fn(&Evidence) -> Option<Hold>] =
+    &[serving, starting, earlier_revision, served_lately, outage, not_enforcing];
+
+fn serving(evidence: &Evidence) -> Option<Hold> {
+    evidence.serving().next().map(Hold::Serving)
+}
+
+fn starting(evidence: &Evidence) -> Option<Hold> {
+    let is_running =
+        |pod: &&Pod| !pod.is_leaving() && pod.containers().any(|container| container.is_running());
+    let pod = evidence.pods().filter(is_running).find(|pod| !evidence.is_looping(pod))?;
+    Some(Hold::Starting { pod: pod.metadata.name.clone() })
+}
+
+fn earlier_revision(evidence: &Evidence) -> Option<Hold> {
+    let loops = |id: &str| evidence.pods().any(|pod| pod.revision == id && evidence.is_looping(pod));
+    let earlier =
+        evidence.earlier_revisions().find(|revision| revision.capacity > 0 && !loops(&revision.id))?;
+    Some(Hold::EarlierRevision { title: earlier.title.clone() })
+}
+
+fn served_lately(evidence: &Evidence) -> Option<Hold> {
     let at = evidence.status.served_at?;
-    evidence.status.bursts.first().is_none_or(|oldest| *oldest <= at).then_some(Serving::Lately { at })
+    (*evidence.status.bursts.first()? <= at).then_some(Hold::ServedLately { at })
+}
+
+fn outage(evidence: &Evidence) -> Option<Hold> {
+    evidence.status.held_until.filter(|until| *until > evidence.now).map(|until| Hold::Outage { until })
+}
+
+fn not_enforcing(evidence: &Evidence) -> Option<Hold> {
+    (!evidence.enforces()).then_some(Hold::NotEnforcing)
+}
+
+/// Gives a tripped workload back if it would not have tripped under the spec as it is now.
+pub fn review(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
+    let (status, trip) = (evidence.status, &evidence.rules.trip);
+    let tripped_at = status.tripped_at.filter(|_| status.is_tripped())?;
+    let bursts = status.bursts.iter().filter(|burst| tripped_at.since(**burst) < trip.window.get());
+    let still_counts = bursts.count() >= trip.burst_threshold
+        && status.last_crash.as_ref().is_none_or(|crash| detect::is_failed_start(crash, trip))
+        && (trip.strict || !status.tripped_strictly);
+    (!still_counts).then_some(Transition::GiveBack(Reprieve::SpecChanged))
 }

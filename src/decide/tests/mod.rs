@@ -1,3 +1,5 @@
+mod alive;
+mod kubelet;
 mod properties;
 mod rules;
 mod stored;

@@ -10,16 +10,8 @@ use crate::{
     detect::testing::at,
 };
 
-fn standing(world: &World) -> (State, Reason, i32) {
-    (world.status().state, world.status().reason, world.replicas())
-}
-
-fn await_probe(world: &mut World) {
-    world.pass(world.status().next_probe_at.unwrap().0 - world.facts.now.0);
-}
-
 fn recover_by_probe(world: &mut World) {
-    await_probe(world);
+    world.await_probe();
     world.start(0, true);
     world.pass(121);
     assert_eq!(world.status().reason, Reason::ProbeSucceeded);
@@ -39,9 +31,9 @@ fn a_spell_of_under_ten_minutes_trips_nothing() {
         world.crash(0);
         world.pass(1);
     }
-    assert_eq!(standing(&world), (State::Closed, Reason::Failing, 1));
+    assert_eq!(world.standing(), (State::Closed, Reason::Failing, 1));
     world.crash(0);
-    assert_eq!(standing(&world), (State::Open, Reason::CrashLooping, 0));
+    assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
 }
 
 #[test]
@@ -82,7 +74,7 @@ fn recovery_is_noticed_when_a_pod_that_is_not_ready_stops_looping() {
 #[test]
 fn a_crash_beside_a_probe_that_succeeds_goes_when_the_breaker_closes() {
     let mut world = World::tripped(2, json!({"probe": {"replicas": 2}}));
-    await_probe(&mut world);
+    world.await_probe();
     world.start(0, true);
     world.crash(1);
     world.pass(121);
@@ -93,18 +85,18 @@ fn a_crash_beside_a_probe_that_succeeds_goes_when_the_breaker_closes() {
 
 #[test]
 fn a_probe_must_outlast_the_last_failed_start_twice() {
-    let mut world = World::new(1, json!({}));
+    let mut world = World::new(1, json!({"trip": {"strict": true}}));
     for _ in 0..3 {
         world.start(0, true);
         world.pass(400);
         world.crash(0);
     }
-    await_probe(&mut world);
+    world.await_probe();
     world.start(0, true);
     world.pass(799);
     assert_eq!(world.status().state, State::HalfOpen, "a Ready pod is not timed out either");
     world.pass(2);
-    assert_eq!(standing(&world), (State::Closed, Reason::ProbeSucceeded, 1));
+    assert_eq!(world.standing(), (State::Closed, Reason::ProbeSucceeded, 1));
 }
 
 #[test]
@@ -115,9 +107,9 @@ fn an_earlier_revision_holds_the_trip_unless_it_loops_too() {
         world.pass(300);
         world.crash(1);
     }
-    assert_eq!(standing(&world), (State::Closed, Reason::StillServing, 1));
+    assert_eq!(world.standing(), (State::Closed, Reason::StillServing, 1));
     world.crash_all();
-    assert_eq!(standing(&world), (State::Open, Reason::CrashLooping, 0));
+    assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
 }
 
 /// Pod 0 serves for two days while the last pod loops.
@@ -144,7 +136,7 @@ fn pods_that_served_beside_a_bad_one_survive_a_blip_and_get_an_early_probe_after
         }
         world.pass(60);
         world.crash_all();
-        assert_eq!(standing(&world), (State::Open, Reason::CrashLooping, 0));
+        assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
         assert!((300..=330).contains(&(world.status().next_probe_at.unwrap().0 - world.facts.now.0)));
     }
 }
@@ -162,7 +154,7 @@ fn of_two_crashes_that_are_decided_on_together_neither_hides_a_ready_pod() {
             world.start(ready, true);
             world.crash(dead);
         });
-        assert_eq!(standing(&world), (State::Closed, Reason::StillServing, 2));
+        assert_eq!(world.standing(), (State::Closed, Reason::StillServing, 2));
     }
 }
 
@@ -176,21 +168,21 @@ fn a_pod_that_turns_ready_between_the_trip_and_the_scale_down_is_kept() {
         world.look();
         world.start(0, true);
     });
-    assert_eq!(standing(&world), (State::HalfOpen, Reason::Probing, 2));
+    assert_eq!(world.standing(), (State::HalfOpen, Reason::Probing, 2));
 }
 
 #[test]
 fn a_probe_pod_that_crashed_once_and_then_served_unseen_for_a_day_is_kept() {
     let mut world = World::tripped(2, json!({}));
-    await_probe(&mut world);
+    world.await_probe();
     world.unattended(|world| {
         world.crash(0);
         world.start(0, true);
         world.facts.now.0 += 24 * 3600;
     });
-    assert_eq!(standing(&world), (State::HalfOpen, Reason::Probing, 1));
+    assert_eq!(world.standing(), (State::HalfOpen, Reason::Probing, 1));
     world.pass(121);
-    assert_eq!(standing(&world), (State::Closed, Reason::ProbeSucceeded, 2));
+    assert_eq!(world.standing(), (State::Closed, Reason::ProbeSucceeded, 2));
 }
 
 #[test]
@@ -238,7 +230,7 @@ fn a_pod_found_serving_while_open_earns_a_probe_instead_of_a_scale_down() {
     world.start(0, true);
     world.facts.ready_clock = Default::default();
     world.unattended(|world| world.facts.now.0 += 3600);
-    assert_eq!(standing(&world), (State::HalfOpen, Reason::Probing, 2));
+    assert_eq!(world.standing(), (State::HalfOpen, Reason::Probing, 2));
 }
 
 #[test]

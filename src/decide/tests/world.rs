@@ -2,22 +2,34 @@
 
 use serde_json::{Value, json};
 
+use super::kubelet::{APP, container_spec};
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, Time},
+    api::{BreakerStatus, CrashLoopBreaker, Reason, Rules, State, Time},
     decide::{Effect, Facts, decide, settle},
     detect::{Origin, Tracker, testing::*},
-    model::{Members, Pod, Revision, Scale, Workload},
+    model::{Members, Pod, PodSpec, Revision, Scale, Workload},
 };
+
+/// Which effects the API server refuses.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Refusals {
+    pub scale_down: bool,
+}
 
 pub struct World {
     pub breaker: CrashLoopBreaker,
     pub facts: Facts,
     pub members: Members,
+    /// What new pods are made of.
+    pub pod_spec: PodSpec,
     pub wake_at: Option<Time>,
     /// The reasons of all Events so far.
     pub events: Vec<String>,
     /// The mask is installed, so an Open breaker's revision gets no pods.
     pub has_mask: bool,
+    /// After a long run the kubelet restarts a container at once.
+    pub shows_back_off: bool,
+    pub refuses: Refusals,
     pub scalings: usize,
     is_attended: bool,
     tracker: Tracker,
@@ -25,21 +37,42 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(replicas: i32, mut spec: Value) -> Self {
+    /// Its pods have one container, with no probe.
+    pub fn new(replicas: i32, spec: Value) -> Self {
+        Self::of(
+            replicas,
+            spec,
+            PodSpec { containers: vec![container_spec(APP, false)], ..PodSpec::default() },
+        )
+    }
+
+    pub fn with_readiness_probe(replicas: i32, spec: Value) -> Self {
+        Self::of(
+            replicas,
+            spec,
+            PodSpec { containers: vec![container_spec(APP, true)], ..PodSpec::default() },
+        )
+    }
+
+    pub fn of(replicas: i32, mut spec: Value, pod_spec: PodSpec) -> Self {
         spec["targetRef"] = json!({"name": "bot"});
         let mut world = Self {
             breaker: CrashLoopBreaker::new("bot", serde_json::from_value(spec).unwrap()),
             facts: Facts { now: at(0), workload: Some(Workload::default()), ..Facts::default() },
             members: Members::default(),
+            pod_spec,
             wake_at: None,
             events: Vec::new(),
             has_mask: false,
+            shows_back_off: true,
+            refuses: Refusals::default(),
             scalings: 0,
             is_attended: true,
             tracker: Tracker::default(),
             pods_made: 0,
         };
         world.workload().capacity = replicas;
+        world.workload().template.first_container = APP.into();
         world.deploy();
         world
     }
@@ -61,6 +94,24 @@ impl World {
 
     pub fn status(&self) -> &BreakerStatus {
         self.breaker.status.as_ref().unwrap()
+    }
+
+    pub fn standing(&self) -> (State, Reason, i32) {
+        (self.status().state, self.status().reason, self.replicas())
+    }
+
+    pub fn await_probe(&mut self) {
+        self.pass(self.status().next_probe_at.unwrap().0 - self.facts.now.0);
+    }
+
+    pub fn edit_spec(&mut self, edit: impl FnOnce(&mut Rules)) {
+        edit(&mut self.breaker.spec.rules);
+        self.look();
+    }
+
+    /// What the operator does every ten minutes.
+    pub fn tidy(&mut self) {
+        self.tracker.forget_settled(self.facts.now, |_| self.breaker.spec.rules.trip.min_uptime.get());
     }
 
     pub fn workload(&mut self) -> &mut Workload {
@@ -106,42 +157,6 @@ impl World {
         self.facts.now = end;
     }
 
-    pub fn crash(&mut self, index: usize) {
-        let Some(container) = self.members.pods.get(index).and_then(|pod| pod.containers().next()) else {
-            return;
-        };
-        let mut end = ended(container.running_since().unwrap_or(self.facts.now), self.facts.now);
-        end["terminated"]["containerID"] = container.restart_count.to_string().into();
-        self.report(index, None, &self::container(container.restart_count + 1, &backing_off(), &end));
-    }
-
-    pub fn crash_all(&mut self) {
-        (0..self.members.pods.len()).for_each(|index| self.crash(index));
-    }
-
-    pub fn start(&mut self, index: usize, is_ready: bool) {
-        let Some(old) = self.members.pods.get(index).and_then(|pod| pod.containers().next()).cloned() else {
-            return;
-        };
-        let now = self.facts.now;
-        self.update(
-            index,
-            is_ready.then_some(now),
-            &container(old.restart_count, &running(now), &Value::Null),
-        );
-        self.members.pods[index].status.container_statuses[0].last_state = old.last_state;
-        self.show(index);
-    }
-
-    fn report(&mut self, index: usize, ready_since: Option<Time>, container: &Value) {
-        self.update(index, ready_since, container);
-        self.show(index);
-    }
-
-    fn update(&mut self, index: usize, ready_since: Option<Time>, container: &Value) {
-        self.members.pods[index].status = pod("", "", ready_since, container).status;
-    }
-
     /// Delivers a watch event for the pod as it is.
     pub fn show(&mut self, index: usize) {
         self.tracker.observe(&key(), &self.members.pods[index], Origin::Watched, self.facts.now);
@@ -167,15 +182,13 @@ impl World {
             let sets: Vec<&str> = self.members.revisions().map(|set| set.id.as_str()).collect();
             self.tracker.acknowledge(&key(), &sets, receipt);
             if decision.events.iter().any(|event| event.reason.to_string() == "CrashLooping") {
-                let crashed = &decision.status.last_crash.as_ref().unwrap().pod;
-                let serves = |pod: &Pod| pod.is_ready() && pod.metadata.name != *crashed;
-                assert!(!self.members.pods.iter().any(serves), "tripped while another pod was Ready");
+                assert!(!self.members.pods.iter().any(Pod::is_ready), "tripped while a pod was Ready");
             }
             self.events.extend(decision.events.into_iter().map(|event| event.reason.to_string()));
             self.wake_at = decision.wake_at;
             settle(self.breaker.status.insert(decision.status));
             match decision.effects.first() {
-                Some(Effect::Scale(Scale::Down)) => self.set_replicas(0),
+                Some(Effect::Scale(Scale::Down)) if !self.refuses.scale_down => self.set_replicas(0),
                 Some(Effect::Scale(Scale::Up(count))) => self.set_replicas(*count),
                 _ => return,
             }
@@ -200,14 +213,12 @@ impl World {
             self.members.pods.extract_if(.., is_extra).for_each(|pod| self.tracker.forget(&key(), &pod));
             let masked = self.has_mask
                 && self.breaker.status.as_ref().is_some_and(|status| {
-                    status.state == crate::api::State::Open
+                    status.state == State::Open
                         && status.revision == set.number.map(|number| number.to_string())
                 });
             for _ in (count..set.capacity).filter(|_| !masked) {
                 self.pods_made += 1;
-                let pending = container(0, &Value::Null, &Value::Null);
-                let mut pod = pod(&format!("pod-{}", self.pods_made), &set.id, None, &pending);
-                pod.metadata.creation_timestamp = Some(self.facts.now);
+                let pod = self.new_pod(format!("pod-{}", self.pods_made), &set.id);
                 self.members.pods.push(pod);
             }
         }

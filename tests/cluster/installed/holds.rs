@@ -74,3 +74,25 @@ fn observe_mode_reports_and_touches_nothing_until_it_is_switched() {
     api::merge(&app.breaker_path(), &json!({"spec": {"mode": "Enforce"}}));
     app.await_trip();
 }
+
+#[test]
+fn a_replica_that_serves_between_its_crashes_is_held() {
+    let space = Space::new("leak");
+    let leak = Manifest::new("bot").script("httpd -p 8080; sleep 8; exit 137");
+    let app = space.guarded(&leak, json!({}));
+    app.await_message("passed its readiness probe for");
+    app.await_more_restarts(1);
+    assert_eq!((app.replicas(), &app.status()["trippedAt"]), (1, &Value::Null));
+}
+
+#[test]
+fn a_worker_that_exits_0_is_held_and_comes_back_from_a_strict_trip_when_that_code_is_ignored() {
+    let space = Space::new("worker");
+    let worker = Manifest::new("bot").script("sleep 12").container(json!({"readinessProbe": null}));
+    let app = space.guarded(&worker, json!({}));
+    app.await_message("was Ready and finished");
+    api::merge(&app.breaker_path(), &json!({"spec": {"trip": {"strict": true}}}));
+    app.await_trip();
+    api::merge(&app.breaker_path(), &json!({"spec": {"trip": {"ignoreExitCodes": [0]}}}));
+    app.await_back("Released", 1);
+}

@@ -67,10 +67,16 @@ fn an_init_container_trips() {
 }
 
 #[test]
-fn a_native_sidecar_trips() {
+fn a_native_sidecar_is_held_and_trips_only_a_strict_breaker() {
+    let space = Space::new("sidecar");
     let sidecar = merged(helper(), json!({"restartPolicy": "Always"}));
-    let crash = trip("sidecar", &Manifest::new("bot").fixed().pod(json!({"initContainers": [sidecar]})));
-    assert_eq!(crash["container"], "helper");
+    let manifest = Manifest::new("bot").fixed().pod(json!({"initContainers": [sidecar]}));
+    let app = space.guarded(&manifest, three_bursts());
+    app.await_message("the main container app stays up");
+    assert_eq!((app.replicas(), text(&app.status()["reason"])), (1, "StillServing"));
+    api::merge(&app.breaker_path(), &json!({"spec": {"trip": {"strict": true}}}));
+    app.await_trip();
+    assert_eq!(app.status()["lastCrash"]["container"], "helper");
 }
 
 #[test]
@@ -89,4 +95,17 @@ fn a_workload_that_crashes_each_time_it_is_woken_trips_the_third_time() {
     }
     app.scale(1);
     app.await_trip();
+}
+
+#[test]
+fn a_pod_that_never_passes_its_startup_probe_trips_however_long_it_runs() {
+    let space = Space::new("never-ready");
+    let probe =
+        json!({"startupProbe": {"tcpSocket": {"port": 1}, "periodSeconds": 1, "failureThreshold": 5}});
+    let app = space.guarded(
+        &Manifest::new("bot").script("sleep 999").container(probe),
+        json!({"trip": {"minUptime": "2s"}}),
+    );
+    app.await_trip();
+    assert_eq!(app.status()["lastCrash"]["neverReady"], true);
 }

@@ -180,6 +180,13 @@ impl App<'_> {
     }
 
     #[track_caller]
+    pub fn await_message(&self, words: &str) {
+        self.space.until(&format!("{} to say {words:?}", self.name), || {
+            text(&self.status()["message"]).contains(words)
+        });
+    }
+
+    #[track_caller]
     pub fn await_trip(&self) {
         self.space.until(&format!("{} to trip", self.name), || {
             self.status()["state"] == "Open" && self.replicas() == 0 && self.pods().is_empty()

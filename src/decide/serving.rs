@@ -1,0 +1,66 @@
+//! The one definition of "serving". Every scale-down asks it, about the pods of all revisions.
+
+use super::evidence::Evidence;
+use crate::{
+    api::Time,
+    detect::{self, Run, Work},
+    model::{Container, Pod},
+};
+
+#[derive(Clone, Debug)]
+pub struct Serving {
+    pub pod: String,
+    pub how: How,
+}
+
+#[derive(Clone, Debug)]
+pub enum How {
+    Ready,
+    /// Its main container runs while another one loops.
+    MainIsUp {
+        container: String,
+        since: Option<Time>,
+    },
+    /// Its main container's latest run did work.
+    Worked(Work),
+}
+
+impl Evidence<'_> {
+    /// The pods that serve. A strict breaker goes by readiness alone.
+    pub fn serving(&self) -> impl Iterator<Item = Serving> {
+        self.serving_unless_strict()
+            .filter(|serving| !self.rules.trip.strict || matches!(serving.how, How::Ready))
+    }
+
+    pub fn serving_unless_strict(&self) -> impl Iterator<Item = Serving> {
+        let staying = self.pods().filter(|pod| !pod.is_leaving());
+        staying
+            .filter_map(|pod| Some(Serving { how: self.how_it_serves(pod)?, pod: pod.metadata.name.clone() }))
+    }
+
+    fn how_it_serves(&self, pod: &Pod) -> Option<How> {
+        if pod.is_ready() {
+            return Some(How::Ready);
+        }
+        let main = pod.main_container(&self.workload.template.first_container)?;
+        let looping: Vec<&Container> =
+            detect::looping(pod, self.rules, self.now).map(|(container, _)| container).collect();
+        if main.is_running() && looping.iter().all(|container| container.name != main.name) {
+            // With nothing looping it is merely not Ready, or not yet.
+            let is_up = !looping.is_empty();
+            return is_up
+                .then(|| How::MainIsUp { container: main.name.clone(), since: main.running_since() });
+        }
+        self.latest_run(pod, main)?.work(self.rules).map(How::Worked)
+    }
+
+    /// The tracker knows when the pod turned Ready. A pod's status has forgotten that by the crash.
+    fn latest_run(&self, pod: &Pod, container: &Container) -> Option<Run> {
+        let read = Run::latest(pod, container)?;
+        let mut crashes = self.facts.crashes.iter();
+        let tracked = crashes
+            .find(|crash| crash.pod_uid == pod.metadata.uid && crash.report.container == container.name);
+        let same = tracked.and_then(|crash| crash.runs.first()).filter(|(run, _)| run.length == read.length);
+        Some(same.map_or(read, |(run, _)| run.clone()))
+    }
+}

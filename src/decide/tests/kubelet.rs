@@ -1,0 +1,103 @@
+//! What a kubelet reports of a pod, as a test has its containers start and die.
+
+use serde::de::IgnoredAny;
+
+use super::world::World;
+use crate::{
+    api::Time,
+    model::{Container, ContainerSpec, ContainerState, Pod, PodCondition, Running, Terminated, Waiting},
+};
+
+pub const APP: &str = "app";
+pub const HELPER: &str = "helper";
+
+pub fn container_spec(name: &str, has_readiness_probe: bool) -> ContainerSpec {
+    ContainerSpec {
+        name: name.into(),
+        readiness_probe: has_readiness_probe.then_some(IgnoredAny),
+        ..ContainerSpec::default()
+    }
+}
+
+impl World {
+    pub fn new_pod(&self, name: String, revision: &str) -> Pod {
+        let statuses = |specs: &[ContainerSpec]| {
+            specs.iter().map(|spec| Container { name: spec.name.clone(), ..Container::default() }).collect()
+        };
+        let mut pod = Pod { revision: revision.into(), spec: self.pod_spec.clone(), ..Pod::default() };
+        pod.metadata.uid.clone_from(&name);
+        pod.metadata.name = name;
+        pod.metadata.creation_timestamp = Some(self.facts.now);
+        pod.status.container_statuses = statuses(&pod.spec.containers);
+        pod.status.init_container_statuses = statuses(&pod.spec.init_containers);
+        report_readiness(&mut pod, self.facts.now);
+        pod
+    }
+
+    pub fn crash(&mut self, index: usize) {
+        self.exit(index, APP, 1);
+    }
+
+    pub fn crash_all(&mut self) {
+        (0..self.members.pods.len()).for_each(|index| self.crash(index));
+    }
+
+    pub fn exit(&mut self, index: usize, name: &str, exit_code: i32) {
+        let reason = if self.shows_back_off { "CrashLoopBackOff" } else { "ContainerCreating" };
+        self.edit(index, name, |container, now| {
+            let end = Terminated {
+                exit_code,
+                reason: "Error".into(),
+                started_at: container.running_since().or(Some(now)),
+                finished_at: Some(now),
+                container_id: container.restart_count.to_string(),
+            };
+            let waiting = Waiting { reason: reason.into(), ..Waiting::default() };
+            container.last_state = ContainerState { terminated: Some(end), ..ContainerState::default() };
+            container.state = ContainerState { waiting: Some(waiting), ..ContainerState::default() };
+            container.restart_count += 1;
+            container.ready = false;
+        });
+    }
+
+    pub fn start(&mut self, index: usize, is_ready: bool) {
+        self.start_container(index, APP, is_ready);
+    }
+
+    pub fn start_container(&mut self, index: usize, name: &str, is_ready: bool) {
+        self.edit(index, name, |container, now| {
+            let running = Running { started_at: Some(now) };
+            container.state = ContainerState { running: Some(running), ..ContainerState::default() };
+            container.ready = is_ready;
+        });
+    }
+
+    pub fn set_ready(&mut self, index: usize, is_ready: bool) {
+        self.edit(index, APP, |container, _| container.ready = is_ready && container.is_running());
+    }
+
+    /// Starts the container, and has it exit this much later.
+    pub fn run(&mut self, index: usize, is_ready: bool, seconds: i64, exit_code: i32) {
+        self.start(index, is_ready);
+        self.pass(seconds);
+        self.exit(index, APP, exit_code);
+    }
+
+    fn edit(&mut self, index: usize, name: &str, change: impl FnOnce(&mut Container, Time)) {
+        let Some(pod) = self.members.pods.get_mut(index) else { return };
+        let mut containers =
+            pod.status.container_statuses.iter_mut().chain(&mut pod.status.init_container_statuses);
+        change(containers.find(|container| container.name == name).unwrap(), self.facts.now);
+        report_readiness(pod, self.facts.now);
+        self.show(index);
+    }
+}
+
+fn report_readiness(pod: &mut Pod, now: Time) {
+    let is_ready = pod.status.container_statuses.iter().all(|container| container.ready);
+    if pod.status.conditions.is_empty() || is_ready != pod.is_ready() {
+        let status = if is_ready { "True" } else { "False" }.into();
+        pod.status.conditions =
+            vec![PodCondition { kind: "Ready".into(), status, last_transition_time: Some(now) }];
+    }
+}
