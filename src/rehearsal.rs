@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::{
     api::{BreakerSpec, CrashLoopBreaker, Reason, State, Time},
-    decide::{Facts, decide, settle},
+    decide::{Facts, Outcome, decide, settle},
     detect::{Origin, ReadyClock, Tracker},
     model::{Key, Members, Pod, Revision, Workload},
     target,
@@ -93,12 +93,14 @@ impl Rehearsal {
         let onsets = others.filter_map(|(_, other)| other.breaker.status.as_ref()?.onset()).collect();
         let Some(subject) = self.subjects.get_mut(key) else { return };
         let (crashes, receipt) = self.tracker.crashes(key, self.now);
-        let decision =
-            decide(&subject.breaker.clone(), &Facts { crashes, onsets, ..subject.facts(self.now) });
+        let facts = Facts { crashes, onsets, ..subject.facts(self.now) };
+        let mut decision = decide(&subject.breaker, &facts);
+        let outcomes = vec![Outcome::Done; decision.effects.len()];
+        settle(&mut decision, &outcomes, &subject.breaker, &facts);
         let revisions: Vec<&str> = subject.revisions.iter().map(|(uid, _)| uid.as_str()).collect();
         self.tracker.acknowledge(key, &revisions, receipt);
-        subject.wake_at = decision.wake_at;
-        settle(subject.breaker.status.insert(decision.status));
+        subject.wake_at = decision.wake_at();
+        subject.breaker.status = Some(decision.status);
     }
 
     pub fn verdicts(self) -> Vec<Verdict> {

@@ -92,7 +92,8 @@ mod tests {
         assert_eq!(gap(|_| ()), None);
         assert_eq!(gap(|status| status["future"] = json!({})), None);
         assert_eq!(
-            gap(|status| status["keda"]["items"]["properties"] = json!({})).unwrap(),
+            gap(|status| drop(status["keda"]["items"]["properties"].as_object_mut().unwrap().remove("name")))
+                .unwrap(),
             "CrashLoopBreaker.status.keda.name"
         );
         assert_eq!(

@@ -116,6 +116,10 @@ impl BreakerStatus {
         self.failing_since.filter(|_| !self.failing_when_first_seen)
     }
 
+    pub fn scale_down_refused_since(&self) -> Option<Time> {
+        self.scale_down.as_ref()?.refused_since
+    }
+
     pub fn is_contested(&self) -> bool {
         self.truth(ConditionType::Contested) == Truth::True
     }
@@ -279,6 +283,9 @@ impl LastCrash {
 pub struct ProbeStatus {
     /// How many probes have failed.
     pub failures: i32,
+    /// Why the latest of them did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_failure: Option<String>,
     /// The replica count of the latest probe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replicas: Option<i32>,
@@ -303,9 +310,15 @@ pub struct ScaleDown {
     /// The latest times at which someone else's scale-up was undone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub scale_backs: Vec<Time>,
+    /// The count that is still to be scaled to zero.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_from: Option<i32>,
+    /// Since when the API server has refused that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused_since: Option<Time>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KedaPause {
     /// The ScaledObject's name.
@@ -313,6 +326,12 @@ pub struct KedaPause {
     /// The owner's own paused-replicas annotation, to put back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous: Option<String>,
+    /// The counts above zero that the breaker has paused it at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counts: Vec<i32>,
+    /// The latest pause is still to be written.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pending: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

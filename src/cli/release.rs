@@ -7,11 +7,11 @@ use futures::{StreamExt, stream};
 
 use super::{Connection, Scope, explain_list_failure, find_breaker, output};
 use crate::{
-    api::{CrashLoopBreaker, FINALIZER, IGNORE_LABEL, Reason, TargetKind, Time},
+    api::{CrashLoopBreaker, IGNORE_LABEL, Reason, ResponseStatus, TargetKind, Time},
     cluster::{self, Cluster, breakers, stand_in},
     decide::{Facts, decide},
     model::{Key, Scale},
-    operator::carry_out,
+    operator::{Actor, carry_out},
     target::{self, scale},
 };
 
@@ -76,7 +76,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 }
 
 fn holds_something(breaker: &CrashLoopBreaker) -> bool {
-    breaker.has_undo() || breaker.metadata.finalizers.iter().flatten().any(|finalizer| finalizer == FINALIZER)
+    breaker.has_undo() || breakers::has_finalizer(breaker)
 }
 
 async fn stop(cluster: &Cluster, operator: Key) -> anyhow::Result<()> {
@@ -116,6 +116,23 @@ async fn release(cluster: &Cluster, breaker: &CrashLoopBreaker, delete: bool) ->
     bail!("it keeps changing")
 }
 
+struct Releaser<'a>(&'a Cluster);
+
+impl Actor for Releaser<'_> {
+    fn cluster(&self) -> &Cluster {
+        self.0
+    }
+
+    async fn stand_in(
+        &self,
+        breaker: &CrashLoopBreaker,
+        _: &Facts,
+        _: bool,
+    ) -> cluster::Result<Option<ResponseStatus>> {
+        stand_in::publish(self.0, breaker, Vec::new()).await.map(|()| None)
+    }
+}
+
 async fn try_release(cluster: &Cluster, namespace: &str, name: &str, delete: bool) -> cluster::Result<()> {
     let Some(mut breaker) = breakers::get(cluster, namespace, name).await? else { return Ok(()) };
     if holds_something(&breaker) {
@@ -123,11 +140,7 @@ async fn try_release(cluster: &Cluster, namespace: &str, name: &str, delete: boo
         let facts =
             Facts { now: Time::now(), workload, stand_down: Some(Reason::Released), ..Facts::default() };
         let mut decision = decide(&breaker, &facts);
-        let mut status = carry_out(cluster, &mut breaker, &facts, &mut decision, false, |_| ()).await?;
-        stand_in::publish(cluster, &breaker, Vec::new()).await?;
-        status.response = None;
-        breakers::save_status(cluster, &mut breaker, &status).await?;
-        breakers::mark(cluster, &mut breaker, false).await?;
+        carry_out(&Releaser(cluster), &mut breaker, &facts, &mut decision).await?;
     }
     if delete {
         breakers::delete(cluster, &breaker).await?;

@@ -8,6 +8,7 @@ use super::{
     kinds::{BREAKERS, Url},
 };
 use crate::api::{BreakerSpec, BreakerStatus, CrashLoopBreaker, FINALIZER, MASK_LABEL, POLICY_ANNOTATION};
+use crate::decide::Marks;
 
 pub fn url(breaker: &CrashLoopBreaker) -> Url {
     BREAKERS.of(breaker.namespace()).child(breaker.name())
@@ -73,20 +74,23 @@ pub async fn save_status(
     Ok(())
 }
 
-/// Puts on or takes off the finalizer and the mask's label, which go with having something to undo.
-pub async fn mark(cluster: &Cluster, breaker: &mut CrashLoopBreaker, has_undo: bool) -> Result<()> {
-    let mut finalizers = breaker.metadata.finalizers.clone().unwrap_or_default();
-    let is_held = finalizers.iter().any(|finalizer| finalizer == FINALIZER);
-    let label = breaker.metadata.labels.as_ref().and_then(|labels| labels.get(MASK_LABEL));
-    let wanted_label = has_undo.then_some("true");
+pub fn has_finalizer(breaker: &CrashLoopBreaker) -> bool {
+    breaker.metadata.finalizers.iter().flatten().any(|finalizer| finalizer == FINALIZER)
+}
+
+/// Makes the breaker's finalizer and labels say what `marks` says.
+pub async fn mark(cluster: &Cluster, breaker: &mut CrashLoopBreaker, marks: Marks) -> Result<()> {
+    let is_held = has_finalizer(breaker);
     // The API server refuses a new finalizer on an object that is being deleted.
-    if (is_held == has_undo && label.map(String::as_str) == wanted_label)
-        || (has_undo && breaker.is_deleting())
-    {
+    let holds = marks.finalizer && (is_held || !breaker.is_deleting());
+    let label = breaker.metadata.labels.as_ref().and_then(|labels| labels.get(MASK_LABEL));
+    let wanted_label = marks.mask.then_some("true");
+    if is_held == holds && label.map(String::as_str) == wanted_label {
         return Ok(());
     }
+    let mut finalizers = breaker.metadata.finalizers.clone().unwrap_or_default();
     finalizers.retain(|finalizer| finalizer != FINALIZER);
-    finalizers.extend(has_undo.then(|| FINALIZER.into()));
+    finalizers.extend(holds.then(|| FINALIZER.into()));
     let patch = json!({"metadata": {
         "resourceVersion": version(breaker),
         "finalizers": finalizers,

@@ -12,7 +12,10 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout};
 
 use super::kinds::Url;
-use crate::{api::MANAGER, model::nullable};
+use crate::{
+    api::MANAGER,
+    model::{Refusal, nullable},
+};
 
 pub const DEADLINE: Duration = Duration::from_secs(15);
 /// A page is buffered whole, so this sets peak memory: about 2 MB of typical pods.
@@ -42,16 +45,22 @@ impl Error {
 
     /// Something changed since it was read. That is no fault: read again.
     pub fn is_conflict(&self) -> bool {
-        self.code() == Some(409)
+        self.code() == Some(409) && !self.is_denial()
     }
 
     pub fn is_forbidden(&self) -> bool {
         self.code() == Some(403)
     }
 
-    /// By RBAC or an admission check, so trying again at once will not help.
-    pub fn is_refusal(&self) -> bool {
-        matches!(self.code(), Some(400 | 403 | 422))
+    /// An admission check can answer with any code.
+    fn is_denial(&self) -> bool {
+        matches!(self, Self::Api { message, .. } if message.contains(" denied "))
+    }
+
+    /// The API server has said no, and may go on saying so. The three codes left out mend themselves.
+    pub fn refusal(&self) -> Option<Refusal> {
+        let code = self.code().filter(|code| self.is_denial() || !matches!(code, 404 | 409 | 429))?;
+        Some(Refusal::new(code, &self.to_string()))
     }
 
     pub fn timed_out() -> Self {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Cluster, Optional, Result, kinds::SCALED_OBJECTS};
 use crate::{
-    api::{BreakerStatus, MANAGER},
+    api::{CrashLoopBreaker, MANAGER},
     decide::is_own_pause,
     model::{Key, ScaledObject},
 };
@@ -29,21 +29,22 @@ pub async fn targeting(cluster: &Cluster, key: &Key) -> Result<Vec<ScaledObject>
     Ok(found)
 }
 
-pub async fn pause(cluster: &Cluster, namespace: &str, status: &BreakerStatus, count: i32) -> Result<()> {
-    for pause in &status.keda {
-        annotate(cluster, namespace, &pause.name, |_| Some(count.to_string())).await?;
+pub async fn pause(cluster: &Cluster, breaker: &CrashLoopBreaker, count: i32) -> Result<()> {
+    for pause in breaker.status.iter().flat_map(|status| &status.keda) {
+        annotate(cluster, breaker.namespace(), &pause.name, |_| Some(count.to_string())).await?;
     }
     Ok(())
 }
 
 /// Puts back the owner's value, unless they have set another since.
-pub async fn restore(cluster: &Cluster, namespace: &str, status: &BreakerStatus) -> Result<()> {
+pub async fn restore(cluster: &Cluster, breaker: &CrashLoopBreaker) -> Result<()> {
+    let Some(status) = &breaker.status else { return Ok(()) };
     for pause in &status.keda {
         let value = |current: Option<&str>| match is_own_pause(status, current) {
             true => pause.previous.clone(),
             false => current.map(Into::into),
         };
-        annotate(cluster, namespace, &pause.name, value).await?;
+        annotate(cluster, breaker.namespace(), &pause.name, value).await?;
     }
     Ok(())
 }

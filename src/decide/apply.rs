@@ -172,7 +172,7 @@ impl Edit<'_> {
         let is_new = continued.is_none();
         self.status.incident =
             Some(Incident { closed_at: None, ..continued.unwrap_or_else(|| self.new_incident()) });
-        self.open(Reason::CrashLooping, words::tripped(self.breaker, crash, self.capacity()));
+        self.open(Reason::CrashLooping);
         if is_new {
             notices::announce_trip(self.status, self.facts);
         }
@@ -188,15 +188,19 @@ impl Edit<'_> {
         }
     }
 
-    fn open(&mut self, reason: Reason, message: String) {
-        self.enter(State::Open, reason, message);
+    /// The message is left to `words::open`, since it depends on how the scale-down goes.
+    fn open(&mut self, reason: Reason) {
+        self.enter(State::Open, reason, String::new());
         self.status.next_probe_at = schedule::next_probe_at(self.status, self.breaker);
         self.decide_on_scale_down();
     }
 
     fn decide_on_scale_down(&mut self) {
         let generation = self.facts.workload.as_ref().map_or(0, |workload| workload.metadata.generation);
-        self.status.scale_down.get_or_insert_default().generation = generation;
+        let pending_from = Some(self.capacity()).filter(|capacity| *capacity > 0);
+        let scale_down = self.status.scale_down.get_or_insert_default();
+        scale_down.generation = generation;
+        scale_down.pending_from = pending_from;
     }
 
     fn scale_back(&mut self) {
@@ -240,6 +244,10 @@ impl Edit<'_> {
             probe.config_probed_at = Some(self.now);
         }
         self.status.next_probe_at = None;
+        if let Some(scale_down) = &mut self.status.scale_down {
+            scale_down.pending_from = None;
+            scale_down.refused_since = None;
+        }
         self.enter(State::HalfOpen, Reason::Probing, words::probing(cause));
     }
 
@@ -248,7 +256,8 @@ impl Edit<'_> {
         if let ProbeFailure::Crashed(crash) = failure {
             self.record_crash(&LastCrash { time: self.now, ..crash.clone() });
         }
-        self.open(Reason::ProbeFailed, words::probe_failed(self.breaker, failure));
+        self.probe().last_failure = Some(words::probe_failure(self.rules, failure));
+        self.open(Reason::ProbeFailed);
     }
 
     fn deploy(&mut self) {

@@ -2,8 +2,10 @@
 
 use super::words;
 use crate::api::{BreakerStatus, ConditionType, CrashLoopBreaker, LastCrash, Time, Truth};
+use crate::model::Refusal;
 
 const FORBIDDEN: &str = "Forbidden";
+const REFUSED: &str = "Refused";
 
 #[derive(Clone, Copy)]
 pub enum Health<'a> {
@@ -24,9 +26,10 @@ pub fn set_health(status: &mut BreakerStatus, health: Health, now: Time) {
 }
 
 /// Sets the Ready condition, given what the API server refused in the latest attempt.
-pub fn set_ready(status: &mut BreakerStatus, refusal: Option<&str>, now: Time) {
+pub fn set_ready(status: &mut BreakerStatus, refusal: Option<&Refusal>, now: Time) {
     let (truth, reason, message) = match refusal {
-        Some(refusal) => (Truth::False, FORBIDDEN.into(), refusal.to_owned()),
+        Some(Refusal { code: 403, text }) => (Truth::False, FORBIDDEN.into(), text.clone()),
+        Some(Refusal { text, .. }) => (Truth::False, REFUSED.into(), text.clone()),
         None if status.reason.is_obstacle() => {
             (Truth::False, status.reason.to_string(), status.message.clone())
         }
@@ -36,10 +39,15 @@ pub fn set_ready(status: &mut BreakerStatus, refusal: Option<&str>, now: Time) {
 }
 
 pub fn is_refused(status: &BreakerStatus) -> bool {
-    status.condition(ConditionType::Ready).is_some_and(|ready| ready.reason == FORBIDDEN)
+    status
+        .condition(ConditionType::Ready)
+        .is_some_and(|ready| [FORBIDDEN, REFUSED].contains(&ready.reason.as_str()))
 }
 
 pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, now: Time) {
+    if let Some(message) = words::open(status, breaker) {
+        status.message = message;
+    }
     let truth = if status.is_tripped() { Truth::True } else { Truth::False };
     let message = format!("The breaker is {}.", status.state);
     status.set_condition(ConditionType::Tripped, truth, &status.reason.to_string(), &message, now);

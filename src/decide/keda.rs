@@ -7,8 +7,10 @@ use crate::{
 
 /// Whether a `paused-replicas` annotation is one that this breaker sets. Any other is the owner's.
 pub fn is_own_pause(status: &BreakerStatus, value: Option<&str>) -> bool {
-    let count = value.and_then(|value| value.parse::<i32>().ok());
-    count == Some(0) || (count.is_some() && count == status.probe.as_ref().and_then(|probe| probe.replicas))
+    let Some(count) = value.and_then(|value| value.parse::<i32>().ok()) else { return false };
+    count == 0
+        || status.probe.as_ref().is_some_and(|probe| probe.replicas == Some(count))
+        || status.keda.iter().any(|pause| pause.counts.contains(&count))
 }
 
 /// Saves the owner's annotations, and returns the count to pause at if it is time to write it.
@@ -21,18 +23,25 @@ pub fn plan_pause(status: &mut BreakerStatus, objects: &[ScaledObject], is_movin
         State::Open => 0,
         State::HalfOpen => status.probe.as_ref()?.replicas?,
     };
-    let mut found_new = false;
     for object in objects {
         let is_own = is_own_pause(status, object.paused_replicas.as_deref());
         let previous = object.paused_replicas.clone();
         match status.keda.iter_mut().find(|pause| pause.name == object.name) {
             Some(_) if is_own => {}
             Some(pause) => pause.previous = previous,
-            None => {
-                status.keda.push(KedaPause { name: object.name.clone(), previous });
-                found_new = true;
-            }
+            None => status.keda.push(KedaPause {
+                name: object.name.clone(),
+                previous,
+                pending: true,
+                ..KedaPause::default()
+            }),
         }
     }
-    (!status.keda.is_empty() && (found_new || is_moving)).then_some(count)
+    for pause in &mut status.keda {
+        pause.pending |= is_moving;
+        if pause.pending && count > 0 && !pause.counts.contains(&count) {
+            pause.counts.push(count);
+        }
+    }
+    status.keda.iter().any(|pause| pause.pending).then_some(count)
 }

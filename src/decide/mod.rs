@@ -30,7 +30,7 @@ pub mod words;
 
 pub use checks::OutageRule;
 pub use conditions::set_ready;
-pub use effects::Effect;
+pub use effects::{Effect, Marks, Outcome};
 pub use keda::is_own_pause;
 pub use needs::Needs;
 pub use settle::settle;
@@ -39,7 +39,7 @@ pub use transition::{Event, Transition};
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, Reason, Time},
     detect::{Crash, ReadyClock},
-    model::{Members, ScaledObject, Workload},
+    model::{Members, Refusal, ScaledObject, Workload},
 };
 use checks::Check;
 use evidence::Evidence;
@@ -59,6 +59,8 @@ pub struct Facts {
     pub crashes: Vec<Crash>,
     pub scaled_objects: Option<Vec<ScaledObject>>,
     pub config_hash: Option<String>,
+    /// The reads that were refused. Their facts are absent.
+    pub refusals: Vec<Refusal>,
     /// When each other failing workload began to fail.
     pub onsets: Vec<Time>,
     pub outage: OutageRule,
@@ -73,10 +75,15 @@ pub struct Decision {
     pub transitions: Vec<Transition>,
     pub effects: Vec<Effect>,
     pub events: Vec<Event>,
-    pub wake_at: Option<Time>,
+    timers: Timers,
 }
 
 impl Decision {
+    /// When to decide again, should no event come first.
+    pub fn wake_at(&self) -> Option<Time> {
+        self.timers.wake_at()
+    }
+
     /// `status.lastCrash` is new, and its log is worth reading.
     pub fn has_new_crash(&self) -> bool {
         self.transitions.iter().any(Transition::records_crash)
@@ -123,7 +130,7 @@ pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
     notices::end_incident(&mut status, breaker, &mut timers);
     deliveries::follow(&mut status, breaker, &facts.attempts, &mut timers);
     conditions::summarise(&mut status, breaker, facts.now);
-    Decision { status, transitions, effects, events, wake_at: timers.wake_at() }
+    Decision { status, transitions, effects, events, timers }
 }
 
 /// One run through the checks. Each sees the status as the ones before it left it.

@@ -32,7 +32,8 @@ impl Needs {
         Self {
             members: true,
             surroundings: may_trip || status.is_tripped(),
-            right: may_trip || (enforces && (status.since.is_none() || is_refused(&status))),
+            right: may_trip
+                || (enforces && !status.is_tripped() && (status.since.is_none() || is_refused(&status))),
         }
     }
 }

@@ -1,16 +1,91 @@
-//! Folding what became of the effects back into the status.
+//! Folding what became of each effect back into the status.
 
-use crate::api::{BreakerStatus, State};
+use std::time::Duration;
 
-/// Records that the decision's effects are made.
-pub fn settle(status: &mut BreakerStatus) {
-    match status.state {
-        State::Closed => {
-            status.saved_replicas = None;
-            status.probe = None;
-            status.keda.clear();
+use super::{
+    Decision, Effect, Event, Facts, Outcome, conditions, timers::Timers, transition::EventReason, words,
+};
+use crate::{
+    api::{BreakerStatus, CrashLoopBreaker, State, Time},
+    model::Refusal,
+};
+
+/// How long a deleted breaker goes on trying what the API server refuses.
+const DELETION_PATIENCE: Duration = Duration::from_secs(30);
+
+/// `outcomes` are those of `decision.effects`, in their order, and then of any other write.
+pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoopBreaker, facts: &Facts) {
+    let Decision { status, effects, events, timers, .. } = decision;
+    let mut scaled = None;
+    for (effect, outcome) in effects.iter().zip(outcomes) {
+        match (effect, outcome) {
+            (Effect::Scale(_), outcome) => scaled = Some(outcome),
+            (Effect::PauseKeda(_), Outcome::Done) => {
+                status.keda.iter_mut().for_each(|pause| pause.pending = false)
+            }
+            (Effect::RestoreKeda, Outcome::Done) => status.keda.clear(),
+            (Effect::StandIn { .. }, Outcome::Done) => status.response = None,
+            (Effect::StandIn { .. }, Outcome::Answering(response)) => {
+                status.response = Some(response.clone())
+            }
+            _ => {}
         }
-        State::HalfOpen => status.probe.get_or_insert_default().launched = true,
-        State::Open => {}
     }
+    settle_scaling(status, scaled, facts);
+
+    let refusals = outcomes.iter().filter_map(|outcome| match outcome {
+        Outcome::Refused(refusal) => Some(refusal),
+        _ => None,
+    });
+    let refusal: Option<&Refusal> = refusals.chain(&facts.refusals).next();
+    if refusal.is_some() || !outcomes.contains(&Outcome::Unsure) {
+        conditions::set_ready(status, refusal, facts.now);
+    }
+    if refusal.is_some() {
+        events.extend(give_up_if_deleted(status, breaker, timers));
+    }
+    if status.state == State::Closed && status.saved_replicas.is_none() && status.keda.is_empty() {
+        status.probe = None;
+    }
+    conditions::summarise(status, breaker, facts.now);
+    for event in events.iter_mut().filter(|event| event.reason == EventReason::Entered(status.reason)) {
+        event.message.clone_from(&status.message);
+    }
+}
+
+/// `outcome` is None if the count needed no change.
+fn settle_scaling(status: &mut BreakerStatus, outcome: Option<&Outcome>, facts: &Facts) {
+    let is_done = outcome.is_none_or(|outcome| *outcome == Outcome::Done);
+    match status.state {
+        State::Closed if is_done => status.saved_replicas = None,
+        State::HalfOpen if is_done => status.probe.get_or_insert_default().launched = true,
+        State::Closed | State::HalfOpen => {}
+        State::Open => {
+            let down = status.scale_down.get_or_insert_default();
+            let was_at_zero = facts.workload.as_ref().is_some_and(|workload| workload.capacity == 0);
+            if was_at_zero || outcome == Some(&Outcome::Done) {
+                down.pending_from = None;
+                down.refused_since = None;
+            } else if let Some(Outcome::Refused(_)) = outcome {
+                down.refused_since.get_or_insert(facts.now);
+            }
+        }
+    }
+}
+
+/// A refusal can last for ever, and must not keep a breaker or its namespace from going.
+fn give_up_if_deleted(
+    status: &mut BreakerStatus,
+    breaker: &CrashLoopBreaker,
+    timers: &mut Timers,
+) -> Option<Event> {
+    let deleted_at = Time(breaker.metadata.deletion_timestamp.as_ref()?.0.as_second());
+    if !status.has_undo() || !timers.due_or_set(deleted_at + DELETION_PATIENCE) {
+        return None;
+    }
+    let message = words::abandoned(status, breaker);
+    status.saved_replicas = None;
+    status.keda.clear();
+    status.response = None;
+    Some(Event { warning: true, reason: EventReason::Abandoned, message })
 }

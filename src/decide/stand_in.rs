@@ -1,7 +1,7 @@
 //! When the responder stands in, and for which ports of which Services.
 
 use crate::{
-    api::{CrashLoopBreaker, Mode, Reason},
+    api::{BreakerSpec, BreakerStatus, Mode, Reason},
     model::{Service, ServicePort, Workload},
 };
 
@@ -12,15 +12,15 @@ const HTTP_NUMBERS: [u64; 8] = [80, 3000, 5000, 8000, 8008, 8080, 8081, 8888];
 const TLS_NUMBERS: [u64; 3] = [443, 8443, 9443];
 
 /// From the trip until the workload serves again, or is given back.
-pub fn is_wanted(breaker: &CrashLoopBreaker, workload: Option<&Workload>) -> bool {
-    let (Some(status), Some(workload)) = (&breaker.status, workload) else { return false };
+pub fn is_wanted(spec: &BreakerSpec, status: &BreakerStatus, workload: Option<&Workload>) -> bool {
+    let Some(workload) = workload else { return false };
     let awaits_pods = status.saved_replicas.is_some() || workload.capacity > 0;
     let coming_back = status.reason != Reason::Released
         && !status.reason.is_obstacle()
         && awaits_pods
         && workload.ready_pods == 0;
-    breaker.spec.mode == Mode::Enforce
-        && breaker.spec.rules.response.enabled
+    spec.mode == Mode::Enforce
+        && spec.rules.response.enabled
         && status.response.is_some()
         && (status.is_tripped() || coming_back)
 }

@@ -2,6 +2,7 @@
 
 use crate::api::Time;
 
+#[derive(Debug)]
 pub struct Timers {
     now: Time,
     wake_at: Option<Time>,

@@ -143,6 +143,7 @@ pub enum EventReason {
     Entered(Reason),
     ScaledBack,
     Contested,
+    Abandoned,
 }
 
 impl fmt::Display for EventReason {

@@ -4,12 +4,15 @@ use super::{
     serving::{How, Serving},
     transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
 };
-use crate::api::{CrashLoopBreaker, IGNORE_LABEL, LastCrash, PROBE_ANNOTATION, Reason, Rules, spoken};
+use crate::api::{
+    BreakerStatus, CrashLoopBreaker, IGNORE_LABEL, LastCrash, PROBE_ANNOTATION, Reason, Rules, ScaleDown,
+    spoken,
+};
 use crate::detect::Work;
 
 pub const WATCHING: &str = "No bursts of failed starts.";
 pub const DEPLOYED: &str = "A new revision was deployed. It starts with no bursts.";
-pub const PROBE_SUCCEEDED: &str = "The probe's pod stayed healthy, so the workload has its replicas back.";
+pub const PROBE_SUCCEEDED: &str = "The probe's pod stayed healthy, so the workload gets its replicas back.";
 
 #[derive(serde::Serialize)]
 pub struct Remedy {
@@ -95,16 +98,35 @@ fn serves(Serving { pod, how }: &Serving) -> String {
 pub fn given_back(reprieve: &Reprieve) -> String {
     match reprieve {
         Reprieve::Serving(serving) => {
-            format!("Given back although it still restarts, because {}.", serves(serving))
+            format!("It is given back although it still restarts, because {}.", serves(serving))
         }
         Reprieve::SpecChanged => {
-            "Given back, because it would not have tripped under the spec as it is now.".into()
+            "It is given back, because it would not have tripped under the spec as it is now.".into()
         }
     }
 }
 
-pub fn tripped(breaker: &CrashLoopBreaker, crash: &LastCrash, replicas: i32) -> String {
-    format!("Crash-looping: {crash}. Scaled from {replicas} to zero. {}", how_to_recover(breaker))
+/// The message of an Open breaker. It changes as the scale-down goes through, or does not.
+pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String> {
+    let (cause, done) = match status.reason {
+        Reason::CrashLooping => (
+            format!("Crash-looping: {}", status.last_crash.as_ref()?),
+            format!("Scaled from {} to zero", status.saved_replicas?),
+        ),
+        Reason::ProbeFailed => (
+            format!("The probe failed: {}", status.probe.as_ref()?.last_failure.as_ref()?),
+            "Scaled to zero again".into(),
+        ),
+        _ => return None,
+    };
+    let action = match status.scale_down.as_ref()? {
+        ScaleDown { refused_since: Some(_), .. } => {
+            "It is left running, because the scale-down is refused: see the Ready condition".into()
+        }
+        ScaleDown { pending_from: Some(count), .. } => format!("Scaling from {count} to zero"),
+        _ => done,
+    };
+    Some(format!("{cause}. {action}. {}", how_to_recover(breaker)))
 }
 
 pub fn probing(cause: &ProbeCause) -> String {
@@ -117,14 +139,26 @@ pub fn probing(cause: &ProbeCause) -> String {
     format!("Trying the workload again, because {cause}. A healthy pod closes the breaker; a crash opens it.")
 }
 
-pub fn probe_failed(breaker: &CrashLoopBreaker, failure: &ProbeFailure) -> String {
-    let timeout = spoken(breaker.spec.rules.probe.timeout.get());
-    let cause = match failure {
+pub fn probe_failure(rules: &Rules, failure: &ProbeFailure) -> String {
+    let timeout = spoken(rules.probe.timeout.get());
+    match failure {
         ProbeFailure::Crashed(crash) => crash.to_string(),
         ProbeFailure::TimedOut(Some(waiting)) => format!("no pod was Ready within {timeout} ({waiting})"),
         ProbeFailure::TimedOut(None) => format!("no pod was Ready within {timeout}"),
-    };
-    format!("The probe failed: {cause}. Scaled to zero again. {}", how_to_recover(breaker))
+    }
+}
+
+/// For a breaker that is deleted while it cannot undo what it did.
+pub fn abandoned(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
+    let kubectl = format!("kubectl -n {}", breaker.namespace());
+    let target = breaker.spec.target_ref.for_kubectl();
+    let scale =
+        status.saved_replicas.map(|count| format!(" Run: {kubectl} scale {target} --replicas={count}."));
+    let unpause = status.keda.iter().map(|pause| {
+        format!(" Run: {kubectl} annotate scaledobject/{} autoscaling.keda.sh/paused-replicas-.", pause.name)
+    });
+    let commands: String = scale.into_iter().chain(unpause).collect();
+    format!("The breaker was deleted, and the API server refused to let it undo all that it did.{commands}")
 }
 
 fn someone(manager: Option<&str>) -> String {
@@ -132,7 +166,7 @@ fn someone(manager: Option<&str>) -> String {
 }
 
 pub fn scaled_back(manager: Option<&str>) -> String {
-    format!("{} raised the replicas without a deploy. Scaled back to zero.", someone(manager))
+    format!("{} raised the replicas without a deploy, so they go back to zero.", someone(manager))
 }
 
 pub fn contested(manager: Option<&str>) -> String {
@@ -150,6 +184,6 @@ pub fn stood_down(breaker: &CrashLoopBreaker, reason: Reason) -> String {
         Reason::Duplicate => format!("Another breaker guards {kind} {target}. Delete one of them."),
         Reason::Protected => format!("Namespace {namespace} is protected in the operator's settings."),
         Reason::Ignored => format!("The {kind} or its namespace has the label {IGNORE_LABEL}=true."),
-        _ => "The workload was given back as it was.".into(),
+        _ => "The breaker lets go, and gives back any replicas that it took.".into(),
     }
 }

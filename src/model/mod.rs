@@ -153,3 +153,18 @@ pub struct Object {
 pub fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
     Option::deserialize(input).map(Option::unwrap_or_default)
 }
+
+/// A request that the API server turned down.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    pub code: u16,
+    pub text: String,
+}
+
+impl Refusal {
+    /// The text may be an admission webhook's, and goes into a status.
+    pub fn new(code: u16, text: &str) -> Self {
+        const MAX_BYTES: usize = 500;
+        Self { code, text: text[..text.floor_char_boundary(MAX_BYTES)].replace(char::is_control, " ") }
+    }
+}

@@ -1,12 +1,12 @@
 //! Turning a decision into writes. The status is saved first and the rest follows from it, so a crash
-//! at any point is mended by deciding again.
+//! at any point is mended by deciding again. Each effect succeeds or fails on its own.
 
 use std::time::Duration;
 
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, State},
-    cluster::{Cluster, Result, breakers, events, keda, logs},
-    decide::{Decision, Effect, Facts, settle},
+    api::{BreakerStatus, CrashLoopBreaker, ResponseStatus, State},
+    cluster::{Cluster, Error, Result, breakers, events, keda, logs},
+    decide::{Decision, Effect, Facts, Marks, Outcome, settle},
     target::scale,
 };
 
@@ -14,60 +14,91 @@ const LOG_PATIENCE: Duration = Duration::from_secs(2);
 /// A trip that gets no log in this time keeps the one from its last burst.
 const LOG_PATIENCE_AT_TRIP: Duration = Duration::from_millis(300);
 
-/// Saves the decision and scales. Returns the status that is left to save once the rest is done too.
+/// What differs between the operator and `release`.
+pub trait Actor {
+    fn cluster(&self) -> &Cluster;
+
+    fn captures_logs(&self) -> bool {
+        false
+    }
+
+    /// Returns what the responder answers for, or None once the stand-in is gone.
+    async fn stand_in(
+        &self,
+        breaker: &CrashLoopBreaker,
+        facts: &Facts,
+        wanted: bool,
+    ) -> Result<Option<ResponseStatus>>;
+
+    /// The decision is saved, and its effects are next.
+    fn on_decided(&self, _decision: &Decision) {}
+
+    /// The outcomes are saved too.
+    fn on_settled(&self, _breaker: &CrashLoopBreaker) {}
+}
+
+/// Fails if any part did, once the rest has been done all the same.
 pub async fn carry_out(
-    cluster: &Cluster,
+    actor: &impl Actor,
     breaker: &mut CrashLoopBreaker,
     facts: &Facts,
     decision: &mut Decision,
-    capture_logs: bool,
-    on_saved: impl FnOnce(&Decision),
-) -> Result<BreakerStatus> {
-    let status = &decision.status;
-    let marking =
-        async { if status.has_undo() { breakers::mark(cluster, breaker, true).await } else { Ok(()) } };
-    let logging = async {
-        let crash = status.last_crash.as_ref().filter(|_| capture_logs && decision.has_new_crash())?;
-        let pod = facts.members.as_ref()?.pods.iter().find(|pod| pod.metadata.name == crash.pod)?;
-        let patience = if status.is_tripped() { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
-        logs::tail(cluster, pod, &crash.container, patience).await
+) -> Result<()> {
+    let cluster = actor.cluster();
+    let (marked, log_tail) =
+        futures::join!(mark_if_tripped(cluster, breaker, &decision.status), read_log(actor, facts, decision));
+    let refused_mark = match marked {
+        Ok(()) => None,
+        Err(error) if error.refusal().is_some() && breakers::has_finalizer(breaker) => Some(Err(error)),
+        // Without the finalizer, deleting the breaker would strand the workload.
+        Err(error) => return Err(error),
     };
-    let (marked, log_tail) = futures::join!(marking, logging);
-    marked?;
     if let Some(log_tail) = log_tail {
         decision.attach_log(&log_tail);
     }
-    let mut status = decision.status.clone();
-    let mut early = None;
-    if frees_new_template(breaker, &status)
-        && let Some(effect @ Effect::Scale(_)) = decision.effects.first()
-    {
-        early = Some(perform(cluster, breaker, &status, facts, effect).await);
-    }
-    breakers::save_status(cluster, breaker, &status).await?;
-    on_saved(decision);
 
-    let mut result = Ok(());
-    for effect in &decision.effects {
-        let performed = match early.take() {
-            Some(scaled) => scaled,
-            None => perform(cluster, breaker, &status, facts, effect).await,
-        };
-        if let Err(error) = performed {
-            // A refusal by KEDA may last for ever, and must not keep the workload from being scaled.
-            let goes_on = matches!(effect, Effect::PauseKeda(_)) && error.is_refusal();
-            result = Err(error);
-            if !goes_on {
-                break;
-            }
-        }
+    let mut results = Vec::new();
+    if let Some(effect @ Effect::Scale(_)) = decision.effects.first()
+        && frees_new_template(breaker, &decision.status)
+    {
+        results.push(perform(actor, breaker, facts, effect).await);
+    }
+    breakers::save_status(cluster, breaker, &decision.status).await?;
+    actor.on_decided(decision);
+    for effect in &decision.effects[results.len()..] {
+        results.push(perform(actor, breaker, facts, effect).await);
+    }
+
+    let mut errors = Vec::new();
+    let outcomes: Vec<Outcome> =
+        results.into_iter().chain(refused_mark).map(|result| outcome(result, &mut errors)).collect();
+    settle(decision, &outcomes, breaker, facts);
+    let saved = breakers::save_status(cluster, breaker, &decision.status).await;
+    if saved.is_ok() {
+        actor.on_settled(breaker);
     }
     for event in &decision.events {
         events::emit(cluster, breaker, facts.workload.as_ref(), event).await;
     }
-    result?;
-    settle(&mut status);
-    Ok(status)
+    saved?;
+    breakers::mark(cluster, breaker, Marks::of(&decision.status)).await?;
+    errors.into_iter().next().map_or(Ok(()), Err)
+}
+
+async fn mark_if_tripped(
+    cluster: &Cluster,
+    breaker: &mut CrashLoopBreaker,
+    next: &BreakerStatus,
+) -> Result<()> {
+    if next.is_tripped() { breakers::mark(cluster, breaker, Marks::of(next)).await } else { Ok(()) }
+}
+
+async fn read_log(actor: &impl Actor, facts: &Facts, decision: &Decision) -> Option<String> {
+    let crash =
+        decision.status.last_crash.as_ref().filter(|_| actor.captures_logs() && decision.has_new_crash())?;
+    let pod = facts.members.as_ref()?.pods.iter().find(|pod| pod.metadata.name == crash.pod)?;
+    let patience = if decision.status.is_tripped() { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
+    logs::tail(actor.cluster(), pod, &crash.container, patience).await
 }
 
 /// The one case in which scaling need not wait for the status: the mask lets a new template pass, and
@@ -79,16 +110,31 @@ fn frees_new_template(breaker: &CrashLoopBreaker, next: &BreakerStatus) -> bool 
 }
 
 async fn perform(
-    cluster: &Cluster,
+    actor: &impl Actor,
     breaker: &CrashLoopBreaker,
-    status: &BreakerStatus,
     facts: &Facts,
     effect: &Effect,
-) -> Result<()> {
+) -> Result<Outcome> {
+    let cluster = actor.cluster();
     match (effect, &facts.workload) {
-        (Effect::PauseKeda(count), _) => keda::pause(cluster, breaker.namespace(), status, *count).await,
-        (Effect::RestoreKeda, _) => keda::restore(cluster, breaker.namespace(), status).await,
-        (Effect::Scale(wanted), Some(workload)) => scale::apply(cluster, workload, *wanted).await,
-        (Effect::Scale(_), None) => Ok(()),
+        (Effect::StandIn { wanted }, _) => {
+            return Ok(actor
+                .stand_in(breaker, facts, *wanted)
+                .await?
+                .map_or(Outcome::Done, Outcome::Answering));
+        }
+        (Effect::PauseKeda(count), _) => keda::pause(cluster, breaker, *count).await?,
+        (Effect::RestoreKeda, _) => keda::restore(cluster, breaker).await?,
+        (Effect::Scale(wanted), Some(workload)) => scale::apply(cluster, workload, *wanted).await?,
+        (_, None) => {}
     }
+    Ok(Outcome::Done)
+}
+
+fn outcome(result: Result<Outcome>, errors: &mut Vec<Error>) -> Outcome {
+    result.unwrap_or_else(|error| {
+        let outcome = error.refusal().map_or(Outcome::Unsure, Outcome::Refused);
+        errors.push(error);
+        outcome
+    })
 }

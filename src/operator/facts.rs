@@ -8,18 +8,21 @@ use crate::{
     cluster::{Optional, Result, breakers, configs, keda, kinds::NAMESPACES},
     decide::{Facts, Needs},
     detect::Crash,
-    model::{Key, Meta, Object, Workload},
+    model::{Key, Meta, Object, Refusal, Workload},
     target::{self, scale},
 };
 
 pub struct Subject {
-    pub breakers: Vec<CrashLoopBreaker>,
     pub workload: Option<Workload>,
     pub namespace: Meta,
 }
 
 impl Operator {
-    pub(super) async fn read_subject(&self, key: &Key, breaker_names: &[String]) -> Result<Subject> {
+    pub(super) async fn read_subject(
+        &self,
+        key: &Key,
+        breaker_names: &[String],
+    ) -> Result<(Subject, Vec<CrashLoopBreaker>)> {
         let namespace = NAMESPACES.all().child(&key.namespace).metadata();
         let (breakers, workload, namespace) = futures::try_join!(
             try_join_all(breaker_names.iter().map(|name| breakers::get(&self.cluster, &key.namespace, name))),
@@ -28,11 +31,7 @@ impl Operator {
         )?;
         // A breaker may have been made again under the same name, for another target.
         let breakers = breakers.into_iter().flatten().filter(|breaker| Key::guarded_by(breaker) == *key);
-        Ok(Subject {
-            breakers: breakers.collect(),
-            workload,
-            namespace: namespace.unwrap_or_default().metadata,
-        })
+        Ok((Subject { workload, namespace: namespace.unwrap_or_default().metadata }, breakers.collect()))
     }
 
     /// Reads what the rules ask for.
@@ -55,26 +54,38 @@ impl Operator {
             scaled_objects,
             OptionFuture::from(config_hash),
         );
-        let members = members?;
         right.transpose()?;
+        let mut refusals = Vec::new();
+        let members = unless_refused(Some(members), &mut refusals)?;
+        let scaled_objects = unless_refused(scaled_objects, &mut refusals)?;
+        let config_hash = unless_refused(config_hash, &mut refusals)?;
 
         let now = Time::now();
         let mut notes = self.notes.lock();
         let ready_clock = &mut notes.entry(key.clone()).or_default().ready_clock;
-        ready_clock.observe(&members.pods, now);
+        ready_clock.observe(members.iter().flat_map(|members| &members.pods), now);
         let ready_clock = ready_clock.clone();
         drop(notes);
         let fleet = self.fleet.lock();
         let others = fleet.breakers().filter(|(other, _)| **other != key);
         Ok(Facts {
-            members: Some(members),
+            members,
+            refusals,
             ready_clock,
             crashes: crashes.to_vec(),
-            scaled_objects: scaled_objects.transpose()?,
-            config_hash: config_hash.transpose()?,
+            scaled_objects,
+            config_hash,
             onsets: others.filter_map(|(_, other)| other.onset).collect(),
             outage: self.settings.outage,
             ..Facts::default()
         })
     }
+}
+
+/// A refusal may last for ever, so the decision does without that fact.
+fn unless_refused<T>(read: Option<Result<T>>, refusals: &mut Vec<Refusal>) -> Result<Option<T>> {
+    read.transpose().or_else(|error| {
+        refusals.push(error.refusal().ok_or(error)?);
+        Ok(None)
+    })
 }

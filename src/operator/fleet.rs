@@ -148,20 +148,20 @@ impl Fleet {
         }
     }
 
-    pub fn policy_for(&self, namespace: &str, namespace_labels: &Labels, labels: &Labels) -> Option<&Policy> {
+    pub fn policy_for(&self, key: &Key, namespace_labels: &Labels, labels: &Labels) -> Option<&Policy> {
         let selects = |policy: &&Policy| {
             policy.spec.namespace_selector.matches(namespace_labels) && policy.spec.selector.matches(labels)
         };
         let policies = self.policies.iter().map(|(_, policy)| policy).filter(selects);
         let winner =
             policies.min_by_key(|policy| (Reverse(policy.spec.priority), policy.created_at, &policy.name));
-        winner.filter(|_| self.exemption(namespace, namespace_labels, labels).is_none())
+        winner.filter(|_| self.exemption(&key.namespace, namespace_labels, labels).is_none())
     }
 
     /// The policy that guards a workload, by the labels in memory.
     pub fn policy_covering(&self, key: &Key) -> Option<&Policy> {
         let (namespace_labels, labels) = (self.namespaces.get(&key.namespace)?, self.workloads.get(key)?);
-        let policy = self.policy_for(&key.namespace, namespace_labels, &labels.unpack());
+        let policy = self.policy_for(key, namespace_labels, &labels.unpack());
         policy.filter(|_| !self.breakers_of(key).any(|breaker| breaker.by_hand))
     }
 }

@@ -10,9 +10,10 @@ mod reconcile;
 mod response;
 mod store;
 mod upgrade;
+mod visit;
 mod watches;
 
-pub use act::carry_out;
+pub use act::{Actor, carry_out};
 pub use response::Responder;
 pub use watches::stored_kinds;
 

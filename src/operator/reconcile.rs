@@ -1,86 +1,127 @@
-//! One pass over one workload and all the breakers that point at it.
+//! One pass over one workload: which breakers point at it, and which of them acts.
 
-use super::{Operator, Task, act::carry_out, facts::Subject, fleet::Breaker};
+use super::{
+    Operator,
+    facts::Subject,
+    fleet::{Breaker, Policy},
+};
 use crate::{
-    api::{CrashLoopBreaker, Labels, POLICY_ANNOTATION, Reason, TargetRef, Time},
+    api::{BreakerStatus, CrashLoopBreaker, Labels, POLICY_ANNOTATION, Reason, TargetRef, Time},
     cluster::{Result, breakers},
-    decide::{Decision, Facts, Needs, Transition, decide, set_ready},
+    decide::{Facts, Needs, decide, set_ready},
     detect::Crash,
-    model::Key,
+    model::{Key, Refusal},
 };
 
-/// A breaker's crashes, with the tracker's receipt for them.
-type News = (Vec<Crash>, u64);
+/// A workload's crashes, with the tracker's receipt for them.
+pub struct News {
+    pub crashes: Vec<Crash>,
+    pub receipt: u64,
+}
+
+/// What the operator's settings and the policies say about a workload.
+struct Cover {
+    /// Why no breaker may act on it.
+    exemption: Option<Reason>,
+    policy: Option<Policy>,
+}
+
+impl Cover {
+    fn is_leaving(&self, breaker: &CrashLoopBreaker) -> bool {
+        breaker.is_deleting() || (breaker.policy().is_some() && self.policy.is_none())
+    }
+
+    /// The breaker that acts comes first.
+    fn rank(&self, breakers: &mut [CrashLoopBreaker]) {
+        breakers.sort_by(|a, b| {
+            (b.has_undo().cmp(&a.has_undo()))
+                .then(self.is_leaving(a).cmp(&self.is_leaving(b)))
+                .then(a.policy().is_some().cmp(&b.policy().is_some()))
+                .then(a.metadata.creation_timestamp.cmp(&b.metadata.creation_timestamp))
+        });
+    }
+}
 
 impl Operator {
     pub(super) async fn reconcile(&self, key: &Key) -> Result<()> {
-        let news = self.tracker.lock().crashes(key, Time::now());
+        let (crashes, receipt) = self.tracker.lock().crashes(key, Time::now());
+        let news = News { crashes, receipt };
         let names: Vec<String> =
             self.fleet.lock().breakers_of(key).map(|breaker| breaker.name.clone()).collect();
         if names.is_empty() {
             self.notes.lock().remove(key);
             self.courier.forget(key);
-            let fleet = self.fleet.lock();
-            let trip = fleet.policy_covering(key).map(|policy| &policy.spec.template.rules.trip);
-            if !trip.is_some_and(|trip| news.0.iter().any(|crash| crash.is_burst(trip))) {
+            if !self.may_need_breaker(key, &news) {
                 return Ok(());
             }
         }
-        let result = self.reconcile_breakers(key, &names, &news).await;
-        if let Err(error) = &result
-            && error.is_forbidden()
-        {
-            self.report_refusal(key, &names, &error.to_string()).await?;
+        let result = self.visit_breakers(key, &names, &news).await;
+        if let Some(refusal) = result.as_ref().err().and_then(|error| error.refusal()) {
+            self.report_refusal(key, &names, &refusal).await?;
         }
         result
     }
 
-    async fn reconcile_breakers(&self, key: &Key, names: &[String], news: &News) -> Result<()> {
-        let mut subject = self.read_subject(key, names).await?;
-        let labels = subject.workload.as_ref().map(|workload| &workload.metadata.labels);
-        let (exemption, policy) = {
-            let fleet = self.fleet.lock();
-            let namespace = &subject.namespace;
-            let policy =
-                labels.and_then(|labels| fleet.policy_for(&key.namespace, &namespace.labels, labels));
-            let exemption =
-                fleet.exemption(&key.namespace, &namespace.labels, labels.unwrap_or(&Labels::new()));
-            let exemption = exemption.or(namespace.is_deleting().then_some(Reason::Released));
-            (exemption, policy.filter(|_| exemption.is_none()).cloned())
-        };
-        let mut breakers = std::mem::take(&mut subject.breakers);
-        if let Some(policy) = &policy {
-            let spec = policy.spec.template.for_target(TargetRef::new(key.kind, &key.name));
-            if breakers.is_empty() {
-                let mut breaker =
-                    CrashLoopBreaker::new(&CrashLoopBreaker::name_for_policy(&key.name), spec.clone());
-                breaker.metadata.namespace = Some(key.namespace.clone());
-                breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), policy.name.clone())].into());
-                breakers.extend(self.create_at_first_burst(breaker, &subject, news).await?);
-            }
-            for breaker in breakers.iter_mut().filter(|breaker| breaker.policy().is_some()) {
-                breakers::follow_policy(&self.cluster, breaker, &policy.name, spec.clone()).await?;
+    fn may_need_breaker(&self, key: &Key, news: &News) -> bool {
+        let fleet = self.fleet.lock();
+        let Some(policy) = fleet.policy_covering(key) else { return false };
+        news.crashes.iter().any(|crash| crash.is_burst(&policy.spec.template.rules.trip))
+    }
+
+    async fn visit_breakers(&self, key: &Key, names: &[String], news: &News) -> Result<()> {
+        let (subject, mut breakers) = self.read_subject(key, names).await?;
+        let cover = self.cover(key, &subject);
+        let mut result = Ok(());
+        if let Some(policy) = &cover.policy {
+            result = self.apply_policy(key, policy, &mut breakers, &subject, news).await;
+            if result.as_ref().is_err_and(|error| error.refusal().is_none()) {
+                return result;
             }
         }
-
-        let is_leaving = |breaker: &CrashLoopBreaker| {
-            breaker.is_deleting() || (breaker.policy().is_some() && policy.is_none())
-        };
-        breakers.sort_by_key(|breaker| {
-            let created_at = breaker.metadata.creation_timestamp.clone();
-            (!breaker.has_undo(), is_leaving(breaker), breaker.policy().is_some(), created_at)
-        });
+        cover.rank(&mut breakers);
         let mut is_taken = false;
         for mut breaker in breakers {
-            let stand_down = (exemption)
-                .or(is_leaving(&breaker).then_some(Reason::Released))
+            let stand_down = (cover.exemption)
+                .or(cover.is_leaving(&breaker).then_some(Reason::Released))
                 .or(is_taken.then_some(Reason::Duplicate));
-            self.reconcile_breaker(key, &mut breaker, &subject, stand_down, news).await?;
             is_taken |= stand_down.is_none();
-            let is_idle = breaker.status.as_ref().is_some_and(|status| status.is_idle());
-            if breaker.policy().is_some() && (is_idle || (stand_down.is_some() && !breaker.has_undo())) {
+            result = result.and(self.visit(&mut breaker, &subject, stand_down, news).await);
+            if result.is_ok() && is_spent(&breaker, stand_down) {
                 breakers::delete(&self.cluster, &breaker).await?;
             }
+        }
+        result
+    }
+
+    fn cover(&self, key: &Key, Subject { workload, namespace }: &Subject) -> Cover {
+        let fleet = self.fleet.lock();
+        let labels = workload.as_ref().map(|workload| &workload.metadata.labels);
+        let exemption =
+            (fleet.exemption(&key.namespace, &namespace.labels, labels.unwrap_or(&Labels::new())))
+                .or(namespace.is_deleting().then_some(Reason::Released));
+        let policy = labels.and_then(|labels| fleet.policy_for(key, &namespace.labels, labels));
+        Cover { exemption, policy: policy.filter(|_| exemption.is_none()).cloned() }
+    }
+
+    /// Makes the policy's breaker if it is time to, and keeps its spec in step.
+    async fn apply_policy(
+        &self,
+        key: &Key,
+        policy: &Policy,
+        breakers: &mut Vec<CrashLoopBreaker>,
+        subject: &Subject,
+        news: &News,
+    ) -> Result<()> {
+        let spec = policy.spec.template.for_target(TargetRef::new(key.kind, &key.name));
+        if breakers.is_empty() {
+            let mut breaker =
+                CrashLoopBreaker::new(&CrashLoopBreaker::name_for_policy(&key.name), spec.clone());
+            breaker.metadata.namespace = Some(key.namespace.clone());
+            breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), policy.name.clone())].into());
+            breakers.extend(self.create_at_first_burst(breaker, subject, news).await?);
+        }
+        for breaker in breakers.iter_mut().filter(|breaker| breaker.policy().is_some()) {
+            breakers::follow_policy(&self.cluster, breaker, &policy.name, spec.clone()).await?;
         }
         Ok(())
     }
@@ -90,7 +131,7 @@ impl Operator {
         &self,
         breaker: CrashLoopBreaker,
         subject: &Subject,
-        (crashes, _): &News,
+        News { crashes, .. }: &News,
     ) -> Result<Option<CrashLoopBreaker>> {
         let Some(workload) = &subject.workload else { return Ok(None) };
         // No right is asked for: a missing one is for the breaker, once made, to report.
@@ -105,71 +146,8 @@ impl Operator {
         Ok(Some(created))
     }
 
-    async fn reconcile_breaker(
-        &self,
-        key: &Key,
-        breaker: &mut CrashLoopBreaker,
-        subject: &Subject,
-        stand_down: Option<Reason>,
-        (crashes, receipt): &News,
-    ) -> Result<()> {
-        let guarded = subject.workload.as_ref().filter(|_| stand_down.is_none());
-        let gathered = match guarded {
-            Some(workload) => self.gather(Needs::of(breaker, workload, crashes), workload, crashes).await?,
-            None => Facts::default(),
-        };
-        let facts = Facts {
-            now: Time::now(),
-            workload: subject.workload.clone(),
-            stand_down,
-            audience: self.courier.receivers().audience(
-                breaker,
-                subject.workload.as_ref(),
-                &subject.namespace,
-            ),
-            attempts: self.courier.attempts(key),
-            ..gathered
-        };
-        let mut decision = decide(breaker, &facts);
-        let on_saved = |decision: &Decision| {
-            let revisions = facts.members.iter().flat_map(|members| members.revisions());
-            let own: Vec<&str> = revisions.map(|revision| revision.id.as_str()).collect();
-            self.tracker.lock().acknowledge(key, &own, *receipt);
-            self.count(decision);
-        };
-        let was_tripped = breaker.is_tripped();
-        let carried_out =
-            carry_out(&self.cluster, breaker, &facts, &mut decision, self.settings.capture_logs, on_saved)
-                .await;
-        if was_tripped && !breaker.is_tripped() {
-            self.metrics.resets.with_label_values(&[decision.status.reason.to_string()]).inc();
-        }
-        self.remember(breaker);
-        if carried_out.as_ref().is_err_and(|error| !error.is_conflict()) {
-            // Whatever keeps failing, a stand-in must not stay beside a workload that serves.
-            self.sync_response(key, breaker, subject.workload.as_ref()).await?;
-        }
-        let mut status = carried_out?;
-
-        let (queue, task) = (self.queue.clone(), Task::Workload(key.clone()));
-        self.courier.dispatch(key, breaker, move || queue.push(task.clone(), std::time::Duration::ZERO));
-        // A stand-in that cannot be written must not keep the scaling from being recorded as done.
-        let response = self.sync_response(key, breaker, subject.workload.as_ref()).await;
-        if let Ok(response) = &response {
-            status.response.clone_from(response);
-            set_ready(&mut status, None, facts.now);
-        }
-        breakers::save_status(&self.cluster, breaker, &status).await?;
-        breakers::mark(&self.cluster, breaker, status.has_undo()).await?;
-        self.remember(breaker);
-        if let Some(wake_at) = decision.wake_at {
-            self.queue.push(Task::Workload(key.clone()), wake_at.remaining());
-        }
-        response.map(drop)
-    }
-
     /// Puts an own write into the fleet without waiting for the watch.
-    fn remember(&self, breaker: &CrashLoopBreaker) {
+    pub(super) fn remember(&self, breaker: &CrashLoopBreaker) {
         let (key, summary) = Breaker::entry(breaker);
         let mut fleet = self.fleet.lock();
         // One that is missing here has been deleted since, unless it is new.
@@ -179,26 +157,22 @@ impl Operator {
         }
     }
 
-    fn count(&self, decision: &Decision) {
-        for transition in &decision.transitions {
-            match transition {
-                Transition::Count { crashes, .. } => self.metrics.bursts.inc_by(crashes.len() as u64),
-                Transition::Trip { .. } => self.metrics.trips.inc(),
-                Transition::Reopen(_) => self.metrics.probes.with_label_values(&["failed"]).inc(),
-                Transition::Succeed { .. } => self.metrics.probes.with_label_values(&["succeeded"]).inc(),
-                _ => {}
-            }
-        }
-    }
-
-    async fn report_refusal(&self, key: &Key, names: &[String], refusal: &str) -> Result<()> {
+    /// For a refusal that kept a decision from being made or saved.
+    async fn report_refusal(&self, key: &Key, names: &[String], refusal: &Refusal) -> Result<()> {
         for name in names {
             if let Some(mut breaker) = breakers::get(&self.cluster, &key.namespace, name).await? {
                 let mut status = breaker.status.clone().unwrap_or_default();
                 set_ready(&mut status, Some(refusal), Time::now());
                 breakers::save_status(&self.cluster, &mut breaker, &status).await?;
+                self.remember(&breaker);
             }
         }
         Ok(())
     }
+}
+
+/// A policy's breaker that is no longer needed.
+fn is_spent(breaker: &CrashLoopBreaker, stand_down: Option<Reason>) -> bool {
+    let is_idle = breaker.status.as_ref().is_some_and(BreakerStatus::is_idle);
+    breaker.policy().is_some() && (is_idle || (stand_down.is_some() && !breaker.has_undo()))
 }

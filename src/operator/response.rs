@@ -17,7 +17,7 @@ use crate::{
         stand_in::{self, StandIn},
         watch::{Event, Start},
     },
-    decide::stand_in::{http_ports, is_wanted},
+    decide::stand_in::http_ports,
     model::{
         Endpoint, EndpointConditions, EndpointPort, EndpointSlice, Key, Object, SERVICE_LABEL, Service,
         Workload,
@@ -152,7 +152,7 @@ impl Operator {
         edit(&mut self.notes.lock().entry(key.clone()).or_default().response)
     }
 
-    /// Returns the new `status.response`.
+    /// Returns the new `status.response`. `workload` is None if no stand-in is wanted.
     pub(super) async fn sync_response(
         &self,
         key: &Key,
@@ -160,7 +160,7 @@ impl Operator {
         workload: Option<&Workload>,
     ) -> Result<Option<ResponseStatus>> {
         let Some(status) = &breaker.status else { return Ok(None) };
-        let Some(workload) = workload.filter(|_| is_wanted(breaker, workload)) else {
+        let Some(workload) = workload else {
             // `release` clears the status itself, perhaps while a slice was still being written here.
             let was_published = self.note(key, |notes| notes.tenant.as_deref() == Some(breaker.uid()));
             if status.response.is_some() || was_published {

@@ -406,9 +406,18 @@ spec:
                 description: The KEDA ScaledObjects that the breaker has paused.
                 items:
                   properties:
+                    counts:
+                      description: The counts above zero that the breaker has paused it at.
+                      items:
+                        format: int32
+                        type: integer
+                      type: array
                     name:
                       description: The ScaledObject's name.
                       type: string
+                    pending:
+                      description: The latest pause is still to be written.
+                      type: boolean
                     previous:
                       description: The owner's own paused-replicas annotation, to put back.
                       nullable: true
@@ -635,6 +644,10 @@ spec:
                     description: How many probes have failed.
                     format: int32
                     type: integer
+                  lastFailure:
+                    description: Why the latest of them did.
+                    nullable: true
+                    type: string
                   launched:
                     default: false
                     description: The workload has been scaled up for the latest probe.
@@ -726,6 +739,16 @@ spec:
                     description: The Deployment's generation when the breaker last decided to scale it to zero.
                     format: int64
                     type: integer
+                  pendingFrom:
+                    description: The count that is still to be scaled to zero.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  refusedSince:
+                    description: Since when the API server has refused that.
+                    format: date-time
+                    nullable: true
+                    type: string
                   scaleBacks:
                     description: The latest times at which someone else's scale-up was undone.
                     items:

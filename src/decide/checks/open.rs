@@ -19,10 +19,12 @@ pub fn keep(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     let is_scaling_down = is_scaling_down(evidence.status, evidence.workload);
     if is_raised && evidence.serving().next().is_some() {
         Some(Transition::Probe(ProbeCause::FoundServing))
-    } else if is_scaling_down {
+    } else if is_scaling_down && evidence.status.scale_down_refused_since().is_none() {
         None
     } else if let Some(cause) = probe_cause(evidence, timers) {
         Some(Transition::Probe(cause))
+    } else if is_scaling_down {
+        None
     } else if is_raised {
         contest::scale_back(evidence, timers)
     } else {

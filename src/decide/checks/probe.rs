@@ -46,11 +46,16 @@ fn lasts_from(evidence: &Evidence, serving: &Serving) -> Option<Time> {
     }
 }
 
+/// A pod that outlived a refused scale-down brings old crashes along, which say nothing about this probe.
 fn crash_of(evidence: &Evidence, pod: &Pod) -> Option<LastCrash> {
     let is_new_pod = pod.metadata.creation_timestamp.is_some_and(|created| created >= evidence.since());
-    let of_new_pod = detect::crashed(pod, &evidence.rules.trip)
-        .filter(|(_, crash)| is_new_pod && detect::is_failed_start(crash, &evidence.rules.trip));
-    of_new_pod.chain(detect::looping(pod, evidence.rules, evidence.now)).map(|(_, crash)| crash).next()
+    let crashed_just_now =
+        evidence.failed_starts().any(|crash| crash.live && crash.pod_uid == pod.metadata.uid);
+    let mut crashes = detect::crashed(pod, &evidence.rules.trip).map(|(_, crash)| crash);
+    crashes.find(|crash| {
+        detect::is_failed_start(crash, &evidence.rules.trip)
+            && (is_new_pod || crashed_just_now || crash.time > evidence.since())
+    })
 }
 
 fn waiting_reason(evidence: &Evidence) -> Option<String> {

@@ -64,5 +64,5 @@ pub fn follow(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
 }
 
 pub fn stop_enforcing(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
-    (!evidence.enforces() && evidence.status.has_undo()).then_some(Transition::StandDown(Reason::Released))
+    (!evidence.enforces() && evidence.status.is_tripped()).then_some(Transition::StandDown(Reason::Released))
 }

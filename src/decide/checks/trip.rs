@@ -27,8 +27,7 @@ pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let status = evidence.status;
     let has_enough_bursts =
         status.failing_since.is_some() && status.bursts.len() >= evidence.rules.trip.burst_threshold;
-    let is_giving_back = evidence.phase() == Phase::Restoring || !status.keda.is_empty();
-    if !has_enough_bursts || is_giving_back || evidence.workload.capacity == 0 {
+    if !has_enough_bursts || evidence.phase() == Phase::Restoring || evidence.workload.capacity == 0 {
         return None;
     }
     let crash = confirmed_crash(evidence)?.report.clone();

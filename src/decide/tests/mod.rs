@@ -1,6 +1,7 @@
 mod alive;
 mod kubelet;
 mod properties;
+mod refusals;
 mod rules;
 mod stored;
 mod week;

@@ -160,12 +160,11 @@ fn of_two_crashes_that_are_decided_on_together_neither_hides_a_ready_pod() {
 
 #[test]
 fn a_pod_that_turns_ready_between_the_trip_and_the_scale_down_is_kept() {
-    let mut world = World::tripped(2, json!({}));
+    let mut world = World::new(2, json!({}));
+    world.refuses.scale_down = true;
+    world.burst_three_times();
     world.unattended(|world| {
-        // As if the scale-down had been refused.
-        world.workload().capacity = 2;
-        world.workload().metadata.generation -= 1;
-        world.look();
+        world.refuses.scale_down = false;
         world.start(0, true);
     });
     assert_eq!(world.standing(), (State::HalfOpen, Reason::Probing, 2));

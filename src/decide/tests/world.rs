@@ -5,15 +5,18 @@ use serde_json::{Value, json};
 use super::kubelet::{APP, container_spec};
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, Reason, Rules, State, Time},
-    decide::{Effect, Facts, decide, settle},
+    decide::{Effect, Facts, Marks, Needs, Outcome, decide, settle},
     detect::{Origin, Tracker, testing::*},
-    model::{Members, Pod, PodSpec, Revision, Scale, Workload},
+    model::{Members, Pod, PodSpec, Refusal, Revision, Scale, ScaledObject, Workload},
 };
 
 /// Which effects the API server refuses.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Refusals {
     pub scale_down: bool,
+    pub scale_up: bool,
+    pub keda: bool,
+    pub stand_in: bool,
 }
 
 pub struct World {
@@ -30,6 +33,9 @@ pub struct World {
     /// After a long run the kubelet restarts a container at once.
     pub shows_back_off: bool,
     pub refuses: Refusals,
+    pub keda: Option<ScaledObject>,
+    pub has_stand_in: bool,
+    pub marks: Marks,
     pub scalings: usize,
     is_attended: bool,
     tracker: Tracker,
@@ -66,6 +72,9 @@ impl World {
             has_mask: false,
             shows_back_off: true,
             refuses: Refusals::default(),
+            keda: None,
+            has_stand_in: false,
+            marks: Marks::of(&BreakerStatus::default()),
             scalings: 0,
             is_attended: true,
             tracker: Tracker::default(),
@@ -150,7 +159,6 @@ impl World {
     pub fn pass(&mut self, seconds: i64) {
         let end = Time(self.facts.now.0 + seconds);
         while let Some(wake_at) = self.wake_at.filter(|wake_at| *wake_at <= end) {
-            assert!(wake_at > self.facts.now, "a deadline that has passed would spin the operator");
             self.facts.now = wake_at;
             self.look();
         }
@@ -173,27 +181,79 @@ impl World {
 
     pub fn look(&mut self) {
         self.run_controllers();
-        while self.is_attended {
-            let receipt;
-            (self.facts.crashes, receipt) = self.tracker.crashes(&key(), self.facts.now);
-            self.facts.ready_clock.observe(&self.members.pods, self.facts.now);
-            self.facts.members = Some(self.members.clone());
-            let decision = decide(&self.breaker, &self.facts);
-            let sets: Vec<&str> = self.members.revisions().map(|set| set.id.as_str()).collect();
-            self.tracker.acknowledge(&key(), &sets, receipt);
-            if decision.events.iter().any(|event| event.reason.to_string() == "CrashLooping") {
-                assert!(!self.members.pods.iter().any(Pod::is_ready), "tripped while a pod was Ready");
-            }
-            self.events.extend(decision.events.into_iter().map(|event| event.reason.to_string()));
-            self.wake_at = decision.wake_at;
-            settle(self.breaker.status.insert(decision.status));
-            match decision.effects.first() {
-                Some(Effect::Scale(Scale::Down)) if !self.refuses.scale_down => self.set_replicas(0),
-                Some(Effect::Scale(Scale::Up(count))) => self.set_replicas(*count),
-                _ => return,
-            }
-            self.scalings += 1;
+        if !self.is_attended {
+            return;
+        }
+        for round in 0.. {
+            assert!(round < 10, "the operator would spin");
+            let facts = self.gather();
+            let mut decision = decide(&self.breaker, &facts);
+            self.breaker.status = Some(decision.status.clone());
+            let before = (self.scalings, self.members.pods.len());
+            let outcomes: Vec<Outcome> = decision.effects.iter().map(|effect| self.perform(effect)).collect();
+            settle(&mut decision, &outcomes, &self.breaker, &facts);
+            self.wake_at = decision.wake_at().filter(|wake_at| *wake_at > facts.now);
+            let has_failed = outcomes.iter().any(|outcome| matches!(outcome, Outcome::Refused(_)));
+            let wakes_at_once = decision.wake_at() == Some(facts.now) && !has_failed;
+            self.events.extend(decision.events.iter().map(|event| event.reason.to_string()));
+            self.marks = Marks::of(&decision.status);
+            self.breaker.status = Some(decision.status);
             self.run_controllers();
+            if before == (self.scalings, self.members.pods.len()) && !wakes_at_once {
+                return;
+            }
+        }
+    }
+
+    /// Only what the rules ask for, as the operator does.
+    fn gather(&mut self) -> Facts {
+        let now = self.facts.now;
+        let (crashes, receipt) = self.tracker.crashes(&key(), now);
+        let needs = self.facts.workload.as_ref().map(|workload| Needs::of(&self.breaker, workload, &crashes));
+        let needs = needs.filter(|_| self.facts.stand_down.is_none()).unwrap_or_default();
+        if needs.members {
+            self.facts.ready_clock.observe(&self.members.pods, now);
+            let revisions: Vec<&str> =
+                self.members.revisions().map(|revision| revision.id.as_str()).collect();
+            self.tracker.acknowledge(&key(), &revisions, receipt);
+        }
+        Facts {
+            crashes,
+            members: needs.members.then(|| self.members.clone()),
+            scaled_objects: needs.surroundings.then(|| Vec::from_iter(self.keda.clone())),
+            ..self.facts.clone()
+        }
+    }
+
+    fn perform(&mut self, effect: &Effect) -> Outcome {
+        let is_refused = match effect {
+            Effect::Scale(Scale::Down) => self.refuses.scale_down,
+            Effect::Scale(Scale::Up(_)) => self.refuses.scale_up,
+            Effect::PauseKeda(_) | Effect::RestoreKeda => self.refuses.keda,
+            Effect::StandIn { wanted } => self.refuses.stand_in && *wanted != self.has_stand_in,
+        };
+        if is_refused {
+            return Outcome::Refused(Refusal::new(422, "denied by policy"));
+        }
+        match effect {
+            Effect::Scale(scale) => {
+                assert!(
+                    *scale != Scale::Down || !self.members.pods.iter().any(Pod::is_ready),
+                    "took down a Ready pod"
+                );
+                self.set_replicas(if let Scale::Up(count) = scale { *count } else { 0 });
+                self.scalings += 1;
+            }
+            Effect::PauseKeda(count) => self.keda.as_mut().unwrap().paused_replicas = Some(count.to_string()),
+            Effect::RestoreKeda => {
+                self.keda.as_mut().unwrap().paused_replicas = self.status().keda[0].previous.clone()
+            }
+            Effect::StandIn { wanted } => self.has_stand_in = *wanted,
+        }
+        if *effect == (Effect::StandIn { wanted: true }) {
+            Outcome::Answering(Default::default())
+        } else {
+            Outcome::Done
         }
     }
 
@@ -212,6 +272,7 @@ impl World {
             };
             self.members.pods.extract_if(.., is_extra).for_each(|pod| self.tracker.forget(&key(), &pod));
             let masked = self.has_mask
+                && self.marks.mask
                 && self.breaker.status.as_ref().is_some_and(|status| {
                     status.state == State::Open
                         && status.revision == set.number.map(|number| number.to_string())

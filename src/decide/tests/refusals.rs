@@ -1,0 +1,68 @@
+//! An effect that the API server refuses holds up no other.
+
+use serde_json::json;
+
+use super::world::World;
+use crate::{
+    api::{ConditionType, Reason, State, Truth},
+    model::ScaledObject,
+};
+
+#[test]
+fn a_refused_scale_down_is_shown_and_leaves_the_workload_unmasked_and_probed() {
+    let mut world = World::new(3, json!({}));
+    world.refuses.scale_down = true;
+    world.burst_three_times();
+    assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 3));
+    assert!(world.status().message.contains("left running") && !world.status().message.contains("Scaled"));
+    let ready = world.status().condition(ConditionType::Ready).unwrap();
+    assert_eq!(
+        (ready.status, &*ready.reason, &*ready.message),
+        (Truth::False, "Refused", "denied by policy")
+    );
+    assert!(world.has_stand_in && world.marks.finalizer && !world.marks.mask);
+
+    world.await_probe();
+    assert_eq!(world.status().state, State::HalfOpen, "the crashes from before it do not fail a probe");
+    world.pass(1);
+    world.crash(0);
+    world.refuses.scale_down = false;
+    world.workload().metadata.generation += 5;
+    world.look();
+    assert_eq!(world.standing(), (State::Open, Reason::ProbeFailed, 0));
+    assert!(world.marks.mask && world.status().truth(ConditionType::Ready) == Truth::True);
+    assert!(!world.events.contains(&"ScaledBack".into()));
+}
+
+fn tripped_beside_keda() -> World {
+    let mut world = World::new(3, json!({}));
+    world.keda = Some(ScaledObject { name: "bot".into(), paused_replicas: None });
+    world.burst_three_times();
+    world.refuses.keda = true;
+    world
+}
+
+#[test]
+fn a_refused_keda_restore_does_not_turn_detection_off() {
+    let mut world = tripped_beside_keda();
+    world.deploy();
+    assert_eq!((world.replicas(), world.status().saved_replicas), (3, None));
+    world.burst_three_times();
+    assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
+    world.refuses.keda = false;
+    world.deploy();
+    assert_eq!(world.keda.unwrap().paused_replicas, None);
+}
+
+#[test]
+fn a_deleted_breaker_goes_after_half_a_minute_of_refusals() {
+    let mut world = tripped_beside_keda();
+    let now = jiff::Timestamp::from_second(world.facts.now.0).unwrap();
+    world.breaker.metadata.deletion_timestamp = Some(now.into());
+    world.facts.stand_down = Some(Reason::Released);
+    world.look();
+    world.pass(29);
+    assert!(world.marks.finalizer && world.replicas() == 3 && !world.has_stand_in);
+    world.pass(1);
+    assert!(!world.marks.finalizer && world.events.contains(&"Abandoned".into()));
+}

@@ -1,0 +1,113 @@
+//! One breaker's turn: gather the facts, decide, and carry that out.
+
+use std::time::Duration;
+
+use super::{Actor, Operator, Task, carry_out, facts::Subject, reconcile::News};
+use crate::{
+    api::{CrashLoopBreaker, Reason, ResponseStatus, Time},
+    cluster::{Cluster, Error, Result},
+    decide::{Decision, Facts, Needs, Transition, decide},
+    model::Key,
+};
+
+impl Operator {
+    pub(super) async fn visit(
+        &self,
+        breaker: &mut CrashLoopBreaker,
+        subject: &Subject,
+        stand_down: Option<Reason>,
+        news: &News,
+    ) -> Result<()> {
+        let key = Key::guarded_by(breaker);
+        let gathered = match subject.workload.as_ref().filter(|_| stand_down.is_none()) {
+            Some(workload) => {
+                self.gather(Needs::of(breaker, workload, &news.crashes), workload, &news.crashes).await?
+            }
+            None => Facts::default(),
+        };
+        let facts = Facts {
+            now: Time::now(),
+            workload: subject.workload.clone(),
+            stand_down,
+            audience: self.courier.receivers().audience(
+                breaker,
+                subject.workload.as_ref(),
+                &subject.namespace,
+            ),
+            attempts: self.courier.attempts(&key),
+            ..gathered
+        };
+        let mut decision = decide(breaker, &facts);
+        let visit = Visit {
+            operator: self,
+            key: &key,
+            facts: &facts,
+            receipt: news.receipt,
+            was_tripped: breaker.is_tripped(),
+        };
+        let result = carry_out(&visit, breaker, &facts, &mut decision).await;
+        self.remember(breaker);
+        let refused_read = facts
+            .refusals
+            .first()
+            .map(|refusal| Error::Api { code: refusal.code, message: refusal.text.clone() });
+        let result = result.and(refused_read.map_or(Ok(()), Err));
+        // After a failure the queue's back-off says when to try again.
+        if let Some(wake_at) = decision.wake_at().filter(|wake_at| result.is_ok() || *wake_at > facts.now) {
+            self.queue.push(Task::Workload(key), wake_at.remaining());
+        }
+        result
+    }
+}
+
+struct Visit<'a> {
+    operator: &'a Operator,
+    key: &'a Key,
+    facts: &'a Facts,
+    receipt: u64,
+    was_tripped: bool,
+}
+
+impl Actor for Visit<'_> {
+    fn cluster(&self) -> &Cluster {
+        &self.operator.cluster
+    }
+
+    fn captures_logs(&self) -> bool {
+        self.operator.settings.capture_logs
+    }
+
+    async fn stand_in(
+        &self,
+        breaker: &CrashLoopBreaker,
+        facts: &Facts,
+        wanted: bool,
+    ) -> Result<Option<ResponseStatus>> {
+        self.operator.sync_response(self.key, breaker, facts.workload.as_ref().filter(|_| wanted)).await
+    }
+
+    fn on_decided(&self, decision: &Decision) {
+        let revisions = self.facts.members.iter().flat_map(|members| members.revisions());
+        let revisions: Vec<&str> = revisions.map(|revision| revision.id.as_str()).collect();
+        self.operator.tracker.lock().acknowledge(self.key, &revisions, self.receipt);
+
+        let metrics = &self.operator.metrics;
+        metrics.bursts.inc_by(decision.new_bursts() as u64);
+        for transition in &decision.transitions {
+            match transition {
+                Transition::Trip { .. } => metrics.trips.inc(),
+                Transition::Reopen(_) => metrics.probes.with_label_values(&["failed"]).inc(),
+                Transition::Succeed { .. } => metrics.probes.with_label_values(&["succeeded"]).inc(),
+                _ => {}
+            }
+        }
+        if self.was_tripped && !decision.status.is_tripped() {
+            metrics.resets.with_label_values(&[decision.status.reason.to_string()]).inc();
+        }
+    }
+
+    fn on_settled(&self, breaker: &CrashLoopBreaker) {
+        let (queue, task) = (self.operator.queue.clone(), Task::Workload(self.key.clone()));
+        self.operator.courier.dispatch(self.key, breaker, move || queue.push(task.clone(), Duration::ZERO));
+    }
+}
