@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::{
     api::{BreakerSpec, CrashLoopBreaker, Reason, State, Time},
-    decide::{Facts, Outcome, decide, settle},
+    decide::{Facts, Outcome, decide, notices::Audience, settle},
     detect::{Origin, ReadyClock, Tracker},
     model::{Key, Members, Pod, Revision, Workload},
     target,
@@ -168,6 +168,7 @@ impl Subject {
                 pods: self.pods.values().cloned().collect(),
             }),
             ready_clock: self.ready_clock.clone(),
+            audience: Some(Audience::default()),
             ..Facts::default()
         }
     }

@@ -5,14 +5,58 @@ use serde::{Deserialize, Serialize};
 
 use super::{LastCrash, LaterWord, Reason, Time};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Told {
+    /// The incident of the latest trip that was told of.
+    pub incident: String,
+    /// How many of its trips were.
+    pub trips: i32,
+    /// The last word was that the breaker has tripped.
+    pub tripped: bool,
+    /// The last word was that the workload could not be scaled to zero.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub refused: bool,
+    /// When each trip message of the past hour was sent.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub recent: Vec<Time>,
+}
+
+/// What a message is about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Topic {
+    Tripped,
+    Recovered,
+    Released,
+}
+
+impl Topic {
+    pub fn of(reason: Reason) -> Self {
+        match reason {
+            Reason::CrashLooping => Self::Tripped,
+            Reason::Deployed | Reason::ProbeSucceeded => Self::Recovered,
+            _ => Self::Released,
+        }
+    }
+
+    /// As it stands in a message's id and type.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Tripped => "tripped",
+            Self::Recovered => "recovered",
+            Self::Released => "released",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Notification {
     /// The message's id, the same in every attempt.
     pub id: String,
     /// The incident's id.
     pub incident: String,
-    /// CrashLooping for a trip. Deployed or ProbeSucceeded for a recovery.
+    /// CrashLooping for a trip. Deployed or ProbeSucceeded for a recovery. Any other: it was released.
     pub reason: Reason,
     /// When it happened.
     pub time: Time,
@@ -29,6 +73,12 @@ pub struct Notification {
     /// When the first probe was due.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_probe_at: Option<Time>,
+    /// The API server's words, if it refused the scale-down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+    /// No further message is sent before then, because the workload trips so often.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quiet_until: Option<Time>,
     /// The crash to report, kept until no delivery is pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub crash: Option<LastCrash>,

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{LaterWord, Notification, Time};
+use super::{LaterWord, Notification, Time, Told};
 
 /// What the breaker has seen and done.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -73,6 +73,9 @@ pub struct BreakerStatus {
     /// The stand-in, from the trip until the workload serves again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub response: Option<ResponseStatus>,
+    /// What the owner was last told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub told: Option<Told>,
     /// The latest messages and their delivery.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notifications: Vec<Notification>,
@@ -108,7 +111,13 @@ impl BreakerStatus {
         !self.has_undo()
             && self.bursts.is_empty()
             && self.incident.is_none()
-            && !self.notifications.iter().any(Notification::is_pending)
+            && self.told.is_none()
+            && !self.owes_a_message()
+    }
+
+    pub fn owes_a_message(&self) -> bool {
+        self.told.as_ref().is_some_and(|told| told.tripped)
+            || self.notifications.iter().any(Notification::is_pending)
     }
 
     /// When this workload began to fail, if that can be part of a widespread failure.
@@ -224,16 +233,23 @@ pub struct Rollout {
     pub replica_set_uid: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Incident {
     /// Identifies the incident in messages.
     pub id: String,
     /// When the workload began to fail.
     pub started_at: Time,
-    /// When the breaker closed. A trip of the same revision within the window continues the incident.
+    /// When the breaker closed. A trip of the same revision continues the incident, until an hour of health
+    /// or the window has passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub closed_at: Option<Time>,
+    /// What closed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closed_by: Option<Reason>,
+    /// Its revision has been replaced, so no trip continues it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub superseded: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,7 +4,6 @@ use super::{
     Facts,
     checks::{contest, schedule},
     conditions::{self, Health},
-    notices,
     transition::{Event, EventReason, ProbeCause, ProbeFailure, Transition},
     words,
 };
@@ -51,7 +50,6 @@ pub fn apply(
         Transition::Probe(cause) => edit.start_probe(cause),
         Transition::Reopen(failure) => edit.reopen(failure),
         Transition::Succeed { troubled } => {
-            notices::announce_recovery(edit.status, Reason::ProbeSucceeded, facts);
             edit.close(Reason::ProbeSucceeded, words::PROBE_SUCCEEDED.into());
             edit.set_health(if *troubled { Health::Unknown } else { Health::Stable });
         }
@@ -165,17 +163,11 @@ impl Edit<'_> {
             config_hash: self.facts.config_hash.clone(),
             ..ProbeStatus::default()
         });
-        let window = self.rules.trip.window.get();
-        let is_going_on =
-            |incident: &Incident| incident.closed_at.is_none_or(|closed_at| self.now < closed_at + window);
-        let continued = self.status.incident.take().filter(is_going_on);
-        let is_new = continued.is_none();
-        self.status.incident =
-            Some(Incident { closed_at: None, ..continued.unwrap_or_else(|| self.new_incident()) });
+        let continued = self.status.incident.take().filter(|incident| !incident.superseded);
+        let Incident { id, started_at, .. } = continued.unwrap_or_else(|| self.new_incident());
+        self.status.incident = Some(Incident { id, started_at, ..Incident::default() });
+        self.status.told.get_or_insert_default();
         self.open(Reason::CrashLooping);
-        if is_new {
-            notices::announce_trip(self.status, self.facts);
-        }
     }
 
     fn new_incident(&self) -> Incident {
@@ -184,7 +176,7 @@ impl Edit<'_> {
         Incident {
             id: digest(&format!("{}/{:?}/{}", self.breaker.uid(), self.status.revision_id(), self.now)),
             started_at: after_serving.or(self.status.failing_since).unwrap_or(self.now),
-            closed_at: None,
+            ..Incident::default()
         }
     }
 
@@ -262,11 +254,7 @@ impl Edit<'_> {
 
     fn deploy(&mut self) {
         self.forget_replaced_workload();
-        if self.status.is_tripped() {
-            notices::announce_recovery(self.status, Reason::Deployed, self.facts);
-        }
         self.close(Reason::Deployed, words::DEPLOYED.into());
-        self.status.incident = None;
         self.status.last_crash = None;
         self.status.revision = None;
         self.set_health(Health::Unknown);
@@ -284,9 +272,6 @@ impl Edit<'_> {
         self.forget_replaced_workload();
         self.close(reason, words::stood_down(self.breaker, reason));
         self.set_health(Health::Unknown);
-        if reason == Reason::TargetNotFound {
-            self.status.incident = None;
-        }
     }
 
     fn close(&mut self, reason: Reason, message: String) {
@@ -298,6 +283,8 @@ impl Edit<'_> {
         self.status.tripped_strictly = false;
         if let Some(incident) = &mut self.status.incident {
             incident.closed_at.get_or_insert(self.now);
+            incident.closed_by = Some(reason);
+            incident.superseded |= matches!(reason, Reason::Deployed | Reason::TargetNotFound);
         }
     }
 }

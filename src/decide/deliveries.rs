@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::timers::Timers;
 use crate::api::{
-    BreakerStatus, Channel, CrashLoopBreaker, Delivery, DeliveryState, Mode, Notification, Time,
+    BreakerStatus, Channel, CrashLoopBreaker, Delivery, DeliveryState, Mode, Notification, Time, Topic,
 };
 
 const LONGEST_BACK_OFF: Duration = Duration::from_mins(5);
@@ -71,6 +71,9 @@ pub fn follow(
     let now = timers.now();
     for notification in &mut status.notifications {
         let give_up_at = notification.time + GIVE_UP_AFTER;
+        // Whoever was told of a trip is told of its end, also when the switch to Observe is what ends it.
+        let is_silenced =
+            breaker.spec.mode != Mode::Enforce && Topic::of(notification.reason) == Topic::Tripped;
         for index in 0..notification.deliveries.len() {
             let Some(awaited) = AttemptId::next(notification, &notification.deliveries[index]) else {
                 continue;
@@ -80,7 +83,7 @@ pub fn follow(
                 delivery.attempts = awaited.number;
                 record(delivery, outcome, give_up_at, now);
             }
-            if breaker.spec.mode != Mode::Enforce && delivery.is_pending() {
+            if is_silenced && delivery.is_pending() {
                 record(delivery, &Outcome::Refused("Observe mode sends nothing".into()), give_up_at, now);
             }
             if let Some(next_attempt_at) = delivery.next_attempt_at {

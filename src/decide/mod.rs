@@ -64,7 +64,8 @@ pub struct Facts {
     /// When each other failing workload began to fail.
     pub onsets: Vec<Time>,
     pub outage: OutageRule,
-    pub audience: notices::Audience,
+    /// None where no message can be sent. What is owed then stays owed.
+    pub audience: Option<notices::Audience>,
     pub attempts: Vec<deliveries::Attempt>,
 }
 
@@ -94,15 +95,7 @@ impl Decision {
     }
 
     pub fn attach_log(&mut self, log_tail: &str) {
-        let status = &mut self.status;
-        let is_announced_now =
-            self.transitions.iter().any(|transition| matches!(transition, Transition::Trip { .. }));
-        let announced = status.notifications.last_mut().filter(|_| is_announced_now);
-        for crash in announced
-            .and_then(|notification| notification.crash.as_mut())
-            .into_iter()
-            .chain(&mut status.last_crash)
-        {
+        if let Some(crash) = &mut self.status.last_crash {
             crash.log_tail = Some(log_tail.into());
         }
     }
@@ -117,6 +110,7 @@ pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
         transitions: Vec::new(),
         events: Vec::new(),
     };
+    notices::adopt_earlier_release(&mut pass.status);
     match (&facts.workload, facts.stand_down) {
         (None, _) => pass.take(Transition::StandDown(Reason::TargetNotFound)),
         (_, Some(reason)) => pass.take(Transition::StandDown(reason)),
@@ -127,7 +121,6 @@ pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
         timers.set(due);
     }
     let effects = effects::plan(&mut status, breaker, facts, &transitions);
-    notices::end_incident(&mut status, breaker, &mut timers);
     deliveries::follow(&mut status, breaker, &facts.attempts, &mut timers);
     conditions::summarise(&mut status, breaker, facts.now);
     Decision { status, transitions, effects, events, timers }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    Decision, Effect, Event, Facts, Outcome, conditions, timers::Timers, transition::EventReason, words,
+    Decision, Effect, Event, Facts, Outcome, conditions, notices, timers::Timers, transition::EventReason,
+    words,
 };
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, State, Time},
@@ -47,6 +48,7 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
     if status.state == State::Closed && status.saved_replicas.is_none() && status.keda.is_empty() {
         status.probe = None;
     }
+    events.extend(notices::follow(status, breaker, facts, timers));
     conditions::summarise(status, breaker, facts.now);
     for event in events.iter_mut().filter(|event| event.reason == EventReason::Entered(status.reason)) {
         event.message.clone_from(&status.message);

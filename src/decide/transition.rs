@@ -144,6 +144,7 @@ pub enum EventReason {
     ScaledBack,
     Contested,
     Abandoned,
+    UnknownReceiver,
 }
 
 impl fmt::Display for EventReason {

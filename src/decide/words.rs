@@ -187,3 +187,9 @@ pub fn stood_down(breaker: &CrashLoopBreaker, reason: Reason) -> String {
         _ => "The breaker lets go, and gives back any replicas that it took.".into(),
     }
 }
+
+pub fn unknown_receiver(name: &str) -> String {
+    format!(
+        "No receiver named {name:?} is open to this namespace. The one named default takes its place, if there is one."
+    )
+}

@@ -53,8 +53,13 @@ impl Receivers {
         names.retain(|name| !name.is_empty());
         names.sort();
         names.dedup();
+        names.truncate(MAX_RECEIVERS);
+        let has_unknown = names.iter().any(|name| self.get(name, breaker.namespace()).is_err());
+        if has_unknown && !names.iter().any(|name| name == DEFAULT_RECEIVER) {
+            names.push(DEFAULT_RECEIVER.into());
+        }
         let mut recipients = Vec::new();
-        for name in names.into_iter().take(MAX_RECEIVERS) {
+        for name in names {
             let recipient =
                 |channel, wants_recovery| Recipient { receiver: name.clone(), channel, wants_recovery };
             match self.get(&name, breaker.namespace()) {

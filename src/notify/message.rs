@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::{
-    api::{CrashLoopBreaker, LastCrash, Notification, Reason, TargetKind, Time, spoken},
+    api::{CrashLoopBreaker, LastCrash, Notification, Reason, TargetKind, Time, Topic, spoken},
     decide::words::{Remedy, remedies},
 };
 
@@ -24,6 +24,10 @@ pub struct Message {
     pub failing_since: Time,
     pub saved_replicas: i32,
     pub next_probe_at: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quiet_until: Option<Time>,
     pub crash: Option<LastCrash>,
     pub recovery: Vec<Remedy>,
 }
@@ -39,9 +43,14 @@ impl Message {
     pub fn new(cluster: &str, breaker: &CrashLoopBreaker, notification: &Notification) -> Self {
         let (namespace, name) = (breaker.namespace(), &breaker.spec.target_ref.name);
         let what = match notification.reason {
+            Reason::CrashLooping if notification.refusal.is_some() => {
+                "keeps crashing, and could not be scaled to zero"
+            }
             Reason::CrashLooping => "keeps crashing and was scaled to zero",
-            Reason::Deployed => "was deployed again and has its replicas back",
-            _ => "is healthy again and has its replicas back",
+            Reason::Deployed => "was deployed again and is healthy",
+            Reason::ProbeSucceeded => "is healthy again and has its replicas back",
+            Reason::TargetNotFound => "was deleted while it was tripped",
+            _ => "is no longer held at zero, and has not been seen healthy",
         };
         let prefix = if cluster.is_empty() { String::new() } else { format!("[{cluster}] ") };
         Self {
@@ -62,6 +71,8 @@ impl Message {
             failing_since: notification.failing_since,
             saved_replicas: notification.saved_replicas,
             next_probe_at: notification.next_probe_at,
+            refusal: notification.refusal.clone(),
+            quiet_until: notification.quiet_until,
             crash: notification.crash.clone(),
             recovery: notification
                 .crash
@@ -71,8 +82,12 @@ impl Message {
         }
     }
 
+    pub fn topic(&self) -> Topic {
+        Topic::of(self.reason)
+    }
+
     pub fn is_trip(&self) -> bool {
-        self.reason == Reason::CrashLooping
+        self.topic() == Topic::Tripped
     }
 
     pub fn log_tail(&self) -> Option<&str> {
@@ -85,8 +100,14 @@ impl Message {
         let revision =
             self.revision.as_ref().map(|revision| format!(", revision {revision}")).unwrap_or_default();
         let failed_for = spoken(self.time.since(self.failing_since));
-        let done = format!("scaled from {} to 0 at {}", self.saved_replicas, self.time);
-        let next = self.next_probe_at.map_or("it stays at zero until a deploy".into(), |time| {
+        let done = match &self.refusal {
+            Some(refusal) => format!("nothing yet. The API server refuses the scale-down: {refusal}"),
+            None => format!("scaled from {} to 0 at {}", self.saved_replicas, self.time),
+        };
+        let limit = self
+            .quiet_until
+            .map(|time| format!("this is its third trip in an hour, so nothing more is sent before {time}"));
+        let next = self.next_probe_at.map_or("it stays tripped until a deploy".into(), |time| {
             format!("it is tried again at {time}, then less and less often, with no further message")
         });
         [
@@ -97,6 +118,7 @@ impl Message {
             ("Failing", Some(format!("for {failed_for}, since {}", self.failing_since))),
             ("Done", self.is_trip().then_some(done)),
             ("Next", self.is_trip().then_some(next)),
+            ("Limit", limit),
             (
                 "Details",
                 self.is_trip().then(|| format!("kubectl -n {namespace} describe clb {}", self.breaker)),

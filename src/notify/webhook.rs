@@ -24,7 +24,7 @@ pub struct Webhook {
 }
 
 pub fn payload(message: &Message) -> serde_json::Value {
-    let kind = if message.is_trip() { "breaker.tripped" } else { "breaker.recovered" };
+    let kind = format!("breaker.{}", message.topic().word());
     json!({"type": kind, "timestamp": message.time, "data": message})
 }
 

@@ -6,7 +6,7 @@ use super::{
     fleet::{Breaker, Policy},
 };
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, Labels, POLICY_ANNOTATION, Reason, TargetRef, Time},
+    api::{CrashLoopBreaker, Labels, POLICY_ANNOTATION, Reason, TargetRef, Time},
     cluster::{Result, breakers},
     decide::{Facts, Needs, decide, set_ready},
     detect::Crash,
@@ -173,6 +173,6 @@ impl Operator {
 
 /// A policy's breaker that is no longer needed.
 fn is_spent(breaker: &CrashLoopBreaker, stand_down: Option<Reason>) -> bool {
-    let is_idle = breaker.status.as_ref().is_some_and(BreakerStatus::is_idle);
-    breaker.policy().is_some() && (is_idle || (stand_down.is_some() && !breaker.has_undo()))
+    let Some(status) = breaker.status.as_ref().filter(|_| breaker.policy().is_some()) else { return false };
+    status.is_idle() || (stand_down.is_some() && !status.has_undo() && !status.owes_a_message())
 }

@@ -29,11 +29,11 @@ impl Operator {
             now: Time::now(),
             workload: subject.workload.clone(),
             stand_down,
-            audience: self.courier.receivers().audience(
+            audience: Some(self.courier.receivers().audience(
                 breaker,
                 subject.workload.as_ref(),
                 &subject.namespace,
-            ),
+            )),
             attempts: self.courier.attempts(&key),
             ..gathered
         };

@@ -385,10 +385,31 @@ spec:
                 nullable: true
                 properties:
                   closedAt:
-                    description: >-
-                      When the breaker closed. A trip of the same revision within the window
-                      continues the incident.
+                    description: |-
+                      When the breaker closed. A trip of the same revision continues the incident, until an hour of health
+                      or the window has passed.
                     format: date-time
+                    nullable: true
+                    type: string
+                  closedBy:
+                    description: What closed it.
+                    enum:
+                    - Watching
+                    - Failing
+                    - Recovered
+                    - StillServing
+                    - WidespreadFailure
+                    - WouldTrip
+                    - CrashLooping
+                    - Probing
+                    - ProbeFailed
+                    - ProbeSucceeded
+                    - Deployed
+                    - Released
+                    - TargetNotFound
+                    - Duplicate
+                    - Protected
+                    - Ignored
                     nullable: true
                     type: string
                   id:
@@ -398,6 +419,9 @@ spec:
                     description: When the workload began to fail.
                     format: date-time
                     type: string
+                  superseded:
+                    description: Its revision has been replaced, so no trip continues it.
+                    type: boolean
                 required:
                 - id
                 - startedAt
@@ -579,8 +603,13 @@ spec:
                       description: The crashloopbreaker.io/owner annotation at that time.
                       nullable: true
                       type: string
+                    quietUntil:
+                      description: No further message is sent before then, because the workload trips so often.
+                      format: date-time
+                      nullable: true
+                      type: string
                     reason:
-                      description: CrashLooping for a trip. Deployed or ProbeSucceeded for a recovery.
+                      description: "CrashLooping for a trip. Deployed or ProbeSucceeded for a recovery. Any other: it was released."
                       enum:
                       - Watching
                       - Failing
@@ -598,6 +627,10 @@ spec:
                       - Duplicate
                       - Protected
                       - Ignored
+                      type: string
+                    refusal:
+                      description: The API server's words, if it refused the scale-down.
+                      nullable: true
                       type: string
                     revision:
                       description: The revision that tripped.
@@ -776,6 +809,33 @@ spec:
                 - Open
                 - HalfOpen
                 type: string
+              told:
+                description: What the owner was last told.
+                nullable: true
+                properties:
+                  incident:
+                    default: ""
+                    description: The incident of the latest trip that was told of.
+                    type: string
+                  recent:
+                    description: When each trip message of the past hour was sent.
+                    items:
+                      format: date-time
+                      type: string
+                    type: array
+                  refused:
+                    description: The last word was that the workload could not be scaled to zero.
+                    type: boolean
+                  tripped:
+                    default: false
+                    description: The last word was that the breaker has tripped.
+                    type: boolean
+                  trips:
+                    default: 0
+                    description: How many of its trips were.
+                    format: int32
+                    type: integer
+                type: object
               trippedAt:
                 description: When the breaker last tripped.
                 format: date-time

@@ -1,5 +1,6 @@
 mod alive;
 mod kubelet;
+mod messages;
 mod properties;
 mod refusals;
 mod rules;

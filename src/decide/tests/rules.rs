@@ -2,20 +2,9 @@ use serde_json::json;
 
 use super::world::World;
 use crate::{
-    api::{Channel, ConditionType, DeliveryState, Reason, State, Truth},
-    decide::{
-        deliveries::{self, Outcome},
-        notices::Recipient,
-    },
+    api::{ConditionType, Reason, State, Truth},
     detect::testing::at,
 };
-
-fn recover_by_probe(world: &mut World) {
-    world.await_probe();
-    world.start(0, true);
-    world.pass(121);
-    assert_eq!(world.status().reason, Reason::ProbeSucceeded);
-}
 
 #[test]
 fn fifty_replicas_dying_together_are_one_burst() {
@@ -243,41 +232,4 @@ fn changed_configuration_starts_a_probe_at_most_once_per_min_interval() {
         assert_eq!(world.status().state, expected);
         world.crash(0);
     }
-}
-
-fn with_receiver() -> World {
-    let mut world = World::new(3, json!({}));
-    let recipient =
-        Recipient { receiver: "default".into(), channel: Ok(Channel::Webhook), wants_recovery: false };
-    world.facts.audience.recipients.push(recipient);
-    world.burst_three_times();
-    world
-}
-
-#[test]
-fn a_trip_within_the_window_continues_the_incident_and_a_later_one_is_new() {
-    let mut world = with_receiver();
-    for (pause, messages) in [(0, 1), (24 * 3600, 2)] {
-        recover_by_probe(&mut world);
-        world.pass(pause);
-        world.crash_all();
-        world.burst_three_times();
-        world.pass(300);
-        world.crash_all();
-        assert!(world.status().is_tripped());
-        assert_eq!(world.status().notifications.len(), messages);
-    }
-}
-
-#[test]
-fn a_delivery_is_retried_for_three_days() {
-    let mut world = with_receiver();
-    while let Some((_, attempt)) = deliveries::due(world.status(), world.facts.now).pop() {
-        world.facts.attempts = vec![(attempt, Outcome::Retry { error: "down".into(), after: None })];
-        world.look();
-        let next = world.status().notifications[0].deliveries[0].next_attempt_at;
-        world.pass(next.map_or(0, |next| next.0 - world.facts.now.0));
-    }
-    assert_eq!(world.status().notifications[0].deliveries[0].state, DeliveryState::Failed);
-    assert_eq!((world.facts.now.0 - at(600).0) / 3600, 72);
 }

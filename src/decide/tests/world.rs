@@ -4,11 +4,19 @@ use serde_json::{Value, json};
 
 use super::kubelet::{APP, container_spec};
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, Reason, Rules, State, Time},
-    decide::{Effect, Facts, Marks, Needs, Outcome, decide, settle},
+    api::{BreakerStatus, Channel, CrashLoopBreaker, Notification, Reason, Rules, State, Time, Topic},
+    decide::{
+        Effect, Facts, Marks, Needs, Outcome, decide,
+        notices::{Audience, Recipient},
+        settle,
+    },
     detect::{Origin, Tracker, testing::*},
     model::{Members, Pod, PodSpec, Refusal, Revision, Scale, ScaledObject, Workload},
 };
+
+/// The receivers, without and with `sendRecovery`.
+pub const TRIPS_ONLY: &str = "trips";
+pub const EVERYTHING: &str = "everything";
 
 /// Which effects the API server refuses.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,6 +44,8 @@ pub struct World {
     pub keda: Option<ScaledObject>,
     pub has_stand_in: bool,
     pub marks: Marks,
+    /// Every message so far.
+    pub sent: Vec<Notification>,
     pub scalings: usize,
     is_attended: bool,
     tracker: Tracker,
@@ -74,6 +84,7 @@ impl World {
             refuses: Refusals::default(),
             keda: None,
             has_stand_in: false,
+            sent: Vec::new(),
             marks: Marks::of(&BreakerStatus::default()),
             scalings: 0,
             is_attended: true,
@@ -81,6 +92,13 @@ impl World {
             pods_made: 0,
         };
         world.workload().capacity = replicas;
+        let recipient = |receiver: &str, wants_recovery| Recipient {
+            receiver: receiver.into(),
+            channel: Ok(Channel::Webhook),
+            wants_recovery,
+        };
+        let recipients = vec![recipient(TRIPS_ONLY, false), recipient(EVERYTHING, true)];
+        world.facts.audience = Some(Audience { owner: None, recipients });
         world.workload().template.first_container = APP.into();
         world.deploy();
         world
@@ -107,6 +125,30 @@ impl World {
 
     pub fn standing(&self) -> (State, Reason, i32) {
         (self.status().state, self.status().reason, self.replicas())
+    }
+
+    pub fn told(&self, receiver: &str) -> Vec<Topic> {
+        let is_for =
+            |sent: &&Notification| sent.deliveries.iter().any(|delivery| delivery.receiver == receiver);
+        self.sent.iter().filter(is_for).map(|sent| Topic::of(sent.reason)).collect()
+    }
+
+    pub fn recover_by_probe(&mut self) {
+        self.await_probe();
+        self.start(0, true);
+        self.pass(121);
+        assert_eq!(self.status().reason, Reason::ProbeSucceeded);
+    }
+
+    pub fn crash_until_open(&mut self) {
+        for _ in 0..10 {
+            self.crash_all();
+            if self.status().is_tripped() {
+                return;
+            }
+            self.pass(self.breaker.spec.rules.trip.burst_cooldown.get().as_secs() as i64);
+        }
+        panic!("no trip: {}", self.status().message);
     }
 
     pub fn await_probe(&mut self) {
@@ -197,6 +239,11 @@ impl World {
             let wakes_at_once = decision.wake_at() == Some(facts.now) && !has_failed;
             self.events.extend(decision.events.iter().map(|event| event.reason.to_string()));
             self.marks = Marks::of(&decision.status);
+            if let Some(latest) = decision.status.notifications.last()
+                && self.sent.iter().all(|sent| sent.id != latest.id)
+            {
+                self.sent.push(latest.clone());
+            }
             self.breaker.status = Some(decision.status);
             self.run_controllers();
             if before == (self.scalings, self.members.pods.len()) && !wakes_at_once {

@@ -1,0 +1,108 @@
+//! What the owner is told, and when.
+
+use serde_json::json;
+
+use super::world::{EVERYTHING, TRIPS_ONLY, World};
+use crate::{
+    api::{DeliveryState, Mode, Reason, Topic::*},
+    decide::deliveries::{self, Outcome},
+    detect::testing::at,
+};
+
+#[test]
+fn a_deploy_is_a_recovery_only_once_a_pod_is_healthy() {
+    let mut world = World::tripped(1, json!({}));
+    world.deploy();
+    world.pass(3 * 3600);
+    assert_eq!(world.told(EVERYTHING), [Tripped]);
+    world.start(0, true);
+    world.pass(121);
+    assert_eq!(world.told(EVERYTHING), [Tripped, Recovered]);
+    assert_eq!((world.sent[1].reason, world.sent[1].saved_replicas), (Reason::Deployed, 1));
+    assert!(world.status().incident.is_none());
+}
+
+#[test]
+fn a_deploy_that_never_gets_healthy_ends_as_a_release() {
+    let mut world = World::tripped(1, json!({}));
+    world.deploy();
+    world.pass(24 * 3600);
+    assert_eq!(world.told(EVERYTHING), [Tripped, Released]);
+}
+
+#[test]
+fn who_was_told_of_a_recovery_is_told_of_the_next_trip_and_an_hour_of_health_ends_the_incident() {
+    let mut world = World::tripped(1, json!({}));
+    world.recover_by_probe();
+    world.pass(3500);
+    world.crash_until_open();
+    assert_eq!(world.told(EVERYTHING), [Tripped, Recovered, Tripped]);
+    assert_eq!(world.told(TRIPS_ONLY), [Tripped]);
+    world.recover_by_probe();
+    world.pass(3600);
+    world.crash_until_open();
+    assert_eq!(world.told(TRIPS_ONLY), [Tripped, Tripped]);
+    assert_ne!(world.sent[0].incident, world.sent[4].incident);
+}
+
+#[test]
+fn the_third_trip_message_in_an_hour_says_so_and_the_state_is_told_when_the_hour_is_over() {
+    let mut world = World::new(1, json!({"trip": {"burstCooldown": "10s"}}));
+    for _ in 0..5 {
+        world.crash_until_open();
+        world.deploy();
+    }
+    world.start(0, true);
+    world.pass(600);
+    let limits: Vec<_> = world.sent.iter().map(|sent| sent.quiet_until).collect();
+    assert_eq!(limits, [None, None, Some(at(20 + 3600))]);
+    world.pass(3000);
+    assert_eq!(world.told(EVERYTHING), [Tripped, Tripped, Tripped, Recovered]);
+}
+
+#[test]
+fn giving_back_is_told_as_a_release_also_by_a_breaker_that_now_only_observes() {
+    let mut world = World::tripped(1, json!({}));
+    world.breaker.spec.mode = Mode::Observe;
+    world.look();
+    world.look();
+    assert_eq!((world.told(EVERYTHING), world.told(TRIPS_ONLY)), (vec![Tripped, Released], vec![Tripped]));
+    assert!(world.status().notifications[1].is_pending());
+}
+
+#[test]
+fn a_lasting_refusal_is_told_and_so_is_its_end() {
+    let mut world = World::new(1, json!({}));
+    world.refuses.scale_down = true;
+    world.burst_three_times();
+    assert_eq!(world.told(TRIPS_ONLY), []);
+    world.pass(10);
+    world.refuses.scale_down = false;
+    world.look();
+    let refusals: Vec<_> = world.sent.iter().map(|sent| sent.refusal.as_deref()).collect();
+    assert_eq!((refusals, world.told(TRIPS_ONLY).len()), (vec![Some("denied by policy"), None], 2));
+}
+
+#[test]
+fn a_trip_that_the_first_release_told_of_is_not_told_again() {
+    let mut world = World::tripped(1, json!({}));
+    world.breaker.status.as_mut().unwrap().told = None;
+    world.recover_by_probe();
+    assert_eq!(world.told(EVERYTHING), [Tripped, Recovered]);
+}
+
+#[test]
+fn a_delivery_is_retried_for_three_days() {
+    let mut world = World::tripped(3, json!({}));
+    while let Some((_, attempt)) = deliveries::due(world.status(), world.facts.now)
+        .into_iter()
+        .find(|(_, attempt)| attempt.receiver == TRIPS_ONLY)
+    {
+        world.facts.attempts = vec![(attempt, Outcome::Retry { error: "down".into(), after: None })];
+        world.look();
+        let next = world.status().notifications[0].deliveries[0].next_attempt_at;
+        world.pass(next.map_or(0, |next| next.0 - world.facts.now.0));
+    }
+    assert_eq!(world.status().notifications[0].deliveries[0].state, DeliveryState::Failed);
+    assert_eq!((world.facts.now.0 - at(600).0) / 3600, 72);
+}
