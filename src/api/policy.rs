@@ -123,7 +123,7 @@ pub struct PolicyStatus {
     pub covered: i32,
     /// Those with a burst and no observed health since. Includes the held and the tripped.
     pub failing: i32,
-    /// Those with enough bursts to trip, held back by StillServing, WidespreadFailure or WouldTrip.
+    /// Those with enough bursts to trip, and a reason to be left running.
     pub held: i32,
     /// Those that are Open or HalfOpen.
     pub tripped: i32,

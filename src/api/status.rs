@@ -129,6 +129,10 @@ impl BreakerStatus {
         self.scale_down.as_ref()?.refused_since
     }
 
+    pub fn raise(&self) -> Option<Raise> {
+        self.scale_down.as_ref()?.raise
+    }
+
     pub fn is_contested(&self) -> bool {
         self.truth(ConditionType::Contested) == Truth::True
     }
@@ -190,6 +194,7 @@ pub enum Reason {
     Duplicate,
     Protected,
     Ignored,
+    RollingOut,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),
@@ -197,7 +202,7 @@ pub enum Reason {
 
 impl Reason {
     pub fn is_hold(self) -> bool {
-        matches!(self, Self::StillServing | Self::WidespreadFailure | Self::WouldTrip)
+        matches!(self, Self::StillServing | Self::WidespreadFailure | Self::WouldTrip | Self::RollingOut)
     }
 
     /// The breaker cannot do its job.
@@ -316,6 +321,9 @@ pub struct ProbeStatus {
     /// When a change of configuration last started a probe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config_probed_at: Option<Time>,
+    /// When a raise of the replicas last started one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raise_probed_at: Option<Time>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -332,6 +340,17 @@ pub struct ScaleDown {
     /// Since when the API server has refused that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refused_since: Option<Time>,
+    /// A count that someone else has set since, and that has not been undone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raise: Option<Raise>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Raise {
+    /// The count.
+    pub replicas: i32,
+    /// Until when it stands, so that whoever waits for its pods sees a failure.
+    pub until: Time,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -206,7 +206,11 @@ impl Cluster {
 
     /// Deletes the object if it is still at `version`.
     pub async fn delete(&self, url: &Url, version: &str) -> Result<()> {
-        let options = serde_json::json!({"preconditions": {"resourceVersion": version}});
+        self.delete_if(url, &serde_json::json!({"resourceVersion": version})).await
+    }
+
+    pub async fn delete_if(&self, url: &Url, preconditions: &Value) -> Result<()> {
+        let options = serde_json::json!({"preconditions": preconditions});
         let deleted = self.write::<serde::de::IgnoredAny>(Method::DELETE, url, "application/json", &options);
         deleted.await.optional().map(drop)
     }

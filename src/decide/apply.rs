@@ -9,7 +9,7 @@ use super::{
 };
 use crate::api::{
     BreakerStatus, ConditionType, CrashLoopBreaker, Incident, LastCrash, PROBE_ANNOTATION, ProbeStatus,
-    Reason, Rules, State, Time, Truth, digest,
+    Raise, Reason, Rules, State, Time, Truth, digest,
 };
 
 /// Returns the Events that the transition makes.
@@ -45,6 +45,7 @@ pub fn apply(
         }
         Transition::Schedule(due) => edit.status.next_probe_at = *due,
         Transition::NoteConfig => edit.probe().config_hash.clone_from(&facts.config_hash),
+        Transition::NoteRaise(raise) => edit.note_raise(*raise),
         Transition::ScaleBack => edit.scale_back(),
         Transition::EndContest => edit.end_contest(),
         Transition::Probe(cause) => edit.start_probe(cause),
@@ -184,7 +185,20 @@ impl Edit<'_> {
     fn open(&mut self, reason: Reason) {
         self.enter(State::Open, reason, String::new());
         self.status.next_probe_at = schedule::next_probe_at(self.status, self.breaker);
-        self.decide_on_scale_down();
+        if self.status.raise().is_none_or(|raise| raise.until <= self.now) {
+            self.decide_on_scale_down();
+        }
+    }
+
+    fn note_raise(&mut self, raise: Raise) {
+        // In a probe it may be only an autoscaler's minimum.
+        if self.status.state == State::Open {
+            self.status.saved_replicas = Some(raise.replicas);
+        }
+        let scale_down = self.status.scale_down.get_or_insert_default();
+        scale_down.raise = Some(raise);
+        scale_down.pending_from = None;
+        scale_down.refused_since = None;
     }
 
     fn decide_on_scale_down(&mut self) {
@@ -193,6 +207,7 @@ impl Edit<'_> {
         let scale_down = self.status.scale_down.get_or_insert_default();
         scale_down.generation = generation;
         scale_down.pending_from = pending_from;
+        scale_down.raise = None;
     }
 
     fn scale_back(&mut self) {
@@ -227,13 +242,16 @@ impl Edit<'_> {
     }
 
     fn start_probe(&mut self, cause: &ProbeCause) {
+        let capacity = self.capacity();
         let probe = self.status.probe.get_or_insert_default();
-        probe.replicas = Some(self.rules.probe.replicas);
+        probe.replicas = Some(if capacity > 0 { capacity } else { self.rules.probe.replicas });
         probe.launched = false;
         probe.request = self.breaker.annotation(PROBE_ANNOTATION).map(Into::into);
         probe.config_hash.clone_from(&self.facts.config_hash);
-        if *cause == ProbeCause::ConfigChanged {
-            probe.config_probed_at = Some(self.now);
+        match cause {
+            ProbeCause::ConfigChanged => probe.config_probed_at = Some(self.now),
+            ProbeCause::Raised => probe.raise_probed_at = Some(self.now),
+            _ => {}
         }
         self.status.next_probe_at = None;
         if let Some(scale_down) = &mut self.status.scale_down {

@@ -1,16 +1,24 @@
 //! What has to be done to the cluster. It follows from the status, so it can be planned again at any time.
 
-use super::{Facts, Transition, keda, phase::Phase, stand_in};
+use std::time::Duration;
+
+use super::{Facts, Transition, checks::raise, keda, phase::Phase, stand_in, timers::Timers};
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, Reason, ResponseStatus, State},
-    model::{Refusal, Scale, Workload},
+    model::{Pod, PodVersion, Refusal, Scale, Workload},
 };
+
+/// The API server sees a new status a moment late, and would let a replacement pod through.
+const MASK_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     /// Pause the ScaledObjects of `status.keda` at this count.
     PauseKeda(i32),
     Scale(Scale),
+    /// End the back-off that the mask has put the workload's controller in.
+    Wake,
+    DeletePod(PodVersion),
     RestoreKeda,
     /// Have the responder stand in for the workload, or no longer.
     StandIn {
@@ -52,50 +60,72 @@ pub fn plan(
     breaker: &CrashLoopBreaker,
     facts: &Facts,
     transitions: &[Transition],
+    timers: &mut Timers,
 ) -> Vec<Effect> {
-    let scale = facts.workload.as_ref().and_then(|workload| scale(status, workload));
-    // A scale-down that has not asked whether a pod serves is not made.
-    let scale = scale.filter(|scale| *scale != Scale::Down || facts.members.is_some());
+    let scaling = facts.workload.as_ref().and_then(|workload| scaling(status, workload, facts));
     let is_moving = match Phase::of(status) {
-        Phase::Open => scale.is_some() || transitions.iter().any(Transition::opens),
+        Phase::Open => scaling.is_some() || transitions.iter().any(Transition::opens),
         phase => phase == Phase::Launching,
     };
+    let mut effects = Vec::new();
     let pause = keda::plan_pause(status, facts.scaled_objects.as_deref().unwrap_or_default(), is_moving);
+    effects.extend(pause.map(Effect::PauseKeda));
+    effects.extend(scaling);
+    effects.extend(pods_to_delete(status, facts, timers).into_iter().map(Effect::DeletePod));
+    if status.state == State::Closed && !status.keda.is_empty() {
+        effects.push(Effect::RestoreKeda);
+    }
     if status.is_tripped() && breaker.spec.rules.response.enabled {
         status.response.get_or_insert_default();
     }
-    let restores_keda = status.state == State::Closed && !status.keda.is_empty();
-    [pause.map(Effect::PauseKeda), scale.map(Effect::Scale), restores_keda.then_some(Effect::RestoreKeda)]
-        .into_iter()
-        .flatten()
-        .chain([Effect::StandIn {
-            wanted: stand_in::is_wanted(&breaker.spec, status, facts.workload.as_ref()),
-        }])
-        .collect()
+    effects.push(Effect::StandIn {
+        wanted: stand_in::is_wanted(&breaker.spec, status, facts.workload.as_ref()),
+    });
+    effects
 }
 
-fn scale(status: &BreakerStatus, workload: &Workload) -> Option<Scale> {
+fn scaling(status: &BreakerStatus, workload: &Workload, facts: &Facts) -> Option<Effect> {
     let probe_replicas = status.probe.as_ref().and_then(|probe| probe.replicas);
+    let scale_up = |count| Effect::Scale(Scale::Up(count));
     match Phase::of(status) {
-        Phase::Open => is_scaling_down(status, workload).then_some(Scale::Down),
-        Phase::Launching if workload.capacity == 0 || workload.is_stalled => probe_replicas.map(Scale::Up),
+        // A scale-down that has not asked whether a pod serves is not made.
+        Phase::Open if facts.members.is_some() && is_scaling_down(status, workload) => {
+            Some(Effect::Scale(Scale::Down))
+        }
+        Phase::Launching if workload.capacity == 0 => probe_replicas.map(scale_up),
+        Phase::Launching => workload.is_stalled.then_some(Effect::Wake),
         Phase::Restoring => {
             let saved = status.saved_replicas?;
             let left_by_probe =
                 Some(workload.capacity) == probe_replicas && workload.capacity_manager.is_none();
             if workload.capacity == 0 || (left_by_probe && workload.capacity != saved) {
-                return Some(Scale::Up(saved));
+                return Some(scale_up(saved));
             }
-            // Someone else's count is kept, but a change of count is what ends the controller's back-off.
-            (workload.is_stalled && status.reason != Reason::Deployed).then_some(Scale::Up(workload.capacity))
+            // Someone else's count is kept.
+            (workload.is_stalled && status.reason != Reason::Deployed).then_some(Effect::Wake)
         }
         _ => None,
     }
 }
 
+/// While a raised count stands, the pods of a failed probe cannot be scaled away. None of them serves, or
+/// the breaker would not be Open.
+fn pods_to_delete(status: &BreakerStatus, facts: &Facts, timers: &mut Timers) -> Vec<PodVersion> {
+    let (State::Open, Some(_), Some(since)) = (status.state, status.raise(), status.since) else {
+        return Vec::new();
+    };
+    let pods = facts.members.iter().flat_map(|members| &members.pods);
+    let is_masked = |pod: &&Pod| !pod.is_leaving() && status.revision_id() == Some(&pod.revision);
+    let left = pods.filter(is_masked).filter(|pod| raise::is_left_by_probe(status, pod));
+    left.filter(|_| timers.due_or_set(since + MASK_DELAY)).map(Pod::version).collect()
+}
+
 /// The breaker has decided on a scale-down, which has not happened, and nobody has set another count since.
 pub fn is_scaling_down(status: &BreakerStatus, workload: &Workload) -> bool {
-    let Some(down) = status.scale_down.as_ref().filter(|_| workload.capacity > 0) else { return false };
+    let Some(down) = status.scale_down.as_ref().filter(|down| workload.capacity > 0 && down.raise.is_none())
+    else {
+        return false;
+    };
     let changes = workload.metadata.generation - down.generation;
     // The scale-down and a raise back to the same count would be two changes.
     let never_went_through = down.refused_since.is_some() || changes == 1;

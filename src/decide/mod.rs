@@ -120,7 +120,7 @@ pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
     if let Some(due) = status.next_probe_at {
         timers.set(due);
     }
-    let effects = effects::plan(&mut status, breaker, facts, &transitions);
+    let effects = effects::plan(&mut status, breaker, facts, &transitions, &mut timers);
     deliveries::follow(&mut status, breaker, &facts.attempts, &mut timers);
     conditions::summarise(&mut status, breaker, facts.now);
     Decision { status, transitions, effects, events, timers }

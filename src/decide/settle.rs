@@ -20,7 +20,7 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
     let mut scaled = None;
     for (effect, outcome) in effects.iter().zip(outcomes) {
         match (effect, outcome) {
-            (Effect::Scale(_), outcome) => scaled = Some(outcome),
+            (Effect::Scale(_) | Effect::Wake, outcome) => scaled = Some(outcome),
             (Effect::PauseKeda(_), Outcome::Done) => {
                 status.keda.iter_mut().for_each(|pause| pause.pending = false)
             }
@@ -68,6 +68,7 @@ fn settle_scaling(status: &mut BreakerStatus, outcome: Option<&Outcome>, facts: 
             if was_at_zero || outcome == Some(&Outcome::Done) {
                 down.pending_from = None;
                 down.refused_since = None;
+                down.raise = None;
             } else if let Some(Outcome::Refused(_)) = outcome {
                 down.refused_since.get_or_insert(facts.now);
             }

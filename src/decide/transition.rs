@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::serving::Serving;
-use crate::api::{LastCrash, Reason, Rollout, Time};
+use crate::api::{LastCrash, Raise, Reason, Rollout, Time};
 
 #[derive(Clone, Debug)]
 pub enum Transition {
@@ -44,7 +44,9 @@ pub enum Transition {
     Schedule(Option<Time>),
     /// The configuration to compare later ones with.
     NoteConfig,
-    /// Undo someone else's scale-up.
+    /// Someone else has set a count.
+    NoteRaise(Raise),
+    /// Undo that.
     ScaleBack,
     EndContest,
     Probe(ProbeCause),
@@ -88,6 +90,8 @@ pub enum Hold {
     ServedLately {
         at: Time,
     },
+    /// At zero, whoever waits for the rollout would be told that it worked.
+    RollingOut,
     Outage {
         until: Time,
     },
@@ -101,6 +105,7 @@ impl Hold {
             | Self::Starting { .. }
             | Self::EarlierRevision { .. }
             | Self::ServedLately { .. } => Reason::StillServing,
+            Self::RollingOut => Reason::RollingOut,
             Self::Outage { .. } => Reason::WidespreadFailure,
             Self::NotEnforcing => Reason::WouldTrip,
         }
@@ -120,6 +125,7 @@ pub enum ProbeCause {
     Scheduled,
     Requested,
     ConfigChanged,
+    Raised,
     FoundServing,
 }
 

@@ -5,8 +5,8 @@ use super::{
     transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
 };
 use crate::api::{
-    BreakerStatus, CrashLoopBreaker, IGNORE_LABEL, LastCrash, PROBE_ANNOTATION, Reason, Rules, ScaleDown,
-    spoken,
+    BreakerStatus, CrashLoopBreaker, IGNORE_LABEL, LastCrash, PROBE_ANNOTATION, Raise, Reason, Rules,
+    ScaleDown, spoken,
 };
 use crate::detect::Work;
 
@@ -71,6 +71,7 @@ pub fn held(hold: &Hold, crash: &LastCrash) -> String {
         Hold::Starting { pod } => spared(format!("pod {pod} is running")),
         Hold::EarlierRevision { title } => spared(format!("the earlier {title} still wants replicas")),
         Hold::ServedLately { at } => spared(format!("it still served at {at}")),
+        Hold::RollingOut => "It is left running until the rollout's progress deadline has passed, so that a deploy tool sees it fail.".into(),
         Hold::Outage { until } => format!(
             "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."
         ),
@@ -124,6 +125,13 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
             "It is left running, because the scale-down is refused: see the Ready condition".into()
         }
         ScaleDown { pending_from: Some(count), .. } => format!("Scaling from {count} to zero"),
+        ScaleDown { raise: Some(Raise { replicas, .. }), .. } if status.is_contested() => {
+            format!("Someone keeps setting its replicas to {replicas}")
+        }
+        ScaleDown { raise: Some(Raise { replicas, until }), .. } => format!(
+            "Someone set its replicas to {replicas}. While no pod starts, that stands until {until}, so that whoever \
+             waits for it sees the failure"
+        ),
         _ => done,
     };
     Some(format!("{cause}. {action}. {}", how_to_recover(breaker)))
@@ -134,6 +142,7 @@ pub fn probing(cause: &ProbeCause) -> String {
         ProbeCause::Scheduled => "it was due",
         ProbeCause::Requested => "it was asked for",
         ProbeCause::ConfigChanged => "the pods' configuration changed",
+        ProbeCause::Raised => "its replicas were raised",
         ProbeCause::FoundServing => "a pod was found serving",
     };
     format!("Trying the workload again, because {cause}. A healthy pod closes the breaker; a crash opens it.")

@@ -27,6 +27,7 @@ pub struct PodMeta {
     pub name: String,
     pub namespace: String,
     pub uid: String,
+    pub resource_version: String,
     #[serde(deserialize_with = "nullable")]
     pub labels: PodLabels,
     #[serde(deserialize_with = "nullable")]
@@ -151,7 +152,20 @@ impl Container {
     }
 }
 
+/// One pod, as it was when it was read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodVersion {
+    pub name: String,
+    pub uid: String,
+    pub version: String,
+}
+
 impl Pod {
+    pub fn version(&self) -> PodVersion {
+        let PodMeta { name, uid, resource_version, .. } = &self.metadata;
+        PodVersion { name: name.clone(), uid: uid.clone(), version: resource_version.clone() }
+    }
+
     pub fn controller(&self) -> Option<&Owner> {
         self.metadata.owner_references.iter().find(|owner| owner.controller)
     }

@@ -7,7 +7,7 @@
 //! ```
 
 use super::{Key, Meta, Pod, PodTemplate};
-use crate::api::{Selector, TargetKind};
+use crate::api::{Selector, TargetKind, Time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
@@ -21,6 +21,7 @@ pub struct Workload {
     pub runs_template: bool,
     /// A change of the template is not rolled out for now.
     pub is_paused: bool,
+    pub progress: Progress,
     /// How many pods it is meant to run.
     pub capacity: i32,
     /// The field manager that set the capacity. One that was reached from zero through `/scale` has none.
@@ -28,8 +29,18 @@ pub struct Workload {
     pub ready_pods: i32,
     /// It has no pods because they were refused, so its controller is in a back-off of up to 17 minutes.
     pub is_stalled: bool,
-    /// The generation that its controller has seen.
-    pub observed_generation: i64,
+}
+
+/// What a deploy tool that waits for the latest rollout is told.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Progress {
+    /// It is complete, or has no deadline by which it could fail.
+    #[default]
+    Settled,
+    Underway,
+    Failed {
+        at: Time,
+    },
 }
 
 impl Workload {

@@ -7,7 +7,7 @@ use crate::{
     api::{BreakerStatus, CrashLoopBreaker, ResponseStatus, State},
     cluster::{Cluster, Error, Result, breakers, events, keda, logs},
     decide::{Decision, Effect, Facts, Marks, Outcome, settle},
-    target::scale,
+    target::{self, scale},
 };
 
 const LOG_PATIENCE: Duration = Duration::from_secs(2);
@@ -126,6 +126,8 @@ async fn perform(
         (Effect::PauseKeda(count), _) => keda::pause(cluster, breaker, *count).await?,
         (Effect::RestoreKeda, _) => keda::restore(cluster, breaker).await?,
         (Effect::Scale(wanted), Some(workload)) => scale::apply(cluster, workload, *wanted).await?,
+        (Effect::Wake, Some(workload)) => target::wake(cluster, workload).await?,
+        (Effect::DeletePod(pod), _) => target::delete_pod(cluster, breaker.namespace(), pod).await?,
         (_, None) => {}
     }
     Ok(Outcome::Done)

@@ -2,14 +2,14 @@
 
 use serde::Deserialize;
 
-use super::{Claim, Target, selected, selected_pods};
+use super::{Claim, Target, scale, selected, selected_pods};
 use crate::{
-    api::{Selector, TargetKind},
+    api::{Selector, TargetKind, Time},
     cluster::{
         Cluster, Result,
         kinds::{DEPLOYMENTS, Kind, REPLICA_SETS},
     },
-    model::{Key, Members, Meta, Pod, PodTemplate, Revision, Workload},
+    model::{Key, Members, Meta, Pod, PodTemplate, Progress, Revision, Workload},
 };
 
 pub struct Deployment;
@@ -47,11 +47,28 @@ struct Status {
 struct Condition {
     #[serde(rename = "type")]
     kind: String,
+    reason: String,
+    last_update_time: Option<Time>,
 }
 
 impl Status {
     fn condition(&self, kind: &str) -> Option<&Condition> {
         self.conditions.iter().find(|condition| condition.kind == kind)
+    }
+
+    fn is_refused(&self) -> bool {
+        self.condition("ReplicaFailure").is_some()
+    }
+
+    fn progress(&self) -> Progress {
+        let Some(condition) = self.condition("Progressing") else { return Progress::Settled };
+        match condition.reason.as_str() {
+            "NewReplicaSetAvailable" | "DeploymentPaused" => Progress::Settled,
+            "ProgressDeadlineExceeded" => {
+                Progress::Failed { at: condition.last_update_time.unwrap_or_default() }
+            }
+            _ => Progress::Underway,
+        }
     }
 }
 
@@ -65,10 +82,8 @@ impl From<Object> for Workload {
             capacity: spec.replicas,
             capacity_manager: metadata.replicas_manager(),
             ready_pods: status.ready_replicas,
-            is_stalled: spec.replicas > 0
-                && status.replicas == 0
-                && status.condition("ReplicaFailure").is_some(),
-            observed_generation: status.observed_generation,
+            is_stalled: spec.replicas > 0 && status.replicas == 0 && status.is_refused(),
+            progress: status.progress(),
             selector: spec.selector,
             template: spec.template,
             metadata,
@@ -114,6 +129,21 @@ impl Target for Deployment {
         // A paused Deployment runs its newest ReplicaSet, whatever its template says.
         let current = revisions.pop_if(|newest| workload.is_paused || has_template(newest, workload));
         Ok(Members { current, earlier: revisions, pods })
+    }
+
+    /// A ReplicaSet leaves its back-off when its count changes, and the Deployment puts the count back.
+    async fn wake(cluster: &Cluster, workload: &Workload) -> Result<()> {
+        for Object { metadata, spec, status } in cluster.list(&selected(REPLICA_SETS, workload)).await? {
+            if metadata.is_owned_by(&workload.metadata)
+                && spec.replicas > 0
+                && status.replicas == 0
+                && status.is_refused()
+            {
+                let url = REPLICA_SETS.of(&metadata.namespace).child(&metadata.name).child("scale");
+                scale::to_zero(cluster, &url, &metadata.resource_version).await?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
         Cluster, Optional, Result,
         kinds::{Kind, PODS, Url},
     },
-    model::{Key, Members, Pod, Workload},
+    model::{Key, Members, Pod, PodVersion, Workload},
 };
 
 /// Whose pod this is, going by names. Whether that workload really owns it takes a live read.
@@ -27,6 +27,10 @@ trait Target {
     fn claim(pod: &Pod) -> Option<Claim>;
 
     async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members>;
+
+    /// Has a stalled controller try again now. The workload's own count must not change: at zero, even
+    /// for a moment, a deploy tool that is waiting reports success.
+    async fn wake(cluster: &Cluster, workload: &Workload) -> Result<()>;
 }
 
 /// Evaluates the expression with `T` standing for the kind's `Target`.
@@ -69,6 +73,16 @@ pub async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
 
 pub async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
     with_target!(workload.kind, T => T::members(cluster, workload).await)
+}
+
+pub async fn wake(cluster: &Cluster, workload: &Workload) -> Result<()> {
+    with_target!(workload.kind, T => T::wake(cluster, workload).await)
+}
+
+/// Fails if the pod has changed since it was read, so one that has begun to serve is never deleted.
+pub async fn delete_pod(cluster: &Cluster, namespace: &str, pod: &PodVersion) -> Result<()> {
+    let preconditions = serde_json::json!({"uid": pod.uid, "resourceVersion": pod.version});
+    cluster.delete_if(&PODS.of(namespace).child(&pod.name), &preconditions).await
 }
 
 /// The objects of this kind that the workload's selector matches. They can be other workloads' too.

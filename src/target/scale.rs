@@ -3,8 +3,6 @@
 //! The API server records no owner for a count of zero, nor for any count reached from an unowned one.
 //! Otherwise the operator would become the owner, and the next server-side apply would fail.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 
 use crate::{
@@ -25,23 +23,18 @@ pub async fn apply(cluster: &Cluster, workload: &Workload, scale: Scale) -> Resu
     let Scale::Up(count) = scale else {
         return down(cluster, workload).await;
     };
-    if workload.is_stalled {
-        to_zero(cluster, &key, &workload.metadata.resource_version).await?;
-        await_zero(cluster, workload).await?;
-    } else if current == 0 && workload.capacity_manager.is_some() {
+    if current == 0 && workload.capacity_manager.is_some() {
         // Only a change to zero leaves the field unowned, and nothing is running that it could stop.
         from(cluster, &key, uid, 0, count).await?;
         from(cluster, &key, uid, count, 0).await?;
-    } else {
-        return from(cluster, &key, uid, current, count).await;
     }
-    from(cluster, &key, uid, 0, count).await
+    from(cluster, &key, uid, current, count).await
 }
 
 /// A crash makes the workload's status change just now, so a conflict over status alone is tried again.
 async fn down(cluster: &Cluster, decided_on: &Workload) -> Result<()> {
     let key = decided_on.key();
-    let conflict = match to_zero(cluster, &key, &decided_on.metadata.resource_version).await {
+    let conflict = match to_zero(cluster, &url(&key), &decided_on.metadata.resource_version).await {
         Err(error) if error.is_conflict() => error,
         other => return other,
     };
@@ -50,13 +43,13 @@ async fn down(cluster: &Cluster, decided_on: &Workload) -> Result<()> {
             == (&decided_on.metadata.uid, decided_on.metadata.generation)
             && now.ready_pods == 0
     });
-    to_zero(cluster, &key, &unchanged.ok_or(conflict)?.metadata.resource_version).await
+    to_zero(cluster, &url(&key), &unchanged.ok_or(conflict)?.metadata.resource_version).await
 }
 
 /// Fails if the workload has changed at all since `version`, so a deploy is never scaled to zero.
-pub async fn to_zero(cluster: &Cluster, key: &Key, version: &str) -> Result<()> {
+pub async fn to_zero(cluster: &Cluster, scale: &Url, version: &str) -> Result<()> {
     let patch = json!({"metadata": {"resourceVersion": version}, "spec": {"replicas": 0}});
-    cluster.merge::<Object>(&url(key), &patch).await.map(drop)
+    cluster.merge::<Object>(scale, &patch).await.map(drop)
 }
 
 /// Fails only if the count has changed. A version would not do: a deploy causes a run of status writes.
@@ -68,18 +61,6 @@ async fn from(cluster: &Cluster, key: &Key, uid: &str, current: i32, count: i32)
         {"op": "replace", "path": "/spec", "value": spec(count)},
     ]);
     cluster.json_patch::<Object>(&url(key), &patch).await.map(drop)
-}
-
-/// A ReplicaSet leaves its back-off only if it is shown the zero. Waits for that, but not for long.
-async fn await_zero(cluster: &Cluster, before: &Workload) -> Result<()> {
-    for _ in 0..20 {
-        let now = super::read(cluster, &before.key()).await?;
-        if now.is_none_or(|now| now.observed_generation > before.metadata.generation) {
-            break;
-        }
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
-    Ok(())
 }
 
 /// Asked before a trip, so that a missing right changes nothing.

@@ -410,6 +410,7 @@ spec:
                     - Duplicate
                     - Protected
                     - Ignored
+                    - RollingOut
                     nullable: true
                     type: string
                   id:
@@ -627,6 +628,7 @@ spec:
                       - Duplicate
                       - Protected
                       - Ignored
+                      - RollingOut
                       type: string
                     refusal:
                       description: The API server's words, if it refused the scale-down.
@@ -685,6 +687,11 @@ spec:
                     default: false
                     description: The workload has been scaled up for the latest probe.
                     type: boolean
+                  raiseProbedAt:
+                    description: When a raise of the replicas last started one.
+                    format: date-time
+                    nullable: true
+                    type: string
                   replicas:
                     description: The replica count of the latest probe.
                     format: int32
@@ -715,6 +722,7 @@ spec:
                 - Duplicate
                 - Protected
                 - Ignored
+                - RollingOut
                 type: string
               response:
                 description: The stand-in, from the trip until the workload serves again.
@@ -777,6 +785,22 @@ spec:
                     format: int32
                     nullable: true
                     type: integer
+                  raise:
+                    description: A count that someone else has set since, and that has not been undone.
+                    nullable: true
+                    properties:
+                      replicas:
+                        description: The count.
+                        format: int32
+                        type: integer
+                      until:
+                        description: Until when it stands, so that whoever waits for its pods sees a failure.
+                        format: date-time
+                        type: string
+                    required:
+                    - replicas
+                    - until
+                    type: object
                   refusedSince:
                     description: Since when the API server has refused that.
                     format: date-time
@@ -1243,9 +1267,7 @@ spec:
                 format: int32
                 type: integer
               held:
-                description: >-
-                  Those with enough bursts to trip, held back by StillServing, WidespreadFailure
-                  or WouldTrip.
+                description: Those with enough bursts to trip, and a reason to be left running.
                 format: int32
                 type: integer
               observedGeneration:

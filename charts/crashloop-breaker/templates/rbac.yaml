@@ -9,10 +9,11 @@ rules:
   - {apiGroups: [crashloopbreaker.io], resources: [clustercrashlooppolicies], verbs: [list, watch]}
   - {apiGroups: [crashloopbreaker.io], resources: [crashloopbreakers/status, clustercrashlooppolicies/status], verbs: [patch]}
   - {apiGroups: [apps], resources: [deployments], verbs: [get, list, watch]}
-  - {apiGroups: [apps], resources: [deployments/scale], verbs: [patch]}
+  - {apiGroups: [apps], resources: [deployments/scale, replicasets/scale], verbs: [patch]}
   - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods, configmaps], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
   # Also without a responder, to remove the stand-ins from when there was one.

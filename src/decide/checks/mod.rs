@@ -6,6 +6,7 @@ mod health;
 mod open;
 mod outage;
 mod probe;
+pub mod raise;
 mod rollout;
 pub mod schedule;
 mod trip;
@@ -32,7 +33,7 @@ const WHILE_CLOSED: &[Check] = &[
 ];
 
 /// A probe can start and be judged in one pass, so each of these asks for its own phase.
-const WHILE_TRIPPED: &[Check] = &[schedule::follow, open::note_config, open::keep, probe::judge];
+const WHILE_TRIPPED: &[Check] = &[schedule::follow, open::note_config, raise::note, open::keep, probe::judge];
 
 pub fn of(phase: Phase) -> &'static [Check] {
     match phase {

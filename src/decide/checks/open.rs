@@ -1,6 +1,6 @@
 //! Keeping a tripped workload at zero, until there is a cause to try it again.
 
-use super::{Evidence, Phase, Timers, Transition, contest};
+use super::{Evidence, Phase, Timers, Transition, contest, raise};
 use crate::{
     api::PROBE_ANNOTATION,
     decide::{effects::is_scaling_down, transition::ProbeCause},
@@ -23,7 +23,7 @@ pub fn keep(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
         None
     } else if let Some(cause) = probe_cause(evidence, timers) {
         Some(Transition::Probe(cause))
-    } else if is_scaling_down {
+    } else if is_scaling_down || (is_raised && raise::stands(evidence, timers)) {
         None
     } else if is_raised {
         contest::scale_back(evidence, timers)
@@ -49,6 +49,9 @@ fn probe_cause(evidence: &Evidence, timers: &mut Timers) -> Option<ProbeCause> {
         && probe.config_probed_at.is_none_or(|last| timers.due_or_set(last + rules.min_interval.get()))
     {
         return Some(ProbeCause::ConfigChanged);
+    }
+    if raise::earns_probe(evidence) {
+        return Some(ProbeCause::Raised);
     }
     timers.due_or_set(evidence.status.next_probe_at?).then_some(ProbeCause::Scheduled)
 }

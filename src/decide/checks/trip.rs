@@ -1,5 +1,7 @@
 //! The trip, the holds that come before it, and whether it still stands.
 
+use std::time::Duration;
+
 use super::{Evidence, Phase, Timers, Transition};
 use crate::{
     decide::{
@@ -7,8 +9,11 @@ use crate::{
         transition::{Hold, Reprieve},
     },
     detect::{self, Crash},
-    model::Pod,
+    model::{Pod, Progress},
 };
+
+/// Long enough for a tool that polls to see a failed rollout.
+const TIME_TO_NOTICE: Duration = Duration::from_secs(10);
 
 /// What serves beside a loop gets a whole run of bursts of its own, or one blip would trip it.
 pub fn note_serving(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
@@ -48,7 +53,7 @@ fn confirmed_crash<'a>(evidence: &Evidence<'a>) -> Option<&'a Crash> {
 
 /// The first that applies is the one that the status names.
 const HOLDS: &[fn(&Evidence) -> Option<Hold>] =
-    &[serving, starting, earlier_revision, served_lately, outage, not_enforcing];
+    &[serving, starting, earlier_revision, served_lately, rolling_out, outage, not_enforcing];
 
 fn serving(evidence: &Evidence) -> Option<Hold> {
     evidence.serving().next().map(Hold::Serving)
@@ -71,6 +76,16 @@ fn earlier_revision(evidence: &Evidence) -> Option<Hold> {
 fn served_lately(evidence: &Evidence) -> Option<Hold> {
     let at = evidence.status.served_at?;
     (*evidence.status.bursts.first()? <= at).then_some(Hold::ServedLately { at })
+}
+
+fn rolling_out(evidence: &Evidence) -> Option<Hold> {
+    let is_awaited = match evidence.workload.progress {
+        Progress::Settled => false,
+        Progress::Underway => true,
+        Progress::Failed { at } => evidence.now < at + TIME_TO_NOTICE,
+    };
+    let is_upgrade = evidence.earlier_revisions().next().is_some();
+    (is_awaited && is_upgrade && !evidence.rules.trip.strict).then_some(Hold::RollingOut)
 }
 
 fn outage(evidence: &Evidence) -> Option<Hold> {

@@ -1,4 +1,5 @@
 mod alive;
+mod deploys;
 mod kubelet;
 mod messages;
 mod properties;

@@ -180,6 +180,7 @@ impl World {
         let workload = self.workload();
         workload.metadata.generation += 1;
         workload.revision = Some(number);
+        workload.is_stalled = false;
         workload.template.hash.clone_from(&id);
         let revision =
             Revision { number: Some(number), template_hash: id.clone(), id, ..Revision::default() };
@@ -194,7 +195,10 @@ impl World {
     }
 
     fn set_replicas(&mut self, replicas: i32) {
-        self.workload().metadata.generation += i64::from(self.replicas() != replicas);
+        if self.replicas() != replicas {
+            self.workload().metadata.generation += 1;
+            self.workload().is_stalled = false;
+        }
         self.workload().capacity = replicas;
     }
 
@@ -231,7 +235,7 @@ impl World {
             let facts = self.gather();
             let mut decision = decide(&self.breaker, &facts);
             self.breaker.status = Some(decision.status.clone());
-            let before = (self.scalings, self.members.pods.len());
+            let before = (self.scalings, self.pods_made, self.members.pods.len());
             let outcomes: Vec<Outcome> = decision.effects.iter().map(|effect| self.perform(effect)).collect();
             settle(&mut decision, &outcomes, &self.breaker, &facts);
             self.wake_at = decision.wake_at().filter(|wake_at| *wake_at > facts.now);
@@ -246,7 +250,7 @@ impl World {
             }
             self.breaker.status = Some(decision.status);
             self.run_controllers();
-            if before == (self.scalings, self.members.pods.len()) && !wakes_at_once {
+            if before == (self.scalings, self.pods_made, self.members.pods.len()) && !wakes_at_once {
                 return;
             }
         }
@@ -274,8 +278,8 @@ impl World {
 
     fn perform(&mut self, effect: &Effect) -> Outcome {
         let is_refused = match effect {
-            Effect::Scale(Scale::Down) => self.refuses.scale_down,
-            Effect::Scale(Scale::Up(_)) => self.refuses.scale_up,
+            Effect::Scale(Scale::Down) | Effect::DeletePod(_) => self.refuses.scale_down,
+            Effect::Scale(Scale::Up(_)) | Effect::Wake => self.refuses.scale_up,
             Effect::PauseKeda(_) | Effect::RestoreKeda => self.refuses.keda,
             Effect::StandIn { wanted } => self.refuses.stand_in && *wanted != self.has_stand_in,
         };
@@ -290,6 +294,12 @@ impl World {
                 );
                 self.set_replicas(if let Scale::Up(count) = scale { *count } else { 0 });
                 self.scalings += 1;
+            }
+            Effect::Wake => self.workload().is_stalled = false,
+            Effect::DeletePod(doomed) => {
+                let index = self.members.pods.iter().position(|pod| pod.version() == *doomed).unwrap();
+                assert!(!self.members.pods[index].is_ready(), "deleted a Ready pod");
+                self.tracker.forget(&key(), &self.members.pods.remove(index));
             }
             Effect::PauseKeda(count) => self.keda.as_mut().unwrap().paused_replicas = Some(count.to_string()),
             Effect::RestoreKeda => {
@@ -324,7 +334,10 @@ impl World {
                     status.state == State::Open
                         && status.revision == set.number.map(|number| number.to_string())
                 });
-            for _ in (count..set.capacity).filter(|_| !masked) {
+            // A controller whose pods were refused does not try again by itself for a long time.
+            self.workload().is_stalled |= masked && count == 0 && set.capacity > 0;
+            let is_stalled = self.workload().is_stalled;
+            for _ in (count..set.capacity).filter(|_| !masked && !is_stalled) {
                 self.pods_made += 1;
                 let pod = self.new_pod(format!("pod-{}", self.pods_made), &set.id);
                 self.members.pods.push(pod);
