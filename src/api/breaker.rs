@@ -6,7 +6,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BreakerStatus, GoDuration, LaterWord, POLICY_ANNOTATION, digest};
+use super::{BreakerStatus, GoDuration, LaterWord, POLICY_ANNOTATION, SAVED_ANNOTATION, digest};
 
 /// What to guard, and how.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -127,6 +127,7 @@ pub struct Rules {
 }
 
 pub const MAX_RESTARTS_PER_BURST: usize = 10;
+const MAX_PROBE_REPLICAS: i32 = 100;
 const MAX_BURST_THRESHOLD: usize = 100;
 const WINDOW_RULE: &str =
     "window is too short to hold its bursts: it must be longer than burstCooldown x (burstThreshold - 1)";
@@ -224,7 +225,7 @@ pub struct Probe {
     /// Whether probes start by themselves. One asked for by annotation always runs.
     pub enabled: bool,
     /// How many replicas a probe runs.
-    #[schemars(range(min = 1, max = 100))]
+    #[schemars(range(min = 1, max = MAX_PROBE_REPLICAS))]
     pub replicas: i32,
     /// The shortest wait for a probe. The wait is a quarter of the incident's age, plus up to 10%.
     pub min_interval: GoDuration,
@@ -319,8 +320,16 @@ impl CrashLoopBreaker {
         self.metadata.deletion_timestamp.is_some()
     }
 
+    /// The count that a breaker which has lost its status still owes. Tenants can write the annotation,
+    /// so it gets them no further than a probe would.
+    pub fn restored_count(&self) -> Option<i32> {
+        let has_lost_status = self.status.as_ref().is_none_or(|status| status.since.is_none());
+        let count: i32 = self.annotation(SAVED_ANNOTATION).filter(|_| has_lost_status)?.parse().ok()?;
+        (count > 0).then_some(count.min(MAX_PROBE_REPLICAS))
+    }
+
     pub fn has_undo(&self) -> bool {
-        self.status.as_ref().is_some_and(BreakerStatus::has_undo)
+        self.status.as_ref().is_some_and(BreakerStatus::has_undo) || self.restored_count().is_some()
     }
 
     pub fn is_tripped(&self) -> bool {

@@ -22,6 +22,8 @@ pub const IGNORE_LABEL: &str = "crashloopbreaker.io/ignore";
 /// Selects the breakers that the admission policy reads, so that the others cost pod creation nothing.
 pub const MASK_LABEL: &str = "crashloopbreaker.io/mask";
 pub const POLICY_ANNOTATION: &str = "crashloopbreaker.io/policy";
+/// A copy of `status.savedReplicas`, since a backup or an export keeps no status.
+pub const SAVED_ANNOTATION: &str = "crashloopbreaker.io/saved-replicas";
 pub const PROBE_ANNOTATION: &str = "crashloopbreaker.io/probe-requested-at";
 
 /// A value that a later release added to an enum. It is kept as written, and no rule acts on it.

@@ -103,12 +103,19 @@ impl BreakerStatus {
     }
 
     pub fn has_undo(&self) -> bool {
-        self.is_tripped() || self.saved_replicas.is_some() || !self.keda.is_empty() || self.response.is_some()
+        let owes_replicas = self.saved_replicas.is_some() && !self.awaits_successor();
+        self.is_tripped() || owes_replicas || !self.keda.is_empty() || self.response.is_some()
+    }
+
+    /// The workload was deleted while tripped, and one of the same name may come at zero.
+    pub fn awaits_successor(&self) -> bool {
+        self.reason == Reason::TargetNotFound && self.saved_replicas.is_some()
     }
 
     /// Nothing is lost if the breaker is removed.
     pub fn is_idle(&self) -> bool {
         !self.has_undo()
+            && !self.awaits_successor()
             && self.bursts.is_empty()
             && self.incident.is_none()
             && self.told.is_none()

@@ -7,7 +7,9 @@ use super::{
     Cluster, Optional, Result,
     kinds::{BREAKERS, Url},
 };
-use crate::api::{BreakerSpec, BreakerStatus, CrashLoopBreaker, FINALIZER, MASK_LABEL, POLICY_ANNOTATION};
+use crate::api::{
+    BreakerSpec, BreakerStatus, CrashLoopBreaker, FINALIZER, MASK_LABEL, POLICY_ANNOTATION, SAVED_ANNOTATION,
+};
 use crate::decide::Marks;
 
 pub fn url(breaker: &CrashLoopBreaker) -> Url {
@@ -78,14 +80,18 @@ pub fn has_finalizer(breaker: &CrashLoopBreaker) -> bool {
     breaker.metadata.finalizers.iter().flatten().any(|finalizer| finalizer == FINALIZER)
 }
 
-/// Makes the breaker's finalizer and labels say what `marks` says.
+/// Makes the breaker's metadata say what `marks` says.
 pub async fn mark(cluster: &Cluster, breaker: &mut CrashLoopBreaker, marks: Marks) -> Result<()> {
     let is_held = has_finalizer(breaker);
     // The API server refuses a new finalizer on an object that is being deleted.
     let holds = marks.finalizer && (is_held || !breaker.is_deleting());
     let label = breaker.metadata.labels.as_ref().and_then(|labels| labels.get(MASK_LABEL));
     let wanted_label = marks.mask.then_some("true");
-    if is_held == holds && label.map(String::as_str) == wanted_label {
+    let saved = marks.saved_replicas.map(|count| count.to_string());
+    if is_held == holds
+        && breaker.annotation(SAVED_ANNOTATION) == saved.as_deref()
+        && label.map(String::as_str) == wanted_label
+    {
         return Ok(());
     }
     let mut finalizers = breaker.metadata.finalizers.clone().unwrap_or_default();
@@ -95,6 +101,7 @@ pub async fn mark(cluster: &Cluster, breaker: &mut CrashLoopBreaker, marks: Mark
         "resourceVersion": version(breaker),
         "finalizers": finalizers,
         "labels": {MASK_LABEL: wanted_label},
+        "annotations": {SAVED_ANNOTATION: saved},
     }});
     *breaker = cluster.merge(&url(breaker), &patch).await?;
     Ok(())

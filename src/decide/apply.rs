@@ -23,6 +23,10 @@ pub fn apply(
         Edit { status, breaker, rules: &breaker.spec.rules, facts, now: facts.now, events: Vec::new() };
     match transition {
         Transition::Watch => edit.watch(),
+        Transition::Adopt(count) => {
+            edit.status.saved_replicas = Some(*count);
+            edit.close(Reason::Released, words::adopted(*count));
+        }
         Transition::Deploy => edit.deploy(),
         Transition::Follow { number, rollout } => {
             edit.status.revision = number.map(|number| number.to_string());
@@ -271,23 +275,13 @@ impl Edit<'_> {
     }
 
     fn deploy(&mut self) {
-        self.forget_replaced_workload();
         self.close(Reason::Deployed, words::DEPLOYED.into());
         self.status.last_crash = None;
         self.status.revision = None;
         self.set_health(Health::Unknown);
     }
 
-    /// The saved count belongs to the object that it was taken from.
-    fn forget_replaced_workload(&mut self) {
-        let uid = self.facts.workload.as_ref().map(|workload| &workload.metadata.uid);
-        if self.status.rollout.as_ref().map(|rollout| &rollout.workload_uid) != uid {
-            self.status.saved_replicas = None;
-        }
-    }
-
     fn stand_down(&mut self, reason: Reason) {
-        self.forget_replaced_workload();
         self.close(reason, words::stood_down(self.breaker, reason));
         self.set_health(Health::Unknown);
     }

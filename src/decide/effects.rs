@@ -42,6 +42,7 @@ pub enum Outcome {
 pub struct Marks {
     pub finalizer: bool,
     pub mask: bool,
+    pub saved_replicas: Option<i32>,
 }
 
 impl Marks {
@@ -50,6 +51,7 @@ impl Marks {
         Self {
             finalizer: status.has_undo(),
             mask: status.has_undo() && status.scale_down_refused_since().is_none(),
+            saved_replicas: status.saved_replicas,
         }
     }
 }

@@ -111,6 +111,10 @@ pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
         events: Vec::new(),
     };
     notices::adopt_earlier_release(&mut pass.status);
+    let may_scale = !matches!(facts.stand_down, Some(Reason::Protected | Reason::Duplicate));
+    if let Some(count) = breaker.restored_count().filter(|_| may_scale) {
+        pass.take(Transition::Adopt(count));
+    }
     match (&facts.workload, facts.stand_down) {
         (None, _) => pass.take(Transition::StandDown(Reason::TargetNotFound)),
         (_, Some(reason)) => pass.take(Transition::StandDown(reason)),

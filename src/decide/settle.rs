@@ -32,7 +32,14 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
             _ => {}
         }
     }
-    settle_scaling(status, scaled, facts);
+    if facts.workload.is_some() {
+        settle_scaling(status, scaled, facts);
+    } else if status.saved_replicas.is_some()
+        && timers.due_or_set(status.since.unwrap_or(facts.now) + breaker.spec.rules.trip.window.get())
+    {
+        // No successor has come. One that comes at zero this much later means it.
+        status.saved_replicas = None;
+    }
 
     let refusals = outcomes.iter().filter_map(|outcome| match outcome {
         Outcome::Refused(refusal) => Some(refusal),

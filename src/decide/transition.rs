@@ -9,6 +9,8 @@ use crate::api::{LastCrash, Raise, Reason, Rollout, Time};
 pub enum Transition {
     /// Start afresh, with no bursts.
     Watch,
+    /// The breaker was restored without its status, and owes this count.
+    Adopt(i32),
     /// The owner has deployed.
     Deploy,
     /// This is the revision to guard.

@@ -202,3 +202,9 @@ pub fn unknown_receiver(name: &str) -> String {
         "No receiver named {name:?} is open to this namespace. The one named default takes its place, if there is one."
     )
 }
+
+pub fn adopted(count: i32) -> String {
+    format!(
+        "The breaker was restored from a copy that was taken while it was tripped. If the workload is at zero, it gets {count} replicas."
+    )
+}

@@ -174,5 +174,6 @@ impl Operator {
 /// A policy's breaker that is no longer needed.
 fn is_spent(breaker: &CrashLoopBreaker, stand_down: Option<Reason>) -> bool {
     let Some(status) = breaker.status.as_ref().filter(|_| breaker.policy().is_some()) else { return false };
-    status.is_idle() || (stand_down.is_some() && !status.has_undo() && !status.owes_a_message())
+    let has_work_left = status.has_undo() || status.awaits_successor() || status.owes_a_message();
+    status.is_idle() || (stand_down.is_some() && !has_work_left)
 }

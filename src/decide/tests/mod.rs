@@ -6,5 +6,6 @@ mod properties;
 mod refusals;
 mod rules;
 mod stored;
+mod stranded;
 mod week;
 mod world;

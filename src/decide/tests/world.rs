@@ -315,7 +315,7 @@ impl World {
     }
 
     fn run_controllers(&mut self) {
-        let wanted = self.replicas();
+        let Some(wanted) = self.facts.workload.as_ref().map(|workload| workload.capacity) else { return };
         let Some(current) = &mut self.members.current else { return };
         current.capacity = wanted;
         for set in &mut self.members.earlier {
