@@ -2,21 +2,37 @@
 
 use std::{cmp::Reverse, time::Duration};
 
-use super::store::{Store, Stored};
+use super::{
+    queue::Priority,
+    store::{Store, Stored},
+};
 use crate::{
     api::{
-        ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, PolicySpec, PolicyStatus, Reason,
-        State, Time, Truth,
+        ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode, PolicySpec, PolicyStatus,
+        Reason, State, Time, Truth,
     },
-    model::{Key, opts_out},
+    model::{Key, Meta, opts_out},
 };
 
-/// A workload's labels in one allocation. Label syntax allows neither separator.
+/// What is kept of every workload.
 #[derive(PartialEq)]
+pub struct Listing {
+    pub labels: PackedLabels,
+    generation: i64,
+}
+
+impl Listing {
+    pub fn of(metadata: &Meta) -> Self {
+        Self { labels: PackedLabels::pack(&metadata.labels), generation: metadata.generation }
+    }
+}
+
+/// A workload's labels in one allocation. Label syntax allows neither separator.
+#[derive(Clone, PartialEq)]
 pub struct PackedLabels(Box<str>);
 
 impl PackedLabels {
-    pub fn pack(labels: &Labels) -> Self {
+    fn pack(labels: &Labels) -> Self {
         Self(labels.iter().flat_map(|(key, value)| [key, "=", value, ","]).collect::<String>().into())
     }
 
@@ -62,13 +78,25 @@ pub struct Breaker {
     pub responds: bool,
     pub undelivered: usize,
     pub min_uptime: Duration,
+    pub owes_replicas: bool,
+    /// While it is Open and means to stay so: the workload's generation once it is at zero.
+    resting_generation: Option<i64>,
 }
 
 impl Breaker {
     pub fn entry(breaker: &CrashLoopBreaker) -> ((Key, String), Self) {
         let status = breaker.status.clone().unwrap_or_default();
         let deliveries = status.notifications.iter().flat_map(|notification| &notification.deliveries);
+        let stays_open = status.state == State::Open
+            && !breaker.is_deleting()
+            && status.observed_generation == breaker.metadata.generation;
         let summary = Self {
+            owes_replicas: status.saved_replicas.or(breaker.restored_count()).is_some(),
+            resting_generation: status
+                .scale_down
+                .as_ref()
+                .filter(|_| stays_open)
+                .map(|down| down.generation.saturating_add(1)),
             name: breaker.name().into(),
             uid: breaker.uid().into(),
             version: crate::cluster::breakers::version(breaker).parse().unwrap_or_default(),
@@ -87,7 +115,7 @@ impl Breaker {
 }
 
 impl Stored for Labels {}
-impl Stored for PackedLabels {}
+impl Stored for Listing {}
 impl Stored for Policy {}
 
 impl Stored for Breaker {
@@ -101,7 +129,7 @@ impl Stored for Breaker {
 pub struct Fleet {
     protected_namespaces: Vec<String>,
     pub namespaces: Store<String, Labels>,
-    pub workloads: Store<Key, PackedLabels>,
+    pub workloads: Store<Key, Listing>,
     pub policies: Store<String, Policy>,
     /// By target, then by the breaker's own name.
     pub breakers: Store<(Key, String), Breaker>,
@@ -128,6 +156,25 @@ impl Fleet {
         }
         let keys = self.workloads.starting_at(stem.clone()).map(|(key, _)| key);
         keys.take_while(|key| key.stem() == *stem).cloned().collect()
+    }
+
+    /// Whatever may give replicas back is urgent. The echo of a breaker's own scale-down is not.
+    pub fn priority(&self, key: &Key) -> Priority {
+        let generation = self.workloads.get(key).map(|listing| listing.generation);
+        let may_give_back = |breaker: &Breaker| {
+            let is_untouched = breaker
+                .resting_generation
+                .zip(generation)
+                .is_some_and(|(resting, now)| now == resting || now == resting - 1);
+            let has_lost_its_policy = || {
+                !breaker.by_hand
+                    && self
+                        .policy_covering(key)
+                        .is_none_or(|policy| policy.spec.template.mode != Mode::Enforce)
+            };
+            breaker.owes_replicas && (!is_untouched || has_lost_its_policy())
+        };
+        if self.breakers_of(key).any(may_give_back) { Priority::Urgent } else { Priority::Normal }
     }
 
     /// Of the breakers and policies that guard the workloads with this stem.
@@ -160,8 +207,8 @@ impl Fleet {
 
     /// The policy that guards a workload, by the labels in memory.
     pub fn policy_covering(&self, key: &Key) -> Option<&Policy> {
-        let (namespace_labels, labels) = (self.namespaces.get(&key.namespace)?, self.workloads.get(key)?);
-        let policy = self.policy_for(key, namespace_labels, &labels.unpack());
+        let (namespace_labels, listing) = (self.namespaces.get(&key.namespace)?, self.workloads.get(key)?);
+        let policy = self.policy_for(key, namespace_labels, &listing.labels.unpack());
         policy.filter(|_| !self.breakers_of(key).any(|breaker| breaker.by_hand))
     }
 }

@@ -37,7 +37,7 @@ use crate::{
     telemetry::{OperatorMetrics, Report},
 };
 use fleet::Fleet;
-use queue::Queue;
+use queue::{Priority, Queue};
 
 const WORKERS: usize = 8;
 
@@ -139,12 +139,16 @@ impl Operator {
         if let Some(responder) = &self.responder {
             responder.board.refresh(None).await;
         }
-        join_all((0..WORKERS).map(|_| self.work())).await;
+        // One more worker is kept free for giving replicas back.
+        join_all(
+            [Priority::Normal; WORKERS].into_iter().chain([Priority::Urgent]).map(|least| self.work(least)),
+        )
+        .await;
     }
 
-    async fn work(&self) {
+    async fn work(&self, least: Priority) {
         loop {
-            let task = self.queue.next().await;
+            let task = self.queue.next(least).await;
             let started = Instant::now();
             let result = match &task {
                 Task::Workload(key) => self.reconcile(key).await,
@@ -163,7 +167,11 @@ impl Operator {
     }
 
     fn look_at(&self, key: &Key) {
-        self.queue.push(Task::Workload(key.clone()), Duration::ZERO);
+        self.look_at_as(Priority::Normal, key);
+    }
+
+    fn look_at_as(&self, priority: Priority, key: &Key) {
+        self.queue.push_as(priority, Task::Workload(key.clone()), Duration::ZERO);
     }
 
     /// Every workload that has a breaker or may need one.
@@ -173,7 +181,7 @@ impl Operator {
         let crashed = tracker.workloads().flat_map(|stem| fleet.workloads_with_stem(stem));
         let keys = fleet.breakers().map(|(key, _)| key.clone()).chain(crashed);
         keys.filter(|key| namespace.is_none_or(|only| only == key.namespace))
-            .for_each(|key| self.look_at(&key));
+            .for_each(|key| self.look_at_as(fleet.priority(&key), &key));
         self.recount();
         self.queue.push(Task::Board, Duration::ZERO);
     }

@@ -1,4 +1,4 @@
-//! Work ordered by deadline. A task is queued at most once and never runs twice at the same time.
+//! Work ordered by deadline, with urgent tasks ahead of all others. A task is queued at most once and never runs twice at the same time.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -15,6 +15,12 @@ const FIRST_BACK_OFF: Duration = Duration::from_millis(2);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(30);
 const LONGEST_WAIT: Duration = Duration::from_hours(24);
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Priority {
+    Normal,
+    Urgent,
+}
+
 pub struct Queue<T> {
     state: Mutex<State<T>>,
     changed: Notify,
@@ -23,7 +29,8 @@ pub struct Queue<T> {
 struct State<T> {
     deadlines: BTreeMap<T, Instant>,
     order: BTreeSet<(Instant, T)>,
-    running: BTreeSet<T>,
+    urgent: BTreeSet<T>,
+    running: BTreeMap<T, Priority>,
     back_offs: BTreeMap<T, Duration>,
 }
 
@@ -32,7 +39,8 @@ impl<T> Default for Queue<T> {
         let state = State {
             deadlines: BTreeMap::new(),
             order: BTreeSet::new(),
-            running: BTreeSet::new(),
+            urgent: BTreeSet::new(),
+            running: BTreeMap::new(),
             back_offs: BTreeMap::new(),
         };
         Self { state: Mutex::new(state), changed: Notify::new() }
@@ -42,8 +50,15 @@ impl<T> Default for Queue<T> {
 impl<T: Clone + Ord> Queue<T> {
     /// The earlier deadline wins, so a task must ask again for any later one each time it runs.
     pub fn push(&self, task: T, delay: Duration) {
+        self.push_as(Priority::Normal, task, delay);
+    }
+
+    pub fn push_as(&self, priority: Priority, task: T, delay: Duration) {
         let deadline = Instant::now() + delay.min(LONGEST_WAIT);
         let mut state = self.state.lock();
+        if priority == Priority::Urgent && state.urgent.insert(task.clone()) {
+            self.changed.notify_waiters();
+        }
         match state.deadlines.get(&task).copied() {
             Some(earlier) if earlier <= deadline => return,
             Some(later) => drop(state.order.remove(&(later, task.clone()))),
@@ -54,39 +69,50 @@ impl<T: Clone + Ord> Queue<T> {
         self.changed.notify_waiters();
     }
 
-    pub async fn next(&self) -> T {
+    /// The next task of at least this priority.
+    pub async fn next(&self, least: Priority) -> T {
         loop {
             let changed = self.changed.notified();
-            match self.take_due() {
+            match self.take_due(least) {
                 Ok(task) => return task,
                 Err(deadline) => drop(timeout_at(deadline, changed).await),
             }
         }
     }
 
-    fn take_due(&self) -> Result<T, Instant> {
+    /// Or when to ask again.
+    fn take_due(&self, least: Priority) -> Result<T, Instant> {
         let mut state = self.state.lock();
-        let first = state.order.iter().find(|(_, task)| !state.running.contains(task));
-        let entry = first.cloned().ok_or_else(|| Instant::now() + LONGEST_WAIT)?;
-        if entry.0 > Instant::now() {
-            return Err(entry.0);
+        let now = Instant::now();
+        let is_free = |(_, task): &(Instant, &T)| !state.running.contains_key(task);
+        let urgent = state.urgent.iter().filter_map(|task| Some((*state.deadlines.get(task)?, task)));
+        let first = match urgent.filter(is_free).min() {
+            urgent if least == Priority::Urgent => urgent,
+            Some((deadline, task)) if deadline <= now => Some((deadline, task)),
+            _ => state.order.iter().map(|(deadline, task)| (*deadline, task)).find(is_free),
+        };
+        let (deadline, task) =
+            first.map(|(deadline, task)| (deadline, task.clone())).ok_or(now + LONGEST_WAIT)?;
+        if deadline > now {
+            return Err(deadline);
         }
-        state.order.remove(&entry);
-        state.deadlines.remove(&entry.1);
-        state.running.insert(entry.1.clone());
-        Ok(entry.1)
+        state.order.remove(&(deadline, task.clone()));
+        state.deadlines.remove(&task);
+        let priority = if state.urgent.remove(&task) { Priority::Urgent } else { Priority::Normal };
+        state.running.insert(task.clone(), priority);
+        Ok(task)
     }
 
     pub fn finish(&self, task: T, succeeded: bool) {
         let mut state = self.state.lock();
-        state.running.remove(&task);
+        let priority = state.running.remove(&task).unwrap_or(Priority::Normal);
         let previous = state.back_offs.remove(&task);
         self.changed.notify_waiters();
         if !succeeded {
             let back_off = previous.map_or(FIRST_BACK_OFF, |previous| (previous * 3).min(LONGEST_BACK_OFF));
             state.back_offs.insert(task.clone(), back_off);
             drop(state);
-            self.push(task, back_off);
+            self.push_as(priority, task, back_off);
         }
     }
 
@@ -104,15 +130,25 @@ mod tests {
     fn a_task_is_queued_once_and_waits_for_its_own_run_to_end() {
         let queue = Queue::default();
         queue.push("a", Duration::from_hours(1));
-        assert!(queue.take_due().is_err());
+        assert!(queue.take_due(Priority::Normal).is_err());
         queue.push("a", Duration::ZERO);
         queue.push("a", Duration::from_hours(1));
-        assert_eq!(queue.take_due(), Ok("a"));
+        assert_eq!(queue.take_due(Priority::Normal), Ok("a"));
         queue.push("a", Duration::ZERO);
         queue.push("b", Duration::ZERO);
-        assert_eq!(queue.take_due(), Ok("b"));
-        assert!(queue.take_due().is_err());
+        assert_eq!(queue.take_due(Priority::Normal), Ok("b"));
+        assert!(queue.take_due(Priority::Normal).is_err());
         queue.finish("a", true);
-        assert_eq!(queue.take_due(), Ok("a"));
+        assert_eq!(queue.take_due(Priority::Normal), Ok("a"));
+    }
+
+    #[test]
+    fn an_urgent_task_goes_ahead_of_those_that_waited_longer() {
+        let queue = Queue::default();
+        (0..300).for_each(|task| queue.push(task, Duration::ZERO));
+        queue.push_as(Priority::Urgent, 400, Duration::from_hours(1));
+        assert!(queue.take_due(Priority::Urgent).is_err());
+        queue.push_as(Priority::Urgent, 299, Duration::ZERO);
+        assert_eq!([queue.take_due(Priority::Normal), queue.take_due(Priority::Normal)], [Ok(299), Ok(0)]);
     }
 }

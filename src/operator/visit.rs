@@ -54,7 +54,8 @@ impl Operator {
         let result = result.and(refused_read.map_or(Ok(()), Err));
         // After a failure the queue's back-off says when to try again.
         if let Some(wake_at) = decision.wake_at().filter(|wake_at| result.is_ok() || *wake_at > facts.now) {
-            self.queue.push(Task::Workload(key), wake_at.remaining());
+            let priority = self.fleet.lock().priority(&key);
+            self.queue.push_as(priority, Task::Workload(key), wake_at.remaining());
         }
         result
     }

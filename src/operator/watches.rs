@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::{
     Operator, Task,
-    fleet::{Breaker, PackedLabels, Policy},
+    fleet::{Breaker, Fleet, Listing, Policy},
+    queue::Priority,
 };
 use crate::{
     api::{TargetKind, Time},
@@ -89,7 +90,8 @@ impl Operator {
             .breakers
             .apply(event, |object| breakers::parse(object).as_ref().map(Breaker::entry));
         if let Some((key, _)) = changed {
-            self.look_at(&key);
+            let priority = self.fleet.lock().priority(&key);
+            self.look_at_as(priority, &key);
             self.recount();
         }
         if matches!(event, Event::Deleted(_)) {
@@ -105,7 +107,7 @@ impl Operator {
             Policy::of(policy.ok()?).map(|policy| (policy.name.clone(), policy))
         };
         let mut fleet = self.fleet.lock();
-        let rules = |fleet: &super::Fleet| -> Vec<_> {
+        let rules = |fleet: &Fleet| -> Vec<_> {
             fleet.policies.iter().map(|(_, policy)| Policy { status: None, ..policy.clone() }).collect()
         };
         let before = rules(&fleet);
@@ -133,17 +135,25 @@ impl Operator {
     }
 
     fn on_workload(&self, kind: TargetKind, event: &Event<Object>) {
-        let entry =
-            |Object { metadata }: &Object| Some((metadata.key(kind), PackedLabels::pack(&metadata.labels)));
+        let entry = |Object { metadata }: &Object| Some((metadata.key(kind), Listing::of(metadata)));
         let mut fleet = self.fleet.lock();
-        let relabelled = fleet.workloads.apply(event, entry).is_some();
-        if relabelled {
+        let (Event::Changed(object) | Event::Deleted(object)) = event else {
+            fleet.workloads.apply(event, entry);
+            return;
+        };
+        let key = object.metadata.key(kind);
+        let labels = |fleet: &Fleet| fleet.workloads.get(&key).map(|listing| listing.labels.clone());
+        let before = labels(&fleet);
+        fleet.workloads.apply(event, entry);
+        let is_relabelled = before != labels(&fleet);
+        if is_relabelled {
             self.recount();
         }
-        if let Event::Changed(Object { metadata }) | Event::Deleted(Object { metadata }) = event
-            && (relabelled || fleet.breakers_of(&metadata.key(kind)).next().is_some())
-        {
-            self.look_at(&metadata.key(kind));
+        // The ignore label gives back, and so does a successor.
+        if is_relabelled && fleet.breakers_of(&key).any(|breaker| breaker.owes_replicas) {
+            self.look_at_as(Priority::Urgent, &key);
+        } else if is_relabelled || fleet.breakers_of(&key).next().is_some() {
+            self.look_at_as(fleet.priority(&key), &key);
         }
     }
 
