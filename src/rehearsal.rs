@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::{
     api::{BreakerSpec, CrashLoopBreaker, Reason, State, Time},
-    decide::{Facts, Outcome, decide, notices::Audience, settle},
+    decide::{Facts, Onset, Outcome, decide, notices::Audience, settle},
     detect::{Origin, ReadyClock, Tracker},
     model::{Key, Members, Pod, Revision, Workload},
     target,
@@ -68,7 +68,7 @@ impl Rehearsal {
             Change::Deleted => self.tracker.forget(&key, &pod),
         }
         let subject = self.subjects.entry(key.clone()).or_insert_with(|| Subject {
-            breaker: CrashLoopBreaker::new(&key.name, self.spec.clone()),
+            breaker: CrashLoopBreaker::named(&key.namespace, &key.name, self.spec.clone()),
             pods: BTreeMap::new(),
             revisions: Vec::new(),
             ready_clock: ReadyClock::default(),
@@ -90,7 +90,11 @@ impl Rehearsal {
 
     fn look_at(&mut self, key: &Key) {
         let others = self.subjects.iter().filter(|(other, _)| *other != key);
-        let onsets = others.filter_map(|(_, other)| other.breaker.status.as_ref()?.onset()).collect();
+        let onsets = others
+            .filter_map(|(key, other)| {
+                Some(Onset { at: other.breaker.status.as_ref()?.onset()?, namespace: key.namespace.clone() })
+            })
+            .collect();
         let Some(subject) = self.subjects.get_mut(key) else { return };
         let (crashes, receipt) = self.tracker.crashes(key, self.now);
         let facts = Facts { crashes, onsets, ..subject.facts(self.now) };

@@ -288,6 +288,12 @@ impl Default for Notify {
 }
 
 impl CrashLoopBreaker {
+    pub fn named(namespace: &str, name: &str, spec: BreakerSpec) -> Self {
+        let mut breaker = Self::new(name, spec);
+        breaker.metadata.namespace = Some(namespace.into());
+        breaker
+    }
+
     /// The suffix keeps clear of the name an owner would pick: a clash would fail their `helm install`.
     pub fn name_for_policy(target: &str) -> String {
         let stem = target[..target.floor_char_boundary(247)].trim_end_matches(['.', '-']);

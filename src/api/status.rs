@@ -37,7 +37,7 @@ pub struct BreakerStatus {
     /// The first burst since the workload was last seen healthy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failing_since: Option<Time>,
-    /// The loop was already running when first seen, so it is no sign of a widespread failure.
+    /// The loop was already old when first seen, so it is no sign of a widespread failure.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failing_when_first_seen: bool,
     /// When a pod was last seen serving beside the loop. Only later bursts can trip the breaker.
@@ -117,6 +117,7 @@ impl BreakerStatus {
         !self.has_undo()
             && !self.awaits_successor()
             && self.bursts.is_empty()
+            && self.held_until.is_none()
             && self.incident.is_none()
             && self.told.is_none()
             && !self.owes_a_message()

@@ -155,7 +155,6 @@ impl Edit<'_> {
     fn forget_onset(&mut self) {
         self.status.failing_since = None;
         self.status.failing_when_first_seen = false;
-        self.status.held_until = None;
     }
 
     fn trip(&mut self, crash: &LastCrash, strictly: bool) {
@@ -195,8 +194,11 @@ impl Edit<'_> {
     }
 
     fn note_raise(&mut self, raise: Raise) {
-        // In a probe it may be only an autoscaler's minimum.
-        if self.status.state == State::Open {
+        // An autoscaler raises a probe to its minimum, through `/scale`, which leaves no manager.
+        let has_manager =
+            self.facts.workload.as_ref().is_some_and(|workload| workload.capacity_manager.is_some());
+        let is_higher = self.status.saved_replicas.is_none_or(|saved| raise.replicas > saved);
+        if self.status.state == State::Open || has_manager || is_higher {
             self.status.saved_replicas = Some(raise.replicas);
         }
         let scale_down = self.status.scale_down.get_or_insert_default();

@@ -28,7 +28,7 @@ mod timers;
 mod transition;
 pub mod words;
 
-pub use checks::OutageRule;
+pub use checks::{Onset, OutageRule};
 pub use conditions::set_ready;
 pub use effects::{Effect, Marks, Outcome};
 pub use keda::is_own_pause;
@@ -61,8 +61,7 @@ pub struct Facts {
     pub config_hash: Option<String>,
     /// The reads that were refused. Their facts are absent.
     pub refusals: Vec<Refusal>,
-    /// When each other failing workload began to fail.
-    pub onsets: Vec<Time>,
+    pub onsets: Vec<Onset>,
     pub outage: OutageRule,
     /// None where no message can be sent. What is owed then stays owed.
     pub audience: Option<notices::Audience>,

@@ -4,6 +4,7 @@
 //! latest run of a container with the runs before it. Neither knows a breaker's settings; those are
 //! applied when a crash is judged.
 
+mod age;
 mod readiness;
 mod run;
 #[cfg(test)]
@@ -33,6 +34,10 @@ pub struct Crash {
     pub backing_off: bool,
     /// Watched as it happened, a moment ago, and not yet acted on.
     pub live: bool,
+    /// No breaker has taken it in yet.
+    pub is_news: bool,
+    /// The pod's status shows that the loop began long ago.
+    pub is_of_old_loop: bool,
 }
 
 impl Crash {
@@ -49,9 +54,10 @@ impl Crash {
             && (self.backing_off || self.streak(trip).count() >= trip.restarts_per_burst)
     }
 
-    /// The loop began before anyone was watching.
+    /// The loop began long before anyone was watching.
     pub fn is_inherited(&self, trip: &Trip) -> bool {
-        !self.live || self.streak(trip).any(|(_, origin)| *origin == Origin::Listed)
+        let began_unseen = !self.live || self.streak(trip).any(|(_, origin)| *origin == Origin::Listed);
+        began_unseen && self.is_of_old_loop
     }
 }
 

@@ -113,3 +113,28 @@ fn healthy_deleted_evicted_and_vanished_pods_are_not_stored() {
     tracker.end_list();
     assert_eq!(tracker.workloads().count(), 0);
 }
+
+#[test]
+fn a_listed_loop_is_inherited_only_if_its_status_shows_it_to_be_old() {
+    let waiting = |pause: &str| json!({"waiting": {"reason": "CrashLoopBackOff", "message": format!("back-off {pause} restarting")}});
+    for (restarts, pause, unready_since, expected) in [
+        (2, "20s", -1, false),
+        (50, "20s", -1, false),
+        (50, "5m0s", -600, false),
+        (6, "5m0s", -1, false),
+        (50, "5m0s", -1, true),
+        (2, "20s", -3600, true),
+    ] {
+        let mut pod = pod(
+            "a",
+            "v1",
+            Some(at(unready_since)),
+            &container(restarts, &waiting(pause), &ended(at(-2), at(-1))),
+        );
+        pod.status.conditions[0].status = "False".into();
+        let mut tracker = Tracker::default();
+        tracker.observe(&key(), &pod, Origin::Listed, at(0));
+        let inherited = tracker.crashes(&key(), at(0)).0[0].is_inherited(&Trip::default());
+        assert_eq!(inherited, expected, "{restarts} restarts, {pause}, {unready_since}");
+    }
+}

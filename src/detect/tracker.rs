@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Crash, Run, report};
+use super::{Crash, Run, age::is_old_loop, report};
 use crate::{
     api::{LastCrash, MAX_RESTARTS_PER_BURST, Time},
     model::{Container, Key, Pod, Terminated},
@@ -46,6 +46,7 @@ struct TrackedContainer {
     runs: Vec<(u64, Run, Origin)>,
     finished_at: Option<Time>,
     backing_off: bool,
+    is_of_old_loop: bool,
     running_since: Option<Time>,
     /// When the pod first turned Ready since this container last died.
     ready_from: Option<Time>,
@@ -149,6 +150,8 @@ impl Tracker {
                         runs: container.runs.iter().map(|(_, run, origin)| (run.clone(), *origin)).collect(),
                         backing_off: container.backing_off,
                         live,
+                        is_news: container.news.is_some(),
+                        is_of_old_loop: container.is_of_old_loop,
                     });
                 }
             }
@@ -191,6 +194,7 @@ impl TrackedPod {
                 runs,
                 finished_at: end.finished_at,
                 backing_off: false,
+                is_of_old_loop: is_old_loop(pod, container, now),
                 running_since: None,
                 ready_from: None,
                 seen_at: now,

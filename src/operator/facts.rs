@@ -6,7 +6,7 @@ use super::Operator;
 use crate::{
     api::{CrashLoopBreaker, Time},
     cluster::{Optional, Result, breakers, configs, keda, kinds::NAMESPACES},
-    decide::{Facts, Needs},
+    decide::{Facts, Needs, Onset},
     detect::Crash,
     model::{Key, Meta, Object, Refusal, Workload},
     target::{self, scale},
@@ -67,7 +67,8 @@ impl Operator {
         let ready_clock = ready_clock.clone();
         drop(notes);
         let fleet = self.fleet.lock();
-        let others = fleet.breakers().filter(|(other, _)| **other != key);
+        let others =
+            fleet.breakers().filter(|(other, _)| self.settings.outage.workloads > 0 && **other != key);
         Ok(Facts {
             members,
             refusals,
@@ -75,7 +76,9 @@ impl Operator {
             crashes: crashes.to_vec(),
             scaled_objects,
             config_hash,
-            onsets: others.filter_map(|(_, other)| other.onset).collect(),
+            onsets: others
+                .filter_map(|(key, other)| Some(Onset { at: other.onset?, namespace: key.namespace.clone() }))
+                .collect(),
             outage: self.settings.outage,
             ..Facts::default()
         })

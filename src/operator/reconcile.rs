@@ -65,7 +65,8 @@ impl Operator {
     fn may_need_breaker(&self, key: &Key, news: &News) -> bool {
         let fleet = self.fleet.lock();
         let Some(policy) = fleet.policy_covering(key) else { return false };
-        news.crashes.iter().any(|crash| crash.is_burst(&policy.spec.template.rules.trip))
+        // A burst that an earlier breaker has forgiven would make one again, for as long as its pod stays down.
+        news.crashes.iter().any(|crash| crash.is_news && crash.is_burst(&policy.spec.template.rules.trip))
     }
 
     async fn visit_breakers(&self, key: &Key, names: &[String], news: &News) -> Result<()> {
@@ -114,9 +115,11 @@ impl Operator {
     ) -> Result<()> {
         let spec = policy.spec.template.for_target(TargetRef::new(key.kind, &key.name));
         if breakers.is_empty() {
-            let mut breaker =
-                CrashLoopBreaker::new(&CrashLoopBreaker::name_for_policy(&key.name), spec.clone());
-            breaker.metadata.namespace = Some(key.namespace.clone());
+            let mut breaker = CrashLoopBreaker::named(
+                &key.namespace,
+                &CrashLoopBreaker::name_for_policy(&key.name),
+                spec.clone(),
+            );
             breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), policy.name.clone())].into());
             breakers.extend(self.create_at_first_burst(breaker, subject, news).await?);
         }

@@ -372,7 +372,7 @@ spec:
                 type: string
               failingWhenFirstSeen:
                 description: >-
-                  The loop was already running when first seen, so it is no sign of a widespread
+                  The loop was already old when first seen, so it is no sign of a widespread
                   failure.
                 type: boolean
               heldUntil:

@@ -11,7 +11,7 @@ mod rollout;
 pub mod schedule;
 mod trip;
 
-pub use outage::OutageRule;
+pub use outage::{Onset, OutageRule};
 pub use rollout::is_deploy;
 
 use super::{Transition, evidence::Evidence, phase::Phase, timers::Timers};

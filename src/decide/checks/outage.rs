@@ -1,8 +1,12 @@
 //! Many workloads that fail together are one outage, whose cause lies elsewhere.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use super::{Evidence, Timers, Transition};
+use crate::api::Time;
+
+/// So that one team's previews hold only that team.
+const MOST_OF_ANOTHER_NAMESPACE: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct OutageRule {
@@ -18,14 +22,33 @@ impl Default for OutageRule {
     }
 }
 
-/// The hold is saved as soon as it is known, so it outlasts the recovery of the other workloads.
-pub fn note(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
+/// When another workload began to fail.
+#[derive(Clone, Debug)]
+pub struct Onset {
+    pub namespace: String,
+    pub at: Time,
+}
+
+/// The hold is saved as soon as it is known. So it outlasts the recovery of the other workloads, and of
+/// this one: a dependency that flaps is one outage.
+pub fn note(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     let (status, rule) = (evidence.status, evidence.facts.outage);
-    let is_part_of_one = |onset: &crate::api::Time| {
-        let others = evidence.facts.onsets.iter();
-        let together = others.filter(|other| onset.since(**other).max(other.since(*onset)) <= rule.within);
-        rule.workloads > 0 && (status.held_until.is_some() || together.count() + 1 >= rule.workloads)
+    let until = match status.onset() {
+        _ if rule.workloads == 0 => None,
+        Some(onset) if failing_together(evidence, onset) >= rule.workloads => Some(onset + rule.hold_for),
+        _ => status.held_until.filter(|until| status.failing_since.is_some() || !timers.due_or_set(*until)),
     };
-    let until = status.onset().filter(is_part_of_one).map(|onset| onset + rule.hold_for);
     (until != status.held_until).then_some(Transition::NoteOutage(until))
+}
+
+/// This workload among them.
+fn failing_together(evidence: &Evidence, onset: Time) -> usize {
+    let mut by_namespace = BTreeMap::<&str, usize>::new();
+    for other in &evidence.facts.onsets {
+        if onset.since(other.at).max(other.at.since(onset)) <= evidence.facts.outage.within {
+            *by_namespace.entry(&other.namespace).or_default() += 1;
+        }
+    }
+    let own = by_namespace.remove(evidence.breaker.namespace()).unwrap_or(0);
+    1 + own + by_namespace.values().map(|count| *count.min(&MOST_OF_ANOTHER_NAMESPACE)).sum::<usize>()
 }

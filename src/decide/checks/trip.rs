@@ -30,9 +30,7 @@ pub fn note_serving(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
 
 pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let status = evidence.status;
-    let has_enough_bursts =
-        status.failing_since.is_some() && status.bursts.len() >= evidence.rules.trip.burst_threshold;
-    if !has_enough_bursts || evidence.phase() == Phase::Restoring || evidence.workload.capacity == 0 {
+    if !has_repeated(evidence) || evidence.phase() == Phase::Restoring || evidence.workload.capacity == 0 {
         return None;
     }
     let crash = confirmed_crash(evidence)?.report.clone();
@@ -42,6 +40,16 @@ pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
             .then_some(Transition::Hold(hold, crash)),
         None => Some(Transition::Trip { crash, strictly: evidence.serving_unless_strict().next().is_some() }),
     }
+}
+
+/// Bursts from before a recovery count, but the one that starts a spell of failure never trips: at that
+/// moment nobody can tell an outage from a loop. A threshold of 1 asks for just that, and gets it.
+fn has_repeated(evidence: &Evidence) -> bool {
+    let (bursts, threshold) = (&evidence.status.bursts, evidence.rules.trip.burst_threshold);
+    let Some((latest, failing_since)) = bursts.last().zip(evidence.status.failing_since) else {
+        return false;
+    };
+    bursts.len() >= threshold && (threshold == 1 || *latest > failing_since)
 }
 
 /// The latest crash that was seen as it happened, of a pod that a live read still shows looping.

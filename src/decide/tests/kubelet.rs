@@ -85,10 +85,20 @@ impl World {
 
     fn edit(&mut self, index: usize, name: &str, change: impl FnOnce(&mut Container, Time)) {
         let Some(pod) = self.members.pods.get_mut(index) else { return };
+        let was_long_ready = pod
+            .ready_since()
+            .zip(pod.containers().next().and_then(Container::running_since))
+            .is_some_and(|(ready, running)| {
+                self.facts.now.since(ready.max(running)) >= self.breaker.spec.rules.trip.min_uptime.get() / 2
+            });
         let mut containers =
             pod.status.container_statuses.iter_mut().chain(&mut pod.status.init_container_statuses);
         change(containers.find(|container| container.name == name).unwrap(), self.facts.now);
         report_readiness(pod, self.facts.now);
+        self.have_worked.remove(&pod.metadata.uid);
+        if was_long_ready && !pod.containers().any(Container::is_running) {
+            self.have_worked.insert(pod.metadata.uid.clone());
+        }
         self.show(index);
     }
 }

@@ -2,6 +2,7 @@ mod alive;
 mod deploys;
 mod kubelet;
 mod messages;
+mod outages;
 mod properties;
 mod refusals;
 mod rules;

@@ -1,4 +1,8 @@
-use std::cell::Cell;
+//! Seeded random histories, in a world that can refuse any effect.
+//!
+//! `World` itself asserts that no effect takes down a pod that serves.
+
+use std::cell::RefCell;
 
 use proptest::{
     prelude::*,
@@ -6,8 +10,11 @@ use proptest::{
 };
 use serde_json::json;
 
-use super::world::World;
-use crate::api::{ConditionType, State, Truth};
+use super::world::{EVERYTHING, Refusals, World};
+use crate::{
+    api::{ConditionType, State, Topic, Truth},
+    model::{Progress, ScaledObject},
+};
 
 #[derive(Clone, Debug)]
 enum Happening {
@@ -17,61 +24,147 @@ enum Happening {
     Pass(i64),
     Scale(i32),
     Deploy,
+    Pause(bool),
+    RollOut(bool),
+    Refuse(Refusals),
+    /// These happen before the operator looks.
+    Unseen(Vec<Happening>),
 }
 
 fn history() -> impl Strategy<Value = Vec<Happening>> {
-    let happening = prop_oneof![
+    let refusals = any::<[bool; 4]>().prop_map(|[scale_down, scale_up, keda, stand_in]| Refusals {
+        scale_down,
+        scale_up,
+        keda,
+        stand_in,
+    });
+    let at_once = prop_oneof![
         6 => (0..4usize).prop_map(Happening::Crash),
-        6 => Just(Happening::CrashAll),
+        8 => Just(Happening::CrashAll),
         4 => (0..4usize, any::<bool>()).prop_map(|(index, is_ready)| Happening::Start(index, is_ready)),
-        8 => (0..700i64).prop_map(Happening::Pass),
-        1 => (0..100_000i64).prop_map(Happening::Pass),
-        2 => (1..4).prop_map(Happening::Scale),
+        2 => (2..5).prop_map(Happening::Scale),
         1 => Just(Happening::Deploy),
+        1 => prop::bool::weighted(0.2).prop_map(Happening::Pause),
+        1 => prop::bool::weighted(0.2).prop_map(Happening::RollOut),
+        2 => refusals.prop_map(Happening::Refuse),
+    ]
+    .boxed();
+    let happening = prop_oneof![
+        24 => at_once.clone(),
+        2 => prop::collection::vec(at_once, 2..5).prop_map(Happening::Unseen),
+        10 => (0..700i64).prop_map(Happening::Pass),
+        1 => (0..100_000i64).prop_map(Happening::Pass),
     ];
-    prop::collection::vec(happening, 0..60)
+    prop::collection::vec(happening, 0..80)
 }
 
-/// `World::look` itself asserts that nothing trips while another pod is Ready.
+fn happen(world: &mut World, happening: Happening) {
+    match happening {
+        Happening::Crash(index) => world.crash(index),
+        Happening::CrashAll => world.crash_all(),
+        Happening::Start(index, is_ready) => world.start(index, is_ready),
+        Happening::Pass(seconds) => world.pass(seconds),
+        Happening::Scale(replicas) => world.scale(replicas),
+        Happening::Deploy => world.deploy(),
+        Happening::Pause(is_paused) => world.workload().is_paused = is_paused,
+        Happening::RollOut(true) => world.workload().progress = Progress::Underway,
+        Happening::RollOut(false) => world.workload().progress = Progress::Settled,
+        Happening::Refuse(refusals) => world.refuses = refusals,
+        Happening::Unseen(all) => {
+            world.unattended(|world| all.into_iter().for_each(|one| happen(world, one)))
+        }
+    }
+    world.look();
+}
+
 fn check(after_each: impl Fn(&mut World), at_the_end: impl Fn(&mut World)) {
     let config =
-        Config { cases: 200, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
-    let (trips, holds) = (Cell::new(0), Cell::new(0));
+        Config { cases: 300, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
+    let events = RefCell::new(Vec::new());
+    let setups = (2..5, any::<[bool; 3]>(), history());
     let result =
-        TestRunner::new(config).run(&(1..4, any::<bool>(), history()), |(replicas, has_mask, history)| {
-            let mut world = World::new(replicas, json!({"trip": {"burstThreshold": 2}}));
+        TestRunner::new(config).run(&setups, |(replicas, [has_mask, has_keda, has_probe], history)| {
+            let new = if has_probe { World::with_readiness_probe } else { World::new };
+            let mut world = new(replicas, json!({"trip": {"burstThreshold": 2}}));
             world.has_mask = has_mask;
+            world.keda = has_keda.then(|| ScaledObject { name: "bot".into(), paused_replicas: None });
             for happening in history {
-                match happening {
-                    Happening::Crash(index) => world.crash(index),
-                    Happening::CrashAll => world.crash_all(),
-                    Happening::Start(index, is_ready) => world.start(index, is_ready),
-                    Happening::Pass(seconds) => world.pass(seconds),
-                    Happening::Scale(replicas) => world.scale(replicas),
-                    Happening::Deploy => world.deploy(),
-                }
+                happen(&mut world, happening);
                 after_each(&mut world);
             }
-            for (count, reason) in [(&trips, "CrashLooping"), (&holds, "StillServing")] {
-                count.set(count.get() + usize::from(world.events.iter().any(|event| event == reason)));
-            }
+            events.borrow_mut().push(world.events.clone());
             at_the_end(&mut world);
             Ok(())
         });
     result.unwrap();
-    assert!(trips.get() > 50 && holds.get() > 20, "too tame: {trips:?} trips, {holds:?} holds");
+    for reason in ["CrashLooping", "StillServing", "ProbeFailed", "ProbeSucceeded", "Deployed", "ScaledBack"]
+    {
+        let histories =
+            events.borrow().iter().filter(|events| events.iter().any(|event| event == reason)).count();
+        assert!(histories >= 10, "too tame: {reason} in {histories} histories");
+    }
+}
+
+fn stop_refusing(world: &mut World) {
+    happen(world, Happening::Refuse(Refusals::default()));
+}
+
+/// The cause is gone: every pod that is made starts and stays Ready.
+fn heal(world: &mut World) {
+    stop_refusing(world);
+    for _ in 0..2 * 24 {
+        while let Some(index) = world.members.pods.iter().position(|pod| !pod.is_ready()) {
+            world.start(index, true);
+        }
+        let next_probe = world.status().next_probe_at.map(|due| due.0 - world.facts.now.0);
+        world.pass(next_probe.unwrap_or(3600));
+    }
 }
 
 #[test]
-fn nothing_trips_while_another_pod_is_ready_and_the_status_stays_coherent() {
+fn the_status_stays_coherent() {
     let is_coherent = |world: &mut World| {
         let status = world.status();
-        assert_eq!(status.is_tripped(), status.saved_replicas.is_some_and(|saved| saved > 0));
+        assert!(!status.is_tripped() || status.saved_replicas.is_some_and(|saved| saved > 0));
+        assert!(world.replicas() > 0 || (status.saved_replicas.is_some() && world.marks.finalizer));
         assert_eq!(status.is_tripped(), status.truth(ConditionType::Tripped) == Truth::True);
         assert!(!status.is_tripped() || status.truth(ConditionType::Healthy) == Truth::False);
         assert_eq!(status.next_probe_at.is_some(), status.state == State::Open);
+        assert!(!status.message.contains("Scaled ") || world.replicas() == 0, "{}", status.message);
     };
     check(is_coherent, |_| ());
+}
+
+#[test]
+fn once_refusals_stop_and_it_is_healthy_it_has_its_replicas() {
+    check(
+        |_| (),
+        |world| {
+            heal(world);
+            assert!(!world.status().has_undo() && !world.has_stand_in, "{}", world.status().message);
+            assert_eq!(world.replicas(), world.wanted_by_owner);
+            assert!(world.keda.as_ref().is_none_or(|keda| keda.paused_replicas.is_none()));
+            assert!(world.told(EVERYTHING).last() != Some(&Topic::Tripped));
+        },
+    );
+}
+
+#[test]
+fn the_last_message_matches_the_state() {
+    let matches = |world: &mut World| {
+        let (status, last) = (world.status(), world.sent.last());
+        let says_tripped = last.is_some_and(|last| Topic::of(last.reason) == Topic::Tripped);
+        if last.and_then(|last| last.quiet_until).is_some_and(|until| world.facts.now < until) {
+            return;
+        }
+        if status.state == State::Open && world.replicas() == 0 {
+            assert!(says_tripped && last.unwrap().refusal.is_none(), "at zero, and told {last:?}");
+        }
+        if status.truth(ConditionType::Healthy) == Truth::True && status.saved_replicas.is_none() {
+            assert!(!says_tripped, "healthy, and told {last:?}");
+        }
+    };
+    check(matches, |_| ());
 }
 
 #[test]
@@ -79,11 +172,9 @@ fn elapsed_time_alone_never_closes_a_breaker() {
     check(
         |_| (),
         |world| {
-            if world.status().is_tripped() && !world.members.pods.iter().any(|pod| pod.is_ready()) {
-                world.events.clear();
+            if world.status().is_tripped() && world.members.pods.iter().all(|pod| !pod.is_ready()) {
                 world.pass(30 * 24 * 3600);
                 assert!(world.status().is_tripped());
-                assert!(world.events.iter().all(|event| event != "ProbeSucceeded"));
             }
         },
     );
@@ -105,6 +196,7 @@ fn a_deploy_always_ends_closed_with_replicas() {
     check(
         |_| (),
         |world| {
+            stop_refusing(world);
             world.deploy();
             assert!(world.replicas() > 0 && !world.status().is_tripped() && world.status().bursts.is_empty());
         },

@@ -1,10 +1,7 @@
 use serde_json::json;
 
 use super::world::World;
-use crate::{
-    api::{ConditionType, Reason, State, Truth},
-    detect::testing::at,
-};
+use crate::api::{ConditionType, Reason, State, Truth};
 
 #[test]
 fn fifty_replicas_dying_together_are_one_burst() {
@@ -171,27 +168,6 @@ fn a_probe_pod_that_crashed_once_and_then_served_unseen_for_a_day_is_kept() {
     assert_eq!(world.standing(), (State::HalfOpen, Reason::Probing, 1));
     world.pass(121);
     assert_eq!(world.standing(), (State::Closed, Reason::ProbeSucceeded, 2));
-}
-
-#[test]
-fn ten_workloads_are_an_outage_for_two_hours_and_nine_are_not() {
-    for (others, expected) in [(8, Reason::CrashLooping), (9, Reason::WidespreadFailure)] {
-        let mut world = World::new(1, json!({}));
-        world.facts.onsets = [vec![at(-900); others], vec![at(-901); 20]].concat();
-        world.burst_three_times();
-        assert_eq!(world.status().reason, expected);
-    }
-    let mut world = World::new(1, json!({}));
-    world.facts.onsets = vec![at(0); 9];
-    world.burst_three_times();
-    world.facts.onsets.clear();
-    world.pass(7200 - 601);
-    world.crash(0);
-    assert_eq!(world.status().reason, Reason::WidespreadFailure);
-    world.pass(1);
-    assert_eq!(world.status().state, State::Closed, "time alone trips nothing");
-    world.crash(0);
-    assert_eq!(world.status().state, State::Open);
 }
 
 #[test]

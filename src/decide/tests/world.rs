@@ -1,5 +1,7 @@
 //! One Deployment on a clock that the test turns, with the real tracker and decisions.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::kubelet::{APP, container_spec};
@@ -46,6 +48,10 @@ pub struct World {
     pub marks: Marks,
     /// Every message so far.
     pub sent: Vec<Notification>,
+    /// The count that the owner last set.
+    pub wanted_by_owner: i32,
+    /// The pods whose app has crashed after being Ready throughout a long run, and is down since.
+    pub have_worked: BTreeSet<String>,
     pub scalings: usize,
     is_attended: bool,
     tracker: Tracker,
@@ -73,7 +79,7 @@ impl World {
     pub fn of(replicas: i32, mut spec: Value, pod_spec: PodSpec) -> Self {
         spec["targetRef"] = json!({"name": "bot"});
         let mut world = Self {
-            breaker: CrashLoopBreaker::new("bot", serde_json::from_value(spec).unwrap()),
+            breaker: CrashLoopBreaker::named("shop", "bot", serde_json::from_value(spec).unwrap()),
             facts: Facts { now: at(0), workload: Some(Workload::default()), ..Facts::default() },
             members: Members::default(),
             pod_spec,
@@ -86,6 +92,8 @@ impl World {
             has_stand_in: false,
             sent: Vec::new(),
             marks: Marks::of(&BreakerStatus::default()),
+            wanted_by_owner: replicas,
+            have_worked: BTreeSet::new(),
             scalings: 0,
             is_attended: true,
             tracker: Tracker::default(),
@@ -181,6 +189,7 @@ impl World {
         workload.metadata.generation += 1;
         workload.revision = Some(number);
         workload.is_stalled = false;
+        workload.is_paused = false;
         workload.template.hash.clone_from(&id);
         let revision =
             Revision { number: Some(number), template_hash: id.clone(), id, ..Revision::default() };
@@ -190,7 +199,9 @@ impl World {
     }
 
     pub fn scale(&mut self, replicas: i32) {
+        self.wanted_by_owner = replicas;
         self.set_replicas(replicas);
+        self.workload().capacity_manager = Some("owner".into());
         self.look();
     }
 
@@ -289,16 +300,17 @@ impl World {
         match effect {
             Effect::Scale(scale) => {
                 assert!(
-                    *scale != Scale::Down || !self.members.pods.iter().any(Pod::is_ready),
-                    "took down a Ready pod"
+                    *scale != Scale::Down || !self.members.pods.iter().any(|pod| self.serves(pod)),
+                    "took down a pod that serves"
                 );
                 self.set_replicas(if let Scale::Up(count) = scale { *count } else { 0 });
+                self.workload().capacity_manager = None;
                 self.scalings += 1;
             }
             Effect::Wake => self.workload().is_stalled = false,
             Effect::DeletePod(doomed) => {
                 let index = self.members.pods.iter().position(|pod| pod.version() == *doomed).unwrap();
-                assert!(!self.members.pods[index].is_ready(), "deleted a Ready pod");
+                assert!(!self.serves(&self.members.pods[index]), "deleted a pod that serves");
                 self.tracker.forget(&key(), &self.members.pods.remove(index));
             }
             Effect::PauseKeda(count) => self.keda.as_mut().unwrap().paused_replicas = Some(count.to_string()),
@@ -314,8 +326,16 @@ impl World {
         }
     }
 
+    /// From what the test did to the pod, apart from how the rules read its status.
+    fn serves(&self, pod: &Pod) -> bool {
+        pod.is_ready()
+            || (!self.breaker.spec.rules.trip.strict && self.have_worked.contains(&pod.metadata.uid))
+    }
+
     fn run_controllers(&mut self) {
         let Some(wanted) = self.facts.workload.as_ref().map(|workload| workload.capacity) else { return };
+        let ready = self.members.pods.iter().filter(|pod| pod.is_ready()).count();
+        self.workload().ready_pods = ready.try_into().unwrap();
         let Some(current) = &mut self.members.current else { return };
         current.capacity = wanted;
         for set in &mut self.members.earlier {
@@ -335,7 +355,8 @@ impl World {
                         && status.revision == set.number.map(|number| number.to_string())
                 });
             // A controller whose pods were refused does not try again by itself for a long time.
-            self.workload().is_stalled |= masked && count == 0 && set.capacity > 0;
+            let is_current = self.members.current.as_ref().is_some_and(|current| current.id == set.id);
+            self.workload().is_stalled |= is_current && masked && count == 0 && set.capacity > 0;
             let is_stalled = self.workload().is_stalled;
             for _ in (count..set.capacity).filter(|_| !masked && !is_stalled) {
                 self.pods_made += 1;

@@ -1,0 +1,87 @@
+//! Many workloads that fail together.
+
+use serde_json::json;
+
+use super::world::World;
+use crate::{
+    api::{Reason, State},
+    decide::Onset,
+    detect::testing::at,
+};
+
+fn onsets(count: usize, namespace: &str, second: i64) -> Vec<Onset> {
+    vec![Onset { namespace: namespace.into(), at: at(second) }; count]
+}
+
+fn reason_beside(onsets: &[Vec<Onset>]) -> Reason {
+    let mut world = World::new(1, json!({}));
+    world.facts.onsets = onsets.concat();
+    world.burst_three_times();
+    world.status().reason
+}
+
+#[test]
+fn ten_workloads_within_fifteen_minutes_are_an_outage_and_nine_are_not() {
+    assert_eq!(reason_beside(&[onsets(8, "shop", -900), onsets(20, "shop", -901)]), Reason::CrashLooping);
+    assert_eq!(reason_beside(&[onsets(9, "shop", -900)]), Reason::WidespreadFailure);
+}
+
+#[test]
+fn another_namespace_counts_for_at_most_three() {
+    assert_eq!(reason_beside(&[onsets(90, "previews", 0), onsets(5, "shop", 0)]), Reason::CrashLooping);
+    assert_eq!(
+        reason_beside(&["a", "b", "c"].map(|namespace| onsets(3, namespace, 0))),
+        Reason::WidespreadFailure
+    );
+}
+
+#[test]
+fn the_hold_lasts_two_hours_and_then_it_takes_a_crash_to_trip() {
+    let mut world = World::new(1, json!({}));
+    world.facts.onsets = onsets(9, "shop", 0);
+    world.burst_three_times();
+    world.facts.onsets.clear();
+    world.pass(7200 - 601);
+    world.crash(0);
+    assert_eq!(world.status().reason, Reason::WidespreadFailure);
+    world.pass(1);
+    assert_eq!(world.status().state, State::Closed, "time alone trips nothing");
+    world.crash(0);
+    assert_eq!(world.status().state, State::Open);
+}
+
+/// Two bursts, and then ten minutes of health.
+fn recovered(onsets: Vec<Onset>) -> World {
+    let mut world = World::with_readiness_probe(1, json!({}));
+    world.facts.onsets = onsets;
+    world.crash(0);
+    world.pass(300);
+    world.crash(0);
+    world.facts.onsets.clear();
+    world.start(0, true);
+    world.pass(600);
+    assert_eq!(world.status().reason, Reason::Recovered);
+    world
+}
+
+#[test]
+fn a_dependency_that_goes_away_twice_is_one_outage() {
+    let mut world = recovered(onsets(9, "shop", 0));
+    world.burst_three_times();
+    assert_eq!(world.standing(), (State::Closed, Reason::WidespreadFailure, 1));
+    world.start(0, true);
+    world.pass(7200);
+    assert!(world.status().is_idle());
+}
+
+#[test]
+fn nothing_trips_on_the_burst_that_starts_its_spell() {
+    let mut world = recovered(Vec::new());
+    for _ in 0..6 {
+        world.crash(0);
+        world.pass(60);
+    }
+    assert_eq!((world.status().state, world.status().bursts.len()), (State::Closed, 3));
+    world.crash(0);
+    assert_eq!(world.status().state, State::Open);
+}
