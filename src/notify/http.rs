@@ -5,7 +5,7 @@ use std::{path::Path, time::Duration};
 use anyhow::{Context, ensure};
 use http::{HeaderMap, StatusCode, header};
 
-use super::config::Secret;
+use super::secret::Secret;
 use crate::{
     api::{MANAGER, Time},
     decide::deliveries::Outcome,

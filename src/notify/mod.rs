@@ -4,6 +4,7 @@ mod config;
 mod courier;
 mod http;
 mod message;
+mod secret;
 mod slack;
 mod smtp;
 #[cfg(test)]

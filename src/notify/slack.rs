@@ -7,7 +7,7 @@ use http::{HeaderMap, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{config::Secret, http::Endpoint, message::Message};
+use super::{http::Endpoint, message::Message, secret::Secret};
 use crate::decide::deliveries::Outcome;
 
 /// Slack refuses a section of more than 3,000 characters. The rest is room for markup.

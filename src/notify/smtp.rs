@@ -10,7 +10,7 @@ use lettre::{
 };
 use serde::Deserialize;
 
-use super::{config::Secret, http::DEADLINE, message::Message};
+use super::{http::DEADLINE, message::Message, secret::Secret};
 use crate::decide::deliveries::Outcome;
 
 const MAX_OWNER_ADDRESSES: usize = 10;

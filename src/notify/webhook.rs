@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 use standardwebhooks::{HEADER_WEBHOOK_ID, HEADER_WEBHOOK_SIGNATURE, HEADER_WEBHOOK_TIMESTAMP};
 
-use super::{config::Secret, http::Endpoint, message::Message};
+use super::{http::Endpoint, message::Message, secret::Secret};
 use crate::{api::Time, decide::deliveries::Outcome};
 
 #[derive(Deserialize)]
