@@ -6,7 +6,10 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BreakerStatus, GoDuration, LaterWord, POLICY_ANNOTATION, SAVED_ANNOTATION, digest};
+use super::{
+    BreakerStatus, GoDuration, KEDA_ANNOTATION, KedaPause, LaterWord, POLICY_ANNOTATION, SAVED_ANNOTATION,
+    digest,
+};
 
 /// What to guard, and how.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -128,6 +131,7 @@ pub struct Rules {
 
 pub const MAX_RESTARTS_PER_BURST: usize = 10;
 const MAX_PROBE_REPLICAS: i32 = 100;
+const MAX_RESTORED_PAUSES: usize = 4;
 const MAX_BURST_THRESHOLD: usize = 100;
 const WINDOW_RULE: &str =
     "window is too short to hold its bursts: it must be longer than burstCooldown x (burstThreshold - 1)";
@@ -332,6 +336,19 @@ impl CrashLoopBreaker {
         let has_lost_status = self.status.as_ref().is_none_or(|status| status.since.is_none());
         let count: i32 = self.annotation(SAVED_ANNOTATION).filter(|_| has_lost_status)?.parse().ok()?;
         (count > 0).then_some(count.min(MAX_PROBE_REPLICAS))
+    }
+
+    /// The pauses that go with `restored_count`. An owner's own pause is a count too, and has the same bound.
+    pub fn restored_pauses(&self) -> Vec<KedaPause> {
+        let copy = self.annotation(KEDA_ANNOTATION).and_then(|text| serde_json::from_str(text).ok());
+        let mut pauses: Vec<KedaPause> = copy.unwrap_or_default();
+        pauses.truncate(MAX_RESTORED_PAUSES);
+        for pause in &mut pauses {
+            pause
+                .previous
+                .take_if(|count| !count.parse().is_ok_and(|count: i32| count <= MAX_PROBE_REPLICAS));
+        }
+        pauses
     }
 
     pub fn has_undo(&self) -> bool {

@@ -24,6 +24,8 @@ pub const MASK_LABEL: &str = "crashloopbreaker.io/mask";
 pub const POLICY_ANNOTATION: &str = "crashloopbreaker.io/policy";
 /// A copy of `status.savedReplicas`, since a backup or an export keeps no status.
 pub const SAVED_ANNOTATION: &str = "crashloopbreaker.io/saved-replicas";
+/// A copy of `status.keda`, for the same reason.
+pub const KEDA_ANNOTATION: &str = "crashloopbreaker.io/paused-scaled-objects";
 pub const PROBE_ANNOTATION: &str = "crashloopbreaker.io/probe-requested-at";
 
 /// A value that a later release added to an enum. It is kept as written, and no rule acts on it.

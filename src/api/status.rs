@@ -280,6 +280,9 @@ pub struct LastCrash {
     pub time: Time,
     /// How long the container ran.
     pub ran_for_seconds: i64,
+    /// How long it passed its readiness probe, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready_for_seconds: Option<i64>,
     /// The container never passed its readiness or startup probe in that run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub never_ready: bool,
@@ -320,6 +323,9 @@ pub struct ProbeStatus {
     pub replicas: Option<i32>,
     /// The workload has been scaled up for the latest probe.
     pub launched: bool,
+    /// That probe took over a count that was already set.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub adopted: bool,
     /// The value of the probe-requested-at annotation that was last acted on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<String>,

@@ -1,5 +1,7 @@
 //! Reading and writing breakers. Every write names the version that it was decided on.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -8,7 +10,8 @@ use super::{
     kinds::{BREAKERS, Url},
 };
 use crate::api::{
-    BreakerSpec, BreakerStatus, CrashLoopBreaker, FINALIZER, MASK_LABEL, POLICY_ANNOTATION, SAVED_ANNOTATION,
+    BreakerSpec, BreakerStatus, CrashLoopBreaker, FINALIZER, KEDA_ANNOTATION, MASK_LABEL, POLICY_ANNOTATION,
+    SAVED_ANNOTATION,
 };
 use crate::decide::Marks;
 
@@ -87,11 +90,12 @@ pub async fn mark(cluster: &Cluster, breaker: &mut CrashLoopBreaker, marks: Mark
     let holds = marks.finalizer && (is_held || !breaker.is_deleting());
     let label = breaker.metadata.labels.as_ref().and_then(|labels| labels.get(MASK_LABEL));
     let wanted_label = marks.mask.then_some("true");
-    let saved = marks.saved_replicas.map(|count| count.to_string());
-    if is_held == holds
-        && breaker.annotation(SAVED_ANNOTATION) == saved.as_deref()
-        && label.map(String::as_str) == wanted_label
-    {
+    let annotations = [
+        (SAVED_ANNOTATION, marks.saved_replicas.map(|count| count.to_string())),
+        (KEDA_ANNOTATION, marks.keda),
+    ];
+    let is_annotated = annotations.iter().all(|(key, value)| breaker.annotation(key) == value.as_deref());
+    if is_held == holds && is_annotated && label.map(String::as_str) == wanted_label {
         return Ok(());
     }
     let mut finalizers = breaker.metadata.finalizers.clone().unwrap_or_default();
@@ -101,7 +105,7 @@ pub async fn mark(cluster: &Cluster, breaker: &mut CrashLoopBreaker, marks: Mark
         "resourceVersion": version(breaker),
         "finalizers": finalizers,
         "labels": {MASK_LABEL: wanted_label},
-        "annotations": {SAVED_ANNOTATION: saved},
+        "annotations": BTreeMap::from(annotations),
     }});
     *breaker = cluster.merge(&url(breaker), &patch).await?;
     Ok(())

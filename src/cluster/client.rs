@@ -27,6 +27,8 @@ pub enum Error {
     Api { code: u16, message: String },
     #[error("cannot reach the API server: {0}")]
     Unreachable(String),
+    #[error("cannot reach the API server: no answer in time")]
+    TimedOut,
     #[error("cannot read the API server's answer: {0}")]
     Unreadable(#[from] serde_json::Error),
     #[error("this process is no longer the leader")]
@@ -61,10 +63,6 @@ impl Error {
     pub fn refusal(&self) -> Option<Refusal> {
         let code = self.code().filter(|code| self.is_denial() || !matches!(code, 404 | 409 | 429))?;
         Some(Refusal::new(code, &self.to_string()))
-    }
-
-    pub fn timed_out() -> Self {
-        Self::Unreachable("no answer in time".into())
     }
 
     pub fn unreachable(error: impl Into<anyhow::Error>) -> Self {
@@ -151,7 +149,7 @@ impl Cluster {
 
     pub async fn stream(&self, url: &Url) -> Result<impl AsyncBufRead + use<>> {
         let stream = self.client.request_stream(read(url, "PartialObjectMetadata")?);
-        Ok(timeout(DEADLINE, stream).await.map_err(|_| Error::timed_out())??)
+        Ok(timeout(DEADLINE, stream).await.map_err(|_| Error::TimedOut)??)
     }
 
     pub async fn list<T: DeserializeOwned>(&self, url: &Url) -> Result<Vec<T>> {
@@ -245,7 +243,7 @@ impl Cluster {
             let message = status.map_or_else(|_| head.status.to_string(), |status| status.message);
             Err(Error::Api { code: head.status.as_u16(), message })
         };
-        timeout(DEADLINE, exchange).await.map_err(|_| Error::timed_out())?
+        timeout(DEADLINE, exchange).await.map_err(|_| Error::TimedOut)?
     }
 }
 

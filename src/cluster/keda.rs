@@ -15,12 +15,16 @@ fn pause_of(object: &Value) -> Option<&str> {
     object["metadata"]["annotations"][PAUSE].as_str()
 }
 
+fn targets(object: &Value, key: &Key) -> bool {
+    let target = &object["spec"]["scaleTargetRef"];
+    let kind = target["kind"].as_str().filter(|kind| !kind.is_empty()).unwrap_or("Deployment");
+    target["name"] == key.name && kind == key.kind.to_string()
+}
+
 pub async fn targeting(cluster: &Cluster, key: &Key) -> Result<Vec<ScaledObject>> {
     let mut found = Vec::new();
     let collect = |object: Value| {
-        let target = &object["spec"]["scaleTargetRef"];
-        let kind = target["kind"].as_str().filter(|kind| !kind.is_empty()).unwrap_or("Deployment");
-        if target["name"] == key.name && kind == key.kind.to_string() {
+        if targets(&object, key) {
             let name = object["metadata"]["name"].as_str().unwrap_or_default().into();
             found.push(ScaledObject { name, paused_replicas: pause_of(&object).map(Into::into) });
         }
@@ -31,7 +35,7 @@ pub async fn targeting(cluster: &Cluster, key: &Key) -> Result<Vec<ScaledObject>
 
 pub async fn pause(cluster: &Cluster, breaker: &CrashLoopBreaker, count: i32) -> Result<()> {
     for pause in breaker.status.iter().flat_map(|status| &status.keda) {
-        annotate(cluster, breaker.namespace(), &pause.name, |_| Some(count.to_string())).await?;
+        annotate(cluster, breaker, &pause.name, |_| Some(count.to_string())).await?;
     }
     Ok(())
 }
@@ -44,19 +48,23 @@ pub async fn restore(cluster: &Cluster, breaker: &CrashLoopBreaker) -> Result<()
             true => pause.previous.clone(),
             false => current.map(Into::into),
         };
-        annotate(cluster, breaker.namespace(), &pause.name, value).await?;
+        annotate(cluster, breaker, &pause.name, value).await?;
     }
     Ok(())
 }
 
 async fn annotate(
     cluster: &Cluster,
-    namespace: &str,
+    breaker: &CrashLoopBreaker,
     name: &str,
     value: impl Fn(Option<&str>) -> Option<String>,
 ) -> Result<()> {
-    let url = SCALED_OBJECTS.of(namespace).child(name);
+    let url = SCALED_OBJECTS.of(breaker.namespace()).child(name);
     let Some(before) = cluster.get::<Value>(&url).await.optional()? else { return Ok(()) };
+    // The name may come from an annotation, which tenants can write.
+    if !targets(&before, &Key::guarded_by(breaker)) {
+        return Ok(());
+    }
     let value = value(pause_of(&before));
     let metadata = &before["metadata"];
     let mut managers = metadata["managedFields"].as_array().cloned().unwrap_or_default();

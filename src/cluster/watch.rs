@@ -106,7 +106,7 @@ async fn follow<T: DeserializeOwned>(
     let deadline = Instant::now() + RENEWAL + DEADLINE;
     loop {
         let mut line = String::new();
-        let read = timeout_at(deadline, stream.read_line(&mut line)).await.map_err(|_| Error::timed_out())?;
+        let read = timeout_at(deadline, stream.read_line(&mut line)).await.map_err(|_| Error::TimedOut)?;
         if read.map_err(Error::unreachable)? == 0 {
             return Ok(());
         }

@@ -25,6 +25,7 @@ pub fn apply(
         Transition::Watch => edit.watch(),
         Transition::Adopt(count) => {
             edit.status.saved_replicas = Some(*count);
+            edit.status.keda = breaker.restored_pauses();
             edit.close(Reason::Released, words::adopted(*count));
         }
         Transition::Deploy => edit.deploy(),
@@ -251,6 +252,7 @@ impl Edit<'_> {
         let capacity = self.capacity();
         let probe = self.status.probe.get_or_insert_default();
         probe.replicas = Some(if capacity > 0 { capacity } else { self.rules.probe.replicas });
+        probe.adopted = capacity > 0;
         probe.launched = false;
         probe.request = self.breaker.annotation(PROBE_ANNOTATION).map(Into::into);
         probe.config_hash.clone_from(&self.facts.config_hash);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Facts, Transition, checks::raise, keda, phase::Phase, stand_in, timers::Timers};
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, Reason, ResponseStatus, State},
+    api::{BreakerStatus, CrashLoopBreaker, KedaPause, Reason, ResponseStatus, State},
     model::{Pod, PodVersion, Refusal, Scale, Workload},
 };
 
@@ -38,20 +38,24 @@ pub enum Outcome {
 }
 
 /// What a breaker's metadata carries.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Marks {
     pub finalizer: bool,
     pub mask: bool,
     pub saved_replicas: Option<i32>,
+    pub keda: Option<String>,
 }
 
 impl Marks {
     pub fn of(status: &BreakerStatus) -> Self {
+        let pauses: Vec<KedaPause> =
+            status.keda.iter().map(|pause| KedaPause { pending: false, ..pause.clone() }).collect();
         // Pods that cannot be scaled away must still be replaced when they are lost.
         Self {
             finalizer: status.has_undo(),
             mask: status.has_undo() && status.scale_down_refused_since().is_none(),
             saved_replicas: status.saved_replicas,
+            keda: (!pauses.is_empty()).then(|| serde_json::json!(pauses).to_string()),
         }
     }
 }

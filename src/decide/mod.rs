@@ -61,6 +61,8 @@ pub struct Facts {
     pub config_hash: Option<String>,
     /// The reads that were refused. Their facts are absent.
     pub refusals: Vec<Refusal>,
+    /// RBAC would refuse to stop the workload.
+    pub lacks_right: bool,
     pub onsets: Vec<Onset>,
     pub outage: OutageRule,
     /// None where no message can be sent. What is owed then stays owed.
@@ -109,7 +111,7 @@ pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
         transitions: Vec::new(),
         events: Vec::new(),
     };
-    notices::adopt_earlier_release(&mut pass.status);
+    notices::adopt_earlier_release(&mut pass.status, facts);
     let may_scale = !matches!(facts.stand_down, Some(Reason::Protected | Reason::Duplicate));
     if let Some(count) = breaker.restored_count().filter(|_| may_scale) {
         pass.take(Transition::Adopt(count));

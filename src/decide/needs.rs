@@ -21,7 +21,8 @@ impl Needs {
     pub fn of(breaker: &CrashLoopBreaker, workload: &Workload, crashes: &[Crash]) -> Self {
         let status = breaker.status.clone().unwrap_or_default();
         // `kubectl rollout status` reports success at zero, so after a deploy the replicas wait for no read.
-        if Phase::of(&status) == Phase::Restoring || (status.is_tripped() && is_deploy(&status, workload)) {
+        let is_restoring = Phase::of(&status) == Phase::Restoring && !is_refused(&status);
+        if is_restoring || (status.is_tripped() && is_deploy(&status, workload)) {
             return Self::default();
         }
         let enforces = breaker.spec.mode == Mode::Enforce;

@@ -41,11 +41,19 @@ pub struct Recipient {
 }
 
 /// The first release kept no `told`. It sent its messages at the trip and at the close.
-pub fn adopt_earlier_release(status: &mut BreakerStatus) {
-    if let (None, Some(incident)) = (&status.told, &status.incident) {
-        let tripped = status.is_tripped();
-        status.told = Some(Told { incident: incident.id.clone(), trips: 1, tripped, ..Told::default() });
+pub fn adopt_earlier_release(status: &mut BreakerStatus, facts: &Facts) {
+    let (None, Some(incident)) = (&status.told, &status.incident) else { return };
+    let mut told =
+        Told { incident: incident.id.clone(), trips: 1, tripped: status.is_tripped(), ..Told::default() };
+    // It saved the message ahead of the scale-down, and did not send it while that was refused.
+    let is_running = facts.workload.as_ref().is_some_and(|workload| workload.capacity > 0);
+    let is_unsent = |saved: &mut Notification| {
+        saved.is_pending() && saved.deliveries.iter().all(|delivery| delivery.attempts == 0)
+    };
+    if status.state == State::Open && is_running && status.notifications.pop_if(is_unsent).is_some() {
+        told = Told::default();
     }
+    status.told = Some(told);
 }
 
 pub fn follow(
@@ -81,7 +89,7 @@ fn owes_trip(status: &BreakerStatus, told: &Told, incident: &Incident, timers: &
     let is_news = !told.tripped || told.incident != incident.id;
     match down.refused_since {
         Some(since) => is_news && timers.due_or_set(since + LASTING_REFUSAL),
-        None => down.pending_from.is_none() && (is_news || told.refused),
+        None => down.pending_from.is_none() && down.raise.is_none() && (is_news || told.refused),
     }
 }
 
@@ -97,7 +105,7 @@ fn owed_close(
     let closed_by = incident.closed_by.unwrap_or(Reason::Released);
     let health = status.truth(ConditionType::Healthy);
     match closed_by {
-        Reason::TargetNotFound => timers.due_or_set(closed_at + LASTING_ABSENCE).then_some(closed_by),
+        Reason::TargetNotFound => timers.due_or_set(status.since? + LASTING_ABSENCE).then_some(closed_by),
         _ if status.saved_replicas.is_some() => None,
         Reason::Deployed if health == Truth::True => Some(closed_by),
         Reason::ProbeSucceeded if health != Truth::False => Some(closed_by),

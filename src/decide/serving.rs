@@ -43,11 +43,15 @@ impl Evidence<'_> {
             return Some(How::Ready);
         }
         let main = pod.main_container(&self.workload.template.first_container)?;
-        let looping: Vec<&Container> =
-            detect::looping(pod, self.rules, self.now).map(|(container, _)| container).collect();
-        if main.is_running() && looping.iter().all(|container| container.name != main.name) {
-            // With nothing looping it is merely not Ready, or not yet.
-            let is_up = !looping.is_empty();
+        let main_loops =
+            detect::looping(pod, self.rules, self.now).any(|(container, _)| container.name == main.name);
+        if main.is_running() && !main_loops {
+            // An ignored container keeps the pod from being Ready like any other.
+            let has_died =
+                |other: &Container| Run::latest(pod, other).is_some_and(|run| run.length.is_some());
+            // If no other has, it is merely not Ready, or not yet.
+            let is_up =
+                pod.containers().any(|other| other.name != main.name && !other.ready && has_died(other));
             return is_up
                 .then(|| How::MainIsUp { container: main.name.clone(), since: main.running_since() });
         }

@@ -7,7 +7,7 @@ use super::{
     words,
 };
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, State, Time},
+    api::{BreakerStatus, ConditionType, CrashLoopBreaker, State, Time},
     model::Refusal,
 };
 
@@ -90,7 +90,8 @@ fn give_up_if_deleted(
     timers: &mut Timers,
 ) -> Option<Event> {
     let deleted_at = Time(breaker.metadata.deletion_timestamp.as_ref()?.0.as_second());
-    if !status.has_undo() || !timers.due_or_set(deleted_at + DELETION_PATIENCE) {
+    let refused_since = status.condition(ConditionType::Ready)?.last_transition_time;
+    if !status.has_undo() || !timers.due_or_set(deleted_at.max(refused_since) + DELETION_PATIENCE) {
         return None;
     }
     let message = words::abandoned(status, breaker);

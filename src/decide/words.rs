@@ -115,7 +115,12 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
             format!("Scaled from {} to zero", status.saved_replicas?),
         ),
         Reason::ProbeFailed => (
-            format!("The probe failed: {}", status.probe.as_ref()?.last_failure.as_ref()?),
+            status
+                .probe
+                .as_ref()?
+                .last_failure
+                .as_ref()
+                .map_or("The probe failed".into(), |why| format!("The probe failed: {why}")),
             "Scaled to zero again".into(),
         ),
         _ => return None,

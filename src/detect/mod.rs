@@ -62,14 +62,16 @@ impl Crash {
 }
 
 fn report(pod: &Pod, container: &Container, end: &Terminated, run: &Run, time: Time) -> LastCrash {
+    let seconds = |time: Duration| time.as_secs().try_into().unwrap_or(i64::MAX);
     LastCrash {
         pod: pod.metadata.name.clone(),
         container: container.name.clone(),
         exit_code: end.exit_code,
         reason: if end.reason.is_empty() { "Error".into() } else { end.reason.clone() },
         time,
+        ready_for_seconds: run.passed_probe_for().map(seconds),
         never_ready: run.never_passed_its_probe(),
-        ran_for_seconds: run.length.unwrap_or_default().as_secs().try_into().unwrap_or(i64::MAX),
+        ran_for_seconds: run.length.map_or(0, seconds),
         log_tail: None,
     }
 }

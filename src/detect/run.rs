@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::{
-    api::{Rules, Time, Trip},
+    api::{LastCrash, Rules, Time, Trip},
     model::{Container, Pod, Terminated},
 };
 
@@ -68,6 +68,32 @@ impl Run {
     /// The latest ended run, judged from the pod's status alone.
     pub fn latest(pod: &Pod, container: &Container) -> Option<Self> {
         Some(Self::of(pod, container, container.latest_end()?, None))
+    }
+
+    /// The run behind a crash in a breaker's status.
+    pub fn reported(crash: &LastCrash) -> Self {
+        let ready_for =
+            crash.ready_for_seconds.map(|seconds| Duration::from_secs(seconds.try_into().unwrap_or(0)));
+        let readiness = if crash.never_ready {
+            Readiness::Never
+        } else {
+            ready_for.map_or(Readiness::Unknown, Readiness::For)
+        };
+        Self {
+            exit_code: crash.exit_code,
+            length: Some(crash.ran_for()),
+            has_readiness_probe: ready_for.is_some(),
+            has_startup_probe: crash.never_ready,
+            readiness,
+        }
+    }
+
+    /// None if it has no readiness probe.
+    pub(super) fn passed_probe_for(&self) -> Option<Duration> {
+        self.has_readiness_probe.then_some(match self.readiness {
+            Readiness::For(time) => time,
+            Readiness::Never | Readiness::Unknown => Duration::ZERO,
+        })
     }
 
     pub(super) fn never_passed_its_probe(&self) -> bool {

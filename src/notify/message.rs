@@ -49,7 +49,7 @@ impl Message {
             Reason::CrashLooping => "keeps crashing and was scaled to zero",
             Reason::Deployed => "was deployed again and is healthy",
             Reason::ProbeSucceeded => "is healthy again and has its replicas back",
-            Reason::TargetNotFound => "was deleted while it was tripped",
+            Reason::TargetNotFound => "was deleted",
             _ => "is no longer held at zero, and has not been seen healthy",
         };
         let prefix = if cluster.is_empty() { String::new() } else { format!("[{cluster}] ") };

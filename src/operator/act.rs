@@ -7,6 +7,7 @@ use crate::{
     api::{BreakerStatus, CrashLoopBreaker, ResponseStatus, State},
     cluster::{Cluster, Error, Result, breakers, events, keda, logs},
     decide::{Decision, Effect, Facts, Marks, Outcome, settle},
+    model::Refusal,
     target::{self, scale},
 };
 
@@ -135,7 +136,13 @@ async fn perform(
 
 fn outcome(result: Result<Outcome>, errors: &mut Vec<Error>) -> Outcome {
     result.unwrap_or_else(|error| {
-        let outcome = error.refusal().map_or(Outcome::Unsure, Outcome::Refused);
+        let outcome = match error {
+            // The status was saved a moment ago, so it is this write that hangs, as behind a dead webhook.
+            Error::TimedOut => {
+                Outcome::Refused(Refusal::new(504, "the API server did not answer a write in time"))
+            }
+            _ => error.refusal().map_or(Outcome::Unsure, Outcome::Refused),
+        };
         errors.push(error);
         outcome
     })

@@ -54,8 +54,8 @@ impl Operator {
             scaled_objects,
             OptionFuture::from(config_hash),
         );
-        right.transpose()?;
         let mut refusals = Vec::new();
+        let lacks_right = unless_refused(right, &mut refusals)?.is_none() && needs.right;
         let members = unless_refused(Some(members), &mut refusals)?;
         let scaled_objects = unless_refused(scaled_objects, &mut refusals)?;
         let config_hash = unless_refused(config_hash, &mut refusals)?;
@@ -72,6 +72,7 @@ impl Operator {
         Ok(Facts {
             members,
             refusals,
+            lacks_right,
             ready_clock,
             crashes: crashes.to_vec(),
             scaled_objects,

@@ -196,7 +196,7 @@ fn error_label(error: &cluster::Error) -> &'static str {
     match error {
         _ if error.is_conflict() => "conflict",
         _ if error.is_forbidden() => "forbidden",
-        cluster::Error::Unreachable(_) => "unreachable",
+        cluster::Error::Unreachable(_) | cluster::Error::TimedOut => "unreachable",
         _ => "other",
     }
 }

@@ -476,6 +476,11 @@ spec:
                     description: How long the container ran.
                     format: int64
                     type: integer
+                  readyForSeconds:
+                    description: How long it passed its readiness probe, if it has one.
+                    format: int64
+                    nullable: true
+                    type: integer
                   reason:
                     description: The kubelet's reason, such as Error, OOMKilled or StartError.
                     type: string
@@ -528,6 +533,11 @@ spec:
                         ranForSeconds:
                           description: How long the container ran.
                           format: int64
+                          type: integer
+                        readyForSeconds:
+                          description: How long it passed its readiness probe, if it has one.
+                          format: int64
+                          nullable: true
                           type: integer
                         reason:
                           description: The kubelet's reason, such as Error, OOMKilled or StartError.
@@ -665,6 +675,9 @@ spec:
                 description: The probes of this trip.
                 nullable: true
                 properties:
+                  adopted:
+                    description: That probe took over a count that was already set.
+                    type: boolean
                   configHash:
                     description: A digest of the versions of the pods' ConfigMaps and Secrets when they last ran.
                     nullable: true

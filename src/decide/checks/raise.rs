@@ -18,7 +18,11 @@ pub fn note(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let (status, replicas) = (evidence.status, evidence.workload.capacity);
     let is_own_count = match evidence.phase() {
         Phase::Open => is_scaling_down(status, evidence.workload),
-        _ => status.probe.as_ref().is_some_and(|probe| probe.replicas == Some(replicas)),
+        // An apply of the very count that the probe has shows only in its manager.
+        _ => status.probe.as_ref().is_some_and(|probe| {
+            probe.replicas == Some(replicas)
+                && (probe.adopted || evidence.workload.capacity_manager.is_none())
+        }),
     };
     let is_new =
         replicas > 0 && !is_own_count && status.raise().is_none_or(|known| known.replicas != replicas);

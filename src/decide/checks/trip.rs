@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use super::{Evidence, Phase, Timers, Transition};
 use crate::{
+    api::LastCrash,
     decide::{
         serving::How,
         transition::{Hold, Reprieve},
     },
-    detect::{self, Crash},
+    detect::{self, Crash, Run},
     model::{Pod, Progress},
 };
 
@@ -38,6 +39,7 @@ pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
         // The status is written at a burst or a change, not at each crash.
         Some(hold) => (status.reason != hold.reason() || evidence.has_new_burst())
             .then_some(Transition::Hold(hold, crash)),
+        None if evidence.facts.lacks_right => None,
         None => Some(Transition::Trip { crash, strictly: evidence.serving_unless_strict().next().is_some() }),
     }
 }
@@ -107,10 +109,19 @@ fn not_enforcing(evidence: &Evidence) -> Option<Hold> {
 /// Gives a tripped workload back if it would not have tripped under the spec as it is now.
 pub fn review(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let (status, trip) = (evidence.status, &evidence.rules.trip);
-    let tripped_at = status.tripped_at.filter(|_| status.is_tripped())?;
+    let is_spec_new = status.observed_generation != evidence.breaker.metadata.generation;
+    let tripped_at = status.tripped_at.filter(|_| status.is_tripped() && is_spec_new)?;
     let bursts = status.bursts.iter().filter(|burst| tripped_at.since(**burst) < trip.window.get());
     let still_counts = bursts.count() >= trip.burst_threshold
-        && status.last_crash.as_ref().is_none_or(|crash| detect::is_failed_start(crash, trip))
+        && status
+            .last_crash
+            .as_ref()
+            .is_none_or(|crash| detect::is_failed_start(crash, trip) && !is_work(evidence, crash))
         && (trip.strict || !status.tripped_strictly);
     (!still_counts).then_some(Transition::GiveBack(Reprieve::SpecChanged))
+}
+
+fn is_work(evidence: &Evidence, crash: &LastCrash) -> bool {
+    let is_main = crash.container == evidence.workload.template.first_container;
+    is_main && !evidence.rules.trip.strict && Run::reported(crash).work(evidence.rules).is_some()
 }

@@ -203,3 +203,25 @@ fn a_spec_under_which_it_would_not_have_tripped_gives_it_back() {
         assert_eq!(world.standing(), (State::Closed, Reason::Released, 1));
     }
 }
+
+#[test]
+fn a_spec_under_which_the_run_did_work_gives_it_back() {
+    let mut unprobed = repeat(World::new(1, json!({})), |world| world.run(0, true, 240, 1));
+    unprobed.edit_spec(|rules| rules.trip.min_uptime = "6m".parse().unwrap());
+    let mut probed = repeat(World::with_readiness_probe(1, json!({})), |world| world.run(0, true, 90, 1));
+    probed.edit_spec(|rules| rules.trip.min_uptime = "2m".parse().unwrap());
+    assert_eq!(probed.standing(), TRIPPED);
+    probed.edit_spec(|rules| rules.health.stable_for = "1m".parse().unwrap());
+    assert_eq!([unprobed.standing(), probed.standing()], [(State::Closed, Reason::Released, 1); 2]);
+}
+
+#[test]
+fn a_probe_gives_back_an_app_that_runs_beside_an_ignored_helper() {
+    let mut world = with_helper(json!({"trip": {"ignoreContainers": [HELPER]}}));
+    world.burst_three_times();
+    world.await_probe();
+    world.start(0, true);
+    world.exit(0, HELPER, 1);
+    world.pass(120);
+    assert_eq!(world.standing(), (State::Closed, Reason::Released, 1));
+}

@@ -105,3 +105,12 @@ fn where_the_mask_does_not_hold_a_raise_is_undone_at_once() {
     world.scale(2);
     assert_eq!(world.replicas(), 0);
 }
+
+#[test]
+fn an_apply_of_the_probes_own_count_stands_too() {
+    let mut world = masked(json!({}));
+    world.await_probe();
+    world.scale(1);
+    world.crash_all();
+    assert_eq!(world.standing(), (State::Open, Reason::ProbeFailed, 1));
+}

@@ -106,3 +106,40 @@ fn a_delivery_is_retried_for_three_days() {
     assert_eq!(world.status().notifications[0].deliveries[0].state, DeliveryState::Failed);
     assert_eq!((world.facts.now.0 - at(600).0) / 3600, 72);
 }
+
+#[test]
+fn a_raise_does_not_pass_for_the_end_of_a_refusal() {
+    let mut world = World::new(1, json!({"probe": {"enabled": false}}));
+    (world.has_mask, world.refuses.scale_down) = (true, true);
+    world.burst_three_times();
+    world.pass(10);
+    world.members.pods.clear();
+    world.workload().is_stalled = true;
+    world.marks.mask = true;
+    world.scale(2);
+    assert_eq!((world.replicas(), world.sent.len()), (2, 1));
+}
+
+#[test]
+fn a_workload_that_is_replaced_after_a_deploy_is_not_told_of_as_deleted() {
+    let mut world = World::tripped(1, json!({}));
+    world.deploy();
+    world.pass(600);
+    world.facts.workload = None;
+    world.look();
+    assert_eq!(world.told(EVERYTHING), [Tripped]);
+}
+
+#[test]
+fn a_trip_message_that_the_first_release_saved_before_a_refused_scale_down_is_not_sent() {
+    let mut world = World::tripped(1, json!({}));
+    let status = world.breaker.status.as_mut().unwrap();
+    status.told = None;
+    world.workload().metadata.generation -= 1;
+    world.workload().capacity = 1;
+    world.refuses.scale_down = true;
+    world.look();
+    world.pass(10);
+    let refusals: Vec<_> = world.status().notifications.iter().map(|owed| owed.refusal.is_some()).collect();
+    assert_eq!(refusals, [true]);
+}

@@ -66,3 +66,35 @@ fn a_deleted_breaker_goes_after_half_a_minute_of_refusals() {
     world.pass(1);
     assert!(!world.marks.finalizer && world.events.contains(&"Abandoned".into()));
 }
+
+#[test]
+fn a_breaker_that_was_deleted_long_ago_does_not_give_up_at_the_first_refusal() {
+    let mut world = World::tripped(3, json!({"probe": {"enabled": false}}));
+    world.breaker.metadata.deletion_timestamp = Some(jiff::Timestamp::UNIX_EPOCH.into());
+    world.facts.stand_down = Some(Reason::Released);
+    world.refuses.scale_up = true;
+    world.look();
+    world.refuses.scale_up = false;
+    world.look();
+    assert_eq!(world.replicas(), 3);
+}
+
+#[test]
+fn bursts_are_counted_while_giving_back_is_refused() {
+    let mut world = World::tripped(3, json!({}));
+    world.await_probe();
+    world.refuses.scale_up = true;
+    world.start(0, true);
+    world.pass(1000);
+    world.crash(0);
+    world.crash(0);
+    assert_eq!((world.replicas(), world.status().bursts.len()), (1, 1));
+}
+
+#[test]
+fn without_the_right_to_scale_bursts_are_counted_and_nothing_trips() {
+    let mut world = World::new(3, json!({}));
+    world.facts.lacks_right = true;
+    world.burst_three_times();
+    assert_eq!((world.standing(), world.status().bursts.len()), ((State::Closed, Reason::Failing, 3), 3));
+}

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::world::World;
 use crate::{
-    api::{Reason, SAVED_ANNOTATION, Topic},
-    model::Workload,
+    api::{KEDA_ANNOTATION, Reason, SAVED_ANNOTATION, Topic},
+    model::{ScaledObject, Workload},
 };
 
 fn successor(of: &Workload, capacity: i32) -> Workload {
@@ -58,4 +58,21 @@ fn the_annotation_means_nothing_beside_a_status() {
     world.breaker.metadata.annotations = Some([(SAVED_ANNOTATION.into(), "3".into())].into());
     world.look();
     assert_eq!(world.replicas(), 0);
+}
+
+#[test]
+fn a_restored_breaker_also_ends_the_pause_of_keda() {
+    let mut world = World::new(3, json!({}));
+    world.keda = Some(ScaledObject { name: "bot".into(), paused_replicas: None });
+    world.burst_three_times();
+    let annotations =
+        [(SAVED_ANNOTATION.into(), "3".into()), (KEDA_ANNOTATION.into(), world.marks.keda.clone().unwrap())];
+    world.breaker.metadata.annotations = Some(annotations.into());
+    world.breaker.status = None;
+    world.look();
+    assert_eq!((world.replicas(), world.keda.unwrap().paused_replicas), (3, None));
+
+    let hostile = json!([{"name": "bot", "previous": "5000"}]).to_string();
+    world.breaker.metadata.annotations = Some([(KEDA_ANNOTATION.into(), hostile)].into());
+    assert_eq!(world.breaker.restored_pauses()[0].previous, None);
 }

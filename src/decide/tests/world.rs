@@ -165,6 +165,7 @@ impl World {
 
     pub fn edit_spec(&mut self, edit: impl FnOnce(&mut Rules)) {
         edit(&mut self.breaker.spec.rules);
+        *self.breaker.metadata.generation.get_or_insert(0) += 1;
         self.look();
     }
 
