@@ -6,12 +6,14 @@ mod policy;
 pub mod schema;
 mod status;
 mod time;
+mod undo;
 
 pub use breaker::*;
 pub use notification::*;
 pub use policy::*;
 pub use status::*;
 pub use time::*;
+pub use undo::*;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;

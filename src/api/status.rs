@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{LaterWord, Notification, Time, Told};
+use super::{KedaPause, LaterWord, Notification, ProbeStatus, Raise, ResponseStatus, ScaleDown, Time, Told};
 
 /// What the breaker has seen and done.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -308,93 +308,6 @@ impl LastCrash {
     pub fn ran_for(&self) -> std::time::Duration {
         std::time::Duration::from_secs(self.ran_for_seconds.try_into().unwrap_or(0))
     }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ProbeStatus {
-    /// How many probes have failed.
-    pub failures: i32,
-    /// Why the latest of them did.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub last_failure: Option<String>,
-    /// The replica count of the latest probe.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub replicas: Option<i32>,
-    /// The workload has been scaled up for the latest probe.
-    pub launched: bool,
-    /// That probe took over a count that was already set.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub adopted: bool,
-    /// The value of the probe-requested-at annotation that was last acted on.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub request: Option<String>,
-    /// A digest of the versions of the pods' ConfigMaps and Secrets when they last ran.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub config_hash: Option<String>,
-    /// When a change of configuration last started a probe.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub config_probed_at: Option<Time>,
-    /// When a raise of the replicas last started one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub raise_probed_at: Option<Time>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ScaleDown {
-    /// The Deployment's generation when the breaker last decided to scale it to zero.
-    pub generation: i64,
-    /// The latest times at which someone else's scale-up was undone.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub scale_backs: Vec<Time>,
-    /// The count that is still to be scaled to zero.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pending_from: Option<i32>,
-    /// Since when the API server has refused that.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub refused_since: Option<Time>,
-    /// A count that someone else has set since, and that has not been undone.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub raise: Option<Raise>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Raise {
-    /// The count.
-    pub replicas: i32,
-    /// Until when it stands, so that whoever waits for its pods sees a failure.
-    pub until: Time,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct KedaPause {
-    /// The ScaledObject's name.
-    pub name: String,
-    /// The owner's own paused-replicas annotation, to put back.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub previous: Option<String>,
-    /// The counts above zero that the breaker has paused it at.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub counts: Vec<i32>,
-    /// The latest pause is still to be written.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub pending: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct ResponseStatus {
-    /// The responder's port for this breaker.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub port: Option<i32>,
-    /// The Services that the responder answers for now.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub services: Vec<String>,
-    /// What it does not answer for, and why.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub skipped: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
