@@ -23,7 +23,7 @@ pub fn is_old_loop(pod: &Pod, container: &Container, now: Time) -> bool {
         // With no probe it is Ready in every run. The restarts may be those of earlier trouble.
         _ => {
             container.restart_count >= RESTARTS_WHEN_OLD
-                && back_off(container).is_none_or(|pause| pause > LONGEST_EARLY_BACK_OFF)
+                && back_off(container).is_some_and(|pause| pause > LONGEST_EARLY_BACK_OFF)
         }
     }
 }
