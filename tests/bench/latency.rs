@@ -34,8 +34,10 @@ fn watch_replicas(app: &App) -> mpsc::Receiver<u64> {
 pub fn run() {
     let _operator = gauge::operator("");
     let space = Space::new("latency");
-    let (app, bare) =
-        (space.guarded(&population::manifest("bot"), json!({})), space.deploy(&population::manifest("bare")));
+    let (app, bare) = (
+        space.guarded(&population::manifest("bot"), json!({"trip": {"strict": true}})),
+        space.deploy(&population::manifest("bare")),
+    );
     let counts = watch_replicas(&app);
     // What the controllers do after one sample must not slow the next.
     let rest = || {

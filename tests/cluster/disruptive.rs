@@ -99,3 +99,19 @@ fn restarting_the_api_server_changes_no_outcome() {
     );
     upgrade("");
 }
+
+#[test]
+fn nine_previews_that_fail_together_hold_only_their_own_namespace() {
+    upgrade("--set outage.workloads=10");
+    let (previews, shop) = (Space::new("previews"), Space::new("shop"));
+    let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "8s"}});
+    let held: Vec<App> = (0..9)
+        .map(|index| previews.guarded(&staged::manifest(&format!("pr-{index}")), spec.clone()))
+        .collect();
+    let other = shop.guarded(&staged::manifest("bot"), spec);
+    until("the pods", || held.iter().chain([&other]).all(|app| app.pods().len() == 1));
+    until("the other team's trip", || {
+        held.iter().chain([&other]).for_each(|app| app.crash(0));
+        other.replicas() == 0 && held.iter().all(|app| app.status()["reason"] == "WidespreadFailure")
+    });
+}

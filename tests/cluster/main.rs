@@ -10,5 +10,7 @@ mod installed;
 /// The chart's operator is scaled to zero. Each test runs its own, on its own namespace.
 mod standalone;
 mod uninstall;
+/// Only the CRDs are installed, and are swapped for those of the first release.
+mod upgrade;
 
 mod support;

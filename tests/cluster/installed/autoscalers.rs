@@ -1,3 +1,4 @@
+use super::refusals::Freeze;
 use crate::support::*;
 
 #[test]
@@ -62,33 +63,6 @@ fn keda_is_paused_and_its_annotation_goes_back_as_it_was() {
     }
 }
 
-/// Has the API server refuse every change to the ScaledObject, as KEDA's webhook can. Returns the binding.
-fn freeze(space: &Space, path: &str) -> String {
-    let create = |kind: &str, spec: Value| {
-        let metadata = json!({"name": space.name});
-        api::create(
-            &json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": metadata, "spec": spec}),
-        )
-    };
-    let rule =
-        json!({"apiGroups": ["keda.sh"], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["*"]});
-    let namespace = json!({"matchLabels": {"kubernetes.io/metadata.name": space.name}});
-    let constraints = json!({"resourceRules": [rule], "namespaceSelector": namespace});
-    create(
-        "ValidatingAdmissionPolicy",
-        json!({"matchConstraints": constraints, "validations": [{"expression": "false"}]}),
-    );
-    let binding = create(
-        "ValidatingAdmissionPolicyBinding",
-        json!({"policyName": space.name, "validationActions": ["Deny"]}),
-    );
-    let change = json!({"metadata": {"labels": {"any": "change"}}});
-    until("the refusal", || {
-        api::try_send(http::Method::PATCH, &format!("{path}?dryRun=All"), &change).unwrap().0 == 422
-    });
-    binding
-}
-
 #[test]
 fn a_scaled_object_that_cannot_be_changed_holds_up_neither_the_trip_nor_the_fix() {
     let space = Space::new("keda-frozen");
@@ -100,17 +74,34 @@ fn a_scaled_object_that_cannot_be_changed_holds_up_neither_the_trip_nor_the_fix(
             name,
             json!({"spec": {"scaleTargetRef": {"name": name}}}),
         );
-        let binding = is_frozen_at_trip.then(|| freeze(&space, &path));
+        let freeze = is_frozen_at_trip.then(|| Freeze::new(&space, "keda.sh", "scaledobjects", &path));
         let app = space.tripped(name, json!({}));
         app.expose();
         until("the stand-in", || space.stand_ins().len() == 1);
-        let binding = binding.unwrap_or_else(|| freeze(&space, &path));
+        let freeze = freeze.unwrap_or_else(|| Freeze::new(&space, "keda.sh", "scaledobjects", &path));
         app.deploy_fix();
         app.await_ready(2);
         until("the stand-in to go", || space.stand_ins().is_empty());
-        api::delete(&binding);
-        api::delete(&binding.replace("policybindings", "policies"));
+        drop(freeze);
         app.await_back("Deployed", 2);
         assert_eq!(api::get(&path)["metadata"]["annotations"][PAUSE], Value::Null);
     }
+}
+
+#[test]
+fn a_scaled_object_that_cannot_be_changed_does_not_keep_its_breaker_from_being_deleted() {
+    let space = Space::new("keda-deleted");
+    install_keda_crd(&space);
+    let path = space.create(
+        "keda.sh/v1alpha1",
+        "ScaledObject",
+        "bot",
+        json!({"spec": {"scaleTargetRef": {"name": "bot"}}}),
+    );
+    let app = space.tripped("bot", json!({}));
+    let _freeze = Freeze::new(&space, "keda.sh", "scaledobjects", &path);
+    app.mend();
+    space.kubectl("delete clb bot --timeout 2m");
+    app.await_ready(2);
+    assert!(app.event_reasons("Deployment").contains(&"Abandoned".into()));
 }

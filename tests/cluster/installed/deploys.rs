@@ -1,4 +1,4 @@
-use crate::support::{shell::run, *};
+use crate::support::*;
 
 fn resets(purpose: &str, deploy: impl Fn(&Space)) {
     let space = Space::new(purpose);
@@ -24,7 +24,8 @@ fn rollout_restart_resets() {
 #[test]
 fn a_deploy_that_is_still_broken_trips_again_and_undo_resets() {
     let space = Space::new("undo");
-    let app = space.tripped("bot", json!({}));
+    let app = space.guarded(&Manifest::new("bot").replicas(2).short_deadline(), json!({}));
+    app.await_trip();
     let first = app.status()["incident"]["id"].clone();
     space.kubectl("set env deployment/bot APP=still-broken");
     space.until("the second trip", || app.status()["revision"] == "2" && app.status()["state"] == "Open");
@@ -64,7 +65,7 @@ fn deleting_and_creating_resets() {
     let app = space.tripped("bot", json!({}));
     space.kubectl("delete deployment bot");
     app.await_reason("TargetNotFound");
-    app.await_nothing_to_undo();
+    until("the finalizer to go", || app.breaker()["metadata"]["finalizers"].is_null());
     space.deploy(&Manifest::new("bot").fixed());
     app.await_back("Deployed", 1);
 }
@@ -75,18 +76,16 @@ fn a_paused_deployment_resets_when_it_is_resumed() {
     let app = space.tripped("bot", json!({}));
     space.kubectl("rollout pause deployment/bot");
     app.deploy_fix();
-    // The operator has seen the change once it has undone a later one.
-    app.scale(1);
-    app.await_trip();
+    app.raise_unprobed(3);
     assert_eq!(app.status()["reason"], "CrashLooping");
     space.kubectl("rollout resume deployment/bot");
-    app.await_back("Deployed", 2);
+    app.await_back("Deployed", 3);
 }
 
 #[test]
 fn a_template_that_is_only_spelled_another_way_is_still_guarded() {
     let space = Space::new("respelled");
-    let app = space.guarded(&staged::manifest("bot"), json!({}));
+    let app = space.guarded(&staged::manifest("bot"), json!({"trip": {"strict": true}}));
     for memory in ["1Gi", "1073741824"] {
         app.crash_until_open();
         space.kubectl(&format!("set resources deployment/bot --limits memory={memory}"));
@@ -94,73 +93,46 @@ fn a_template_that_is_only_spelled_another_way_is_still_guarded() {
     }
     app.crash_until_open();
     assert_eq!(app.status()["revision"], "2");
-    // Pausing is no deploy, and the operator has seen it once it has undone a later change.
     space.kubectl("rollout pause deployment/bot");
-    let tripped_at = app.status()["trippedAt"].take();
-    app.scale(1);
-    app.await_trip();
-    assert_eq!(app.status()["trippedAt"], tripped_at);
-}
-
-fn helm(version: u8, space: &Space, flags: &str) {
-    let helm = std::env::var(format!("HELM{version}")).unwrap();
-    run(&format!("{helm} upgrade --install -n {} bot tests/fixtures/bot-chart {flags}", space.name));
-}
-
-fn tripped_release(version: u8, space: &Space, spec: Value) -> App<'_> {
-    let app = space.app("bot");
-    app.guard(spec);
-    helm(version, space, "");
-    app.await_trip();
-    app
+    app.raise_unprobed(3);
+    assert_eq!(app.status()["state"], "Open", "pausing is no deploy");
 }
 
 #[test]
-fn helm_3_and_4_upgrades_reset() {
-    for version in [3, 4] {
-        let space = Space::new("helm");
-        let app = tripped_release(version, &space, json!({}));
-        helm(version, &space, "--set build=b,setting=good --wait");
-        app.await_back("Deployed", 2);
+fn replacing_it_with_a_fixed_export_gives_the_replicas_back() {
+    let space = Space::new("replace");
+    let _policy = super::fleet::Policy::new(&space, 1, json!({}));
+    let by_policy = space.deploy(&Manifest::new("by-policy").replicas(2));
+    for app in [space.tripped("by-hand", json!({})), by_policy] {
+        app.await_trip();
+        let export =
+            space.kubectl(&format!("set env deployment/{} FIXED=1 --dry-run=client -o json", app.name));
+        space.kubectl(&format!("replace --force -f {}", space.write("export.json", export)));
+        app.await_ready(2);
     }
 }
 
-fn mend_setting(space: &Space) {
-    let config = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "bot"}, "data": {"SETTING": "good"}});
-    space.kubectl(&format!(
-        "apply --server-side --field-manager helm -f {}",
-        space.write("config.json", config)
-    ));
-}
-
 #[test]
-fn helm_4_upgrades_during_a_probe() {
-    let space = Space::new("helm-probe");
-    let app = tripped_release(4, &space, json!({"health": {"stableFor": "1h"}}));
-    mend_setting(&space);
-    app.await_ready(1);
-    assert_eq!(app.status()["state"], "HalfOpen");
-    helm(4, &space, "--set build=b,setting=good,replicas=3");
-    app.await_back("Deployed", 3);
-}
-
-#[test]
-fn helm_4_keeps_a_fix_to_a_config_map_and_upgrades_after_the_probe() {
-    let space = Space::new("helm-config");
-    let app = tripped_release(4, &space, json!({}));
-    helm(4, &space, "--set setting=good --rollback-on-failure --timeout 2m");
-    app.await_back("ProbeSucceeded", 2);
-    assert_eq!(space.kubectl("get configmap bot -o jsonpath={.data.SETTING}"), "good");
-    helm(4, &space, "--set setting=good,replicas=1");
-    app.await_ready(1);
-}
-
-#[test]
-fn helm_4_upgrades_after_a_probe_has_restored_the_replicas() {
-    let space = Space::new("helm-restored");
-    let app = tripped_release(4, &space, json!({}));
-    mend_setting(&space);
-    app.await_back("ProbeSucceeded", 2);
-    helm(4, &space, "--set setting=good,replicas=3");
-    app.await_ready(3);
+fn a_restore_from_a_backup_gives_the_replicas_back_in_either_order() {
+    let (lost, space) = (Space::new("backed-up"), Space::new("restored"));
+    for (name, is_breaker_first) in [("early", true), ("late", false)] {
+        let app = lost.tripped(name, json!({}));
+        let restore = |path: String| {
+            let identity =
+                json!({"namespace": space.name, "uid": null, "resourceVersion": null, "managedFields": null});
+            api::create(&merged(api::get(&path), json!({"metadata": identity, "status": null})));
+        };
+        if is_breaker_first {
+            restore(app.breaker_path());
+            space.app(name).await_reason("TargetNotFound");
+        }
+        // Its pods still see the folder of the namespace that it came from. That one stays at zero.
+        app.mend();
+        restore(app.path());
+        if !is_breaker_first {
+            restore(app.breaker_path());
+        }
+        space.app(name).await_ready(2);
+        space.app(name).await_nothing_to_undo();
+    }
 }

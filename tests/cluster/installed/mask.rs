@@ -5,14 +5,14 @@ use crate::support::{shell::assert_has, *};
 #[test]
 fn a_client_that_forces_the_replicas_back_starts_no_pod_and_no_write_war() {
     let space = Space::new("contested");
-    let app = space.tripped("bot", json!({}));
+    let app = space.tripped("bot", json!({"probe": {"enabled": false}}));
     app.await_mask();
     let created =
         || space.kubectl("get events --field-selector involvedObject.kind=Pod,reason=Scheduled -o name");
     let (pods_before, generation) = (created(), api::get(&app.path())["metadata"]["generation"].clone());
     let file = space.write("bot.json", Manifest::new("bot").replicas(2).within(&space));
     let started = Instant::now();
-    for second in 1..=60 {
+    for second in 1..=30 {
         space.kubectl(&format!(
             "apply --server-side --force-conflicts --validate=false --field-manager gitops -f {file}"
         ));
@@ -22,8 +22,8 @@ fn a_client_that_forces_the_replicas_back_starts_no_pod_and_no_write_war() {
     assert_eq!(created(), pods_before);
     let changes =
         api::get(&app.path())["metadata"]["generation"].as_u64().unwrap() - generation.as_u64().unwrap();
-    assert_eq!(changes, 7, "three scale-ups are undone, and the fourth is left to the mask");
-    assert_has(text(&app.condition("Contested")["message"]), &["gitops"]);
+    assert_eq!(changes, 1, "the count stands, and is left to the mask");
+    assert_has(text(&app.status()["message"]), &["Someone set its replicas to 2"]);
     assert_has(
         &space.kubectl("get deployment bot -o jsonpath={.status.conditions}"),
         &["rollout restart deployment/bot"],
@@ -34,5 +34,19 @@ fn a_client_that_forces_the_replicas_back_starts_no_pod_and_no_write_war() {
     app.mend();
     app.request_probe();
     app.await_back("ProbeSucceeded", 2);
-    assert_eq!(app.condition("Contested"), Value::Null);
+    assert_eq!(
+        api::get(&app.path())["metadata"]["generation"],
+        generation.as_u64().unwrap() + 1,
+        "never through zero"
+    );
+}
+
+#[test]
+fn a_raise_earns_a_probe_and_becomes_the_count() {
+    let space = Space::new("raised");
+    let app = space.tripped("bot", json!({}));
+    app.await_mask();
+    app.mend();
+    app.scale(3);
+    app.await_back("ProbeSucceeded", 3);
 }

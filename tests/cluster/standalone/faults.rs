@@ -1,10 +1,13 @@
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{
+    fmt::Debug,
+    sync::atomic::{AtomicUsize, Ordering},
+};
 
 use parking_lot::Mutex;
 
 use super::life::live;
 use crate::support::{
-    proxy::{Fault, Proxy},
+    proxy::{Fault, Proxy, Refusal},
     sweeps_all,
 };
 
@@ -17,6 +20,39 @@ const FAULTS: [Fault; 6] = [
     Fault::LoseReply,
 ];
 
+/// Lives once for each case, with `strike` before every step. Returns the number of faults.
+fn live_each<T: Debug + Send>(cases: Vec<T>, strike: impl Fn(&T, &Proxy) + Sync) -> usize {
+    let (cases, faults) = (Mutex::new(cases), AtomicUsize::new(0));
+    let next = || cases.lock().pop();
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                while let Some(case) = next() {
+                    let outcome = live(&format!("{case:?}"), |_| (), |_, proxy| strike(&case, proxy));
+                    faults.fetch_add(outcome.faults, Ordering::Relaxed);
+                }
+            });
+        }
+    });
+    faults.into_inner()
+}
+
+#[test]
+fn a_lasting_refusal_of_any_write_changes_no_outcome() {
+    let parts =
+        ["/scale", "/endpointslices", "/configmaps", "/events", "/bot/status", "/crashloopbreakers/bot?"];
+    let codes = [400, 403, 422, 500];
+    let cases: Vec<Refusal> = if sweeps_all() {
+        parts.iter().flat_map(|part| codes.map(|code| Refusal::lasting(part, code))).collect()
+    } else {
+        parts.iter().zip(codes).map(|(part, code)| Refusal::lasting(part, code)).collect()
+    };
+    let lives = cases.len();
+    let faults = live_each(cases, |case, proxy| proxy.plan.lock().refusals = vec![case.clone()]);
+    println!("{faults} refusals in {lives} lives");
+    assert!(faults >= 7 * lives, "too few refusals struck");
+}
+
 /// One life has the same fault at the nth write of each of its steps, so all n cover every write.
 #[test]
 fn a_fault_at_any_write_changes_no_outcome() {
@@ -28,20 +64,8 @@ fn a_fault_at_any_write_changes_no_outcome() {
         // Every step has at least eight writes.
         FAULTS.map(|fault| (random.usize(..8), fault)).into()
     };
-    let (lives, cases, faults) = (cases.len(), Mutex::new(cases), AtomicUsize::new(0));
-    let next = || cases.lock().pop();
-    std::thread::scope(|scope| {
-        for _ in 0..4 {
-            scope.spawn(|| {
-                while let Some(case) = next() {
-                    let outcome =
-                        live(&format!("{case:?}"), |_| (), |_, proxy| proxy.plan.lock().fault = Some(case));
-                    faults.fetch_add(outcome.faults, Ordering::Relaxed);
-                }
-            });
-        }
-    });
-    let faults = faults.into_inner();
+    let lives = cases.len();
+    let faults = live_each(cases, |case, proxy| proxy.plan.lock().fault = Some(*case));
     println!("{faults} faults in {lives} lives; the longest step of a clean life has {writes} writes");
     assert!(faults >= 3 * lives, "too few faults struck");
 }

@@ -9,7 +9,7 @@ use crate::support::{
 
 const SIGNING_KEY: &str = "MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw";
 
-fn config_flag(space: &Space, receivers: &Value) -> String {
+pub fn config_flag(space: &Space, receivers: &Value) -> String {
     format!("--config {}", space.write("config.json", json!({"clusterName": "test", "receivers": receivers})))
 }
 
@@ -157,4 +157,32 @@ fn owners_text_stays_text_and_tenants_keep_to_what_they_are_allowed() {
 
     app.deploy_fix();
     assert_has(&slack.await_letters(2)[1].body, &["was deployed again"]);
+}
+
+#[test]
+fn a_recovery_is_told_when_a_pod_is_healthy_and_so_are_the_next_trip_and_a_release() {
+    let space = Space::new("told");
+    let inbox = Inbox::open();
+    let receivers = json!({"default": {"webhook": {"url": inbox.url()}, "sendRecovery": true}});
+    let _operator = Operator::start(&space, &config_flag(&space, &receivers));
+    let types = |count| -> Vec<String> {
+        inbox.await_letters(count).iter().map(|letter| text(&letter.json()["type"]).into()).collect()
+    };
+    let app = space.tripped("bot", json!({"notify": {"receivers": ["mistyped"]}}));
+    assert_eq!(types(1), ["breaker.tripped"]);
+    until("the Event", || app.event_reasons("Deployment").contains(&"UnknownReceiver".into()));
+
+    app.mend();
+    app.request_probe();
+    app.await_back("ProbeSucceeded", 2);
+    app.spoil();
+    app.await_trip();
+    assert_eq!(types(3)[1..], ["breaker.recovered", "breaker.tripped"]);
+
+    space.kubectl("set image deployment/bot app=127.0.0.1:1/mistyped");
+    until("the failed pull", || json!(app.pods()).to_string().contains("ImagePull"));
+    until("the replicas to be back", || app.status()["savedReplicas"].is_null());
+    assert_eq!(app.status()["told"]["tripped"], true, "a deploy alone is no recovery");
+    space.kubectl("delete clb bot");
+    assert_eq!(types(4)[3..], ["breaker.released"]);
 }

@@ -12,16 +12,16 @@ fn await_all(space: &Space, reason: &str, count: usize) {
 fn twelve_that_fail_together_are_held_and_recover_while_an_older_loop_trips() {
     let space = Space::new("outage");
     let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "20s"}});
-    let old = space.guarded(&Manifest::new("old"), spec.clone());
+    let old = space.guarded(&staged::manifest("old"), spec.clone());
     space.write("database", "");
     let dependent = |index| Manifest::new(&format!("app-{index}")).starting_with("APP=database");
     let apps: Vec<App> = (0..12).map(|index| space.guarded(&dependent(index), spec.clone())).collect();
     apps.iter().for_each(|app| app.await_ready(1));
-    space.until("the older loop", || old.restarts() >= 2);
+    old.crash(-3600);
     let operator = Operator::start(&space, "");
 
     std::fs::remove_file(space.file("database")).unwrap();
-    old.await_trip();
+    old.crash_until_open();
     await_all(&space, "WidespreadFailure", 12);
     drop(operator);
     let _operator = Operator::start(&space, "");
@@ -54,4 +54,44 @@ fn if_they_stay_dead_they_trip_when_the_hold_ends() {
         );
         assert!(app.event_reasons("Deployment").contains(&"WidespreadFailure".into()));
     }
+}
+
+fn twelve(space: &Space) -> Vec<App<'_>> {
+    let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "4s"}, "health": {"stableFor": "1s"}});
+    let apps: Vec<App> = (0..12)
+        .map(|index| space.guarded(&staged::manifest(&format!("app-{index}")), spec.clone()))
+        .collect();
+    until("the pods", || apps.iter().all(|app| app.pods().len() == 1));
+    apps
+}
+
+fn crash_until_held(space: &Space, apps: &[App]) {
+    until("all to be held", || {
+        apps.iter().for_each(|app| app.crash(0));
+        let breakers = space.breakers();
+        assert!(breakers.iter().all(|breaker| breaker["status"]["trippedAt"].is_null()));
+        breakers.iter().all(|breaker| breaker["status"]["reason"] == "WidespreadFailure")
+    });
+}
+
+#[test]
+fn a_dependency_that_goes_away_while_no_operator_runs_is_an_outage() {
+    let space = Space::new("outage-unseen");
+    let apps = twelve(&space);
+    apps.iter().for_each(|app| app.crash(0));
+    let _operator = Operator::start(&space, "");
+    crash_until_held(&space, &apps);
+}
+
+#[test]
+fn a_dependency_that_goes_away_twice_is_one_outage() {
+    let space = Space::new("outage-twice");
+    let _operator = Operator::start(&space, "");
+    let apps = twelve(&space);
+    crash_until_held(&space, &apps);
+    for pod in api::list(&space.path("api/v1", "pods")) {
+        staged::set_status(&pod, &staged::ready(0));
+    }
+    await_all(&space, "Recovered", 12);
+    crash_until_held(&space, &apps);
 }

@@ -1,13 +1,18 @@
 use std::time::Duration;
 
-use crate::support::{operator::Operator, *};
+use crate::support::{
+    operator::Operator,
+    proxy::{Proxy, Refusal},
+    *,
+};
 
 const WORKLOADS: u64 = 8;
 
 #[test]
 fn no_deploy_that_races_a_trip_or_a_probe_ends_at_zero() {
     let space = Space::new("race");
-    let _operator = Operator::start(&space, "--outage-workloads 0");
+    let proxy = &Proxy::start(&space);
+    let _operator = Operator::start(&space, &format!("--outage-workloads 0 {}", proxy.flag));
     let rounds = if sweeps_all() { 25 } else { 5 };
     std::thread::scope(|scope| {
         for seed in 0..WORKLOADS {
@@ -15,13 +20,14 @@ fn no_deploy_that_races_a_trip_or_a_probe_ends_at_zero() {
             scope.spawn(move || {
                 let mut random = fastrand::Rng::with_seed(seed);
                 until("the pods", || app.pods().len() == 2);
-                (1..=rounds).for_each(|round| race(&app, round, &mut random));
+                (1..=rounds).for_each(|round| race(&app, proxy, round, &mut random));
             });
         }
     });
 }
 
-fn race(app: &App, round: u64, random: &mut fastrand::Rng) {
+fn race(app: &App, proxy: &Proxy, round: u64, random: &mut fastrand::Rng) {
+    let saved = app.replicas();
     let rival = random.choice(["the trip", "a probe's start", "a probe's failure"]).unwrap();
     if rival != "the trip" {
         app.crash_until_open();
@@ -30,11 +36,16 @@ fn race(app: &App, round: u64, random: &mut fastrand::Rng) {
     if rival == "a probe's failure" {
         until("the probe's pod", || !app.pods().is_empty());
     }
+    if random.u8(..4) == 0 {
+        proxy.plan.lock().refusals.push(Refusal::lasting(&format!("/{}/scale", app.name), 422));
+    }
     app.crash(0);
     // Spread over the time that the operator takes to act, most densely at its start.
     std::thread::sleep(Duration::from_millis(random.u64(..20).pow(2)));
     let template = json!({"metadata": {"labels": {"revision": round.to_string()}}});
-    let spec = merged(json!({"template": template}), json!({"replicas": random.bool().then_some(2)}));
+    let set_count = random.bool().then(|| random.u64(2..5));
+    let expected = set_count.unwrap_or(saved);
+    let spec = merged(json!({"template": template}), json!({"replicas": set_count}));
     api::merge(&app.path(), &json!({"spec": spec}));
     until("the breaker to let go", || {
         app.start_new_pods(0);
@@ -42,10 +53,12 @@ fn race(app: &App, round: u64, random: &mut fastrand::Rng) {
         breaker["status"]["revision"] == (round + 1).to_string()
             && items(&breaker["metadata"]["finalizers"]).is_empty()
     });
-    assert_eq!(app.replicas(), 2, "deploy {round} of {} raced {rival}", app.name);
+    assert_eq!(app.replicas(), expected, "deploy {round} of {} raced {rival}", app.name);
     until("the rollout", || {
         app.start_new_pods(0);
-        let pods = app.pods();
-        pods.len() == 2 && pods.iter().all(|pod| pod["metadata"]["labels"]["revision"] == round.to_string())
+        let deployment = api::get(&app.path());
+        let status = &deployment["status"];
+        [&status["replicas"], &status["updatedReplicas"], &status["availableReplicas"]] == [expected; 3]
+            && status.to_string().contains("NewReplicaSetAvailable")
     });
 }

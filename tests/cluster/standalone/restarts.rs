@@ -83,3 +83,23 @@ fn uninstalling_does_not_wait_for_ever_on_an_operator_pod_of_a_lost_node() {
     assert_has(&output, &["its node may be lost", "Released"]);
     assert_eq!((lost.replicas(), app.replicas()), (0, 2));
 }
+
+#[test]
+fn a_pod_that_stays_waiting_does_not_make_a_policys_breaker_again_and_again() {
+    let space = Space::new("churn");
+    let proxy = Proxy::start(&space);
+    let rules = json!({"trip": {"burstThreshold": 2}, "health": {"stableFor": "1s", "forgiveAfter": "1s"}});
+    let _policy = crate::installed::fleet::Policy::new(&space, 1, json!({"template": rules}));
+    let _operator = Operator::start(&space, &proxy.flag);
+    let app = space.deploy(&staged::manifest("bot").replicas(2));
+    let pods = wait_for("the pods", || Some(app.pods()).filter(|pods| pods.len() == 2));
+    staged::set_status(&pods[0], &staged::ready(0));
+    staged::set_status(&pods[1], &staged::crashed(0));
+    let count = |method| {
+        let writes = proxy.writes().into_iter();
+        writes.filter(|write| write.method == method && write.path.contains("/crashloopbreakers")).count()
+    };
+    until("the burst to be forgiven", || count(http::Method::DELETE) > 0);
+    space.guarded(&staged::manifest("witness"), json!({})).crash_until_open();
+    assert_eq!(count(http::Method::POST), 1);
+}

@@ -7,33 +7,44 @@ fn fixture(name: &str) -> Value {
         .unwrap()
 }
 
-/// Stores the fixture on a new workload, whose identity it takes, and then makes its rules quick.
-fn restore<'a>(space: &'a Space, name: &str, replicas: u32) -> App<'a> {
-    let stored = merged(fixture(name), json!({"spec": {"targetRef": {"name": "bot"}}}));
+/// A new workload, and what identifies its revision.
+pub fn workload<'a>(space: &'a Space, name: &str, replicas: u32) -> (App<'a>, Value) {
     let operator = Operator::start(space, "");
-    let app = space.guarded(&staged::manifest("bot").replicas(replicas), json!({}));
+    let app = space.guarded(&staged::manifest(name).replicas(replicas), json!({}));
     let rollout = wait_for("the rollout", || {
         Some(app.status()["rollout"].take()).filter(|one| one["replicaSetUid"].is_string())
     });
     drop(operator);
     api::delete(&app.breaker_path());
+    (app, rollout)
+}
+
+/// Fields that a later release adds get their defaults.
+fn assert_kept(saved: &Value, stored: &Value) {
+    assert_eq!(merged(saved.clone(), stored.clone()), *saved, "the schema keeps every field");
+}
+
+fn restore<'a>(space: &'a Space, name: &str, replicas: u32) -> App<'a> {
+    let (app, rollout) = workload(space, "bot", replicas);
+    store(&app, name, &rollout);
+    app
+}
+
+/// Stores the fixture on the workload, whose identity it takes, and then makes its rules quick.
+pub fn store(app: &App, name: &str, rollout: &Value) {
+    let stored = merged(fixture(name), json!({"spec": {"targetRef": {"name": app.name}}}));
     let metadata =
         json!({"labels": stored["metadata"]["labels"], "finalizers": stored["metadata"]["finalizers"]});
-    let path = space.create(
+    let path = app.space.create(
         "crashloopbreaker.io/v1alpha1",
         "CrashLoopBreaker",
-        "bot",
+        &app.name,
         json!({"metadata": metadata, "spec": stored["spec"]}),
     );
     let status = merged(stored["status"].clone(), json!({"rollout": rollout}));
     let saved = api::merge(&format!("{path}/status"), &json!({"status": status}));
-    assert_eq!(
-        (&saved["spec"], &saved["status"]),
-        (&stored["spec"], &status),
-        "the schema keeps every field"
-    );
+    assert_kept(&saved, &json!({"spec": stored["spec"], "status": status}));
     api::merge(&path, &json!({"spec": merged(app::quick_rules(), json!({"mode": "Enforce"}))}));
-    app
 }
 
 #[test]
@@ -54,8 +65,7 @@ fn a_stored_open_breaker_probes_once_and_closes_only_on_evidence() {
     let _operator = Operator::start(&space, "");
     until("the overdue probe", || app.pods().len() == 1);
     assert_eq!(app.status()["state"], "HalfOpen");
-    app.start_new_pods(0);
-    until("the replicas", || app.replicas() == 3);
+    app.start_pods_until_at(3);
     assert_eq!(app.status()["reason"], "ProbeSucceeded");
 }
 
@@ -74,5 +84,5 @@ fn a_stored_probe_with_no_evidence_fails_and_a_deploy_gives_the_replicas_back() 
 fn a_stored_policy_is_kept_whole() {
     let stored = merged(fixture("policy"), json!({"metadata": {"resourceVersion": null, "uid": null}}));
     let created = api::send(http::Method::POST, &format!("{}?dryRun=All", api::collection(&stored)), &stored);
-    assert_eq!(created["spec"], stored["spec"]);
+    assert_kept(&created["spec"], &stored["spec"]);
 }

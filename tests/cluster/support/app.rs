@@ -45,6 +45,11 @@ impl Manifest {
         self.with(json!({"spec": {"replicas": count}}))
     }
 
+    /// An upgrade is held until its progress deadline has passed.
+    pub fn short_deadline(self) -> Self {
+        self.with(json!({"spec": {"progressDeadlineSeconds": 1}}))
+    }
+
     pub fn pod(self, patch: Value) -> Self {
         self.with(json!({"spec": {"template": {"spec": patch}}}))
     }
@@ -191,6 +196,14 @@ impl App<'_> {
         self.space.until(&format!("{} to trip", self.name), || {
             self.status()["state"] == "Open" && self.replicas() == 0 && self.pods().is_empty()
         });
+    }
+
+    /// The operator has seen every earlier change to the workload once it has noted this one.
+    #[track_caller]
+    pub fn raise_unprobed(&self, count: u32) {
+        api::merge(&self.breaker_path(), &json!({"spec": {"probe": {"enabled": false}}}));
+        self.scale(count);
+        self.space.until("the raise to be noted", || self.status()["savedReplicas"] == count);
     }
 
     #[track_caller]

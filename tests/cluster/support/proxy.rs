@@ -39,6 +39,21 @@ impl Exchange {
     }
 }
 
+/// Writes with `part` in their URL get this code, so many times.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub part: String,
+    pub code: u16,
+    pub times: usize,
+}
+
+impl Refusal {
+    /// Through some seconds of retries.
+    pub fn lasting(part: &str, code: u16) -> Self {
+        Self { part: part.into(), code, times: 7 }
+    }
+}
+
 #[derive(Default)]
 pub struct Plan {
     /// Strikes the write that comes after this many others.
@@ -50,6 +65,9 @@ pub struct Plan {
     pub slow_kind: Option<&'static str>,
     /// Requests with this in their URL get 500.
     pub refused: Option<&'static str>,
+    pub refusals: Vec<Refusal>,
+    /// Every request but a watch takes this much longer.
+    pub delay: Duration,
     /// Nothing is passed on, and nothing is answered.
     pub cut_off: bool,
     pub exchanges: Vec<Exchange>,
@@ -123,6 +141,10 @@ impl Proxy {
             Some(Fault::Answer(code)) => return refusal(code),
             _ => {}
         }
+        let delay = self.plan.lock().delay;
+        if watched.is_none() && !delay.is_zero() {
+            tokio::time::sleep(delay).await;
+        }
         let dropped = self.drop_watches.clone().notified_owned();
         let response = CLIENT.send(Request::from_parts(head, Vec::from(body).into())).await;
         let response = response.map_err(io::Error::other)?;
@@ -162,6 +184,13 @@ impl Plan {
                 Some(others) => self.fault = Some((others, planned)),
                 None => fault = Some(planned),
             }
+        }
+        let applies = |refusal: &&mut Refusal| {
+            exchange.is_write() && refusal.times > 0 && exchange.path.contains(&refusal.part)
+        };
+        if let Some(refusal) = self.refusals.iter_mut().find(applies) {
+            refusal.times -= 1;
+            fault = Some(Fault::Answer(refusal.code));
         }
         self.struck += usize::from(fault.is_some());
         self.exchanges.push(exchange);

@@ -50,6 +50,14 @@ impl App<'_> {
     }
 
     #[track_caller]
+    pub fn start_pods_until_at(&self, replicas: u64) {
+        until("the replicas", || {
+            self.start_new_pods(0);
+            self.replicas() == replicas
+        });
+    }
+
+    #[track_caller]
     pub fn crash_until_open(&self) {
         until("the trip", || {
             self.crash(0);
