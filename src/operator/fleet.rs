@@ -91,7 +91,8 @@ impl Breaker {
             && !breaker.is_deleting()
             && status.observed_generation == breaker.metadata.generation;
         let summary = Self {
-            owes_replicas: status.saved_replicas.or(breaker.restored_count()).is_some(),
+            // Not `restored_count`: a breaker that trips as it is made has that for a moment too.
+            owes_replicas: status.saved_replicas.is_some(),
             resting_generation: status
                 .scale_down
                 .as_ref()
