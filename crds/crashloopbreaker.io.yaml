@@ -131,9 +131,9 @@ spec:
                         duration('1s') && duration(self) <= duration('8760h')
                   minInterval:
                     default: 5m
-                    description: >-
-                      The shortest wait for a probe. The wait is a quarter of the incident's age,
-                      plus up to 10%.
+                    description: |-
+                      The shortest wait for a probe. The wait is a quarter of the time that it has been failing, plus up to
+                      10%. For a revision that was healthy it is a twelfth, during the first day.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -881,6 +881,11 @@ spec:
               trippedStrictly:
                 description: Only trip.strict let it trip.
                 type: boolean
+              wasHealthy:
+                description: >-
+                  This revision has been healthy, or has run well, so its failure probably has an
+                  outside cause.
+                type: boolean
             type: object
         required:
         - spec
@@ -1110,9 +1115,9 @@ spec:
                             duration('1s') && duration(self) <= duration('8760h')
                       minInterval:
                         default: 5m
-                        description: >-
-                          The shortest wait for a probe. The wait is a quarter of the incident's age,
-                          plus up to 10%.
+                        description: |-
+                          The shortest wait for a probe. The wait is a quarter of the time that it has been failing, plus up to
+                          10%. For a revision that was healthy it is a twelfth, during the first day.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:

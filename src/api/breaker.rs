@@ -231,7 +231,8 @@ pub struct Probe {
     /// How many replicas a probe runs.
     #[schemars(range(min = 1, max = MAX_PROBE_REPLICAS))]
     pub replicas: i32,
-    /// The shortest wait for a probe. The wait is a quarter of the incident's age, plus up to 10%.
+    /// The shortest wait for a probe. The wait is a quarter of the time that it has been failing, plus up to
+    /// 10%. For a revision that was healthy it is a twelfth, during the first day.
     pub min_interval: GoDuration,
     /// The longest wait for a probe, before jitter.
     pub max_interval: GoDuration,

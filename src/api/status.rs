@@ -40,6 +40,9 @@ pub struct BreakerStatus {
     /// The loop was already old when first seen, so it is no sign of a widespread failure.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failing_when_first_seen: bool,
+    /// This revision has been healthy, or has run well, so its failure probably has an outside cause.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_healthy: bool,
     /// When a pod was last seen serving beside the loop. Only later bursts can trip the breaker.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub served_at: Option<Time>,
@@ -139,6 +142,12 @@ impl BreakerStatus {
 
     pub fn raise(&self) -> Option<Raise> {
         self.scale_down.as_ref()?.raise
+    }
+
+    /// When the present spell of failure began. The time in which other pods served is no part of it.
+    pub fn spell_start(&self) -> Option<Time> {
+        let oldest_burst = self.served_at.and(self.bursts.first().copied());
+        self.failing_since.map(|since| oldest_burst.map_or(since, |burst| burst.max(since)))
     }
 
     pub fn is_contested(&self) -> bool {

@@ -39,6 +39,7 @@ pub fn apply(
         }
         Transition::Expire(count) => edit.expire(*count),
         Transition::Recover => edit.recover(),
+        Transition::NoteEarlierHealth => edit.status.was_healthy = true,
         Transition::Doubt => edit.set_health(Health::Unknown),
         Transition::NoteOutage(until) => edit.status.held_until = *until,
         Transition::NoteServing => edit.status.served_at = Some(edit.now),
@@ -91,6 +92,7 @@ impl Edit<'_> {
     }
 
     fn set_health(&mut self, health: Health) {
+        self.status.was_healthy |= matches!(health, Health::Stable);
         conditions::set_health(self.status, health, self.now);
     }
 
@@ -176,11 +178,9 @@ impl Edit<'_> {
     }
 
     fn new_incident(&self) -> Incident {
-        // The time in which other pods served is no part of it, and must not put off the probes.
-        let after_serving = self.status.served_at.and(self.status.bursts.first().copied());
         Incident {
             id: digest(&format!("{}/{:?}/{}", self.breaker.uid(), self.status.revision_id(), self.now)),
-            started_at: after_serving.or(self.status.failing_since).unwrap_or(self.now),
+            started_at: self.status.spell_start().unwrap_or(self.now),
             ..Incident::default()
         }
     }
@@ -282,6 +282,7 @@ impl Edit<'_> {
         self.close(Reason::Deployed, words::DEPLOYED.into());
         self.status.last_crash = None;
         self.status.revision = None;
+        self.status.was_healthy = false;
         self.set_health(Health::Unknown);
     }
 

@@ -29,6 +29,8 @@ pub enum Transition {
     Expire(usize),
     /// A pod is healthy, and none loops.
     Recover,
+    /// A pod ran well before it began to fail.
+    NoteEarlierHealth,
     /// What was healthy no longer shows it.
     Doubt,
     /// The outage that the workload is part of holds it until then.

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use crate::{
-    api::Time,
+    api::{Rules, Time},
     model::{Container, Pod},
 };
 
@@ -13,6 +13,9 @@ const OLD: Duration = Duration::from_mins(15);
 const RESTARTS_WHEN_OLD: u32 = 8;
 /// The kubelet's pauses double from 10 seconds up to 5 minutes. This is the last one below that.
 const LONGEST_EARLY_BACK_OFF: Duration = Duration::from_secs(160 + 30);
+
+/// With the time that the kubelet takes to notice.
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(300 + 30);
 
 pub fn is_old_loop(pod: &Pod, container: &Container, now: Time) -> bool {
     let latest_start = container.latest_end().and_then(|end| end.started_at);
@@ -26,6 +29,16 @@ pub fn is_old_loop(pod: &Pod, container: &Container, now: Time) -> bool {
                 && back_off(container).is_some_and(|pause| pause > LONGEST_EARLY_BACK_OFF)
         }
     }
+}
+
+/// Whether the pod is too old for its restarts to have all been failed starts like the latest.
+pub fn has_run_long(pod: &Pod, rules: &Rules, now: Time) -> bool {
+    let Some(created) = pod.metadata.creation_timestamp else { return false };
+    super::looping(pod, rules, now).any(|(container, crash)| {
+        let loop_at_most =
+            (crash.ran_for() + LONGEST_BACK_OFF).saturating_mul(container.restart_count.saturating_add(1));
+        now.since(created) > loop_at_most.saturating_add(rules.trip.min_uptime.get())
+    })
 }
 
 /// The latest pause between two runs.

@@ -13,6 +13,7 @@ pub mod testing;
 mod tests;
 mod tracker;
 
+pub use age::has_run_long;
 pub use readiness::ReadyClock;
 pub use run::{Run, Work};
 pub use tracker::{Origin, Tracker};
@@ -52,6 +53,11 @@ impl Crash {
     pub fn is_burst(&self, trip: &Trip) -> bool {
         self.is_failed_start(trip)
             && (self.backing_off || self.streak(trip).count() >= trip.restarts_per_burst)
+    }
+
+    pub fn follows_a_good_run(&self, rules: &Rules) -> bool {
+        let is_good = |run: &Run| run.work(rules).is_some();
+        self.runs.iter().any(|(run, _)| is_good(run))
     }
 
     /// The loop began long before anyone was watching.

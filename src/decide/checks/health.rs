@@ -39,3 +39,13 @@ pub fn forgive(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     let forgiven_at = *evidence.status.bursts.last()? + evidence.rules.health.forgive_after.get();
     (await_healthy_pod(evidence, timers) && timers.due_or_set(forgiven_at)).then_some(Transition::Watch)
 }
+
+/// A policy's breaker is made at the first burst, so it has only the pods' history to go by.
+pub fn note_earlier(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
+    if evidence.status.was_healthy || !evidence.has_new_burst() {
+        return None;
+    }
+    let has_run_well = evidence.failed_starts().any(|crash| crash.follows_a_good_run(evidence.rules))
+        || evidence.current_pods().any(|pod| detect::has_run_long(pod, evidence.rules, evidence.now));
+    has_run_well.then_some(Transition::NoteEarlierHealth)
+}

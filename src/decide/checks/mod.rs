@@ -24,6 +24,7 @@ pub const FIRST: &[Check] =
 
 const WHILE_CLOSED: &[Check] = &[
     bursts::count,
+    health::note_earlier,
     health::follow,
     health::forgive,
     bursts::expire,

@@ -12,9 +12,10 @@ const JITTER: u64 = 100;
 pub fn next_probe_at(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<Time> {
     let probe = &breaker.spec.rules.probe;
     let opened_at = status.since.filter(|_| probe.enabled)?;
-    let started_at = status.incident.as_ref().map_or(opened_at, |incident| incident.started_at);
-    let interval =
-        (opened_at.since(started_at) / 4).max(probe.min_interval.get()).min(probe.max_interval.get());
+    let spell = opened_at.since(status.spell_start().unwrap_or(opened_at));
+    // What was healthy probably waits for something else, and most outages end within a day.
+    let share = if status.was_healthy && spell < Duration::from_hours(24) { 12 } else { 4 };
+    let interval = (spell / share).max(probe.min_interval.get()).min(probe.max_interval.get());
     let stretch = digest_number(&format!("{}/{opened_at}", breaker.uid())) % (JITTER + 1);
     Some(opened_at + interval + Duration::from_secs(interval.as_secs() * stretch / 1000))
 }

@@ -1,4 +1,5 @@
 mod alive;
+mod coming_back;
 mod deploys;
 mod kubelet;
 mod messages;

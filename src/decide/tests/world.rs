@@ -151,10 +151,12 @@ impl World {
     pub fn crash_until_open(&mut self) {
         for _ in 0..10 {
             self.crash_all();
-            if self.status().is_tripped() {
+            if self.status().state == State::Open {
                 return;
             }
-            self.pass(self.breaker.spec.rules.trip.burst_cooldown.get().as_secs() as i64);
+            if !self.status().is_tripped() {
+                self.pass(self.breaker.spec.rules.trip.burst_cooldown.get().as_secs() as i64);
+            }
         }
         panic!("no trip: {}", self.status().message);
     }
