@@ -16,6 +16,12 @@ spec:
     ignoreExitCodes: []
     strict: false
   health: {stableFor: 2m, forgiveAfter: 1h}
-  probe: {enabled: true, replicas: 1, minInterval: 5m, maxInterval: 12h, timeout: 10m}
+  probe:
+    enabled: true
+    escalate: true
+    replicas: 1
+    minInterval: 5m
+    maxInterval: 12h
+    timeout: 10m
   response: {enabled: true, statusCode: 503, message: ""}
   notify: {receivers: [default]}

@@ -66,8 +66,7 @@ impl Survey {
             self.suspects.iter().filter(|pod| namespace.is_none_or(|only| only == pod.metadata.namespace))
         {
             let repeats = looping(pod, &self.rules, self.now).filter(|(container, _)| {
-                let deaths = container.restart_count as usize + usize::from(!container.is_running());
-                container.is_backing_off() || deaths >= self.rules.trip.restarts_per_burst
+                container.is_backing_off() || container.deaths() >= self.rules.trip.restarts_per_burst
             });
             for (index, (container, crash)) in repeats.enumerate() {
                 let (kind, name) = owner(pod);

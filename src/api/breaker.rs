@@ -228,7 +228,9 @@ impl Default for Health {
 pub struct Probe {
     /// Whether probes start by themselves. One asked for by annotation always runs.
     pub enabled: bool,
-    /// How many replicas a probe runs.
+    /// A probe grows to the saved count as soon as its pod serves, and every third starts at that count.
+    pub escalate: bool,
+    /// How many replicas a probe starts with.
     #[schemars(range(min = 1, max = MAX_PROBE_REPLICAS))]
     pub replicas: i32,
     /// The shortest wait for a probe. The wait is a quarter of the time that it has been failing, plus up to
@@ -236,7 +238,7 @@ pub struct Probe {
     pub min_interval: GoDuration,
     /// The longest wait for a probe, before jitter.
     pub max_interval: GoDuration,
-    /// How long a probe may take to get a Ready pod.
+    /// How long a probe may go without a Ready pod.
     pub timeout: GoDuration,
 }
 
@@ -244,6 +246,7 @@ impl Default for Probe {
     fn default() -> Self {
         Self {
             enabled: true,
+            escalate: true,
             replicas: 1,
             min_interval: GoDuration::minutes(5),
             max_interval: GoDuration::hours(12),

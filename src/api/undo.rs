@@ -18,6 +18,12 @@ pub struct ProbeStatus {
     pub replicas: Option<i32>,
     /// The workload has been scaled up for the latest probe.
     pub launched: bool,
+    /// The count that it had before it grew.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grown_from: Option<i32>,
+    /// When it was started again, each time that someone scaled it to zero.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub relaunches: Vec<Time>,
     /// That probe took over a count that was already set.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub adopted: bool,

@@ -2,7 +2,7 @@
 
 use super::{
     Facts,
-    checks::{contest, schedule},
+    checks::{contest, schedule, size},
     conditions::{self, Health},
     transition::{Event, EventReason, ProbeCause, ProbeFailure, Transition},
     words,
@@ -55,6 +55,8 @@ pub fn apply(
         Transition::ScaleBack => edit.scale_back(),
         Transition::EndContest => edit.end_contest(),
         Transition::Probe(cause) => edit.start_probe(cause),
+        Transition::Grow => edit.grow(),
+        Transition::Relaunch => edit.relaunch(),
         Transition::Reopen(failure) => edit.reopen(failure),
         Transition::Succeed { troubled } => {
             edit.close(Reason::ProbeSucceeded, words::PROBE_SUCCEEDED.into());
@@ -250,8 +252,11 @@ impl Edit<'_> {
 
     fn start_probe(&mut self, cause: &ProbeCause) {
         let capacity = self.capacity();
+        let size = if capacity > 0 { capacity } else { size::at_start(self.status, self.rules) };
         let probe = self.status.probe.get_or_insert_default();
-        probe.replicas = Some(if capacity > 0 { capacity } else { self.rules.probe.replicas });
+        probe.replicas = Some(size);
+        probe.grown_from = None;
+        probe.relaunches.clear();
         probe.adopted = capacity > 0;
         probe.launched = false;
         probe.request = self.breaker.annotation(PROBE_ANNOTATION).map(Into::into);
@@ -267,6 +272,27 @@ impl Edit<'_> {
             scale_down.refused_since = None;
         }
         self.enter(State::HalfOpen, Reason::Probing, words::probing(cause));
+    }
+
+    fn grow(&mut self) {
+        let (capacity, saved) = (self.capacity(), self.status.saved_replicas);
+        self.probe().grown_from = Some(capacity);
+        self.probe().replicas = saved;
+        self.launch_again();
+    }
+
+    fn relaunch(&mut self) {
+        let now = self.now;
+        self.probe().relaunches.push(now);
+        self.launch_again();
+    }
+
+    fn launch_again(&mut self) {
+        self.probe().launched = false;
+        self.probe().adopted = false;
+        if let Some(scale_down) = &mut self.status.scale_down {
+            scale_down.raise = None;
+        }
     }
 
     fn reopen(&mut self, failure: &ProbeFailure) {

@@ -92,18 +92,19 @@ pub fn plan(
 
 fn scaling(status: &BreakerStatus, workload: &Workload, facts: &Facts) -> Option<Effect> {
     let probe_replicas = status.probe.as_ref().and_then(|probe| probe.replicas);
+    let grown_from = status.probe.as_ref().and_then(|probe| probe.grown_from);
+    let is_own = |count| Some(workload.capacity) == count && workload.capacity_manager.is_none();
     let scale_up = |count| Effect::Scale(Scale::Up(count));
     match Phase::of(status) {
         // A scale-down that has not asked whether a pod serves is not made.
         Phase::Open if facts.members.is_some() && is_scaling_down(status, workload) => {
             Some(Effect::Scale(Scale::Down))
         }
-        Phase::Launching if workload.capacity == 0 => probe_replicas.map(scale_up),
+        Phase::Launching if workload.capacity == 0 || is_own(grown_from) => probe_replicas.map(scale_up),
         Phase::Launching => workload.is_stalled.then_some(Effect::Wake),
         Phase::Restoring => {
             let saved = status.saved_replicas?;
-            let left_by_probe =
-                Some(workload.capacity) == probe_replicas && workload.capacity_manager.is_none();
+            let left_by_probe = is_own(probe_replicas) || is_own(grown_from);
             if workload.capacity == 0 || (left_by_probe && workload.capacity != saved) {
                 return Some(scale_up(saved));
             }

@@ -54,6 +54,10 @@ pub enum Transition {
     ScaleBack,
     EndContest,
     Probe(ProbeCause),
+    /// The probe's pod serves, so it gets the saved count.
+    Grow,
+    /// Someone has scaled the probe to zero.
+    Relaunch,
     /// The probe has failed.
     Reopen(ProbeFailure),
     /// A pod of the probe is healthy. `troubled`: another one loops.
@@ -138,6 +142,7 @@ pub enum ProbeFailure {
     Crashed(LastCrash),
     /// With what a pod was waiting for, if that is known.
     TimedOut(Option<String>),
+    KeptAtZero,
 }
 
 /// A Kubernetes Event.

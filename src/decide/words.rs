@@ -158,6 +158,7 @@ pub fn probe_failure(rules: &Rules, failure: &ProbeFailure) -> String {
     match failure {
         ProbeFailure::Crashed(crash) => crash.to_string(),
         ProbeFailure::TimedOut(Some(waiting)) => format!("no pod was Ready within {timeout} ({waiting})"),
+        ProbeFailure::KeptAtZero => "something keeps scaling it to zero".into(),
         ProbeFailure::TimedOut(None) => format!("no pod was Ready within {timeout}"),
     }
 }

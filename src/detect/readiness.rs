@@ -8,24 +8,36 @@ use crate::{api::Time, model::Pod};
 type Spell = (Option<Time>, u64);
 
 #[derive(Clone, Debug, Default)]
-pub struct ReadyClock(HashMap<String, (Spell, Time)>);
+pub struct ReadyClock {
+    /// By UID, each Ready pod's spell and when it was first seen.
+    ready: HashMap<String, (Spell, Time)>,
+    last_ready_at: Option<Time>,
+}
 
 impl ReadyClock {
     pub fn observe<'a>(&mut self, pods: impl IntoIterator<Item = &'a Pod>, now: Time) {
+        if !self.ready.is_empty() {
+            self.last_ready_at = Some(now);
+        }
         let ready = pods.into_iter().filter(|pod| pod.is_ready() && !pod.is_leaving());
-        self.0 = ready
+        self.ready = ready
             .map(|pod| {
                 // A plain init container can restart beside a running app, which notices nothing.
                 let lasting = pod.containers().filter(|container| !pod.may_complete(&container.name));
                 let restarts = lasting.map(|container| u64::from(container.restart_count)).sum();
                 let spell = (pod.ready_since(), restarts);
-                let known = self.0.get(&pod.metadata.uid).filter(|(known, _)| *known == spell);
+                let known = self.ready.get(&pod.metadata.uid).filter(|(known, _)| *known == spell);
                 (pod.metadata.uid.clone(), (spell, known.map_or(now, |(_, since)| *since)))
             })
             .collect();
     }
 
+    /// The latest look at which a pod was Ready, or was found to be so no longer.
+    pub fn last_ready_at(&self) -> Option<Time> {
+        self.last_ready_at
+    }
+
     pub fn ready_since(&self, pod: &Pod) -> Option<Time> {
-        self.0.get(&pod.metadata.uid).map(|(_, since)| *since)
+        self.ready.get(&pod.metadata.uid).map(|(_, since)| *since)
     }
 }

@@ -162,9 +162,13 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    /// The text may be an admission webhook's, and goes into a status.
     pub fn new(code: u16, text: &str) -> Self {
-        const MAX_BYTES: usize = 500;
-        Self { code, text: text[..text.floor_char_boundary(MAX_BYTES)].replace(char::is_control, " ") }
+        Self { code, text: one_line(text) }
     }
+}
+
+/// For text from outside that goes into a status, such as an admission webhook's.
+pub fn one_line(text: &str) -> String {
+    const MAX_BYTES: usize = 500;
+    text[..text.floor_char_boundary(MAX_BYTES)].replace(char::is_control, " ")
 }

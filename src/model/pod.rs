@@ -87,6 +87,7 @@ pub struct PodCondition {
     #[serde(rename = "type")]
     pub kind: String,
     pub status: String,
+    pub message: String,
     pub last_transition_time: Option<Time>,
 }
 
@@ -96,6 +97,7 @@ pub struct Container {
     pub name: String,
     pub restart_count: u32,
     pub ready: bool,
+    pub started: Option<bool>,
     #[serde(deserialize_with = "nullable")]
     pub state: ContainerState,
     #[serde(deserialize_with = "nullable")]
@@ -137,6 +139,11 @@ impl Container {
     /// The kubelet reports the latest death in either place.
     pub fn latest_end(&self) -> Option<&Terminated> {
         self.state.terminated.as_ref().or(self.last_state.terminated.as_ref())
+    }
+
+    pub fn deaths(&self) -> usize {
+        let is_down = !self.is_running() && self.latest_end().is_some();
+        self.restart_count as usize + usize::from(is_down)
     }
 
     pub fn is_running(&self) -> bool {
@@ -187,6 +194,30 @@ impl Pod {
         conditions
             .find(|condition| condition.kind == "Ready" && condition.status != "True")?
             .last_transition_time
+    }
+
+    /// When it stopped being Ready, if that was in the run that still goes on.
+    pub fn last_ready_at(&self) -> Option<Time> {
+        let started = self.status.container_statuses.iter().filter_map(Container::running_since).min()?;
+        self.unready_since().filter(|since| *since > started)
+    }
+
+    /// A container runs, and has neither passed its startup probe nor used up the time for that.
+    pub fn is_starting_up(&self) -> bool {
+        self.containers().any(|container| {
+            let has_probe = self.spec_of(&container.name).is_some_and(|spec| spec.startup_probe.is_some());
+            has_probe && container.is_running() && container.started == Some(false)
+        })
+    }
+
+    /// What keeps it from running, in the scheduler's or the kubelet's words.
+    pub fn hindrance(&self) -> Option<String> {
+        let mut conditions = self.status.conditions.iter();
+        let unscheduled =
+            conditions.find(|condition| condition.kind == "PodScheduled" && condition.status == "False");
+        let waiting =
+            || self.containers().find_map(|container| Some(container.state.waiting.as_ref()?.reason.clone()));
+        unscheduled.map(|condition| format!("it cannot be scheduled: {}", condition.message)).or_else(waiting)
     }
 
     /// Deleted, evicted or finished: its containers are stopped on purpose, and not started again.

@@ -29,6 +29,8 @@ pub struct Workload {
     pub ready_pods: i32,
     /// It has no pods because they were refused, so its controller is in a back-off of up to 17 minutes.
     pub is_stalled: bool,
+    /// The API server's words, while it refuses pods of the workload.
+    pub pod_refusal: Option<String>,
 }
 
 /// What a deploy tool that waits for the latest rollout is told.

@@ -48,6 +48,7 @@ struct Condition {
     #[serde(rename = "type")]
     kind: String,
     reason: String,
+    message: String,
     last_update_time: Option<Time>,
 }
 
@@ -83,6 +84,7 @@ impl From<Object> for Workload {
             capacity_manager: metadata.replicas_manager(),
             ready_pods: status.ready_replicas,
             is_stalled: spec.replicas > 0 && status.replicas == 0 && status.is_refused(),
+            pod_refusal: status.condition("ReplicaFailure").map(|condition| condition.message.clone()),
             progress: status.progress(),
             selector: spec.selector,
             template: spec.template,

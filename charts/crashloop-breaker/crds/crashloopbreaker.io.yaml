@@ -109,6 +109,7 @@ spec:
               probe:
                 default:
                   enabled: true
+                  escalate: true
                   maxInterval: 12h
                   minInterval: 5m
                   replicas: 1
@@ -118,6 +119,12 @@ spec:
                   enabled:
                     default: true
                     description: Whether probes start by themselves. One asked for by annotation always runs.
+                    type: boolean
+                  escalate:
+                    default: true
+                    description: >-
+                      A probe grows to the saved count as soon as its pod serves, and every third
+                      starts at that count.
                     type: boolean
                   maxInterval:
                     default: 12h
@@ -143,14 +150,14 @@ spec:
                         duration('1s') && duration(self) <= duration('8760h')
                   replicas:
                     default: 1
-                    description: How many replicas a probe runs.
+                    description: How many replicas a probe starts with.
                     format: int32
                     maximum: 100.0
                     minimum: 1.0
                     type: integer
                   timeout:
                     default: 10m
-                    description: How long a probe may take to get a Ready pod.
+                    description: How long a probe may go without a Ready pod.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -692,6 +699,11 @@ spec:
                     description: How many probes have failed.
                     format: int32
                     type: integer
+                  grownFrom:
+                    description: The count that it had before it grew.
+                    format: int32
+                    nullable: true
+                    type: integer
                   lastFailure:
                     description: Why the latest of them did.
                     nullable: true
@@ -705,6 +717,12 @@ spec:
                     format: date-time
                     nullable: true
                     type: string
+                  relaunches:
+                    description: When it was started again, each time that someone scaled it to zero.
+                    items:
+                      format: date-time
+                      type: string
+                    type: array
                   replicas:
                     description: The replica count of the latest probe.
                     format: int32
@@ -1093,6 +1111,7 @@ spec:
                   probe:
                     default:
                       enabled: true
+                      escalate: true
                       maxInterval: 12h
                       minInterval: 5m
                       replicas: 1
@@ -1102,6 +1121,12 @@ spec:
                       enabled:
                         default: true
                         description: Whether probes start by themselves. One asked for by annotation always runs.
+                        type: boolean
+                      escalate:
+                        default: true
+                        description: >-
+                          A probe grows to the saved count as soon as its pod serves, and every third
+                          starts at that count.
                         type: boolean
                       maxInterval:
                         default: 12h
@@ -1127,14 +1152,14 @@ spec:
                             duration('1s') && duration(self) <= duration('8760h')
                       replicas:
                         default: 1
-                        description: How many replicas a probe runs.
+                        description: How many replicas a probe starts with.
                         format: int32
                         maximum: 100.0
                         minimum: 1.0
                         type: integer
                       timeout:
                         default: 10m
-                        description: How long a probe may take to get a Ready pod.
+                        description: How long a probe may go without a Ready pod.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:

@@ -9,6 +9,7 @@ mod probe;
 pub mod raise;
 mod rollout;
 pub mod schedule;
+pub mod size;
 mod trip;
 
 pub use outage::{Onset, OutageRule};
@@ -34,7 +35,15 @@ const WHILE_CLOSED: &[Check] = &[
 ];
 
 /// A probe can start and be judged in one pass, so each of these asks for its own phase.
-const WHILE_TRIPPED: &[Check] = &[schedule::follow, open::note_config, raise::note, open::keep, probe::judge];
+const WHILE_TRIPPED: &[Check] = &[
+    schedule::follow,
+    open::note_config,
+    raise::note,
+    open::keep,
+    size::keep_running,
+    probe::judge,
+    size::grow,
+];
 
 pub fn of(phase: Phase) -> &'static [Check] {
     match phase {

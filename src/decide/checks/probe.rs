@@ -8,8 +8,10 @@ use crate::{
         transition::{ProbeFailure, Reprieve},
     },
     detect,
-    model::Pod,
+    model::{Pod, one_line},
 };
+
+const MOST_EXTRA_TIMEOUTS: u32 = 3;
 
 pub fn judge(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     if !evidence.phase().is_probe() {
@@ -26,11 +28,37 @@ pub fn judge(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
             .find(|serving| lasts_from(evidence, serving).is_some_and(|time| timers.due_or_set(time)));
         return lasting.map(|serving| Transition::GiveBack(Reprieve::Serving(serving)));
     }
-    if let Some(crash) = evidence.current_pods().find_map(|pod| crash_of(evidence, pod)) {
+    if let Some(crash) = fatal_crash(evidence) {
         return Some(Transition::Reopen(ProbeFailure::Crashed(crash)));
     }
-    let is_timed_out = timers.due_or_set(evidence.since() + evidence.rules.probe.timeout.get());
-    is_timed_out.then(|| Transition::Reopen(ProbeFailure::TimedOut(waiting_reason(evidence))))
+    // The kubelet ends a start that takes too long for its startup probe, and that is a crash.
+    let is_timed_out =
+        !evidence.current_pods().any(Pod::is_starting_up) && timers.due_or_set(deadline(evidence));
+    is_timed_out.then(|| Transition::Reopen(ProbeFailure::TimedOut(hindrance(evidence))))
+}
+
+/// Pods that need each other crash until all are up, so a probe of several fails only at a burst.
+fn fatal_crash(evidence: &Evidence) -> Option<LastCrash> {
+    let is_of_several = evidence.rules.probe.escalate && evidence.workload.capacity > 1;
+    let has_burst = |pod: &Pod| {
+        pod.containers().any(|container| container.deaths() >= evidence.rules.trip.restarts_per_burst)
+    };
+    let mut pods = evidence.current_pods().filter(|pod| !is_of_several || has_burst(pod));
+    pods.find_map(|pod| crash_of(evidence, pod))
+}
+
+/// The timeout runs from when a pod was last Ready, or was made to replace one that was lost.
+fn deadline(evidence: &Evidence) -> Time {
+    let timeout = evidence.rules.probe.timeout.get();
+    let relaunched_at = evidence.status.probe.as_ref().and_then(|probe| probe.relaunches.last().copied());
+    let started_at = relaunched_at.unwrap_or(evidence.since());
+    let newest_pod = evidence.current_pods().filter_map(|pod| pod.metadata.creation_timestamp).max();
+    let replaced_at = newest_pod.map(|created| created.min(started_at + timeout * MOST_EXTRA_TIMEOUTS));
+    // After a restart the operator has only the nodes' word.
+    let by_nodes = evidence.current_pods().filter_map(Pod::last_ready_at).map(|time| time.min(evidence.now));
+    let later_starts =
+        replaced_at.into_iter().chain(evidence.facts.ready_clock.last_ready_at()).chain(by_nodes);
+    later_starts.fold(started_at, Time::max) + timeout
 }
 
 /// When a pod that will never be healthy has served for long enough to be given back all the same.
@@ -58,7 +86,7 @@ fn crash_of(evidence: &Evidence, pod: &Pod) -> Option<LastCrash> {
     })
 }
 
-fn waiting_reason(evidence: &Evidence) -> Option<String> {
-    let mut containers = evidence.current_pods().next()?.containers();
-    containers.find_map(|container| Some(container.state.waiting.as_ref()?.reason.clone()))
+fn hindrance(evidence: &Evidence) -> Option<String> {
+    let of_pods = evidence.current_pods().find_map(Pod::hindrance);
+    of_pods.or_else(|| evidence.workload.pod_refusal.clone()).map(|text| one_line(&text))
 }

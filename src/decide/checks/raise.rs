@@ -18,6 +18,7 @@ pub fn note(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let (status, replicas) = (evidence.status, evidence.workload.capacity);
     let is_own_count = match evidence.phase() {
         Phase::Open => is_scaling_down(status, evidence.workload),
+        Phase::Launching => true,
         // An apply of the very count that the probe has shows only in its manager.
         _ => status.probe.as_ref().is_some_and(|probe| {
             probe.replicas == Some(replicas)

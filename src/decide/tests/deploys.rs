@@ -62,7 +62,7 @@ fn a_raise_earns_one_probe_whose_failure_does_not_go_through_zero() {
     let scalings = world.scalings;
     world.scale(3);
     assert_eq!((world.standing(), world.members.pods.len()), ((State::HalfOpen, Reason::Probing, 3), 3));
-    world.crash_all();
+    world.crash_until_open();
     world.pass(2);
     world.scale(4);
     world.pass(899);
@@ -75,7 +75,7 @@ fn a_raise_during_a_probe_stands_too() {
     let mut world = masked(json!({}));
     world.await_probe();
     world.scale(2);
-    world.crash_all();
+    world.crash_until_open();
     world.pass(60);
     assert_eq!((world.standing(), world.members.pods.len()), ((State::Open, Reason::ProbeFailed, 2), 0));
 }
@@ -85,13 +85,13 @@ fn a_client_that_keeps_raising_earns_no_probe_once_it_is_a_contest() {
     let mut world = masked(json!({"probe": {"minInterval": "10m", "maxInterval": "10m"}}));
     for _ in 0..60 {
         world.scale(2);
-        world.crash_all();
+        world.crash_until_open();
         world.pass(60);
     }
     assert!(world.status().is_contested());
     let earned_at = world.status().probe.as_ref().unwrap().raise_probed_at;
     world.pass(600);
-    world.crash_all();
+    world.crash_until_open();
     world.scale(7);
     assert_eq!(
         (world.status().state, world.status().probe.as_ref().unwrap().raise_probed_at),

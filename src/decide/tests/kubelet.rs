@@ -45,6 +45,8 @@ impl World {
     pub fn exit(&mut self, index: usize, name: &str, exit_code: i32) {
         let reason = if self.shows_back_off { "CrashLoopBackOff" } else { "ContainerCreating" };
         self.edit(index, name, |container, now| {
+            // One that is down is started for this run.
+            container.restart_count += u32::from(!container.is_running() && container.latest_end().is_some());
             let end = Terminated {
                 exit_code,
                 reason: "Error".into(),
@@ -55,7 +57,6 @@ impl World {
             let waiting = Waiting { reason: reason.into(), ..Waiting::default() };
             container.last_state = ContainerState { terminated: Some(end), ..ContainerState::default() };
             container.state = ContainerState { waiting: Some(waiting), ..ContainerState::default() };
-            container.restart_count += 1;
             container.ready = false;
         });
     }
@@ -66,9 +67,11 @@ impl World {
 
     pub fn start_container(&mut self, index: usize, name: &str, is_ready: bool) {
         self.edit(index, name, |container, now| {
+            container.restart_count += u32::from(container.latest_end().is_some());
             let running = Running { started_at: Some(now) };
             container.state = ContainerState { running: Some(running), ..ContainerState::default() };
             container.ready = is_ready;
+            container.started = Some(is_ready);
         });
     }
 
@@ -107,7 +110,11 @@ fn report_readiness(pod: &mut Pod, now: Time) {
     let is_ready = pod.status.container_statuses.iter().all(|container| container.ready);
     if pod.status.conditions.is_empty() || is_ready != pod.is_ready() {
         let status = if is_ready { "True" } else { "False" }.into();
-        pod.status.conditions =
-            vec![PodCondition { kind: "Ready".into(), status, last_transition_time: Some(now) }];
+        pod.status.conditions = vec![PodCondition {
+            kind: "Ready".into(),
+            status,
+            last_transition_time: Some(now),
+            ..PodCondition::default()
+        }];
     }
 }
