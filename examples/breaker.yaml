@@ -23,5 +23,6 @@ spec:
     minInterval: 5m
     maxInterval: 12h
     timeout: 10m
+    dependsOn: []
   response: {enabled: true, statusCode: 503, message: ""}
   notify: {receivers: [default]}

@@ -240,6 +240,21 @@ pub struct Probe {
     pub max_interval: GoDuration,
     /// How long a probe may go without a Ready pod.
     pub timeout: GoDuration,
+    /// Services whose return starts a probe. Those in the workload's namespace, and those that its template or
+    /// log names, need no entry.
+    #[schemars(length(max = 16))]
+    pub depends_on: Vec<ServiceRef>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ServiceRef {
+    /// The Service's name.
+    #[schemars(length(max = 63), pattern(r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"))]
+    pub name: String,
+    /// Its namespace, if not the workload's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 63), pattern(r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"))]
+    pub namespace: Option<String>,
 }
 
 impl Default for Probe {
@@ -251,6 +266,7 @@ impl Default for Probe {
             min_interval: GoDuration::minutes(5),
             max_interval: GoDuration::hours(12),
             timeout: GoDuration::minutes(10),
+            depends_on: Vec::new(),
         }
     }
 }

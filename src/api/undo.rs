@@ -39,6 +39,26 @@ pub struct ProbeStatus {
     /// When a raise of the replicas last started one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub raise_probed_at: Option<Time>,
+    /// When the latest probe started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<Time>,
+    /// Services, as namespace/name, that the workload may need and that have no ready endpoint.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waits_for: Vec<String>,
+    /// The signs of a recovery elsewhere that have started probes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signals: Vec<Signal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Signal {
+    /// A Service, as namespace/name, or "peer" for the workloads that began to fail together with this one.
+    pub source: String,
+    /// How many probes it has started. It is trusted less with each.
+    pub probes: i32,
+    /// When it started the latest.
+    pub probed_at: Time,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

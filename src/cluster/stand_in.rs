@@ -10,10 +10,9 @@ use super::{
 };
 use crate::{
     api::{CrashLoopBreaker, Labels, digest},
-    model::{Endpoint, EndpointPort, EndpointSlice, Object, SERVICE_LABEL, Service},
+    model::{Endpoint, EndpointPort, EndpointSlice, MANAGED_BY, Object, SERVICE_LABEL, Service},
 };
 
-const MANAGED_BY: (&str, &str) = ("endpointslice.kubernetes.io/managed-by", "crashloopbreaker.io");
 const BREAKER_LABEL: &str = "crashloopbreaker.io/breaker-uid";
 
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use super::{
     Facts,
-    checks::{contest, schedule, size},
+    checks::{contest, schedule, signals, size},
     conditions::{self, Health},
     transition::{Event, EventReason, ProbeCause, ProbeFailure, Transition},
     words,
@@ -50,6 +50,7 @@ pub fn apply(
             edit.set_health(Health::Unknown);
         }
         Transition::Schedule(due) => edit.status.next_probe_at = *due,
+        Transition::Await(sources) => edit.probe().waits_for.clone_from(sources),
         Transition::NoteConfig => edit.probe().config_hash.clone_from(&facts.config_hash),
         Transition::NoteRaise(raise) => edit.note_raise(*raise),
         Transition::ScaleBack => edit.scale_back(),
@@ -252,9 +253,10 @@ impl Edit<'_> {
 
     fn start_probe(&mut self, cause: &ProbeCause) {
         let capacity = self.capacity();
-        let size = if capacity > 0 { capacity } else { size::at_start(self.status, self.rules) };
+        let size = if capacity > 0 { capacity } else { size::at_start(self.status, self.rules, cause) };
         let probe = self.status.probe.get_or_insert_default();
         probe.replicas = Some(size);
+        probe.started_at = Some(self.now);
         probe.grown_from = None;
         probe.relaunches.clear();
         probe.adopted = capacity > 0;
@@ -263,6 +265,7 @@ impl Edit<'_> {
         probe.config_hash.clone_from(&self.facts.config_hash);
         match cause {
             ProbeCause::ConfigChanged => probe.config_probed_at = Some(self.now),
+            ProbeCause::Signals(sources) => signals::record(probe, sources, self.now),
             ProbeCause::Raised => probe.raise_probed_at = Some(self.now),
             _ => {}
         }

@@ -28,7 +28,10 @@ mod timers;
 mod transition;
 pub mod words;
 
-pub use checks::{Onset, OutageRule};
+pub use checks::{
+    Onset, OutageRule,
+    signals::{Dependency, PEER},
+};
 pub use conditions::set_ready;
 pub use effects::{Effect, Marks, Outcome};
 pub use keda::is_own_pause;
@@ -59,6 +62,7 @@ pub struct Facts {
     pub crashes: Vec<Crash>,
     pub scaled_objects: Option<Vec<ScaledObject>>,
     pub config_hash: Option<String>,
+    pub dependencies: Option<Vec<Dependency>>,
     /// The reads that were refused. Their facts are absent.
     pub refusals: Vec<Refusal>,
     /// RBAC would refuse to stop the workload.

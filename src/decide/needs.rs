@@ -11,7 +11,7 @@ use crate::{
 pub struct Needs {
     /// The revisions and their pods.
     pub members: bool,
-    /// What else starts or scales the workload: its configuration and its ScaledObjects.
+    /// What else starts or scales the workload: its configuration, dependencies and ScaledObjects.
     pub surroundings: bool,
     /// Whether the operator may stop the workload.
     pub right: bool,

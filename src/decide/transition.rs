@@ -46,6 +46,8 @@ pub enum Transition {
     GiveBack(Reprieve),
     /// When the next probe is due.
     Schedule(Option<Time>),
+    /// The Services whose return would start a probe.
+    Await(Vec<String>),
     /// The configuration to compare later ones with.
     NoteConfig,
     /// Someone else has set a count.
@@ -134,6 +136,8 @@ pub enum ProbeCause {
     Requested,
     ConfigChanged,
     Raised,
+    /// These sources have come back.
+    Signals(Vec<String>),
     FoundServing,
 }
 

@@ -1,6 +1,7 @@
 //! What the breaker tells people. Only names that the API server has validated go into commands.
 
 use super::{
+    PEER,
     serving::{How, Serving},
     transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
 };
@@ -139,16 +140,25 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
         ),
         _ => done,
     };
-    Some(format!("{cause}. {action}. {}", how_to_recover(breaker)))
+    let awaited = status.probe.as_ref().map(|probe| probe.waits_for.join(" or ")).unwrap_or_default();
+    let awaited = match awaited.is_empty() || !breaker.spec.rules.probe.enabled {
+        true => String::new(),
+        false => format!(" It is tried again when Service {awaited} has a ready endpoint."),
+    };
+    Some(format!("{cause}. {action}.{awaited} {}", how_to_recover(breaker)))
 }
 
 pub fn probing(cause: &ProbeCause) -> String {
     let cause = match cause {
-        ProbeCause::Scheduled => "it was due",
-        ProbeCause::Requested => "it was asked for",
-        ProbeCause::ConfigChanged => "the pods' configuration changed",
-        ProbeCause::Raised => "its replicas were raised",
-        ProbeCause::FoundServing => "a pod was found serving",
+        ProbeCause::Scheduled => "it was due".into(),
+        ProbeCause::Requested => "it was asked for".into(),
+        ProbeCause::ConfigChanged => "the pods' configuration changed".into(),
+        ProbeCause::Raised => "its replicas were raised".into(),
+        ProbeCause::FoundServing => "a pod was found serving".into(),
+        ProbeCause::Signals(sources) => match sources.iter().find(|source| *source != PEER) {
+            Some(service) => format!("Service {service} has a ready endpoint again"),
+            None => String::from("a workload that began to fail together with it has recovered"),
+        },
     };
     format!("Trying the workload again, because {cause}. A healthy pod closes the breaker; a crash opens it.")
 }

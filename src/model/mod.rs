@@ -1,11 +1,13 @@
 //! Slim views of Kubernetes objects. They parse only the fields in use and accept their absence, which
 //! is what keeps listing a large cluster cheap.
 
+mod hosts;
 mod pod;
 mod service;
 mod template;
 mod workload;
 
+pub use hosts::*;
 pub use pod::*;
 pub use service::*;
 pub use template::*;

@@ -6,6 +6,8 @@ use serde_json::Value;
 use super::{Meta, nullable};
 use crate::api::Labels;
 
+/// The label of a stand-in.
+pub const MANAGED_BY: (&str, &str) = ("endpointslice.kubernetes.io/managed-by", "crashloopbreaker.io");
 pub const SERVICE_LABEL: &str = "kubernetes.io/service-name";
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -21,6 +23,7 @@ pub struct ServiceSpec {
     pub selector: Labels,
     #[serde(rename = "clusterIP")]
     pub cluster_ip: String,
+    pub external_name: Option<String>,
     pub ip_families: Vec<String>,
     pub ports: Vec<ServicePort>,
 }
@@ -37,9 +40,13 @@ pub struct ServicePort {
 
 impl Service {
     pub fn selects(&self, pod_labels: &Labels) -> bool {
-        let selector = &self.spec.selector;
-        !selector.is_empty() && selector.iter().all(|(key, value)| pod_labels.get(key) == Some(value))
+        selects(&self.spec.selector, pod_labels)
     }
+}
+
+/// A Service with no selector selects no pods.
+pub fn selects(selector: &Labels, pod_labels: &Labels) -> bool {
+    !selector.is_empty() && selector.iter().all(|(key, value)| pod_labels.get(key) == Some(value))
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -54,6 +61,14 @@ pub struct EndpointSlice {
 }
 
 impl EndpointSlice {
+    /// Whether a pod of the Service's own is ready. `ready` alone is also true of pods that are not, where
+    /// the Service publishes those.
+    pub fn has_serving_endpoint(&self) -> bool {
+        let is_stand_in =
+            self.metadata.labels.get(MANAGED_BY.0).is_some_and(|manager| manager == MANAGED_BY.1);
+        !is_stand_in && self.ready_endpoints().any(|endpoint| endpoint.conditions.serving != Some(false))
+    }
+
     pub fn ready_endpoints(&self) -> impl Iterator<Item = &Endpoint> {
         self.endpoints.iter().filter(|endpoint| endpoint.conditions.ready != Some(false))
     }

@@ -20,6 +20,8 @@ pub struct PodTemplate {
     pub hash: String,
     pub labels: Labels,
     pub first_container: String,
+    /// The commands, arguments and plain environment values, which may name what the pods need.
+    pub settings: String,
     pub configs: BTreeSet<(ConfigKind, String)>,
 }
 
@@ -39,9 +41,21 @@ impl From<Value> for PodTemplate {
             hash: digest(&template.to_string()),
             labels: Labels::deserialize(&template["metadata"]["labels"]).unwrap_or_default(),
             first_container: template["spec"]["containers"][0]["name"].as_str().unwrap_or_default().into(),
+            settings: settings(&template["spec"]),
             configs,
         }
     }
+}
+
+fn settings(spec: &Value) -> String {
+    fn items(list: &Value) -> impl Iterator<Item = &Value> {
+        list.as_array().into_iter().flatten()
+    }
+    let values = items(&spec["containers"]).chain(items(&spec["initContainers"])).flat_map(|container| {
+        let environment = items(&container["env"]).map(|variable| &variable["value"]);
+        environment.chain(items(&container["args"])).chain(items(&container["command"]))
+    });
+    values.filter_map(Value::as_str).flat_map(|value| [value, "\n"]).collect()
 }
 
 /// Volumes, projections, `env` and `envFrom` all name their source under one of these keys.

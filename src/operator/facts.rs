@@ -35,7 +35,13 @@ impl Operator {
     }
 
     /// Reads what the rules ask for.
-    pub(super) async fn gather(&self, needs: Needs, workload: &Workload, crashes: &[Crash]) -> Result<Facts> {
+    pub(super) async fn gather(
+        &self,
+        needs: Needs,
+        breaker: &CrashLoopBreaker,
+        workload: &Workload,
+        crashes: &[Crash],
+    ) -> Result<Facts> {
         if !needs.members {
             return Ok(Facts::default());
         }
@@ -48,7 +54,9 @@ impl Operator {
         let right = OptionFuture::from(needs.right.then(|| scale::check_right(&self.cluster, &key)));
         let scaled_objects = OptionFuture::from(acts.then(|| keda::targeting(&self.cluster, &key)));
         let config_hash = acts.then(|| configs::hash(&self.cluster, workload, self.settings.watch_secrets));
-        let (members, right, scaled_objects, config_hash) = futures::join!(
+        let seeks_signals = acts && breaker.spec.rules.probe.enabled;
+        let (dependencies, members, right, scaled_objects, config_hash) = futures::join!(
+            OptionFuture::from(seeks_signals.then(|| self.dependencies(breaker, workload))),
             target::members(&self.cluster, workload),
             right,
             scaled_objects,
@@ -60,9 +68,15 @@ impl Operator {
         let scaled_objects = unless_refused(scaled_objects, &mut refusals)?;
         let config_hash = unless_refused(config_hash, &mut refusals)?;
 
+        let dependencies = unless_refused(dependencies, &mut refusals)?;
+
         let now = Time::now();
         let mut notes = self.notes.lock();
-        let ready_clock = &mut notes.entry(key.clone()).or_default().ready_clock;
+        let own = notes.entry(key.clone()).or_default();
+        if !seeks_signals {
+            own.dependencies = Default::default();
+        }
+        let ready_clock = &mut own.ready_clock;
         ready_clock.observe(members.iter().flat_map(|members| &members.pods), now);
         let ready_clock = ready_clock.clone();
         drop(notes);
@@ -77,6 +91,7 @@ impl Operator {
             crashes: crashes.to_vec(),
             scaled_objects,
             config_hash,
+            dependencies,
             onsets: others
                 .filter_map(|(key, other)| Some(Onset { at: other.onset?, namespace: key.namespace.clone() }))
                 .collect(),

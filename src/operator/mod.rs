@@ -2,6 +2,8 @@
 //! workload at a time from live reads. Nothing in memory is needed after a restart.
 
 mod act;
+mod dependencies;
+mod directory;
 mod facts;
 mod fleet;
 mod policies;
@@ -36,6 +38,7 @@ use crate::{
     notify::{Courier, Receivers},
     telemetry::{OperatorMetrics, Report},
 };
+use directory::Directory;
 use fleet::Fleet;
 use queue::{Priority, Queue};
 
@@ -61,6 +64,7 @@ enum Task {
 struct Notes {
     ready_clock: ReadyClock,
     configs: BTreeSet<(ConfigKind, String)>,
+    dependencies: dependencies::Notes,
     response: response::Notes,
 }
 
@@ -73,6 +77,7 @@ pub struct Operator {
     metrics: OperatorMetrics,
     fleet: Mutex<Fleet>,
     tracker: Mutex<Tracker>,
+    directory: Mutex<Directory>,
     notes: Mutex<BTreeMap<Key, Notes>>,
     /// The watches whose first list has not ended.
     unsynced: watch::Sender<BTreeSet<&'static str>>,
@@ -99,6 +104,7 @@ impl Operator {
             metrics,
             queue: Arc::default(),
             tracker: Mutex::default(),
+            directory: Mutex::default(),
             notes: Mutex::default(),
         })
     }
@@ -123,6 +129,7 @@ impl Operator {
         let tidying = async {
             loop {
                 tokio::time::sleep(Duration::from_mins(10)).await;
+                self.forget_unneeded_services();
                 let fleet = self.fleet.lock();
                 self.tracker.lock().forget_settled(Time::now(), |stem| fleet.longest_min_uptime(stem));
             }

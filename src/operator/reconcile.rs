@@ -138,7 +138,8 @@ impl Operator {
     ) -> Result<Option<CrashLoopBreaker>> {
         let Some(workload) = &subject.workload else { return Ok(None) };
         // No right is asked for: a missing one is for the breaker, once made, to report.
-        let facts = self.gather(Needs { members: true, ..Needs::default() }, workload, crashes).await?;
+        let facts =
+            self.gather(Needs { members: true, ..Needs::default() }, &breaker, workload, crashes).await?;
         let facts = Facts { now: Time::now(), workload: Some(workload.clone()), ..facts };
         if decide(&breaker, &facts).new_bursts() == 0 {
             self.notes.lock().remove(&workload.key());

@@ -13,13 +13,13 @@ use crate::{
     cluster::{
         Result,
         board::{Answer, BoardWriter},
-        kinds::{CONFIG_MAPS, ENDPOINT_SLICES, SERVICES},
+        kinds::{CONFIG_MAPS, ENDPOINT_SLICES},
         stand_in::{self, StandIn},
         watch::{Event, Start},
     },
     decide::stand_in::http_ports,
     model::{
-        Endpoint, EndpointConditions, EndpointPort, EndpointSlice, Key, Object, SERVICE_LABEL, Service,
+        Endpoint, EndpointConditions, EndpointPort, EndpointSlice, Key, Meta, Object, SERVICE_LABEL, Service,
         Workload,
     },
 };
@@ -78,33 +78,6 @@ pub struct Notes {
 impl Operator {
     pub(super) async fn watch_responses(&self) {
         let Some(responder) = &self.responder else { return };
-        let everyone = || self.republish(None, |_, _| true);
-        let services = self.follow(
-            "services",
-            self.scoped(SERVICES),
-            Start::FromNow,
-            |event: Event<Service>| match event {
-                Event::Changed(service) | Event::Deleted(service) => {
-                    self.republish(Some(&service.metadata.namespace), |_, notes| {
-                        notes.services.contains(&service.metadata.name) || service.selects(&notes.pod_labels)
-                    });
-                }
-                Event::ListEnded => everyone(),
-                _ => {}
-            },
-        );
-        let slices = self.scoped(ENDPOINT_SLICES).metadata();
-        let slices = self.follow("endpointslices", slices, Start::FromNow, |event| match event {
-            Event::Changed(Object { metadata }) | Event::Deleted(Object { metadata }) => {
-                let service = metadata.labels.get(SERVICE_LABEL);
-                self.republish(Some(&metadata.namespace), |key, notes| {
-                    service.is_some_and(|service| notes.services.contains(service))
-                        || metadata.annotations.stands_in_for.as_ref() == Some(&key.name)
-                });
-            }
-            Event::ListEnded => everyone(),
-            _ => {}
-        });
         let pods = ENDPOINT_SLICES.of(&responder.namespace).labelled(SERVICE_LABEL, &responder.name);
         let pods = self.follow(RESPONDER, pods, Start::WithList, |event| {
             let changed = responder.slices.lock().apply(&event, |slice: &EndpointSlice| {
@@ -113,10 +86,10 @@ impl Operator {
             });
             if changed.is_some() || matches!(event, Event::ListEnded) {
                 self.unsynced.send_if_modified(|unsynced| unsynced.remove(RESPONDER));
-                everyone();
+                self.republish_all();
             }
         });
-        tokio::join!(services, slices, pods, self.watch_board(responder));
+        tokio::join!(pods, self.watch_board(responder));
     }
 
     /// Posts the answers again if someone else rewrites the board, as `helm upgrade --force-replace` does.
@@ -133,11 +106,29 @@ impl Operator {
             loop {
                 changed.notified().await;
                 if responder.board.refresh(latest.get()).await {
-                    self.republish(None, |_, _| true);
+                    self.republish_all();
                 }
             }
         };
         tokio::join!(watching, checking);
+    }
+
+    pub(super) fn republish_all(&self) {
+        self.republish(None, |_, _| true);
+    }
+
+    pub(super) fn republish_for_service(&self, service: &Service) {
+        self.republish(Some(&service.metadata.namespace), |_, notes| {
+            notes.services.contains(&service.metadata.name) || service.selects(&notes.pod_labels)
+        });
+    }
+
+    pub(super) fn republish_for_slice(&self, slice: &Meta) {
+        let service = slice.labels.get(SERVICE_LABEL);
+        self.republish(Some(&slice.namespace), |key, notes| {
+            service.is_some_and(|service| notes.services.contains(service))
+                || slice.annotations.stands_in_for.as_ref() == Some(&key.name)
+        });
     }
 
     fn republish(&self, namespace: Option<&str>, concerns: impl Fn(&Key, &Notes) -> bool) {

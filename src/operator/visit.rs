@@ -21,7 +21,8 @@ impl Operator {
         let key = Key::guarded_by(breaker);
         let gathered = match subject.workload.as_ref().filter(|_| stand_down.is_none()) {
             Some(workload) => {
-                self.gather(Needs::of(breaker, workload, &news.crashes), workload, &news.crashes).await?
+                self.gather(Needs::of(breaker, workload, &news.crashes), breaker, workload, &news.crashes)
+                    .await?
             }
             None => Facts::default(),
         };
@@ -44,6 +45,7 @@ impl Operator {
             facts: &facts,
             receipt: news.receipt,
             was_tripped: breaker.is_tripped(),
+            onset: breaker.status.as_ref().and_then(|status| status.onset()),
         };
         let result = carry_out(&visit, breaker, &facts, &mut decision).await;
         self.remember(breaker);
@@ -67,6 +69,7 @@ struct Visit<'a> {
     facts: &'a Facts,
     receipt: u64,
     was_tripped: bool,
+    onset: Option<Time>,
 }
 
 impl Actor for Visit<'_> {
@@ -91,6 +94,12 @@ impl Actor for Visit<'_> {
         let revisions = self.facts.members.iter().flat_map(|members| members.revisions());
         let revisions: Vec<&str> = revisions.map(|revision| revision.id.as_str()).collect();
         self.operator.tracker.lock().acknowledge(self.key, &revisions, self.receipt);
+
+        let has_recovered =
+            |transition| matches!(transition, &Transition::Recover | &Transition::Succeed { .. });
+        if let Some(onset) = self.onset.filter(|_| decision.transitions.iter().any(has_recovered)) {
+            self.operator.wake_peers(self.key, onset);
+        }
 
         let metrics = &self.operator.metrics;
         metrics.bursts.inc_by(decision.new_bursts() as u64);

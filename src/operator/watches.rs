@@ -47,6 +47,7 @@ impl Operator {
             self.follow_stored(self.scoped(PODS), |event| self.on_pod(event)),
             self.watch_configs(CONFIG_MAPS, ConfigKind::ConfigMap),
             secrets,
+            self.watch_services(),
             self.watch_responses(),
         );
     }

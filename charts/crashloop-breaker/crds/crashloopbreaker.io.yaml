@@ -108,6 +108,7 @@ spec:
                 type: object
               probe:
                 default:
+                  dependsOn: []
                   enabled: true
                   escalate: true
                   maxInterval: 12h
@@ -116,6 +117,29 @@ spec:
                   timeout: 10m
                 description: How a tripped workload is tried again.
                 properties:
+                  dependsOn:
+                    default: []
+                    description: |-
+                      Services whose return starts a probe. Those in the workload's namespace, and those that its template or
+                      log names, need no entry.
+                    items:
+                      properties:
+                        name:
+                          description: The Service's name.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        namespace:
+                          description: Its namespace, if not the workload's.
+                          maxLength: 63
+                          nullable: true
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
                   enabled:
                     default: true
                     description: Whether probes start by themselves. One asked for by annotation always runs.
@@ -732,6 +756,41 @@ spec:
                     description: The value of the probe-requested-at annotation that was last acted on.
                     nullable: true
                     type: string
+                  signals:
+                    description: The signs of a recovery elsewhere that have started probes.
+                    items:
+                      properties:
+                        probedAt:
+                          description: When it started the latest.
+                          format: date-time
+                          type: string
+                        probes:
+                          description: How many probes it has started. It is trusted less with each.
+                          format: int32
+                          type: integer
+                        source:
+                          description: >-
+                            A Service, as namespace/name, or "peer" for the workloads that began to fail
+                            together with this one.
+                          type: string
+                      required:
+                      - probedAt
+                      - probes
+                      - source
+                      type: object
+                    type: array
+                  startedAt:
+                    description: When the latest probe started.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  waitsFor:
+                    description: >-
+                      Services, as namespace/name, that the workload may need and that have no ready
+                      endpoint.
+                    items:
+                      type: string
+                    type: array
                 type: object
               reason:
                 default: Watching
@@ -1110,6 +1169,7 @@ spec:
                     type: object
                   probe:
                     default:
+                      dependsOn: []
                       enabled: true
                       escalate: true
                       maxInterval: 12h
@@ -1118,6 +1178,29 @@ spec:
                       timeout: 10m
                     description: How a tripped workload is tried again.
                     properties:
+                      dependsOn:
+                        default: []
+                        description: |-
+                          Services whose return starts a probe. Those in the workload's namespace, and those that its template or
+                          log names, need no entry.
+                        items:
+                          properties:
+                            name:
+                              description: The Service's name.
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                            namespace:
+                              description: Its namespace, if not the workload's.
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 16
+                        type: array
                       enabled:
                         default: true
                         description: Whether probes start by themselves. One asked for by annotation always runs.

@@ -16,11 +16,11 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [delete]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
-  # Also without a responder, to remove the stand-ins from when there was one.
-  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, delete]}
-  {{- if .Values.responder.enabled }}
-  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [watch, create, patch]}
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
+  # Delete is needed also without a responder, to remove the stand-ins from when there was one.
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch, delete]}
+  {{- if .Values.responder.enabled }}
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [create, patch]}
   {{- end }}
   {{- if .Values.captureLogs }}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}

@@ -9,6 +9,7 @@ mod probe;
 pub mod raise;
 mod rollout;
 pub mod schedule;
+pub mod signals;
 pub mod size;
 mod trip;
 
@@ -32,12 +33,14 @@ const WHILE_CLOSED: &[Check] = &[
     outage::note,
     trip::note_serving,
     trip::trip_or_hold,
+    signals::note_awaited,
 ];
 
 /// A probe can start and be judged in one pass, so each of these asks for its own phase.
 const WHILE_TRIPPED: &[Check] = &[
     schedule::follow,
     open::note_config,
+    signals::note_awaited,
     raise::note,
     open::keep,
     size::keep_running,

@@ -1,6 +1,6 @@
 //! Keeping a tripped workload at zero, until there is a cause to try it again.
 
-use super::{Evidence, Phase, Timers, Transition, contest, raise};
+use super::{Evidence, Phase, Timers, Transition, contest, raise, signals};
 use crate::{
     api::PROBE_ANNOTATION,
     decide::{effects::is_scaling_down, transition::ProbeCause},
@@ -52,6 +52,10 @@ fn probe_cause(evidence: &Evidence, timers: &mut Timers) -> Option<ProbeCause> {
     }
     if raise::earns_probe(evidence) {
         return Some(ProbeCause::Raised);
+    }
+    let sources = signals::due(evidence, timers);
+    if rules.enabled && !sources.is_empty() {
+        return Some(ProbeCause::Signals(sources));
     }
     timers.due_or_set(evidence.status.next_probe_at?).then_some(ProbeCause::Scheduled)
 }

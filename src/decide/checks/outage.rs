@@ -22,6 +22,12 @@ impl Default for OutageRule {
     }
 }
 
+impl OutageRule {
+    pub fn are_together(&self, onset: Time, other: Time) -> bool {
+        onset.since(other).max(other.since(onset)) <= self.within
+    }
+}
+
 /// When another workload began to fail.
 #[derive(Clone, Debug)]
 pub struct Onset {
@@ -45,7 +51,7 @@ pub fn note(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
 fn failing_together(evidence: &Evidence, onset: Time) -> usize {
     let mut by_namespace = BTreeMap::<&str, usize>::new();
     for other in &evidence.facts.onsets {
-        if onset.since(other.at).max(other.at.since(onset)) <= evidence.facts.outage.within {
+        if evidence.facts.outage.are_together(onset, other.at) {
             *by_namespace.entry(&other.namespace).or_default() += 1;
         }
     }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Evidence, Phase, Timers, Transition};
+use super::{Evidence, Phase, Timers, Transition, signals::awaits_second_try};
 use crate::{
     api::{BreakerStatus, LastCrash, Rules, Time},
-    decide::transition::ProbeFailure,
+    decide::transition::{ProbeCause, ProbeFailure},
     model::Pod,
 };
 
@@ -14,9 +14,14 @@ const MOST_RELAUNCHES: usize = 3;
 /// By how much a pod with no probe must outlast the last failed start to count as serving.
 const MARGIN: Duration = Duration::from_secs(5);
 
-pub fn at_start(status: &BreakerStatus, rules: &Rules) -> i32 {
-    let failures = status.probe.as_ref().map_or(0, |probe| probe.failures);
-    let is_full_size = rules.probe.escalate && failures % FULL_SIZE_EVERY == FULL_SIZE_EVERY - 1;
+pub fn at_start(status: &BreakerStatus, rules: &Rules, cause: &ProbeCause) -> i32 {
+    let Some(probe) = &status.probe else { return rules.probe.replicas };
+    // What it waited for is back, and one pod was not enough.
+    let is_second_try = matches!(cause, ProbeCause::Signals(sources) if probe.signals.iter().any(|signal| {
+        sources.contains(&signal.source) && awaits_second_try(probe, signal)
+    }));
+    let is_full_size =
+        rules.probe.escalate && (is_second_try || probe.failures % FULL_SIZE_EVERY == FULL_SIZE_EVERY - 1);
     status.saved_replicas.filter(|_| is_full_size).unwrap_or(rules.probe.replicas)
 }
 

@@ -7,6 +7,7 @@ mod outages;
 mod properties;
 mod refusals;
 mod rules;
+mod signals;
 mod stored;
 mod stranded;
 mod week;

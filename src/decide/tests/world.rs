@@ -8,7 +8,7 @@ use super::kubelet::{APP, container_spec};
 use crate::{
     api::{BreakerStatus, Channel, CrashLoopBreaker, Notification, Reason, Rules, State, Time, Topic},
     decide::{
-        Effect, Facts, Marks, Needs, Outcome, decide,
+        Dependency, Effect, Facts, Marks, Needs, Outcome, decide,
         notices::{Audience, Recipient},
         settle,
     },
@@ -159,6 +159,20 @@ impl World {
             }
         }
         panic!("no trip: {}", self.status().message);
+    }
+
+    /// A Service in the workload's namespace comes or goes.
+    pub fn set_service(&mut self, name: &str, is_ready: bool) {
+        let source = format!("shop/{name}");
+        let dependencies = self.facts.dependencies.get_or_insert_default();
+        dependencies.retain(|known| known.source != source);
+        dependencies.push(Dependency {
+            source,
+            is_named: false,
+            is_ready,
+            returned_at: is_ready.then_some(self.facts.now),
+        });
+        self.look();
     }
 
     pub fn await_probe(&mut self) {

@@ -1,0 +1,98 @@
+//! Signs that the cause is gone: a Service that the workload may need is back, or a peer has recovered.
+
+use std::time::Duration;
+
+use super::{Evidence, Timers, Transition};
+use crate::api::{ProbeStatus, Signal, Time};
+
+/// The source that stands for all workloads that began to fail together with this one. Their names are
+/// other tenants' business.
+pub const PEER: &str = "peer";
+const MOST_AWAITED: usize = 5;
+/// Bounds what a namespace full of new Services can cost.
+const MOST_SIGNALS: usize = 16;
+/// A Service can be ready a moment before it works, so its first return is good for a second probe.
+const SECOND_TRY_AFTER: Duration = Duration::from_secs(20);
+const FIRST_DISTRUST: Duration = Duration::from_mins(1);
+
+/// Something that the workload may need.
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    /// A Service as namespace/name, or `PEER`.
+    pub source: String,
+    /// The workload's template, log or breaker names it.
+    pub is_named: bool,
+    pub is_ready: bool,
+    /// When it was seen to come back. Nobody saw that if no operator ran.
+    pub returned_at: Option<Time>,
+}
+
+pub fn note_awaited(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
+    let known = &evidence.status.probe.as_ref().filter(|_| evidence.status.is_tripped())?.waits_for;
+    // One that is back stays listed until a probe has tried it, so a restart of the operator loses no signal.
+    let is_awaited = |dependency: &&Dependency| !dependency.is_ready || known.contains(&dependency.source);
+    let mut awaited: Vec<&Dependency> =
+        evidence.facts.dependencies.as_ref()?.iter().filter(is_awaited).collect();
+    awaited.sort_by_key(|dependency| (!dependency.is_named, !known.contains(&dependency.source)));
+    let mut sources: Vec<String> =
+        awaited.iter().take(MOST_AWAITED).map(|dependency| dependency.source.clone()).collect();
+    sources.sort();
+    (sources != *known).then_some(Transition::Await(sources))
+}
+
+/// The sources that call for a probe now.
+pub fn due(evidence: &Evidence, timers: &mut Timers) -> Vec<String> {
+    let Some(probe) = &evidence.status.probe else { return Vec::new() };
+    let dependencies = evidence.facts.dependencies.iter().flatten().filter(|dependency| dependency.is_ready);
+    let due = dependencies
+        .filter(|dependency| due_at(evidence, probe, dependency).is_some_and(|time| timers.due_or_set(time)));
+    due.map(|dependency| dependency.source.clone()).take(MOST_SIGNALS).collect()
+}
+
+fn due_at(evidence: &Evidence, probe: &ProbeStatus, dependency: &Dependency) -> Option<Time> {
+    let earlier = probe.signals.iter().find(|signal| signal.source == dependency.source);
+    let is_news = |returned_at: Time| {
+        returned_at >= last_attempt_at(evidence, probe)
+            && earlier.is_none_or(|signal| returned_at > signal.probed_at)
+    };
+    let has_returned =
+        dependency.returned_at.is_some_and(is_news) || probe.waits_for.contains(&dependency.source);
+    match earlier {
+        None => (has_returned && (dependency.is_named || probe.signals.len() < MOST_SIGNALS))
+            .then_some(evidence.now),
+        Some(signal) if awaits_second_try(probe, signal) => Some(evidence.since() + SECOND_TRY_AFTER),
+        Some(signal) => has_returned.then(|| signal.probed_at + distrust(signal)),
+    }
+}
+
+/// When the run that failed last began. What came back after that has not been tried.
+fn last_attempt_at(evidence: &Evidence, probe: &ProbeStatus) -> Time {
+    let of_trip = evidence
+        .status
+        .last_crash
+        .as_ref()
+        .map(|crash| Time(crash.time.0.saturating_sub(crash.ran_for_seconds)));
+    probe.started_at.or(of_trip).unwrap_or(evidence.since())
+}
+
+pub fn awaits_second_try(probe: &ProbeStatus, signal: &Signal) -> bool {
+    signal.probes == 1 && probe.started_at == Some(signal.probed_at)
+}
+
+fn distrust(signal: &Signal) -> Duration {
+    FIRST_DISTRUST * 3u32.pow(signal.probes.clamp(1, 10).unsigned_abs() - 1)
+}
+
+/// Notes that these sources have started a probe.
+pub fn record(probe: &mut ProbeStatus, sources: &[String], now: Time) {
+    probe.waits_for.retain(|awaited| !sources.contains(awaited));
+    for source in sources {
+        match probe.signals.iter_mut().find(|signal| signal.source == *source) {
+            Some(signal) => {
+                signal.probes = signal.probes.saturating_add(1);
+                signal.probed_at = now;
+            }
+            None => probe.signals.push(Signal { source: source.clone(), probes: 1, probed_at: now }),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Probes that start because a dependency is back.
+
+use serde_json::json;
+
+use super::world::World;
+use crate::api::State;
+
+fn waiting_for_db(replicas: i32) -> World {
+    let mut world = World::new(replicas, json!({"probe": {"minInterval": "12h"}}));
+    world.set_service("db", false);
+    world.crash_until_open();
+    world.pass(600);
+    world
+}
+
+#[test]
+fn the_status_names_the_service_and_its_return_starts_a_probe() {
+    let mut world = waiting_for_db(1);
+    assert!(world.status().message.contains("when Service shop/db has a ready endpoint"));
+    world.set_service("db", true);
+    assert!(world.status().message.contains("because Service shop/db has a ready endpoint again"));
+}
+
+#[test]
+fn a_return_that_no_operator_saw_counts_and_a_service_that_was_always_ready_does_not() {
+    for (name, expected) in [("db", State::HalfOpen), ("cache", State::Open)] {
+        let mut world = waiting_for_db(1);
+        world.unattended(|world| {
+            world.set_service(name, true);
+            world
+                .facts
+                .dependencies
+                .iter_mut()
+                .flatten()
+                .for_each(|dependency| dependency.returned_at = None);
+        });
+        assert_eq!(world.status().state, expected);
+    }
+}
+
+#[test]
+fn a_return_during_a_probe_that_fails_starts_the_next_at_once() {
+    let mut world = waiting_for_db(1);
+    world.await_probe();
+    world.set_service("db", true);
+    world.crash(0);
+    assert_eq!((world.status().state, world.status().probe.as_ref().unwrap().failures), (State::HalfOpen, 1));
+}
+
+#[test]
+fn a_first_return_is_good_for_a_second_probe_at_full_size_and_no_third() {
+    let mut world = waiting_for_db(3);
+    world.set_service("db", true);
+    assert_eq!(world.replicas(), 1);
+    world.crash_until_open();
+    world.pass(20);
+    assert_eq!(world.replicas(), 3);
+    world.crash_until_open();
+    world.pass(11 * 3600);
+    assert_eq!(world.status().probe.as_ref().unwrap().failures, 2);
+}
+
+#[test]
+fn a_service_that_flaps_is_trusted_less_each_time_and_costs_another_no_trust() {
+    let mut world = waiting_for_db(1);
+    let mut minutes = Vec::new();
+    for minute in 0..200 {
+        world.set_service("flapper", false);
+        world.pass(60);
+        world.set_service("flapper", true);
+        if world.status().state == State::HalfOpen {
+            minutes.push(minute);
+            world.crash_until_open();
+        }
+    }
+    assert_eq!(minutes, [0, 1, 4, 13, 40, 121]);
+    world.set_service("db", true);
+    assert_eq!(world.status().state, State::HalfOpen);
+}
+
+#[test]
+fn with_probes_off_a_return_starts_none() {
+    let mut world = waiting_for_db(1);
+    world.edit_spec(|rules| rules.probe.enabled = false);
+    world.set_service("db", true);
+    assert!(world.status().state == State::Open && !world.status().message.contains("shop/db"));
+}
