@@ -53,7 +53,8 @@ pub struct ProbeStatus {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Signal {
-    /// A Service, as namespace/name, or "peer" for the workloads that began to fail together with this one.
+    /// A Service, as namespace/name, "peer" for the workloads that began to fail together with this one, or
+    /// "other" for the Services that came after the list was full.
     pub source: String,
     /// How many probes it has started. It is trusted less with each.
     pub probes: i32,

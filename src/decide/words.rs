@@ -1,7 +1,7 @@
 //! What the breaker tells people. Only names that the API server has validated go into commands.
 
 use super::{
-    PEER,
+    checks::signals::{OTHER, PEER},
     serving::{How, Serving},
     transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
 };
@@ -143,7 +143,7 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
     let awaited = status.probe.as_ref().map(|probe| probe.waits_for.join(" or ")).unwrap_or_default();
     let awaited = match awaited.is_empty() || !breaker.spec.rules.probe.enabled {
         true => String::new(),
-        false => format!(" It is tried again when Service {awaited} has a ready endpoint."),
+        false => format!(" It may be waiting for Service {awaited} to get a ready endpoint."),
     };
     Some(format!("{cause}. {action}.{awaited} {}", how_to_recover(breaker)))
 }
@@ -155,10 +155,13 @@ pub fn probing(cause: &ProbeCause) -> String {
         ProbeCause::ConfigChanged => "the pods' configuration changed".into(),
         ProbeCause::Raised => "its replicas were raised".into(),
         ProbeCause::FoundServing => "a pod was found serving".into(),
-        ProbeCause::Signals(sources) => match sources.iter().find(|source| *source != PEER) {
-            Some(service) => format!("Service {service} has a ready endpoint again"),
-            None => String::from("a workload that began to fail together with it has recovered"),
-        },
+        ProbeCause::Signals(sources) => {
+            match sources.iter().map(String::as_str).find(|source| *source != PEER) {
+                Some(OTHER) => "a Service in its namespace has a ready endpoint again".into(),
+                Some(service) => format!("Service {service} has a ready endpoint again"),
+                None => String::from("a workload that began to fail together with it has recovered"),
+            }
+        }
     };
     format!("Trying the workload again, because {cause}. A healthy pod closes the breaker; a crash opens it.")
 }

@@ -196,10 +196,13 @@ impl Pod {
             .last_transition_time
     }
 
-    /// When it stopped being Ready, if that was in the run that still goes on.
+    /// When it stopped being Ready, if all its containers have run on since.
     pub fn last_ready_at(&self) -> Option<Time> {
-        let started = self.status.container_statuses.iter().filter_map(Container::running_since).min()?;
-        self.unready_since().filter(|since| *since > started)
+        let unready_since = self.unready_since()?;
+        let ran_before =
+            |container: &Container| container.running_since().is_some_and(|started| started < unready_since);
+        let containers = &self.status.container_statuses;
+        (!containers.is_empty() && containers.iter().all(ran_before)).then_some(unready_since)
     }
 
     /// A container runs, and has neither passed its startup probe nor used up the time for that.

@@ -92,6 +92,7 @@ impl Operator {
         if self.directory.lock().open(namespace).is_listed {
             return Ok(());
         }
+        let resets = self.directory.lock().resets;
         let (services, slices) = (SERVICES.of(namespace), ENDPOINT_SLICES.of(namespace));
         futures::try_join!(
             self.cluster.for_each(&services, |service| {
@@ -101,7 +102,8 @@ impl Operator {
                 self.directory.lock().note_slice(&slice, Seen::Listed, Time::now());
             }),
         )?;
-        self.directory.lock().open(namespace).is_listed = true;
+        let mut directory = self.directory.lock();
+        directory.open(namespace).is_listed = directory.resets == resets;
         Ok(())
     }
 
@@ -137,7 +139,7 @@ impl Operator {
             Event::Deleted(object) => on(&object, Seen::Deleted),
             // Changes may have been missed.
             Event::ListEnded => {
-                self.directory.lock().keep_only(|_| false);
+                self.directory.lock().reset();
                 self.wake_noted(None, |_, notes| !notes.dependencies.namespaces.is_empty());
                 self.republish_all();
             }

@@ -12,6 +12,8 @@ use crate::{
 #[derive(Default)]
 pub struct Directory {
     namespaces: BTreeMap<String, Services>,
+    /// How often it was emptied. A list that began before that has lost its first part.
+    pub resets: u64,
 }
 
 #[derive(Default)]
@@ -46,6 +48,11 @@ impl Directory {
     /// From now on the namespace's events are kept.
     pub fn open(&mut self, namespace: &str) -> &mut Services {
         self.namespaces.entry(namespace.into()).or_default()
+    }
+
+    pub fn reset(&mut self) {
+        self.namespaces.clear();
+        self.resets += 1;
     }
 
     pub fn keep_only(&mut self, is_needed: impl Fn(&str) -> bool) {

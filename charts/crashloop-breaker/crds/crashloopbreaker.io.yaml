@@ -769,9 +769,9 @@ spec:
                           format: int32
                           type: integer
                         source:
-                          description: >-
-                            A Service, as namespace/name, or "peer" for the workloads that began to fail
-                            together with this one.
+                          description: |-
+                            A Service, as namespace/name, "peer" for the workloads that began to fail together with this one, or
+                            "other" for the Services that came after the list was full.
                           type: string
                       required:
                       - probedAt

@@ -39,6 +39,10 @@ pub fn judge(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
 
 /// Pods that need each other crash until all are up, so a probe of several fails only at a burst.
 fn fatal_crash(evidence: &Evidence) -> Option<LastCrash> {
+    // A pod that has been Ready in its present run is owed the timeout, whatever its siblings do.
+    if evidence.current_pods().any(|pod| pod.last_ready_at().is_some()) {
+        return None;
+    }
     let is_of_several = evidence.rules.probe.escalate && evidence.workload.capacity > 1;
     let has_burst = |pod: &Pod| {
         pod.containers().any(|container| container.deaths() >= evidence.rules.trip.restarts_per_burst)

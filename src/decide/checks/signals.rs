@@ -1,6 +1,6 @@
 //! Signs that the cause is gone: a Service that the workload may need is back, or a peer has recovered.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use super::{Evidence, Timers, Transition};
 use crate::api::{ProbeStatus, Signal, Time};
@@ -9,8 +9,9 @@ use crate::api::{ProbeStatus, Signal, Time};
 /// other tenants' business.
 pub const PEER: &str = "peer";
 const MOST_AWAITED: usize = 5;
-/// Bounds what a namespace full of new Services can cost.
+/// Bounds what a namespace full of new Services can cost. Further ones share the source `OTHER`.
 const MOST_SIGNALS: usize = 16;
+pub const OTHER: &str = "other";
 /// A Service can be ready a moment before it works, so its first return is good for a second probe.
 const SECOND_TRY_AFTER: Duration = Duration::from_secs(20);
 const FIRST_DISTRUST: Duration = Duration::from_mins(1);
@@ -28,9 +29,14 @@ pub struct Dependency {
 }
 
 pub fn note_awaited(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
-    let known = &evidence.status.probe.as_ref().filter(|_| evidence.status.is_tripped())?.waits_for;
-    // One that is back stays listed until a probe has tried it, so a restart of the operator loses no signal.
-    let is_awaited = |dependency: &&Dependency| !dependency.is_ready || known.contains(&dependency.source);
+    let probe = evidence.status.probe.as_ref().filter(|_| evidence.status.is_tripped())?;
+    let known = &probe.waits_for;
+    // One that is back for the first time stays listed until a probe has tried it, so a restart of the
+    // operator does not lose that.
+    let is_untried = |dependency: &Dependency| {
+        known.contains(&dependency.source) && record_of(probe, dependency).is_none()
+    };
+    let is_awaited = |dependency: &&Dependency| !dependency.is_ready || is_untried(dependency);
     let mut awaited: Vec<&Dependency> =
         evidence.facts.dependencies.as_ref()?.iter().filter(is_awaited).collect();
     awaited.sort_by_key(|dependency| (!dependency.is_named, !known.contains(&dependency.source)));
@@ -46,11 +52,26 @@ pub fn due(evidence: &Evidence, timers: &mut Timers) -> Vec<String> {
     let dependencies = evidence.facts.dependencies.iter().flatten().filter(|dependency| dependency.is_ready);
     let due = dependencies
         .filter(|dependency| due_at(evidence, probe, dependency).is_some_and(|time| timers.due_or_set(time)));
-    due.map(|dependency| dependency.source.clone()).take(MOST_SIGNALS).collect()
+    let sources: BTreeSet<&str> = due.map(|dependency| source_of(probe, dependency)).collect();
+    sources.into_iter().take(MOST_SIGNALS).map(Into::into).collect()
+}
+
+fn source_of<'a>(probe: &ProbeStatus, dependency: &'a Dependency) -> &'a str {
+    let has_record = probe.signals.iter().any(|signal| signal.source == dependency.source);
+    if has_record || dependency.is_named || probe.signals.len() < MOST_SIGNALS {
+        &dependency.source
+    } else {
+        OTHER
+    }
+}
+
+fn record_of<'a>(probe: &'a ProbeStatus, dependency: &Dependency) -> Option<&'a Signal> {
+    let source = source_of(probe, dependency);
+    probe.signals.iter().find(|signal| signal.source == source)
 }
 
 fn due_at(evidence: &Evidence, probe: &ProbeStatus, dependency: &Dependency) -> Option<Time> {
-    let earlier = probe.signals.iter().find(|signal| signal.source == dependency.source);
+    let earlier = record_of(probe, dependency);
     let is_news = |returned_at: Time| {
         returned_at >= last_attempt_at(evidence, probe)
             && earlier.is_none_or(|signal| returned_at > signal.probed_at)
@@ -58,8 +79,7 @@ fn due_at(evidence: &Evidence, probe: &ProbeStatus, dependency: &Dependency) -> 
     let has_returned =
         dependency.returned_at.is_some_and(is_news) || probe.waits_for.contains(&dependency.source);
     match earlier {
-        None => (has_returned && (dependency.is_named || probe.signals.len() < MOST_SIGNALS))
-            .then_some(evidence.now),
+        None => has_returned.then_some(evidence.now),
         Some(signal) if awaits_second_try(probe, signal) => Some(evidence.since() + SECOND_TRY_AFTER),
         Some(signal) => has_returned.then(|| signal.probed_at + distrust(signal)),
     }

@@ -30,6 +30,8 @@ pub fn grow(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     // From a count that has a manager, the operator would become it, and the next apply would conflict.
     let may_grow = evidence.phase() == Phase::Probing
         && evidence.rules.probe.escalate
+        // Only once: a count that is lowered afterwards is someone else's.
+        && evidence.status.probe.as_ref()?.replicas != evidence.status.saved_replicas
         && workload.capacity_manager.is_none()
         && (1..evidence.status.saved_replicas?).contains(&workload.capacity);
     let serves_from =

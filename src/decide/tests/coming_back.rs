@@ -139,3 +139,31 @@ fn a_probe_waits_for_a_startup_probe_that_has_time_left() {
     world.pass(1800);
     assert_eq!(world.status().state, State::HalfOpen);
 }
+
+fn grown(replicas: i32) -> World {
+    let mut world = World::with_readiness_probe(replicas, json!({}));
+    world.crash_until_open();
+    world.await_probe();
+    world.start(0, true);
+    world
+}
+
+#[test]
+fn a_siblings_burst_does_not_fail_a_probe_whose_serving_pod_is_unready_for_a_moment() {
+    let mut world = grown(2);
+    (0..3).for_each(|_| world.crash(1));
+    world.pass(30);
+    world.set_ready(0, false);
+    world.pass(3);
+    assert_eq!(world.standing(), (State::HalfOpen, Reason::Probing, 2));
+}
+
+#[test]
+fn a_probe_grows_once_and_leaves_a_lowered_count_alone() {
+    let mut world = grown(10);
+    // Through `/scale`, which leaves no manager.
+    world.workload().capacity = 3;
+    world.look();
+    world.pass(121);
+    assert_eq!(world.standing(), (State::Closed, Reason::ProbeSucceeded, 3));
+}

@@ -16,7 +16,7 @@ fn waiting_for_db(replicas: i32) -> World {
 #[test]
 fn the_status_names_the_service_and_its_return_starts_a_probe() {
     let mut world = waiting_for_db(1);
-    assert!(world.status().message.contains("when Service shop/db has a ready endpoint"));
+    assert!(world.status().message.contains("waiting for Service shop/db"));
     world.set_service("db", true);
     assert!(world.status().message.contains("because Service shop/db has a ready endpoint again"));
 }
@@ -83,5 +83,33 @@ fn with_probes_off_a_return_starts_none() {
     let mut world = waiting_for_db(1);
     world.edit_spec(|rules| rules.probe.enabled = false);
     world.set_service("db", true);
+    assert!(world.status().state == State::Open && !world.status().message.contains("shop/db"));
+}
+
+#[test]
+fn a_namespace_full_of_new_services_costs_few_probes_and_does_not_hide_the_real_one() {
+    let mut world = waiting_for_db(1);
+    for index in 0..100 {
+        world.pass(10);
+        world.set_service(&format!("new-{index}"), true);
+        world.crash_until_open();
+    }
+    assert!(world.status().probe.as_ref().unwrap().failures <= 22);
+    for _ in 0..240 {
+        world.pass(60);
+        world.crash_until_open();
+    }
+    world.set_service("db", true);
+    assert_eq!(world.status().state, State::HalfOpen);
+}
+
+#[test]
+fn a_service_that_is_ready_but_distrusted_is_not_said_to_be_down() {
+    let mut world = waiting_for_db(1);
+    for is_ready in [true, true, false, true] {
+        world.pass(20);
+        world.crash_until_open();
+        world.set_service("db", is_ready);
+    }
     assert!(world.status().state == State::Open && !world.status().message.contains("shop/db"));
 }
