@@ -12,8 +12,10 @@ const MOST_AWAITED: usize = 5;
 /// Bounds what a namespace full of new Services can cost. Further ones share the source `OTHER`.
 const MOST_SIGNALS: usize = 16;
 pub const OTHER: &str = "other";
+/// Until the nodes' proxies have learnt of an endpoint, a call to it is refused.
+const PROXY_DELAY: Duration = Duration::from_secs(2);
 /// A Service can be ready a moment before it works, so its first return is good for a second probe.
-const SECOND_TRY_AFTER: Duration = Duration::from_secs(20);
+const SECOND_TRY_AFTER: Duration = Duration::from_secs(10);
 const FIRST_DISTRUST: Duration = Duration::from_mins(1);
 
 /// Something that the workload may need.
@@ -78,10 +80,11 @@ fn due_at(evidence: &Evidence, probe: &ProbeStatus, dependency: &Dependency) -> 
     };
     let has_returned =
         dependency.returned_at.is_some_and(is_news) || probe.waits_for.contains(&dependency.source);
+    let reachable_at = dependency.returned_at.map_or(evidence.now, |returned_at| returned_at + PROXY_DELAY);
     match earlier {
-        None => has_returned.then_some(evidence.now),
+        None => has_returned.then_some(reachable_at),
         Some(signal) if awaits_second_try(probe, signal) => Some(evidence.since() + SECOND_TRY_AFTER),
-        Some(signal) => has_returned.then(|| signal.probed_at + distrust(signal)),
+        Some(signal) => has_returned.then(|| reachable_at.max(signal.probed_at + distrust(signal))),
     }
 }
 

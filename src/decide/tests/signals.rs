@@ -5,6 +5,14 @@ use serde_json::json;
 use super::world::World;
 use crate::api::State;
 
+impl World {
+    /// And gives the nodes' proxies their time.
+    fn bring_back(&mut self, service: &str) {
+        self.set_service(service, true);
+        self.pass(2);
+    }
+}
+
 fn waiting_for_db(replicas: i32) -> World {
     let mut world = World::new(replicas, json!({"probe": {"minInterval": "12h"}}));
     world.set_service("db", false);
@@ -17,7 +25,7 @@ fn waiting_for_db(replicas: i32) -> World {
 fn the_status_names_the_service_and_its_return_starts_a_probe() {
     let mut world = waiting_for_db(1);
     assert!(world.status().message.contains("waiting for Service shop/db"));
-    world.set_service("db", true);
+    world.bring_back("db");
     assert!(world.status().message.contains("because Service shop/db has a ready endpoint again"));
 }
 
@@ -42,7 +50,7 @@ fn a_return_that_no_operator_saw_counts_and_a_service_that_was_always_ready_does
 fn a_return_during_a_probe_that_fails_starts_the_next_at_once() {
     let mut world = waiting_for_db(1);
     world.await_probe();
-    world.set_service("db", true);
+    world.bring_back("db");
     world.crash(0);
     assert_eq!((world.status().state, world.status().probe.as_ref().unwrap().failures), (State::HalfOpen, 1));
 }
@@ -50,10 +58,10 @@ fn a_return_during_a_probe_that_fails_starts_the_next_at_once() {
 #[test]
 fn a_first_return_is_good_for_a_second_probe_at_full_size_and_no_third() {
     let mut world = waiting_for_db(3);
-    world.set_service("db", true);
+    world.bring_back("db");
     assert_eq!(world.replicas(), 1);
     world.crash_until_open();
-    world.pass(20);
+    world.pass(10);
     assert_eq!(world.replicas(), 3);
     world.crash_until_open();
     world.pass(11 * 3600);
@@ -66,15 +74,15 @@ fn a_service_that_flaps_is_trusted_less_each_time_and_costs_another_no_trust() {
     let mut minutes = Vec::new();
     for minute in 0..200 {
         world.set_service("flapper", false);
-        world.pass(60);
-        world.set_service("flapper", true);
+        world.pass(58);
+        world.bring_back("flapper");
         if world.status().state == State::HalfOpen {
             minutes.push(minute);
             world.crash_until_open();
         }
     }
     assert_eq!(minutes, [0, 1, 4, 13, 40, 121]);
-    world.set_service("db", true);
+    world.bring_back("db");
     assert_eq!(world.status().state, State::HalfOpen);
 }
 
@@ -82,7 +90,7 @@ fn a_service_that_flaps_is_trusted_less_each_time_and_costs_another_no_trust() {
 fn with_probes_off_a_return_starts_none() {
     let mut world = waiting_for_db(1);
     world.edit_spec(|rules| rules.probe.enabled = false);
-    world.set_service("db", true);
+    world.bring_back("db");
     assert!(world.status().state == State::Open && !world.status().message.contains("shop/db"));
 }
 
@@ -90,8 +98,8 @@ fn with_probes_off_a_return_starts_none() {
 fn a_namespace_full_of_new_services_costs_few_probes_and_does_not_hide_the_real_one() {
     let mut world = waiting_for_db(1);
     for index in 0..100 {
-        world.pass(10);
-        world.set_service(&format!("new-{index}"), true);
+        world.pass(5);
+        world.bring_back(&format!("new-{index}"));
         world.crash_until_open();
     }
     assert!(world.status().probe.as_ref().unwrap().failures <= 22);
@@ -99,7 +107,7 @@ fn a_namespace_full_of_new_services_costs_few_probes_and_does_not_hide_the_real_
         world.pass(60);
         world.crash_until_open();
     }
-    world.set_service("db", true);
+    world.bring_back("db");
     assert_eq!(world.status().state, State::HalfOpen);
 }
 
