@@ -102,7 +102,7 @@ fn restarting_the_api_server_changes_no_outcome() {
 
 #[test]
 fn nine_previews_that_fail_together_hold_only_their_own_namespace() {
-    upgrade("--set outage.workloads=10");
+    upgrade("--set outage.workloads=10,outage.window=15m");
     let (previews, shop) = (Space::new("previews"), Space::new("shop"));
     let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "8s"}});
     let held: Vec<App> = (0..9)

@@ -51,7 +51,7 @@ fn keda_is_paused_and_its_annotation_goes_back_as_it_was() {
         let annotations = || api::get(&path)["metadata"]["annotations"].take();
         apply(owners);
         let before = annotations();
-        let app = space.tripped(name, json!({}));
+        let app = space.tripped(name, json!({"probe": {"escalate": false}}));
         assert_eq!(annotations()[PAUSE], "0");
         app.mend();
         app.request_probe();

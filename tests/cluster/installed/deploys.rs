@@ -76,7 +76,7 @@ fn a_paused_deployment_resets_when_it_is_resumed() {
     let app = space.tripped("bot", json!({}));
     space.kubectl("rollout pause deployment/bot");
     app.deploy_fix();
-    app.raise_unprobed(3);
+    app.raise(3);
     assert_eq!(app.status()["reason"], "CrashLooping");
     space.kubectl("rollout resume deployment/bot");
     app.await_back("Deployed", 3);
@@ -94,7 +94,7 @@ fn a_template_that_is_only_spelled_another_way_is_still_guarded() {
     app.crash_until_open();
     assert_eq!(app.status()["revision"], "2");
     space.kubectl("rollout pause deployment/bot");
-    app.raise_unprobed(3);
+    app.raise(3);
     assert_eq!(app.status()["state"], "Open", "pausing is no deploy");
 }
 

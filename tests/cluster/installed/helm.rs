@@ -16,7 +16,7 @@ fn helm(version: u8, space: &Space, flags: &str) {
 
 fn tripped_release(version: u8, space: &Space, spec: Value) -> App<'_> {
     let app = space.app("bot");
-    app.guard(spec);
+    app.guard(merged(probing(), spec));
     helm(version, space, "");
     app.await_trip();
     app
@@ -45,7 +45,7 @@ fn helm_4_upgrades_during_a_probe() {
     let space = Space::new("helm-probe");
     let app = tripped_release(4, &space, json!({"health": {"stableFor": "1h"}}));
     mend_setting(&space);
-    app.await_ready(1);
+    app.await_ready(2);
     assert_eq!(app.status()["state"], "HalfOpen");
     helm(4, &space, "--set build=b,setting=good,replicas=3");
     app.await_back("Deployed", 3);

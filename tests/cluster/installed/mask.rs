@@ -5,7 +5,7 @@ use crate::support::{shell::assert_has, *};
 #[test]
 fn a_client_that_forces_the_replicas_back_starts_no_pod_and_no_write_war() {
     let space = Space::new("contested");
-    let app = space.tripped("bot", json!({"probe": {"enabled": false}}));
+    let app = space.tripped("bot", json!({}));
     app.await_mask();
     let created =
         || space.kubectl("get events --field-selector involvedObject.kind=Pod,reason=Scheduled -o name");
@@ -44,7 +44,7 @@ fn a_client_that_forces_the_replicas_back_starts_no_pod_and_no_write_war() {
 #[test]
 fn a_raise_earns_a_probe_and_becomes_the_count() {
     let space = Space::new("raised");
-    let app = space.tripped("bot", json!({}));
+    let app = space.tripped("bot", probing());
     app.await_mask();
     app.mend();
     app.scale(3);

@@ -1,6 +1,7 @@
 pub mod answer;
 mod autoscalers;
 mod bad_input;
+pub mod coming_back;
 mod deploys;
 pub mod fleet;
 mod giving_back;

@@ -7,8 +7,7 @@ use crate::support::{
 fn a_dead_workload_stays_open_through_five_probes_and_closes_when_its_dependency_returns() {
     let space = Space::new("probes");
     let app = space.tripped("bot", json!({}));
-    let probe_every =
-        |interval| json!({"spec": {"probe": {"minInterval": interval, "maxInterval": interval}}});
+    let probe_every = |interval| json!({"spec": {"probe": {"enabled": true, "minInterval": interval, "maxInterval": interval}}});
     api::merge(&app.breaker_path(), &probe_every("2s"));
     let (tripped_at, incident) = (app.status()["trippedAt"].clone(), app.status()["incident"]["id"].clone());
     app.await_failed_probes(5);
@@ -54,7 +53,7 @@ fn a_probe_pod_that_cannot_be_scheduled_does_not_close_it() {
         anchor.scale(0);
         until("the anchor to go", || anchor.pods().is_empty());
     });
-    assert_has(&message, &["no pod was Ready within 12s"]);
+    assert_has(&message, &["no pod was Ready within 12s", "cannot be scheduled", "affinity"]);
 }
 
 #[test]

@@ -1,4 +1,5 @@
 mod clocks;
+mod coming_back;
 mod faults;
 mod leadership;
 pub mod life;

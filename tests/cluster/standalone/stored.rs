@@ -44,7 +44,10 @@ pub fn store(app: &App, name: &str, rollout: &Value) {
     let status = merged(stored["status"].clone(), json!({"rollout": rollout}));
     let saved = api::merge(&format!("{path}/status"), &json!({"status": status}));
     assert_kept(&saved, &json!({"spec": stored["spec"], "status": status}));
-    api::merge(&path, &json!({"spec": merged(app::quick_rules(), json!({"mode": "Enforce"}))}));
+    api::merge(
+        &path,
+        &json!({"spec": merged(merged(app::quick_rules(), probing()), json!({"mode": "Enforce"}))}),
+    );
 }
 
 #[test]
@@ -66,13 +69,14 @@ fn a_stored_open_breaker_probes_once_and_closes_only_on_evidence() {
     until("the overdue probe", || app.pods().len() == 1);
     assert_eq!(app.status()["state"], "HalfOpen");
     app.start_pods_until_at(3);
-    assert_eq!(app.status()["reason"], "ProbeSucceeded");
+    app.await_reason("ProbeSucceeded");
 }
 
 #[test]
 fn a_stored_probe_with_no_evidence_fails_and_a_deploy_gives_the_replicas_back() {
     let space = Space::new("stored-probe");
     let app = restore(&space, "half-open", 1);
+    api::merge(&app.breaker_path(), &json!({"spec": {"probe": {"timeout": "1s"}}}));
     let _operator = Operator::start(&space, "");
     app.await_trip();
     assert_eq!(app.status()["reason"], "ProbeFailed");

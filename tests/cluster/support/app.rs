@@ -84,8 +84,13 @@ pub fn quick_rules() -> Value {
     json!({
         "trip": {"burstThreshold": 1, "burstCooldown": "2s", "restartsPerBurst": 1},
         "health": {"stableFor": "3s"},
-        "probe": {"minInterval": "1h"},
+        "probe": {"enabled": false, "minInterval": "1h"},
     })
+}
+
+/// Probes also start by themselves, though not by the clock within a test.
+pub fn probing() -> Value {
+    json!({"probe": {"enabled": true, "minInterval": "30m"}})
 }
 
 pub struct App<'a> {
@@ -200,8 +205,7 @@ impl App<'_> {
 
     /// The operator has seen every earlier change to the workload once it has noted this one.
     #[track_caller]
-    pub fn raise_unprobed(&self, count: u32) {
-        api::merge(&self.breaker_path(), &json!({"spec": {"probe": {"enabled": false}}}));
+    pub fn raise(&self, count: u32) {
         self.scale(count);
         self.space.until("the raise to be noted", || self.status()["savedReplicas"] == count);
     }

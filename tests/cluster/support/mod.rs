@@ -11,7 +11,7 @@ pub mod staged;
 
 use std::time::{Duration, Instant};
 
-pub use app::{App, Manifest};
+pub use app::{App, Manifest, probing};
 pub use serde_json::{Value, json};
 pub use shell::{BINARY, SYSTEM};
 pub use space::Space;
