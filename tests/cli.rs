@@ -193,6 +193,25 @@ fn scan_gives_the_same_answer_for_every_form_of_a_dump() {
 }
 
 #[test]
+fn scan_reads_the_nulls_that_client_libraries_write() {
+    let mut with_nulls = dump();
+    for pod in with_nulls["items"].as_array_mut().unwrap() {
+        pod["metadata"]["resourceVersion"] = Value::Null;
+        for path in [
+            "/status/conditions/0",
+            "/status/containerStatuses/0",
+            "/status/containerStatuses/0/state/waiting",
+        ] {
+            if let Some(object) = pod.pointer_mut(path) {
+                object["message"] = Value::Null;
+                object["ready"] = Value::Null;
+            }
+        }
+    }
+    assert_eq!(rows("scan -f {}", with_nulls.to_string()), rows("scan -f {}", dump().to_string()));
+}
+
+#[test]
 fn scan_tells_an_empty_list_from_a_file_with_no_pods() {
     let empty = r#"{"apiVersion": "v1", "items": [], "kind": "List"}"#;
     assert!(printed("scan -f {}", empty).starts_with("Nothing is crash-looping"));

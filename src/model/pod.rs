@@ -27,6 +27,7 @@ pub struct PodMeta {
     pub name: String,
     pub namespace: String,
     pub uid: String,
+    #[serde(deserialize_with = "nullable")]
     pub resource_version: String,
     #[serde(deserialize_with = "nullable")]
     pub labels: PodLabels,
@@ -87,6 +88,7 @@ pub struct PodCondition {
     #[serde(rename = "type")]
     pub kind: String,
     pub status: String,
+    #[serde(deserialize_with = "nullable")]
     pub message: String,
     pub last_transition_time: Option<Time>,
 }
@@ -96,6 +98,7 @@ pub struct PodCondition {
 pub struct Container {
     pub name: String,
     pub restart_count: u32,
+    #[serde(deserialize_with = "nullable")]
     pub ready: bool,
     pub started: Option<bool>,
     #[serde(deserialize_with = "nullable")]
@@ -121,6 +124,7 @@ pub struct Running {
 #[serde(default)]
 pub struct Waiting {
     pub reason: String,
+    #[serde(deserialize_with = "nullable")]
     pub message: String,
 }
 
