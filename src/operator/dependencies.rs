@@ -33,18 +33,18 @@ impl Operator {
     ) -> Result<Vec<Dependency>> {
         let (key, rules) = (workload.key(), &breaker.spec.rules.probe);
         let mut hosts = Hosts::default();
-        let mut listed = BTreeSet::new();
+        let mut listed_namespaces = BTreeSet::new();
         for service in &rules.depends_on {
             let namespace = service.namespace.as_deref().unwrap_or(&key.namespace);
             hosts.add(&service.name, namespace);
-            listed.insert((namespace, service.name.as_str()));
+            listed_namespaces.insert(namespace);
         }
         let crash = breaker.status.as_ref().and_then(|status| status.last_crash.as_ref());
         hosts.find_in(crash.and_then(|crash| crash.log_tail.as_deref()).unwrap_or_default());
         hosts.find_in(&workload.template.settings);
 
         let mut namespaces = BTreeSet::from([key.namespace.clone()]);
-        for namespace in listed.iter().map(|(namespace, _)| *namespace).chain(hosts.namespaces()) {
+        for namespace in listed_namespaces.into_iter().chain(hosts.namespaces()) {
             if namespaces.len() <= MOST_NAMESPACES
                 && self.fleet.lock().namespaces.get(&namespace.into()).is_some()
             {
