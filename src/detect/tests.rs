@@ -138,3 +138,16 @@ fn a_listed_loop_is_inherited_only_if_its_status_shows_it_to_be_old() {
         assert_eq!(inherited, expected, "{restarts} restarts, {pause}, {unready_since}");
     }
 }
+
+#[test]
+fn an_old_loop_stays_old_when_it_crashes_again_before_anyone_has_counted_it() {
+    let (mut tracker, key) = (Tracker::default(), key());
+    let mut listed = pod("a", "v1", None, &container(40, &backing_off(), &ended(at(-3), at(-2))));
+    listed.status.conditions = serde_json::from_value(
+        json!([{"type": "Ready", "status": "False", "lastTransitionTime": at(-3600)}]),
+    )
+    .unwrap();
+    tracker.observe(&key, &listed, Origin::Listed, at(0));
+    tracker.observe(&key, &pod("a", "v1", None, &death(1, 41).1), Origin::Watched, at(1));
+    assert!(tracker.crashes(&key, at(1)).0[0].is_inherited(&Trip::default()));
+}

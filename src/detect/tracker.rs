@@ -186,7 +186,12 @@ impl TrackedPod {
                 Origin::Listed => finished,
             };
             let report = report(pod, container, end, &run, time);
-            let mut runs = known.map(|index| self.containers.remove(index).runs).unwrap_or_default();
+            let earlier = known.map(|index| self.containers.remove(index));
+            // The next run can erase the signs of age from the status, before a breaker has seen them.
+            let was_old = earlier.as_ref().is_some_and(|earlier| {
+                earlier.is_of_old_loop && earlier.news.is_some() && now.since(earlier.seen_at) <= FRESH
+            });
+            let mut runs = earlier.map(|earlier| earlier.runs).unwrap_or_default();
             runs.insert(0, (identify(end), run, origin));
             runs.truncate(MAX_RESTARTS_PER_BURST);
             self.containers.push(TrackedContainer {
@@ -194,7 +199,7 @@ impl TrackedPod {
                 runs,
                 finished_at: end.finished_at,
                 backing_off: false,
-                is_of_old_loop: is_old_loop(pod, container, now),
+                is_of_old_loop: was_old || is_old_loop(pod, container, now),
                 running_since: None,
                 ready_from: None,
                 seen_at: now,
