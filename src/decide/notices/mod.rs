@@ -3,20 +3,16 @@
 //! A message is owed whenever the state differs from what the owner was last told. That is asked after
 //! the effects, so a message says only what has happened.
 
+mod tell;
+
 use std::time::Duration;
 
-use super::{
-    Facts,
-    timers::Timers,
-    transition::{Event, EventReason},
-    words,
-};
+use super::{Facts, timers::Timers, transition::Event};
 use crate::api::{
-    BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Delivery, DeliveryState, Incident, Notification,
-    Reason, State, Time, Told, Topic, Truth,
+    BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Notification, Reason, State, Told,
+    Truth,
 };
 
-const KEPT_NOTIFICATIONS: usize = 8;
 const MOST_TRIP_MESSAGES: usize = 3;
 const LIMIT_PERIOD: Duration = Duration::from_hours(1);
 const HEALTH_THAT_ENDS_AN_INCIDENT: Duration = Duration::from_hours(1);
@@ -70,11 +66,11 @@ pub fn follow(
         let may_speak = told.recent.len() < MOST_TRIP_MESSAGES || breaker.is_deleting();
         let window = breaker.spec.rules.trip.window.get();
         if may_speak && owes_trip(status, &told, &incident, timers) {
-            events = tell_of_trip(status, &mut told, &incident, audience, facts.now);
+            events = tell::of_trip(status, &mut told, &incident, audience, facts.now);
         } else if let Some(reason) =
             owed_close(status, &told, &incident, window, timers).filter(|_| may_speak)
         {
-            tell_of_close(status, &mut told, &incident, reason, audience, facts.now);
+            tell::of_close(status, &mut told, &incident, reason, audience, facts.now);
         }
         if !told.tripped && is_over(status, &incident, window, timers) {
             status.incident = None;
@@ -125,103 +121,4 @@ fn is_over(status: &BreakerStatus, incident: &Incident, window: Duration, timers
         || healthy.is_some_and(|healthy| {
             timers.due_or_set(healthy.last_transition_time + HEALTH_THAT_ENDS_AN_INCIDENT)
         })
-}
-
-fn tell_of_trip(
-    status: &mut BreakerStatus,
-    told: &mut Told,
-    incident: &Incident,
-    audience: &Audience,
-    now: Time,
-) -> Vec<Event> {
-    let is_first = told.incident != incident.id;
-    let corrects_refusal = !is_first && told.tripped;
-    // A receiver that was not told of the recovery still knows it as tripped.
-    let deliveries =
-        deliveries(audience, |recipient| is_first || corrects_refusal || recipient.wants_recovery);
-    let unusable = deliveries.iter().filter(|delivery| delivery.channel.is_none());
-    let events = unusable
-        .map(|delivery| Event {
-            warning: true,
-            reason: EventReason::UnknownReceiver,
-            message: words::unknown_receiver(&delivery.receiver),
-        })
-        .collect();
-
-    told.incident.clone_from(&incident.id);
-    told.trips = if is_first { 1 } else { told.trips.saturating_add(1) };
-    told.tripped = true;
-    told.refused = status.scale_down_refused_since().is_some();
-    told.recent.extend((!deliveries.is_empty()).then_some(now));
-    let is_last_for_now = told.recent.len() >= MOST_TRIP_MESSAGES;
-    let notification = Notification {
-        time: status.tripped_at.filter(|_| !corrects_refusal).unwrap_or(now),
-        revision: status.revision.clone(),
-        saved_replicas: status.saved_replicas.unwrap_or_default(),
-        next_probe_at: status.next_probe_at,
-        refusal: status
-            .condition(ConditionType::Ready)
-            .filter(|_| told.refused)
-            .map(|ready| ready.message.clone()),
-        quiet_until: told.recent.first().filter(|_| is_last_for_now).map(|first| *first + LIMIT_PERIOD),
-        crash: status.last_crash.clone(),
-        deliveries,
-        ..notification(Reason::CrashLooping, told, incident, audience)
-    };
-    post(status, notification);
-    events
-}
-
-fn tell_of_close(
-    status: &mut BreakerStatus,
-    told: &mut Told,
-    incident: &Incident,
-    reason: Reason,
-    audience: &Audience,
-    now: Time,
-) {
-    told.tripped = false;
-    told.refused = false;
-    let of_trip = status.notifications.last();
-    let notification = Notification {
-        time: now,
-        revision: of_trip.and_then(|trip| trip.revision.clone()),
-        saved_replicas: of_trip.map_or(0, |trip| trip.saved_replicas),
-        deliveries: deliveries(audience, |recipient| recipient.wants_recovery),
-        ..notification(reason, told, incident, audience)
-    };
-    post(status, notification);
-}
-
-fn notification(reason: Reason, told: &Told, incident: &Incident, audience: &Audience) -> Notification {
-    let repeat = if told.trips > 1 { format!("-{}", told.trips) } else { String::new() };
-    Notification {
-        id: format!("{}-{}{repeat}", told.incident, Topic::of(reason).word()),
-        incident: told.incident.clone(),
-        reason,
-        owner: audience.owner.clone(),
-        failing_since: incident.started_at,
-        ..Notification::default()
-    }
-}
-
-fn deliveries(audience: &Audience, is_for: impl Fn(&Recipient) -> bool) -> Vec<Delivery> {
-    let delivery = |recipient: &Recipient| Delivery {
-        receiver: recipient.receiver.clone(),
-        channel: recipient.channel.clone().ok(),
-        state: if recipient.channel.is_ok() { DeliveryState::Pending } else { DeliveryState::Failed },
-        attempts: 0,
-        next_attempt_at: None,
-        error: recipient.channel.clone().err(),
-    };
-    audience.recipients.iter().filter(|recipient| is_for(recipient)).map(delivery).collect()
-}
-
-fn post(status: &mut BreakerStatus, notification: Notification) {
-    let notifications = &mut status.notifications;
-    notifications.retain(|known| known.is_pending() || known.incident == notification.incident);
-    if !notification.deliveries.is_empty() {
-        notifications.push(notification);
-        notifications.drain(..notifications.len().saturating_sub(KEPT_NOTIFICATIONS));
-    }
 }
