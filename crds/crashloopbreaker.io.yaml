@@ -81,18 +81,24 @@ spec:
               mode:
                 default: Enforce
                 description: >-
-                  Enforce acts. Observe decides and reports, but touches nothing and sends
-                  nothing.
+                  Enforce acts. Notify tells the owner, and touches nothing. Observe only writes
+                  the status and Events.
                 enum:
                 - Enforce
                 - Observe
+                - Notify
                 type: string
               notify:
                 default:
+                  holds: true
                   receivers:
                   - default
-                description: Who is told about a trip.
+                description: Who is told about a loop.
                 properties:
+                  holds:
+                    default: true
+                    description: Whether they are also told of a loop that is left running.
+                    type: boolean
                   receivers:
                     default:
                     - default
@@ -412,13 +418,13 @@ spec:
                 nullable: true
                 type: string
               incident:
-                description: The incident that is going on, or that another trip would continue.
+                description: The incident that is going on, or that another trip or hold would continue.
                 nullable: true
                 properties:
                   closedAt:
                     description: |-
-                      When the breaker closed. A trip of the same revision continues the incident, until an hour of health
-                      or the window has passed.
+                      When the breaker closed, or its hold ended. A trip or hold of the same revision continues the
+                      incident, until an hour of health or the window has passed.
                     format: date-time
                     nullable: true
                     type: string
@@ -626,6 +632,13 @@ spec:
                         - state
                         type: object
                       type: array
+                    detail:
+                      description: "For a hold: why the loop is left running, and what to do."
+                      nullable: true
+                      type: string
+                    endsHold:
+                      description: "For a recovery or a release: it ends a hold, not a trip."
+                      type: boolean
                     failingSince:
                       description: When the workload began to fail.
                       format: date-time
@@ -651,7 +664,9 @@ spec:
                       nullable: true
                       type: string
                     reason:
-                      description: "CrashLooping for a trip. Deployed or ProbeSucceeded for a recovery. Any other: it was released."
+                      description: |-
+                        CrashLooping for a trip, or the reason of a hold. Deployed, ProbeSucceeded or Recovered for a recovery.
+                        Any other: it was released.
                       enum:
                       - Watching
                       - Failing
@@ -927,12 +942,25 @@ spec:
                 description: What the owner was last told.
                 nullable: true
                 properties:
+                  held:
+                    description: The last word was that the loop is left running.
+                    type: boolean
+                  holds:
+                    default: 0
+                    description: How many of its holds were.
+                    format: int32
+                    type: integer
                   incident:
                     default: ""
-                    description: The incident of the latest trip that was told of.
+                    description: The incident of the latest trip or hold that was told of.
+                    type: string
+                  outage:
+                    description: The heldUntil of an outage that this breaker, or another in it, has told of.
+                    format: date-time
+                    nullable: true
                     type: string
                   recent:
-                    description: When each trip message of the past hour was sent.
+                    description: When each message of a trip or a hold in the past hour was sent.
                     items:
                       format: date-time
                       type: string
@@ -1142,18 +1170,24 @@ spec:
                     type: object
                   mode:
                     description: >-
-                      Enforce acts. Observe decides and reports, but touches nothing and sends
-                      nothing.
+                      Enforce acts. Notify tells the owner, and touches nothing. Observe only writes
+                      the status and Events.
                     enum:
                     - Enforce
                     - Observe
+                    - Notify
                     type: string
                   notify:
                     default:
+                      holds: true
                       receivers:
                       - default
-                    description: Who is told about a trip.
+                    description: Who is told about a loop.
                     properties:
+                      holds:
+                        default: true
+                        description: Whether they are also told of a loop that is left running.
+                        type: boolean
                       receivers:
                         default:
                         - default

@@ -25,4 +25,4 @@ spec:
     timeout: 10m
     dependsOn: []
   response: {enabled: true, statusCode: 503, message: ""}
-  notify: {receivers: [default]}
+  notify: {receivers: [default], holds: true}

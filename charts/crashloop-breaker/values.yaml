@@ -24,7 +24,7 @@ logFormat: text
 # A ClusterCrashLoopPolicy of the lowest priority that covers every Deployment.
 policy:
   enabled: true
-  # Observe only reports. Enforce acts.
+  # Observe only writes status and Events. Notify also tells the owner. Enforce acts.
   mode: Observe
   # The rest of a breaker's spec: trip, health, probe, response and notify.
   template: {}

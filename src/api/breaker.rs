@@ -38,7 +38,7 @@ pub struct BreakerSpec {
         "message": "targetRef is immutable: create another breaker",
     }]))]
     pub target_ref: TargetRef,
-    /// Enforce acts. Observe decides and reports, but touches nothing and sends nothing.
+    /// Enforce acts. Notify tells the owner, and touches nothing. Observe only writes the status and Events.
     #[serde(default)]
     pub mode: Mode,
     #[serde(flatten)]
@@ -108,9 +108,16 @@ pub enum Mode {
     #[default]
     Enforce,
     Observe,
+    Notify,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),
+}
+
+impl Mode {
+    pub fn tells_of_loops(self) -> bool {
+        matches!(self, Self::Enforce | Self::Notify)
+    }
 }
 
 // What a breaker's spec and a policy's template have in common.
@@ -125,7 +132,7 @@ pub struct Rules {
     pub probe: Probe,
     /// What callers get while the workload is down.
     pub response: Response,
-    /// Who is told about a trip.
+    /// Who is told about a loop.
     pub notify: Notify,
 }
 
@@ -303,11 +310,13 @@ pub struct Notify {
     /// on the workload or else its namespace, replaces this list.
     #[schemars(length(max = MAX_RECEIVERS), inner(length(max = 63), pattern(r"^[a-zA-Z0-9][-_a-zA-Z0-9]*$")))]
     pub receivers: Vec<String>,
+    /// Whether they are also told of a loop that is left running.
+    pub holds: bool,
 }
 
 impl Default for Notify {
     fn default() -> Self {
-        Self { receivers: vec![DEFAULT_RECEIVER.into()] }
+        Self { receivers: vec![DEFAULT_RECEIVER.into()], holds: true }
     }
 }
 

@@ -8,24 +8,40 @@ use super::{LastCrash, LaterWord, Reason, Time};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Told {
-    /// The incident of the latest trip that was told of.
+    /// The incident of the latest trip or hold that was told of.
     pub incident: String,
     /// How many of its trips were.
     pub trips: i32,
+    /// How many of its holds were.
+    pub holds: i32,
     /// The last word was that the breaker has tripped.
     pub tripped: bool,
+    /// The last word was that the loop is left running.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub held: bool,
+    /// The heldUntil of an outage that this breaker, or another in it, has told of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outage: Option<Time>,
     /// The last word was that the workload could not be scaled to zero.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
-    /// When each trip message of the past hour was sent.
+    /// When each message of a trip or a hold in the past hour was sent.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recent: Vec<Time>,
+}
+
+impl Told {
+    /// The last word was that the workload is in trouble.
+    pub fn is_of_trouble(&self) -> bool {
+        self.tripped || self.held
+    }
 }
 
 /// What a message is about.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Topic {
     Tripped,
+    Held,
     Recovered,
     Released,
 }
@@ -34,15 +50,21 @@ impl Topic {
     pub fn of(reason: Reason) -> Self {
         match reason {
             Reason::CrashLooping => Self::Tripped,
-            Reason::Deployed | Reason::ProbeSucceeded => Self::Recovered,
+            Reason::Deployed | Reason::ProbeSucceeded | Reason::Recovered => Self::Recovered,
+            hold if hold.is_hold() => Self::Held,
             _ => Self::Released,
         }
+    }
+
+    pub fn is_trouble(self) -> bool {
+        matches!(self, Self::Tripped | Self::Held)
     }
 
     /// As it stands in a message's id and type.
     pub fn word(self) -> &'static str {
         match self {
             Self::Tripped => "tripped",
+            Self::Held => "held",
             Self::Recovered => "recovered",
             Self::Released => "released",
         }
@@ -56,7 +78,8 @@ pub struct Notification {
     pub id: String,
     /// The incident's id.
     pub incident: String,
-    /// CrashLooping for a trip. Deployed or ProbeSucceeded for a recovery. Any other: it was released.
+    /// CrashLooping for a trip, or the reason of a hold. Deployed, ProbeSucceeded or Recovered for a recovery.
+    /// Any other: it was released.
     pub reason: Reason,
     /// When it happened.
     pub time: Time,
@@ -79,6 +102,12 @@ pub struct Notification {
     /// No further message is sent before then, because the workload trips so often.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quiet_until: Option<Time>,
+    /// For a hold: why the loop is left running, and what to do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// For a recovery or a release: it ends a hold, not a trip.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ends_hold: bool,
     /// The crash to report, kept until no delivery is pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub crash: Option<LastCrash>,

@@ -45,7 +45,7 @@ pub struct PolicySpec {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Template {
-    /// Enforce acts. Observe decides and reports, but touches nothing and sends nothing.
+    /// Enforce acts. Notify tells the owner, and touches nothing. Observe only writes the status and Events.
     pub mode: Mode,
     #[serde(flatten)]
     pub rules: Rules,

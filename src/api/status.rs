@@ -58,7 +58,7 @@ pub struct BreakerStatus {
     /// When the next probe starts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_probe_at: Option<Time>,
-    /// The incident that is going on, or that another trip would continue.
+    /// The incident that is going on, or that another trip or hold would continue.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incident: Option<Incident>,
     /// The crash behind the latest burst, trip or failed probe.
@@ -127,13 +127,19 @@ impl BreakerStatus {
     }
 
     pub fn owes_a_message(&self) -> bool {
-        self.told.as_ref().is_some_and(|told| told.tripped)
+        self.told.as_ref().is_some_and(Told::is_of_trouble)
             || self.notifications.iter().any(Notification::is_pending)
     }
 
     /// When this workload began to fail, if that can be part of a widespread failure.
     pub fn onset(&self) -> Option<Time> {
         self.failing_since.filter(|_| !self.failing_when_first_seen)
+    }
+
+    /// The heldUntil of the outage that it is held in, if it has not yet accounted for that one's message.
+    pub fn untold_outage(&self) -> Option<Time> {
+        let told_of = self.told.as_ref().and_then(|told| told.outage);
+        self.held_until.filter(|_| self.reason == Reason::WidespreadFailure && told_of != self.held_until)
     }
 
     pub fn scale_down_refused_since(&self) -> Option<Time> {
@@ -262,8 +268,8 @@ pub struct Incident {
     pub id: String,
     /// When the workload began to fail.
     pub started_at: Time,
-    /// When the breaker closed. A trip of the same revision continues the incident, until an hour of health
-    /// or the window has passed.
+    /// When the breaker closed, or its hold ended. A trip or hold of the same revision continues the
+    /// incident, until an hour of health or the window has passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub closed_at: Option<Time>,
     /// What closed it.

@@ -43,7 +43,7 @@ pub fn apply(
         Transition::Doubt => edit.set_health(Health::Unknown),
         Transition::NoteOutage(until) => edit.status.held_until = *until,
         Transition::NoteServing => edit.status.served_at = Some(edit.now),
-        Transition::Hold(hold, crash) => edit.enter(State::Closed, hold.reason(), words::held(hold, crash)),
+        Transition::Hold(hold, crash) => edit.hold(hold.reason(), words::held(hold, crash)),
         Transition::Trip { crash, strictly } => edit.trip(crash, *strictly),
         Transition::GiveBack(reprieve) => {
             edit.close(Reason::Released, words::given_back(reprieve));
@@ -92,6 +92,18 @@ impl Edit<'_> {
         self.status.state = state;
         self.status.reason = reason;
         self.status.message = message;
+        let is_calm = state == State::Closed && !reason.is_hold();
+        if let Some(incident) =
+            self.status.incident.as_mut().filter(|known| is_calm && known.closed_at.is_none())
+        {
+            incident.closed_at = Some(self.now);
+            incident.closed_by = Some(reason);
+        }
+    }
+
+    fn hold(&mut self, reason: Reason, message: String) {
+        self.enter(State::Closed, reason, message);
+        self.begin_or_continue_incident();
     }
 
     fn set_health(&mut self, health: Health) {
@@ -173,11 +185,15 @@ impl Edit<'_> {
             config_hash: self.facts.config_hash.clone(),
             ..ProbeStatus::default()
         });
+        self.begin_or_continue_incident();
+        self.open(Reason::CrashLooping);
+    }
+
+    fn begin_or_continue_incident(&mut self) {
         let continued = self.status.incident.take().filter(|incident| !incident.superseded);
         let Incident { id, started_at, .. } = continued.unwrap_or_else(|| self.new_incident());
         self.status.incident = Some(Incident { id, started_at, ..Incident::default() });
         self.status.told.get_or_insert_default();
-        self.open(Reason::CrashLooping);
     }
 
     fn new_incident(&self) -> Incident {
@@ -328,7 +344,6 @@ impl Edit<'_> {
         self.status.scale_down = None;
         self.status.tripped_strictly = false;
         if let Some(incident) = &mut self.status.incident {
-            incident.closed_at.get_or_insert(self.now);
             incident.closed_by = Some(reason);
             incident.superseded |= matches!(reason, Reason::Deployed | Reason::TargetNotFound);
         }

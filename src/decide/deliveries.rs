@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::timers::Timers;
 use crate::api::{
-    BreakerStatus, Channel, CrashLoopBreaker, Delivery, DeliveryState, Mode, Notification, Time, Topic,
+    BreakerStatus, Channel, CrashLoopBreaker, Delivery, DeliveryState, Notification, Time, Topic,
 };
 
 const LONGEST_BACK_OFF: Duration = Duration::from_mins(5);
@@ -72,8 +72,7 @@ pub fn follow(
     for notification in &mut status.notifications {
         let give_up_at = notification.time + GIVE_UP_AFTER;
         // Whoever was told of a trip is told of its end, also when the switch to Observe is what ends it.
-        let is_silenced =
-            breaker.spec.mode != Mode::Enforce && Topic::of(notification.reason) == Topic::Tripped;
+        let is_silenced = !breaker.spec.mode.tells_of_loops() && Topic::of(notification.reason).is_trouble();
         for index in 0..notification.deliveries.len() {
             let Some(awaited) = AttemptId::next(notification, &notification.deliveries[index]) else {
                 continue;

@@ -9,6 +9,7 @@
 //! Deciding again on the result with the same facts changes nothing, so a caller that crashed half-way
 //! simply starts over.
 
+pub mod advice;
 mod apply;
 mod checks;
 mod conditions;
@@ -69,6 +70,8 @@ pub struct Facts {
     pub lacks_right: bool,
     pub onsets: Vec<Onset>,
     pub outage: OutageRule,
+    /// Another breaker has sent the message for the outage that this one is held in.
+    pub is_outage_told: bool,
     /// None where no message can be sent. What is owed then stays owed.
     pub audience: Option<notices::Audience>,
     pub attempts: Vec<deliveries::Attempt>,

@@ -1,53 +1,19 @@
-//! What the breaker tells people. Only names that the API server has validated go into commands.
+//! What the breaker tells people.
 
 use super::{
+    advice,
     checks::signals::{OTHER, PEER},
     serving::{How, Serving},
     transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
 };
 use crate::api::{
-    BreakerStatus, CrashLoopBreaker, IGNORE_LABEL, LastCrash, PROBE_ANNOTATION, Raise, Reason, Rules,
-    ScaleDown, spoken,
+    BreakerStatus, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Raise, Reason, Rules, ScaleDown, spoken,
 };
 use crate::detect::Work;
 
 pub const WATCHING: &str = "No bursts of failed starts.";
 pub const DEPLOYED: &str = "A new revision was deployed. It starts with no bursts.";
 pub const PROBE_SUCCEEDED: &str = "The probe's pod stayed healthy, so the workload gets its replicas back.";
-
-#[derive(serde::Serialize)]
-pub struct Remedy {
-    pub purpose: &'static str,
-    pub command: String,
-}
-
-pub fn remedies(breaker: &CrashLoopBreaker, container: &str) -> [Remedy; 4] {
-    let kubectl = format!("kubectl -n {}", breaker.namespace());
-    let target = breaker.spec.target_ref.for_kubectl();
-    let name = breaker.name();
-    [
-        ("Deploy a fix", format!("{kubectl} set image {target} {container}=FIXED_IMAGE")),
-        ("Go back to the previous revision", format!("{kubectl} rollout undo {target}")),
-        (
-            "Try it again as it is",
-            format!("{kubectl} annotate --overwrite clb/{name} {PROBE_ANNOTATION}=\"$(date +%s)\""),
-        ),
-        (
-            "Get the pods back to debug them",
-            format!("{kubectl} label --overwrite {target} {IGNORE_LABEL}=true"),
-        ),
-    ]
-    .map(|(purpose, command)| Remedy { purpose, command })
-}
-
-fn how_to_recover(breaker: &CrashLoopBreaker) -> String {
-    let (namespace, target) = (breaker.namespace(), &breaker.spec.target_ref);
-    let (kind, target) = (target.kind, target.for_kubectl());
-    format!(
-        "Any deploy brings it back. To try it again unchanged: kubectl -n {namespace} rollout restart \
-         {target}. To get a pod to debug, label the {kind} {IGNORE_LABEL}=true."
-    )
-}
 
 pub fn crashed(crash: &LastCrash) -> String {
     format!("In pod {}, {crash}.", crash.pod)
@@ -145,7 +111,7 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
         true => String::new(),
         false => format!(" It may be waiting for Service {awaited} to get a ready endpoint."),
     };
-    Some(format!("{cause}. {action}.{awaited} {}", how_to_recover(breaker)))
+    Some(format!("{cause}. {action}.{awaited} {}", advice::how_to_recover(breaker)))
 }
 
 pub fn probing(cause: &ProbeCause) -> String {

@@ -58,20 +58,26 @@ impl Receivers {
         if has_unknown && !names.iter().any(|name| name == DEFAULT_RECEIVER) {
             names.push(DEFAULT_RECEIVER.into());
         }
-        let mut recipients = Vec::new();
-        for name in names {
+        let recipients_of = |name: &str| {
             let recipient =
-                |channel, wants_recovery| Recipient { receiver: name.clone(), channel, wants_recovery };
-            match self.get(&name, breaker.namespace()) {
-                Ok(receiver) => recipients.extend(
-                    receiver.channels.keys().map(|channel| recipient(Ok(*channel), receiver.send_recovery)),
-                ),
+                |channel, wants_recovery| Recipient { receiver: name.into(), channel, wants_recovery };
+            match self.get(name, breaker.namespace()) {
+                Ok(receiver) => receiver
+                    .channels
+                    .keys()
+                    .map(|channel| recipient(Ok(*channel), receiver.send_recovery))
+                    .collect(),
                 // Every breaker names it unless told otherwise. Without it the Event is the message.
-                Err(_) if name == DEFAULT_RECEIVER && !self.by_name.contains_key(&name) => {}
-                Err(refusal) => recipients.push(recipient(Err(refusal), false)),
+                Err(_) if name == DEFAULT_RECEIVER && !self.by_name.contains_key(name) => Vec::new(),
+                Err(refusal) => vec![recipient(Err(refusal), false)],
             }
+        };
+        let admins = recipients_of(DEFAULT_RECEIVER).into_iter().filter(|admin| admin.channel.is_ok());
+        Audience {
+            owner: owner.map(|owner| one_line(owner, MAX_OWNER_BYTES)),
+            recipients: names.iter().flat_map(|name| recipients_of(name)).collect(),
+            admins: admins.collect(),
         }
-        Audience { owner: owner.map(|owner| one_line(owner, MAX_OWNER_BYTES)), recipients }
     }
 }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     api::{CrashLoopBreaker, LastCrash, Notification, Reason, TargetKind, Time, Topic, spoken},
-    decide::words::{Remedy, remedies},
+    decide::advice::{Remedy, remedies},
 };
 
 #[derive(Serialize)]
@@ -28,6 +28,8 @@ pub struct Message {
     pub refusal: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quiet_until: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
     pub crash: Option<LastCrash>,
     pub recovery: Vec<Remedy>,
 }
@@ -39,25 +41,36 @@ pub struct WorkloadRef {
     pub name: String,
 }
 
+fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
+    let workload = format!("{}/{}", breaker.namespace(), breaker.spec.target_ref.name);
+    let what = match notification.reason {
+        Reason::CrashLooping if notification.refusal.is_some() => {
+            "keeps crashing, and could not be scaled to zero"
+        }
+        Reason::CrashLooping => "keeps crashing and was scaled to zero",
+        Reason::WidespreadFailure => {
+            return format!("Many workloads began to crash together, such as {workload}");
+        }
+        hold if hold.is_hold() => "keeps crashing and is left running",
+        Reason::Deployed => "was deployed again and is healthy",
+        Reason::ProbeSucceeded => "is healthy again and has its replicas back",
+        Reason::Recovered => "is healthy again",
+        Reason::TargetNotFound => "was deleted",
+        _ if notification.ends_hold => "is no longer reported as looping, and has not been seen healthy",
+        _ => "is no longer held at zero, and has not been seen healthy",
+    };
+    format!("{workload} {what}")
+}
+
 impl Message {
     pub fn new(cluster: &str, breaker: &CrashLoopBreaker, notification: &Notification) -> Self {
         let (namespace, name) = (breaker.namespace(), &breaker.spec.target_ref.name);
-        let what = match notification.reason {
-            Reason::CrashLooping if notification.refusal.is_some() => {
-                "keeps crashing, and could not be scaled to zero"
-            }
-            Reason::CrashLooping => "keeps crashing and was scaled to zero",
-            Reason::Deployed => "was deployed again and is healthy",
-            Reason::ProbeSucceeded => "is healthy again and has its replicas back",
-            Reason::TargetNotFound => "was deleted",
-            _ => "is no longer held at zero, and has not been seen healthy",
-        };
         let prefix = if cluster.is_empty() { String::new() } else { format!("[{cluster}] ") };
         Self {
             id: notification.id.clone(),
             incident: notification.incident.clone(),
             time: notification.time,
-            summary: format!("{prefix}{namespace}/{name} {what}"),
+            summary: format!("{prefix}{}", summary(breaker, notification)),
             cluster: cluster.into(),
             workload: WorkloadRef {
                 kind: breaker.spec.target_ref.kind,
@@ -73,12 +86,9 @@ impl Message {
             next_probe_at: notification.next_probe_at,
             refusal: notification.refusal.clone(),
             quiet_until: notification.quiet_until,
+            detail: notification.detail.clone(),
             crash: notification.crash.clone(),
-            recovery: notification
-                .crash
-                .iter()
-                .flat_map(|crash| remedies(breaker, &crash.container))
-                .collect(),
+            recovery: remedies(breaker, notification),
         }
     }
 
@@ -86,7 +96,7 @@ impl Message {
         Topic::of(self.reason)
     }
 
-    pub fn is_trip(&self) -> bool {
+    fn is_trip(&self) -> bool {
         self.topic() == Topic::Tripped
     }
 
@@ -104,9 +114,9 @@ impl Message {
             Some(refusal) => format!("nothing yet. The API server refuses the scale-down: {refusal}"),
             None => format!("scaled from {} to 0 at {}", self.saved_replicas, self.time),
         };
-        let limit = self
-            .quiet_until
-            .map(|time| format!("this is its third trip in an hour, so nothing more is sent before {time}"));
+        let limit = self.quiet_until.map(|time| {
+            format!("this is its third such message in an hour, so nothing more is sent before {time}")
+        });
         let next = self.next_probe_at.map_or("it stays tripped until a deploy".into(), |time| {
             format!("it is tried again at {time}, then less and less often, with no further message")
         });
@@ -116,12 +126,15 @@ impl Message {
             ("Owner", self.owner.clone()),
             ("Crash", self.crash.as_ref().map(ToString::to_string)),
             ("Failing", Some(format!("for {failed_for}, since {}", self.failing_since))),
+            ("Held", self.detail.clone()),
             ("Done", self.is_trip().then_some(done)),
             ("Next", self.is_trip().then_some(next)),
             ("Limit", limit),
             (
                 "Details",
-                self.is_trip().then(|| format!("kubectl -n {namespace} describe clb {}", self.breaker)),
+                self.topic()
+                    .is_trouble()
+                    .then(|| format!("kubectl -n {namespace} describe clb {}", self.breaker)),
             ),
         ]
         .into_iter()
@@ -129,9 +142,9 @@ impl Message {
         .collect()
     }
 
-    pub fn commands(&self) -> String {
+    pub fn commands(&self) -> Option<String> {
         let commands = self.recovery.iter().map(|remedy| format!("# {}\n{}", remedy.purpose, remedy.command));
-        commands.collect::<Vec<_>>().join("\n")
+        Some(commands.collect::<Vec<_>>().join("\n")).filter(|commands| !commands.is_empty())
     }
 
     pub fn text(&self) -> String {
@@ -139,7 +152,7 @@ impl Message {
         let facts =
             self.facts().into_iter().map(|(label, value)| format!("{:<10}{value}", format!("{label}:")));
         parts.push(facts.collect::<Vec<_>>().join("\n"));
-        parts.extend(self.is_trip().then(|| format!("To recover, do one of these:\n\n{}", self.commands())));
+        parts.extend(self.commands().map(|commands| format!("To recover, do one of these:\n\n{commands}")));
         // Quoted, so that a log line cannot pass for one of the commands above.
         parts
             .extend(self.log_tail().map(|log| format!("Last log lines:\n\n> {}", log.replace('\n', "\n> "))));

@@ -46,7 +46,7 @@ pub fn payload(message: &Message) -> Value {
         markup(format!("*{}*", escape(&message.summary))),
         json!({"type": "section", "text": {"type": "plain_text", "emoji": false, "text": escape(&facts.join("\n"))}}),
     ];
-    blocks.extend(message.is_trip().then(|| code("To recover, do one of these", &message.commands())));
+    blocks.extend(message.commands().map(|commands| code("To recover, do one of these", &commands)));
     blocks.extend(message.log_tail().map(|log| code("Last log lines", log)));
     json!({"text": escape(&message.summary), "blocks": blocks, "unfurl_links": false, "unfurl_media": false})
 }

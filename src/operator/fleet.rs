@@ -73,6 +73,8 @@ pub struct Breaker {
     pub reason: Reason,
     pub failing: bool,
     pub onset: Option<Time>,
+    /// When the hold ends of an outage whose message it knows to be sent.
+    pub told_outage: Option<Time>,
     /// Healthy with no bursts: a pod that is Ready tells it nothing new.
     pub calm: bool,
     pub responds: bool,
@@ -106,6 +108,7 @@ impl Breaker {
             reason: status.reason,
             failing: status.failing_since.is_some(),
             onset: status.onset(),
+            told_outage: status.told.as_ref().and_then(|told| told.outage),
             calm: status.is_idle() && status.truth(ConditionType::Healthy) == Truth::True,
             min_uptime: breaker.spec.rules.trip.min_uptime.get(),
             responds: status.response.is_some(),

@@ -79,6 +79,8 @@ pub struct Operator {
     tracker: Mutex<Tracker>,
     directory: Mutex<Directory>,
     notes: Mutex<BTreeMap<Key, Notes>>,
+    /// Held by the one breaker that may be about to send an outage's message.
+    outage_turn: tokio::sync::Mutex<()>,
     /// The watches whose first list has not ended.
     unsynced: watch::Sender<BTreeSet<&'static str>>,
 }
@@ -106,6 +108,7 @@ impl Operator {
             tracker: Mutex::default(),
             directory: Mutex::default(),
             notes: Mutex::default(),
+            outage_turn: tokio::sync::Mutex::default(),
         })
     }
 

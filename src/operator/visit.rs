@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use futures::future::OptionFuture;
+
 use super::{Actor, Operator, Task, carry_out, facts::Subject, reconcile::News};
 use crate::{
     api::{CrashLoopBreaker, Reason, ResponseStatus, Time},
     cluster::{Cluster, Error, Result},
-    decide::{Decision, Facts, Needs, Transition, decide},
+    decide::{Decision, Facts, Needs, Transition, decide, notices},
     model::Key,
 };
 
@@ -19,6 +21,13 @@ impl Operator {
         news: &News,
     ) -> Result<()> {
         let key = Key::guarded_by(breaker);
+        let audience =
+            self.courier.receivers().audience(breaker, subject.workload.as_ref(), &subject.namespace);
+        let untold_outage = breaker.status.as_ref().and_then(|status| status.untold_outage());
+        let may_tell_of_outage = !audience.admins.is_empty()
+            && notices::tells_of_holds(breaker)
+            && untold_outage.is_some_and(|until| !self.is_outage_told(until));
+        let _turn = OptionFuture::from(may_tell_of_outage.then(|| self.outage_turn.lock())).await;
         let gathered = match subject.workload.as_ref().filter(|_| stand_down.is_none()) {
             Some(workload) => {
                 self.gather(Needs::of(breaker, workload, &news.crashes), breaker, workload, &news.crashes)
@@ -30,11 +39,8 @@ impl Operator {
             now: Time::now(),
             workload: subject.workload.clone(),
             stand_down,
-            audience: Some(self.courier.receivers().audience(
-                breaker,
-                subject.workload.as_ref(),
-                &subject.namespace,
-            )),
+            audience: Some(audience),
+            is_outage_told: untold_outage.is_some_and(|until| self.is_outage_told(until)),
             attempts: self.courier.attempts(&key),
             ..gathered
         };
@@ -60,6 +66,12 @@ impl Operator {
             self.queue.push_as(priority, Task::Workload(key), wake_at.remaining());
         }
         result
+    }
+
+    fn is_outage_told(&self, held_until: Time) -> bool {
+        let fleet = self.fleet.lock();
+        let mut told_of = fleet.breakers().filter_map(|(_, other)| other.told_outage);
+        told_of.any(|other| self.settings.outage.are_together(held_until, other))
     }
 }
 

@@ -18,6 +18,8 @@ const LIMIT_PERIOD: Duration = Duration::from_hours(1);
 const HEALTH_THAT_ENDS_AN_INCIDENT: Duration = Duration::from_hours(1);
 /// One failed request is no news.
 const LASTING_REFUSAL: Duration = Duration::from_secs(10);
+/// A hold that a trip follows at once is none either.
+const LASTING_HOLD: Duration = Duration::from_secs(10);
 /// `kubectl replace --force` deletes a workload for a moment.
 const LASTING_ABSENCE: Duration = Duration::from_mins(1);
 
@@ -26,6 +28,8 @@ const LASTING_ABSENCE: Duration = Duration::from_mins(1);
 pub struct Audience {
     pub owner: Option<String>,
     pub recipients: Vec<Recipient>,
+    /// Those who hear of an outage: the receiver named default.
+    pub admins: Vec<Recipient>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,17 +71,49 @@ pub fn follow(
         let window = breaker.spec.rules.trip.window.get();
         if may_speak && owes_trip(status, &told, &incident, timers) {
             events = tell::of_trip(status, &mut told, &incident, audience, facts.now);
+        } else if may_speak && owes_hold(status, &told, &incident, breaker, timers) {
+            events = tell::of_hold(status, &mut told, &incident, audience, facts.now);
         } else if let Some(reason) =
             owed_close(status, &told, &incident, window, timers).filter(|_| may_speak)
         {
             tell::of_close(status, &mut told, &incident, reason, audience, facts.now);
         }
-        if !told.tripped && is_over(status, &incident, window, timers) {
+        if status.untold_outage().is_some() && tells_of_holds(breaker) {
+            if facts.is_outage_told {
+                told.outage = status.held_until;
+            } else if !audience.admins.is_empty() && has_hold_lasted(status, timers) {
+                tell::of_outage(status, &mut told, &incident, audience, facts.now);
+            }
+        }
+        if !told.is_of_trouble() && is_over(status, &incident, window, timers) {
             status.incident = None;
         }
     }
-    status.told = (status.incident.is_some() || !told.recent.is_empty()).then_some(told);
+    told.outage = told.outage.filter(|until| status.held_until == Some(*until));
+    let is_needed = status.incident.is_some() || !told.recent.is_empty() || told.outage.is_some();
+    status.told = is_needed.then_some(told);
     events
+}
+
+pub fn tells_of_holds(breaker: &CrashLoopBreaker) -> bool {
+    breaker.spec.mode.tells_of_loops() && breaker.spec.rules.notify.holds
+}
+
+fn has_hold_lasted(status: &BreakerStatus, timers: &mut Timers) -> bool {
+    status.since.is_some_and(|since| timers.due_or_set(since + LASTING_HOLD))
+}
+
+/// An outage has one message for all its workloads.
+fn owes_hold(
+    status: &BreakerStatus,
+    told: &Told,
+    incident: &Incident,
+    breaker: &CrashLoopBreaker,
+    timers: &mut Timers,
+) -> bool {
+    let is_own_hold = status.reason.is_hold() && status.reason != Reason::WidespreadFailure;
+    let is_news = !told.held || told.incident != incident.id;
+    is_own_hold && is_news && tells_of_holds(breaker) && has_hold_lasted(status, timers)
 }
 
 fn owes_trip(status: &BreakerStatus, told: &Told, incident: &Incident, timers: &mut Timers) -> bool {
@@ -97,7 +133,7 @@ fn owed_close(
     window: Duration,
     timers: &mut Timers,
 ) -> Option<Reason> {
-    let closed_at = incident.closed_at.filter(|_| told.tripped)?;
+    let closed_at = incident.closed_at.filter(|_| told.is_of_trouble())?;
     let closed_by = incident.closed_by.unwrap_or(Reason::Released);
     let health = status.truth(ConditionType::Healthy);
     match closed_by {
@@ -105,10 +141,15 @@ fn owed_close(
         _ if status.saved_replicas.is_some() => None,
         Reason::Deployed if health == Truth::True => Some(closed_by),
         Reason::ProbeSucceeded if health != Truth::False => Some(closed_by),
-        // No pod has become healthy, and the last word must not stay that it is at zero.
-        Reason::Deployed | Reason::ProbeSucceeded => {
-            timers.due_or_set(closed_at + window).then_some(Reason::Released)
+        Reason::Recovered | Reason::Watching | Reason::Failing if health == Truth::True => {
+            Some(Reason::Recovered)
         }
+        // No pod has become healthy, and the last word must not stay that it is at zero.
+        Reason::Deployed
+        | Reason::ProbeSucceeded
+        | Reason::Recovered
+        | Reason::Watching
+        | Reason::Failing => timers.due_or_set(closed_at + window).then_some(Reason::Released),
         _ => Some(closed_by),
     }
 }

@@ -21,26 +21,16 @@ pub fn of_trip(
     audience: &Audience,
     now: Time,
 ) -> Vec<Event> {
-    let is_first = told.incident != incident.id;
-    let corrects_refusal = !is_first && told.tripped;
+    let corrects_refusal = told.incident == incident.id && told.tripped;
+    turn_to(incident, told);
     // A receiver that was not told of the recovery still knows it as tripped.
-    let deliveries =
-        deliveries(audience, |recipient| is_first || corrects_refusal || recipient.wants_recovery);
-    let unusable = deliveries.iter().filter(|delivery| delivery.channel.is_none());
-    let events = unusable
-        .map(|delivery| Event {
-            warning: true,
-            reason: EventReason::UnknownReceiver,
-            message: words::unknown_receiver(&delivery.receiver),
-        })
-        .collect();
-
-    told.incident.clone_from(&incident.id);
-    told.trips = if is_first { 1 } else { told.trips.saturating_add(1) };
+    let is_for_all = told.trips == 0 || corrects_refusal || told.held;
+    let deliveries = deliveries(&audience.recipients, |recipient| is_for_all || recipient.wants_recovery);
+    let events = unknown_receivers(&deliveries);
+    told.trips = told.trips.saturating_add(1);
     told.tripped = true;
+    told.held = false;
     told.refused = status.scale_down_refused_since().is_some();
-    told.recent.extend((!deliveries.is_empty()).then_some(now));
-    let is_last_for_now = told.recent.len() >= MOST_TRIP_MESSAGES;
     let notification = Notification {
         time: status.tripped_at.filter(|_| !corrects_refusal).unwrap_or(now),
         revision: status.revision.clone(),
@@ -50,13 +40,90 @@ pub fn of_trip(
             .condition(ConditionType::Ready)
             .filter(|_| told.refused)
             .map(|ready| ready.message.clone()),
-        quiet_until: told.recent.first().filter(|_| is_last_for_now).map(|first| *first + LIMIT_PERIOD),
+        quiet_until: count_towards_limit(told, &deliveries, now),
         crash: status.last_crash.clone(),
         deliveries,
         ..notification(Reason::CrashLooping, told, incident, audience)
     };
     post(status, notification);
     events
+}
+
+pub fn of_hold(
+    status: &mut BreakerStatus,
+    told: &mut Told,
+    incident: &Incident,
+    audience: &Audience,
+    now: Time,
+) -> Vec<Event> {
+    turn_to(incident, told);
+    let deliveries =
+        deliveries(&audience.recipients, |recipient| told.holds == 0 || recipient.wants_recovery);
+    let events = unknown_receivers(&deliveries);
+    told.holds = told.holds.saturating_add(1);
+    told.held = true;
+    told.tripped = false;
+    told.refused = false;
+    let notification = Notification {
+        quiet_until: count_towards_limit(told, &deliveries, now),
+        deliveries,
+        ..with_hold(status, now, notification(status.reason, told, incident, audience))
+    };
+    post(status, notification);
+    events
+}
+
+pub fn of_outage(
+    status: &mut BreakerStatus,
+    told: &mut Told,
+    incident: &Incident,
+    audience: &Audience,
+    now: Time,
+) {
+    told.outage = status.held_until;
+    let notification = Notification {
+        id: format!("{}-outage-{}", incident.id, now.0),
+        incident: incident.id.clone(),
+        reason: status.reason,
+        failing_since: incident.started_at,
+        deliveries: deliveries(&audience.admins, |_| true),
+        ..Notification::default()
+    };
+    post(status, with_hold(status, now, notification));
+}
+
+fn with_hold(status: &BreakerStatus, now: Time, notification: Notification) -> Notification {
+    Notification {
+        time: now,
+        revision: status.revision.clone(),
+        detail: Some(status.message.clone()),
+        crash: status.last_crash.clone(),
+        ..notification
+    }
+}
+
+/// Each incident has counts of its own.
+fn turn_to(incident: &Incident, told: &mut Told) {
+    if told.incident != incident.id {
+        told.incident.clone_from(&incident.id);
+        told.trips = 0;
+        told.holds = 0;
+    }
+}
+
+/// Returns the time before which nothing more is sent, if this message reaches the limit.
+fn count_towards_limit(told: &mut Told, deliveries: &[Delivery], now: Time) -> Option<Time> {
+    told.recent.extend((!deliveries.is_empty()).then_some(now));
+    told.recent.first().filter(|_| told.recent.len() >= MOST_TRIP_MESSAGES).map(|first| *first + LIMIT_PERIOD)
+}
+
+fn unknown_receivers(deliveries: &[Delivery]) -> Vec<Event> {
+    let event = |delivery: &Delivery| Event {
+        warning: true,
+        reason: EventReason::UnknownReceiver,
+        message: words::unknown_receiver(&delivery.receiver),
+    };
+    deliveries.iter().filter(|delivery| delivery.channel.is_none()).map(event).collect()
 }
 
 pub fn of_close(
@@ -67,21 +134,29 @@ pub fn of_close(
     audience: &Audience,
     now: Time,
 ) {
+    let ends_hold = told.held;
     told.tripped = false;
+    told.held = false;
     told.refused = false;
     let of_trip = status.notifications.last();
     let notification = Notification {
         time: now,
         revision: of_trip.and_then(|trip| trip.revision.clone()),
         saved_replicas: of_trip.map_or(0, |trip| trip.saved_replicas),
-        deliveries: deliveries(audience, |recipient| recipient.wants_recovery),
+        ends_hold,
+        deliveries: deliveries(&audience.recipients, |recipient| recipient.wants_recovery),
         ..notification(reason, told, incident, audience)
     };
     post(status, notification);
 }
 
 fn notification(reason: Reason, told: &Told, incident: &Incident, audience: &Audience) -> Notification {
-    let repeat = if told.trips > 1 { format!("-{}", told.trips) } else { String::new() };
+    let number = match Topic::of(reason) {
+        Topic::Tripped => told.trips,
+        Topic::Held => told.holds,
+        Topic::Recovered | Topic::Released => told.trips.saturating_add(told.holds),
+    };
+    let repeat = if number > 1 { format!("-{number}") } else { String::new() };
     Notification {
         id: format!("{}-{}{repeat}", told.incident, Topic::of(reason).word()),
         incident: told.incident.clone(),
@@ -92,7 +167,7 @@ fn notification(reason: Reason, told: &Told, incident: &Incident, audience: &Aud
     }
 }
 
-fn deliveries(audience: &Audience, is_for: impl Fn(&Recipient) -> bool) -> Vec<Delivery> {
+fn deliveries(recipients: &[Recipient], is_for: impl Fn(&Recipient) -> bool) -> Vec<Delivery> {
     let delivery = |recipient: &Recipient| Delivery {
         receiver: recipient.receiver.clone(),
         channel: recipient.channel.clone().ok(),
@@ -101,7 +176,7 @@ fn deliveries(audience: &Audience, is_for: impl Fn(&Recipient) -> bool) -> Vec<D
         next_attempt_at: None,
         error: recipient.channel.clone().err(),
     };
-    audience.recipients.iter().filter(|recipient| is_for(recipient)).map(delivery).collect()
+    recipients.iter().filter(|recipient| is_for(recipient)).map(delivery).collect()
 }
 
 fn post(status: &mut BreakerStatus, notification: Notification) {

@@ -1,6 +1,7 @@
 mod alive;
 mod coming_back;
 mod deploys;
+mod held;
 mod kubelet;
 mod messages;
 mod outages;

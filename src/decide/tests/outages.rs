@@ -52,7 +52,7 @@ fn the_hold_lasts_two_hours_and_then_it_takes_a_crash_to_trip() {
 
 /// Two bursts, and then ten minutes of health.
 fn recovered(onsets: Vec<Onset>) -> World {
-    let mut world = World::with_readiness_probe(1, json!({}));
+    let mut world = World::with_readiness_probe(1, json!({"notify": {"holds": false}}));
     world.facts.onsets = onsets;
     world.crash(0);
     world.pass(300);

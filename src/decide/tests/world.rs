@@ -19,6 +19,7 @@ use crate::{
 /// The receivers, without and with `sendRecovery`.
 pub const TRIPS_ONLY: &str = "trips";
 pub const EVERYTHING: &str = "everything";
+pub const ADMINS: &str = "default";
 
 /// Which effects the API server refuses.
 #[derive(Clone, Copy, Debug, Default)]
@@ -106,7 +107,8 @@ impl World {
             wants_recovery,
         };
         let recipients = vec![recipient(TRIPS_ONLY, false), recipient(EVERYTHING, true)];
-        world.facts.audience = Some(Audience { owner: None, recipients });
+        world.facts.audience =
+            Some(Audience { owner: None, recipients, admins: vec![recipient(ADMINS, true)] });
         world.workload().template.first_container = APP.into();
         world.deploy();
         world

@@ -1,0 +1,77 @@
+//! What the owner is told of a loop that is left running.
+
+use serde_json::{Value, json};
+
+use super::world::{ADMINS, EVERYTHING, TRIPS_ONLY, World};
+use crate::{
+    api::{Mode, Reason, State, Topic::*},
+    decide::Onset,
+    detect::testing::at,
+};
+
+fn held(spec: Value) -> World {
+    let mut world = World::new(1, spec);
+    world.burst_three_times();
+    world.pass(10);
+    world
+}
+
+#[test]
+fn notify_mode_tells_once_and_touches_nothing() {
+    let mut world = held(json!({"mode": "Notify"}));
+    world.burst_three_times();
+    assert_eq!(world.standing(), (State::Closed, Reason::WouldTrip, 1));
+    assert_eq!((world.told(TRIPS_ONLY), world.scalings, world.has_stand_in), (vec![Held], 0, false));
+    assert!(world.status().notifications[0].is_pending());
+}
+
+#[test]
+fn nothing_is_sent_for_a_blip_in_observe_mode_or_with_holds_off() {
+    let mut blip = World::new(1, json!({"mode": "Notify"}));
+    blip.crash(0);
+    blip.start(0, true);
+    blip.pass(7200);
+    for world in
+        [blip, held(json!({"mode": "Observe"})), held(json!({"mode": "Notify", "notify": {"holds": false}}))]
+    {
+        assert_eq!(world.sent, []);
+    }
+}
+
+#[test]
+fn the_trip_after_a_hold_is_told_to_everyone_as_the_same_incident() {
+    let mut world = held(json!({"mode": "Notify"}));
+    world.breaker.spec.mode = Mode::Enforce;
+    world.crash(0);
+    assert_eq!(world.told(TRIPS_ONLY), [Held, Tripped]);
+    assert_eq!(world.sent[0].incident, world.sent[1].incident);
+}
+
+#[test]
+fn a_hold_ends_in_a_recovery_and_only_who_heard_that_hears_of_its_return() {
+    let mut world = held(json!({"mode": "Notify"}));
+    world.start(0, true);
+    world.pass(121);
+    world.burst_three_times();
+    world.pass(10);
+    assert_eq!((world.told(EVERYTHING), world.told(TRIPS_ONLY)), (vec![Held, Recovered, Held], vec![Held]));
+    world.start(0, true);
+    world.pass(2 * 3600);
+    assert!(world.told(EVERYTHING).ends_with(&[Held, Recovered]) && world.status().incident.is_none());
+}
+
+#[test]
+fn an_outage_is_told_to_the_admins_unless_another_breaker_has_done_that() {
+    for is_told in [false, true] {
+        let mut world = World::new(1, json!({"mode": "Notify"}));
+        world.facts.onsets = vec![Onset { namespace: "shop".into(), at: at(0) }; 9];
+        world.facts.is_outage_told = is_told;
+        world.burst_three_times();
+        world.burst_three_times();
+        assert_eq!((world.told(ADMINS).len(), world.told(EVERYTHING)), (usize::from(!is_told), vec![]));
+        world.pass(7200);
+        world.crash(0);
+        world.pass(10);
+        assert_eq!(world.told(EVERYTHING), [Held], "a loop that outlasts the outage is its owner's");
+    }
+}
