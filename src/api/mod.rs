@@ -1,6 +1,7 @@
 //! The custom resources. Doc comments on their fields become the text of `kubectl explain`.
 
 mod breaker;
+mod failure;
 mod notification;
 mod policy;
 pub mod schema;
@@ -9,6 +10,7 @@ mod time;
 mod undo;
 
 pub use breaker::*;
+pub use failure::*;
 pub use notification::*;
 pub use policy::*;
 pub use status::*;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{LastCrash, LaterWord, Reason, Time};
+use super::{CannotStart, LastCrash, LaterWord, Reason, Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -111,6 +111,9 @@ pub struct Notification {
     /// The crash to report, kept until no delivery is pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub crash: Option<LastCrash>,
+    /// The pod to report, for NeverStarts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cannot_start: Option<CannotStart>,
     /// One entry for each channel of each receiver.
     pub deliveries: Vec<Delivery>,
 }

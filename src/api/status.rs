@@ -5,7 +5,10 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{KedaPause, LaterWord, Notification, ProbeStatus, Raise, ResponseStatus, ScaleDown, Time, Told};
+use super::{
+    CannotStart, KedaPause, LastCrash, LaterWord, Notification, ProbeStatus, Raise, ResponseStatus,
+    ScaleDown, Time, Told,
+};
 
 /// What the breaker has seen and done.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +67,9 @@ pub struct BreakerStatus {
     /// The crash behind the latest burst, trip or failed probe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_crash: Option<LastCrash>,
+    /// The pod behind a NeverStarts hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cannot_start: Option<CannotStart>,
     /// The probes of this trip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<ProbeStatus>,
@@ -218,6 +224,7 @@ pub enum Reason {
     Protected,
     Ignored,
     RollingOut,
+    NeverStarts,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),
@@ -225,6 +232,11 @@ pub enum Reason {
 
 impl Reason {
     pub fn is_hold(self) -> bool {
+        self.holds_bursts() || self == Self::NeverStarts
+    }
+
+    /// It has enough bursts to trip, and is left running.
+    pub fn holds_bursts(self) -> bool {
         matches!(self, Self::StillServing | Self::WidespreadFailure | Self::WouldTrip | Self::RollingOut)
     }
 
@@ -278,51 +290,6 @@ pub struct Incident {
     /// Its revision has been replaced, so no trip continues it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub superseded: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct LastCrash {
-    /// The pod's name.
-    pub pod: String,
-    /// The container's name.
-    pub container: String,
-    /// The container's exit code.
-    pub exit_code: i32,
-    /// The kubelet's reason, such as Error, OOMKilled or StartError.
-    pub reason: String,
-    /// When the container died.
-    pub time: Time,
-    /// How long the container ran.
-    pub ran_for_seconds: i64,
-    /// How long it passed its readiness probe, if it has one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub ready_for_seconds: Option<i64>,
-    /// The container never passed its readiness or startup probe in that run.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub never_ready: bool,
-    /// The container's last 50 lines or 4 KiB of log.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub log_tail: Option<String>,
-}
-
-impl fmt::Display for LastCrash {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { container, exit_code, reason, .. } = self;
-        let ran = super::spoken(self.ran_for());
-        write!(f, "container {container} exited with code {exit_code} ({reason}) after {ran}")?;
-        // Of a run that ends within seconds, that goes without saying.
-        if self.never_ready && self.ran_for_seconds >= 60 {
-            f.write_str(", without passing its probe")?;
-        }
-        Ok(())
-    }
-}
-
-impl LastCrash {
-    pub fn ran_for(&self) -> std::time::Duration {
-        std::time::Duration::from_secs(self.ran_for_seconds.try_into().unwrap_or(0))
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

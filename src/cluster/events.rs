@@ -1,12 +1,13 @@
-//! Kubernetes Events, on the breaker and on its workload.
+//! Kubernetes Events: ours, on the breaker and on its workload, and the kubelet's.
 
+use serde::Deserialize;
 use serde_json::json;
 
-use super::{Cluster, kinds::EVENTS};
+use super::{Cluster, Result, kinds::EVENTS};
 use crate::{
     api::{CrashLoopBreaker, MANAGER, Time},
     decide::Event,
-    model::{Object, Workload},
+    model::{Object, Pod, PodWarning, Workload, one_line},
 };
 
 /// A failure is only logged: the status already says the same.
@@ -40,4 +41,25 @@ pub async fn emit(cluster: &Cluster, breaker: &CrashLoopBreaker, workload: Optio
             tracing::warn!(namespace, name, %error, "cannot emit an Event");
         }
     }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct KubeletEvent {
+    reason: String,
+    message: String,
+    last_timestamp: Option<Time>,
+}
+
+/// The latest complaint about the pod's volumes or network.
+pub async fn setup_warning(cluster: &Cluster, pod: &Pod) -> Result<Option<PodWarning>> {
+    let selector = format!("involvedObject.uid={},type=Warning", pod.metadata.uid);
+    let url = EVENTS.of(&pod.metadata.namespace).with("fieldSelector", selector);
+    let events: Vec<KubeletEvent> = cluster.list(&url).await?;
+    let of_setup = events.into_iter().filter(|event| event.reason != "FailedScheduling");
+    Ok(of_setup.max_by_key(|event| event.last_timestamp).map(|event| PodWarning {
+        pod: pod.metadata.name.clone(),
+        reason: one_line(&event.reason),
+        message: one_line(&event.message),
+    }))
 }

@@ -10,18 +10,23 @@ pub struct Remedy {
 
 /// For a message.
 pub fn remedies(breaker: &CrashLoopBreaker, notification: &Notification) -> Vec<Remedy> {
-    // An outage's message is about no one workload.
-    let crash = notification.crash.as_ref().filter(|_| notification.reason != Reason::WidespreadFailure);
-    let Some(container) = crash.map(|crash| &crash.container) else { return Vec::new() };
     let target = breaker.spec.target_ref.for_kubectl();
     let remedy = |purpose, arguments: String| Remedy {
         purpose,
         command: format!("kubectl -n {} {arguments}", breaker.namespace()),
     };
-    let mut remedies = vec![
-        remedy("Deploy a fix", format!("set image {target} {container}=FIXED_IMAGE")),
-        remedy("Go back to the previous revision", format!("rollout undo {target}")),
-    ];
+    let set_image = |container| remedy("Deploy a fix", format!("set image {target} {container}=FIXED_IMAGE"));
+    let mut remedies = match (&notification.cannot_start, &notification.crash) {
+        // An outage's message is about no one workload.
+        _ if notification.reason == Reason::WidespreadFailure => return Vec::new(),
+        (Some(blocked), _) => match blocked.container.as_ref().filter(|_| blocked.is_of_image()) {
+            Some(container) => vec![set_image(container)],
+            None => vec![remedy("See what the pod lacks", format!("describe pod {}", blocked.pod))],
+        },
+        (None, Some(crash)) => vec![set_image(&crash.container)],
+        (None, None) => return Vec::new(),
+    };
+    remedies.push(remedy("Go back to the previous revision", format!("rollout undo {target}")));
     if Topic::of(notification.reason) == Topic::Tripped {
         let probe = format!("annotate --overwrite clb/{} {PROBE_ANNOTATION}=\"$(date +%s)\"", breaker.name());
         remedies.push(remedy("Try it again as it is", probe));

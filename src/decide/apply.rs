@@ -8,8 +8,8 @@ use super::{
     words,
 };
 use crate::api::{
-    BreakerStatus, ConditionType, CrashLoopBreaker, Incident, LastCrash, PROBE_ANNOTATION, ProbeStatus,
-    Raise, Reason, Rules, State, Time, Truth, digest,
+    BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, Incident, LastCrash, PROBE_ANNOTATION,
+    ProbeStatus, Raise, Reason, Rules, State, Time, Truth, digest,
 };
 
 /// Returns the Events that the transition makes.
@@ -44,6 +44,8 @@ pub fn apply(
         Transition::NoteOutage(until) => edit.status.held_until = *until,
         Transition::NoteServing => edit.status.served_at = Some(edit.now),
         Transition::Hold(hold, crash) => edit.hold(hold.reason(), words::held(hold, crash)),
+        Transition::Block(pod) => edit.block(pod),
+        Transition::Unblock => edit.unblock(),
         Transition::Trip { crash, strictly } => edit.trip(crash, *strictly),
         Transition::GiveBack(reprieve) => {
             edit.close(Reason::Released, words::given_back(reprieve));
@@ -92,6 +94,7 @@ impl Edit<'_> {
         self.status.state = state;
         self.status.reason = reason;
         self.status.message = message;
+        self.status.cannot_start.take_if(|_| reason != Reason::NeverStarts);
         let is_calm = state == State::Closed && !reason.is_hold();
         if let Some(incident) =
             self.status.incident.as_mut().filter(|known| is_calm && known.closed_at.is_none())
@@ -104,6 +107,20 @@ impl Edit<'_> {
     fn hold(&mut self, reason: Reason, message: String) {
         self.enter(State::Closed, reason, message);
         self.begin_or_continue_incident();
+    }
+
+    fn block(&mut self, pod: &CannotStart) {
+        self.status.cannot_start = Some(pod.clone());
+        self.set_health(Health::Blocked(pod));
+        self.hold(Reason::NeverStarts, words::never_starts(pod));
+    }
+
+    fn unblock(&mut self) {
+        match self.status.last_crash.as_ref().filter(|_| self.status.failing_since.is_some()) {
+            Some(crash) => self.enter(State::Closed, Reason::Failing, words::failing(crash, self.rules)),
+            None => self.enter(State::Closed, Reason::Watching, words::WATCHING.into()),
+        }
+        self.set_health(Health::Unknown);
     }
 
     fn set_health(&mut self, health: Health) {
@@ -148,7 +165,7 @@ impl Edit<'_> {
     fn expire(&mut self, count: usize) {
         self.status.bursts.drain(..count);
         let is_hold_over =
-            self.status.reason.is_hold() && self.status.bursts.len() < self.rules.trip.burst_threshold;
+            self.status.reason.holds_bursts() && self.status.bursts.len() < self.rules.trip.burst_threshold;
         if self.status.bursts.is_empty() {
             self.watch();
         } else if let Some(crash) = self.status.last_crash.as_ref().filter(|_| is_hold_over) {
@@ -197,9 +214,10 @@ impl Edit<'_> {
     }
 
     fn new_incident(&self) -> Incident {
+        let blocked_since = self.status.cannot_start.as_ref().map(|pod| pod.since);
         Incident {
             id: digest(&format!("{}/{:?}/{}", self.breaker.uid(), self.status.revision_id(), self.now)),
-            started_at: self.status.spell_start().unwrap_or(self.now),
+            started_at: self.status.spell_start().or(blocked_since).unwrap_or(self.now),
             ..Incident::default()
         }
     }

@@ -1,7 +1,7 @@
 //! The status's conditions, and its other fields that only sum up the rest.
 
 use super::words;
-use crate::api::{BreakerStatus, ConditionType, CrashLoopBreaker, LastCrash, Time, Truth};
+use crate::api::{BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Time, Truth};
 use crate::model::Refusal;
 
 const FORBIDDEN: &str = "Forbidden";
@@ -11,6 +11,7 @@ const REFUSED: &str = "Refused";
 pub enum Health<'a> {
     Stable,
     Crashing(&'a LastCrash),
+    Blocked(&'a CannotStart),
     Unknown,
 }
 
@@ -18,6 +19,7 @@ pub fn set_health(status: &mut BreakerStatus, health: Health, now: Time) {
     let (truth, reason, message) = match health {
         Health::Stable => (Truth::True, "Stable", "A pod has stayed Ready.".into()),
         Health::Crashing(crash) => (Truth::False, "Crashing", words::crashed(crash)),
+        Health::Blocked(pod) => (Truth::False, "CannotStart", format!("{pod}.")),
         Health::Unknown => {
             (Truth::Unknown, "NoEvidence", "No pod has been seen to stay Ready for long enough.".into())
         }

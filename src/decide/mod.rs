@@ -43,7 +43,7 @@ pub use transition::{Event, Transition};
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, Reason, Time},
     detect::{Crash, ReadyClock},
-    model::{Members, Refusal, ScaledObject, Workload},
+    model::{Members, PodWarning, Refusal, ScaledObject, Workload},
 };
 use checks::Check;
 use evidence::Evidence;
@@ -63,6 +63,8 @@ pub struct Facts {
     pub crashes: Vec<Crash>,
     pub scaled_objects: Option<Vec<ScaledObject>>,
     pub config_hash: Option<String>,
+    /// What the kubelet has said of a pod that has long been in setup.
+    pub setup_warning: Option<PodWarning>,
     pub dependencies: Option<Vec<Dependency>>,
     /// The reads that were refused. Their facts are absent.
     pub refusals: Vec<Refusal>,
@@ -100,6 +102,11 @@ impl Decision {
 
     pub fn new_bursts(&self) -> usize {
         self.transitions.iter().map(Transition::bursts).sum()
+    }
+
+    /// A policy makes no breaker for a decision that changes nothing.
+    pub fn needs_a_breaker(&self) -> bool {
+        self.new_bursts() > 0 || self.status.cannot_start.is_some()
     }
 
     pub fn attach_log(&mut self, log_tail: &str) {

@@ -2,9 +2,9 @@
 
 use super::{checks::is_deploy, conditions::is_refused, phase::Phase};
 use crate::{
-    api::{CrashLoopBreaker, Mode},
-    detect::Crash,
-    model::Workload,
+    api::{CrashLoopBreaker, Mode, Time},
+    detect::{Blockage, Crash},
+    model::{Members, Pod, Workload},
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,6 +18,22 @@ pub struct Needs {
 }
 
 impl Needs {
+    /// The pod whose Events are worth reading.
+    pub fn pod_to_explain<'a>(
+        breaker: &CrashLoopBreaker,
+        members: &'a Members,
+        now: Time,
+    ) -> Option<&'a Pod> {
+        let is_said =
+            breaker.status.as_ref().is_some_and(|status| status.is_tripped() || status.reason.is_hold());
+        let lasting_from = |pod: &Pod| {
+            let blockage = Blockage::of(pod).filter(Blockage::is_unexplained)?;
+            Some(blockage.lasting_from(&breaker.spec.rules.trip)).filter(|from| *from <= now)
+        };
+        let pods = members.pods.iter().filter(|pod| !is_said && lasting_from(pod).is_some());
+        pods.max_by_key(|pod| lasting_from(pod))
+    }
+
     pub fn of(breaker: &CrashLoopBreaker, workload: &Workload, crashes: &[Crash]) -> Self {
         let status = breaker.status.clone().unwrap_or_default();
         // `kubectl rollout status` reports success at zero, so after a deploy the replicas wait for no read.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::serving::Serving;
-use crate::api::{LastCrash, Raise, Reason, Rollout, Time};
+use crate::api::{CannotStart, LastCrash, Raise, Reason, Rollout, Time};
 
 #[derive(Clone, Debug)]
 pub enum Transition {
@@ -38,6 +38,9 @@ pub enum Transition {
     /// The workload is seen serving, so only later bursts can trip it.
     NoteServing,
     Hold(Hold, LastCrash),
+    /// A pod has been unable to start for as long as a trip would take.
+    Block(CannotStart),
+    Unblock,
     /// `strictly`: without `trip.strict` it would have been held.
     Trip {
         crash: LastCrash,

@@ -7,7 +7,8 @@ use super::{
     transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
 };
 use crate::api::{
-    BreakerStatus, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Raise, Reason, Rules, ScaleDown, spoken,
+    BreakerStatus, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Raise, Reason, Rules, ScaleDown,
+    spoken,
 };
 use crate::detect::Work;
 
@@ -45,6 +46,15 @@ pub fn held(hold: &Hold, crash: &LastCrash) -> String {
         Hold::NotEnforcing => "In Enforce mode it would have been scaled to zero.".into(),
     };
     format!("Crash-looping: {crash}. {why}")
+}
+
+pub fn never_starts(pod: &CannotStart) -> String {
+    let step = if pod.is_of_image() {
+        "Correct the image, or push it"
+    } else {
+        "Provide what is missing, or deploy a fix"
+    };
+    format!("{pod}. {step}. Nothing is stopped, since it starts the moment the cause is gone.")
 }
 
 fn serves(Serving { pod, how }: &Serving) -> String {

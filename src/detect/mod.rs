@@ -5,7 +5,9 @@
 //! applied when a crash is judged.
 
 mod age;
+mod blockage;
 mod readiness;
+mod restarts;
 mod run;
 #[cfg(test)]
 pub mod testing;
@@ -14,16 +16,48 @@ mod tests;
 mod tracker;
 
 pub use age::has_run_long;
+pub use blockage::Blockage;
 pub use readiness::ReadyClock;
 pub use run::{Run, Work};
-pub use tracker::{Origin, Tracker};
+pub use tracker::Tracker;
 
-use std::time::Duration;
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    time::Duration,
+};
 
 use crate::{
     api::{LastCrash, Rules, Time, Trip},
     model::{Container, Pod, Terminated},
 };
+
+/// Once a container has run this long, the death before that run is no news.
+const SETTLED: Duration = Duration::from_hours(1);
+/// A crash that has waited longer than this for a decision is history.
+const FRESH: Duration = Duration::from_mins(2);
+/// How late a kubelet may report a death. Beyond that its clock is taken to be wrong.
+const REPORT_DELAY_SECONDS: i64 = 30;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Listed,
+    Watched,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Replicas that die together on nodes with wrong clocks must not look like separate bursts.
+fn reported_time(by_node: Option<Time>, origin: Origin, now: Time) -> Time {
+    let time = by_node.unwrap_or(now).min(now);
+    match origin {
+        Origin::Watched => time.max(Time(now.0 - REPORT_DELAY_SECONDS)),
+        Origin::Listed => time,
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Crash {

@@ -163,6 +163,14 @@ impl Container {
     }
 }
 
+/// A Warning Event of a pod.
+#[derive(Clone, Debug)]
+pub struct PodWarning {
+    pub pod: String,
+    pub reason: String,
+    pub message: String,
+}
+
 /// One pod, as it was when it was read.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodVersion {
@@ -181,7 +189,12 @@ impl Pod {
         self.metadata.owner_references.iter().find(|owner| owner.controller)
     }
 
-    fn condition(&self, kind: &str) -> Option<&PodCondition> {
+    /// The condition, if it is there and not True.
+    pub fn unmet(&self, kind: &str) -> Option<&PodCondition> {
+        self.status.conditions.iter().find(|condition| condition.kind == kind && condition.status != "True")
+    }
+
+    pub fn condition(&self, kind: &str) -> Option<&PodCondition> {
         self.status.conditions.iter().find(|condition| condition.kind == kind && condition.status == "True")
     }
 
@@ -194,10 +207,7 @@ impl Pod {
     }
 
     pub fn unready_since(&self) -> Option<Time> {
-        let mut conditions = self.status.conditions.iter();
-        conditions
-            .find(|condition| condition.kind == "Ready" && condition.status != "True")?
-            .last_transition_time
+        self.unmet("Ready")?.last_transition_time
     }
 
     /// When it stopped being Ready, if all its containers have run on since.
@@ -219,9 +229,7 @@ impl Pod {
 
     /// What keeps it from running, in the scheduler's or the kubelet's words.
     pub fn hindrance(&self) -> Option<String> {
-        let mut conditions = self.status.conditions.iter();
-        let unscheduled =
-            conditions.find(|condition| condition.kind == "PodScheduled" && condition.status == "False");
+        let unscheduled = self.unmet("PodScheduled");
         let waiting =
             || self.containers().find_map(|container| Some(container.state.waiting.as_ref()?.reason.clone()));
         unscheduled.map(|condition| format!("it cannot be scheduled: {}", condition.message)).or_else(waiting)

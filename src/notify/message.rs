@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::{
-    api::{CrashLoopBreaker, LastCrash, Notification, Reason, TargetKind, Time, Topic, spoken},
+    api::{CannotStart, CrashLoopBreaker, LastCrash, Notification, Reason, TargetKind, Time, Topic, spoken},
     decide::advice::{Remedy, remedies},
 };
 
@@ -30,6 +30,8 @@ pub struct Message {
     pub quiet_until: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cannot_start: Option<CannotStart>,
     pub crash: Option<LastCrash>,
     pub recovery: Vec<Remedy>,
 }
@@ -51,6 +53,7 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
         Reason::WidespreadFailure => {
             return format!("Many workloads began to crash together, such as {workload}");
         }
+        Reason::NeverStarts => "has a pod that cannot start",
         hold if hold.is_hold() => "keeps crashing and is left running",
         Reason::Deployed => "was deployed again and is healthy",
         Reason::ProbeSucceeded => "is healthy again and has its replicas back",
@@ -87,6 +90,7 @@ impl Message {
             refusal: notification.refusal.clone(),
             quiet_until: notification.quiet_until,
             detail: notification.detail.clone(),
+            cannot_start: notification.cannot_start.clone(),
             crash: notification.crash.clone(),
             recovery: remedies(breaker, notification),
         }

@@ -5,7 +5,7 @@ use futures::future::{OptionFuture, try_join_all};
 use super::Operator;
 use crate::{
     api::{CrashLoopBreaker, Time},
-    cluster::{Optional, Result, breakers, configs, keda, kinds::NAMESPACES},
+    cluster::{Optional, Result, breakers, configs, events, keda, kinds::NAMESPACES},
     decide::{Facts, Needs, Onset},
     detect::Crash,
     model::{Key, Meta, Object, Refusal, Workload},
@@ -67,8 +67,13 @@ impl Operator {
         let members = unless_refused(Some(members), &mut refusals)?;
         let scaled_objects = unless_refused(scaled_objects, &mut refusals)?;
         let config_hash = unless_refused(config_hash, &mut refusals)?;
-
         let dependencies = unless_refused(dependencies, &mut refusals)?;
+
+        let unexplained =
+            members.as_ref().and_then(|members| Needs::pod_to_explain(breaker, members, Time::now()));
+        let warning =
+            OptionFuture::from(unexplained.map(|pod| events::setup_warning(&self.cluster, pod))).await;
+        let setup_warning = unless_refused(warning, &mut refusals)?.flatten();
 
         let now = Time::now();
         let mut notes = self.notes.lock();
@@ -91,6 +96,7 @@ impl Operator {
             crashes: crashes.to_vec(),
             scaled_objects,
             config_hash,
+            setup_warning,
             dependencies,
             onsets: others
                 .filter_map(|(key, other)| Some(Onset { at: other.onset?, namespace: key.namespace.clone() }))

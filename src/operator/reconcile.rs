@@ -1,7 +1,7 @@
 //! One pass over one workload: which breakers point at it, and which of them acts.
 
 use super::{
-    Operator,
+    Operator, Task,
     facts::Subject,
     fleet::{Breaker, Policy},
 };
@@ -65,8 +65,15 @@ impl Operator {
     fn may_need_breaker(&self, key: &Key, news: &News) -> bool {
         let fleet = self.fleet.lock();
         let Some(policy) = fleet.policy_covering(key) else { return false };
+        let (trip, now) = (&policy.spec.template.rules.trip, Time::now());
+        let lasting_from: Vec<Time> =
+            self.tracker.lock().blockages(key).map(|blockage| blockage.lasting_from(trip)).collect();
+        if let Some(next) = lasting_from.iter().filter(|from| **from > now).min() {
+            self.queue.push(Task::Workload(key.clone()), next.remaining());
+        }
         // A burst that an earlier breaker has forgiven would make one again, for as long as its pod stays down.
-        news.crashes.iter().any(|crash| crash.is_news && crash.is_burst(&policy.spec.template.rules.trip))
+        news.crashes.iter().any(|crash| crash.is_news && crash.is_burst(trip))
+            || lasting_from.iter().any(|from| *from <= now)
     }
 
     async fn visit_breakers(&self, key: &Key, names: &[String], news: &News) -> Result<()> {
@@ -121,7 +128,7 @@ impl Operator {
                 spec.clone(),
             );
             breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), policy.name.clone())].into());
-            breakers.extend(self.create_at_first_burst(breaker, subject, news).await?);
+            breakers.extend(self.create_if_needed(breaker, subject, news).await?);
         }
         for breaker in breakers.iter_mut().filter(|breaker| breaker.policy().is_some()) {
             breakers::follow_policy(&self.cluster, breaker, &policy.name, spec.clone()).await?;
@@ -130,7 +137,7 @@ impl Operator {
     }
 
     /// Decided first, since the crash may be of a revision that is no longer the current one.
-    async fn create_at_first_burst(
+    async fn create_if_needed(
         &self,
         breaker: CrashLoopBreaker,
         subject: &Subject,
@@ -141,7 +148,7 @@ impl Operator {
         let facts =
             self.gather(Needs { members: true, ..Needs::default() }, &breaker, workload, crashes).await?;
         let facts = Facts { now: Time::now(), workload: Some(workload.clone()), ..facts };
-        if decide(&breaker, &facts).new_bursts() == 0 {
+        if !decide(&breaker, &facts).needs_a_breaker() {
             self.notes.lock().remove(&workload.key());
             return Ok(None);
         }

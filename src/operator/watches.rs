@@ -18,7 +18,7 @@ use crate::{
         kinds::{BREAKERS, CONFIG_MAPS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
         watch::{Event, Start, watch},
     },
-    detect::Origin,
+    detect::{Blockage, Origin},
     model::{ConfigKind, Key, Object, Pod},
     target,
 };
@@ -178,12 +178,15 @@ impl Operator {
         if !changed || origin == Some(Origin::Listed) {
             return;
         }
-        let has_died = pod.containers().any(|container| container.latest_end().is_some());
+        let is_troubled = pod.containers().any(|container| container.latest_end().is_some());
+        let blockage = Blockage::of(&pod);
         let fleet = self.fleet.lock();
         for key in fleet.workloads_with_stem(&stem) {
             // A calm breaker learns of pods that come and go from the workload's own status.
-            if has_died || fleet.breakers_of(&key).any(|breaker| !breaker.calm) {
+            if is_troubled || fleet.breakers_of(&key).any(|breaker| !breaker.calm) {
                 self.look_at(&key);
+            } else if let Some(blockage) = &blockage {
+                self.queue.push(Task::Workload(key), blockage.worth_a_look_from().remaining());
             }
         }
     }

@@ -360,6 +360,35 @@ spec:
                   format: date-time
                   type: string
                 type: array
+              cannotStart:
+                description: The pod behind a NeverStarts hold.
+                nullable: true
+                properties:
+                  container:
+                    description: The container's name, if the cause lies with one.
+                    nullable: true
+                    type: string
+                  message:
+                    description: Its words.
+                    type: string
+                  pod:
+                    description: The pod's name.
+                    type: string
+                  reason:
+                    description: >-
+                      The kubelet's or the scheduler's reason, such as ImagePullBackOff or
+                      FailedMount.
+                    type: string
+                  since:
+                    description: Since when the pod has not been Ready.
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - pod
+                - reason
+                - since
+                type: object
               conditions:
                 description: >-
                   Ready, Tripped, Healthy and, while someone keeps scaling the workload up,
@@ -448,6 +477,7 @@ spec:
                     - Protected
                     - Ignored
                     - RollingOut
+                    - NeverStarts
                     nullable: true
                     type: string
                   id:
@@ -546,6 +576,35 @@ spec:
                 description: The latest messages and their delivery.
                 items:
                   properties:
+                    cannotStart:
+                      description: The pod to report, for NeverStarts.
+                      nullable: true
+                      properties:
+                        container:
+                          description: The container's name, if the cause lies with one.
+                          nullable: true
+                          type: string
+                        message:
+                          description: Its words.
+                          type: string
+                        pod:
+                          description: The pod's name.
+                          type: string
+                        reason:
+                          description: >-
+                            The kubelet's or the scheduler's reason, such as ImagePullBackOff or
+                            FailedMount.
+                          type: string
+                        since:
+                          description: Since when the pod has not been Ready.
+                          format: date-time
+                          type: string
+                      required:
+                      - message
+                      - pod
+                      - reason
+                      - since
+                      type: object
                     crash:
                       description: The crash to report, kept until no delivery is pending.
                       nullable: true
@@ -685,6 +744,7 @@ spec:
                       - Protected
                       - Ignored
                       - RollingOut
+                      - NeverStarts
                       type: string
                     refusal:
                       description: The API server's words, if it refused the scale-down.
@@ -828,6 +888,7 @@ spec:
                 - Protected
                 - Ignored
                 - RollingOut
+                - NeverStarts
                 type: string
               response:
                 description: The stand-in, from the trip until the workload serves again.

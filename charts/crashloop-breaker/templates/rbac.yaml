@@ -14,7 +14,7 @@ rules:
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods, configmaps], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]}
-  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [""], resources: [events], verbs: [create, list]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
   # Delete is needed also without a responder, to remove the stand-ins from when there was one.

@@ -40,6 +40,6 @@ pub fn expire(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     let surplus = bursts.len().saturating_sub(trip.burst_threshold);
     let too_old = bursts[surplus..].iter().take_while(|burst| timers.due_or_set(**burst + trip.window.get()));
     let count = surplus + too_old.count();
-    let is_threshold_raised = evidence.status.reason.is_hold() && bursts.len() < trip.burst_threshold;
+    let is_threshold_raised = evidence.status.reason.holds_bursts() && bursts.len() < trip.burst_threshold;
     (count > 0 || is_threshold_raised).then_some(Transition::Expire(count))
 }

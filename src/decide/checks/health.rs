@@ -13,7 +13,7 @@ pub fn await_healthy_pod(evidence: &Evidence, timers: &mut Timers) -> bool {
 
 pub fn follow(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     let is_proven = await_healthy_pod(evidence, timers);
-    let is_troubled = evidence.has_looping_pod();
+    let is_troubled = evidence.has_looping_pod() || evidence.status.cannot_start.is_some();
     if is_proven && is_troubled {
         await_end_of_loops(evidence, timers);
     }

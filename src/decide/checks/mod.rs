@@ -3,6 +3,7 @@
 mod bursts;
 pub mod contest;
 mod health;
+mod never_starts;
 mod open;
 mod outage;
 mod probe;
@@ -25,6 +26,7 @@ pub const FIRST: &[Check] =
     &[rollout::begin, rollout::notice_deploy, rollout::follow, rollout::stop_enforcing, trip::review];
 
 const WHILE_CLOSED: &[Check] = &[
+    never_starts::end,
     bursts::count,
     health::note_earlier,
     health::follow,
@@ -32,6 +34,7 @@ const WHILE_CLOSED: &[Check] = &[
     bursts::expire,
     outage::note,
     trip::note_serving,
+    never_starts::begin,
     trip::trip_or_hold,
     signals::note_awaited,
 ];

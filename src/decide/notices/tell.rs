@@ -97,7 +97,8 @@ fn with_hold(status: &BreakerStatus, now: Time, notification: Notification) -> N
         time: now,
         revision: status.revision.clone(),
         detail: Some(status.message.clone()),
-        crash: status.last_crash.clone(),
+        crash: status.last_crash.clone().filter(|_| status.cannot_start.is_none()),
+        cannot_start: status.cannot_start.clone(),
         ..notification
     }
 }

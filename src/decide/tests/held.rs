@@ -75,3 +75,30 @@ fn an_outage_is_told_to_the_admins_unless_another_breaker_has_done_that() {
         assert_eq!(world.told(EVERYTHING), [Held], "a loop that outlasts the outage is its owner's");
     }
 }
+
+#[test]
+fn a_pod_that_cannot_start_is_told_of_once_after_as_long_as_a_trip_takes() {
+    let mut world = World::new(2, json!({}));
+    world.start(1, true);
+    world.keep_waiting(0, "ErrImagePull");
+    world.pass(599);
+    assert_eq!(world.status().reason, Reason::Watching);
+    for _ in 0..100 {
+        world.pass(300);
+        world.keep_waiting(0, "ImagePullBackOff");
+    }
+    assert_eq!(world.standing(), (State::Closed, Reason::NeverStarts, 2));
+    assert!(world.status().message.contains("pod-1 cannot start: ErrImagePull (not found)"));
+    world.start(0, true);
+    world.pass(121);
+    assert_eq!((world.told(EVERYTHING), world.status().reason), (vec![Held, Recovered], Reason::Watching));
+}
+
+#[test]
+fn a_pod_that_starts_at_last_and_then_loops_trips() {
+    let mut world = World::new(1, json!({}));
+    world.keep_waiting(0, "CreateContainerConfigError");
+    world.pass(610);
+    world.burst_three_times();
+    assert_eq!(world.told(TRIPS_ONLY), [Held, Tripped]);
+}

@@ -75,6 +75,13 @@ impl World {
         });
     }
 
+    pub fn keep_waiting(&mut self, index: usize, reason: &str) {
+        self.edit(index, APP, |container, _| {
+            let waiting = Waiting { reason: reason.into(), message: "not found".into() };
+            container.state = ContainerState { waiting: Some(waiting), ..ContainerState::default() };
+        });
+    }
+
     pub fn set_ready(&mut self, index: usize, is_ready: bool) {
         self.edit(index, APP, |container, _| container.ready = is_ready && container.is_running());
     }

@@ -1,0 +1,85 @@
+//! What went wrong with a workload's pods, as the status and the messages have it.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Time;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LastCrash {
+    /// The pod's name.
+    pub pod: String,
+    /// The container's name.
+    pub container: String,
+    /// The container's exit code.
+    pub exit_code: i32,
+    /// The kubelet's reason, such as Error, OOMKilled or StartError.
+    pub reason: String,
+    /// When the container died.
+    pub time: Time,
+    /// How long the container ran.
+    pub ran_for_seconds: i64,
+    /// How long it passed its readiness probe, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready_for_seconds: Option<i64>,
+    /// The container never passed its readiness or startup probe in that run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub never_ready: bool,
+    /// The container's last 50 lines or 4 KiB of log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log_tail: Option<String>,
+}
+
+impl fmt::Display for LastCrash {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { container, exit_code, reason, .. } = self;
+        let ran = super::spoken(self.ran_for());
+        write!(f, "container {container} exited with code {exit_code} ({reason}) after {ran}")?;
+        // Of a run that ends within seconds, that goes without saying.
+        if self.never_ready && self.ran_for_seconds >= 60 {
+            f.write_str(", without passing its probe")?;
+        }
+        Ok(())
+    }
+}
+
+impl LastCrash {
+    pub fn ran_for(&self) -> std::time::Duration {
+        std::time::Duration::from_secs(self.ran_for_seconds.try_into().unwrap_or(0))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CannotStart {
+    /// The pod's name.
+    pub pod: String,
+    /// The container's name, if the cause lies with one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
+    /// The kubelet's or the scheduler's reason, such as ImagePullBackOff or FailedMount.
+    pub reason: String,
+    /// Its words.
+    pub message: String,
+    /// Since when the pod has not been Ready.
+    pub since: Time,
+}
+
+impl CannotStart {
+    pub fn is_of_image(&self) -> bool {
+        self.reason.contains("Image")
+    }
+}
+
+impl fmt::Display for CannotStart {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Pod {} cannot start: {}", self.pod, self.reason)?;
+        if !self.message.is_empty() {
+            write!(f, " ({})", self.message)?;
+        }
+        Ok(())
+    }
+}
