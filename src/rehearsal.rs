@@ -101,8 +101,7 @@ impl Rehearsal {
         let mut decision = decide(&subject.breaker, &facts);
         let outcomes = vec![Outcome::Done; decision.effects.len()];
         settle(&mut decision, &outcomes, &subject.breaker, &facts);
-        let revisions: Vec<&str> = subject.revisions.iter().map(|(uid, _)| uid.as_str()).collect();
-        self.tracker.acknowledge(key, &revisions, receipt);
+        self.tracker.acknowledge(key, |revision| facts.covers(revision), receipt);
         subject.wake_at = decision.wake_at();
         subject.breaker.status = Some(decision.status);
     }

@@ -7,14 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use super::Time;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub const NO_EXIT_CODE: i32 = -1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LastCrash {
     /// The pod's name.
     pub pod: String,
     /// The container's name.
     pub container: String,
-    /// The container's exit code.
+    /// The container's exit code, or -1 where `cause` is set.
     pub exit_code: i32,
     /// The kubelet's reason, such as Error, OOMKilled or StartError.
     pub reason: String,
@@ -28,6 +30,9 @@ pub struct LastCrash {
     /// The container never passed its readiness or startup probe in that run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub never_ready: bool,
+    /// Why the pod or Job failed, if not by a container's exit: the kubelet's or the controller's words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
     /// The container's last 50 lines or 4 KiB of log.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log_tail: Option<String>,
@@ -36,6 +41,9 @@ pub struct LastCrash {
 impl fmt::Display for LastCrash {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { container, exit_code, reason, .. } = self;
+        if let Some(cause) = &self.cause {
+            return write!(f, "the kubelet gave up on a pod: {reason} ({cause})");
+        }
         let ran = super::spoken(self.ran_for());
         write!(f, "container {container} exited with code {exit_code} ({reason}) after {ran}")?;
         // Of a run that ends within seconds, that goes without saying.

@@ -3,20 +3,26 @@
 use std::time::Duration;
 
 use super::{Cluster, kinds::PODS};
-use crate::model::Pod;
+use crate::api::LastCrash;
 
 const LINES: usize = 50;
 const KEPT_BYTES: usize = 4096;
 /// The kubelet cuts the end off a log that is over the limit, so more is read than is kept.
 const READ_BYTES: usize = 512 * 1024;
 
-pub async fn tail(cluster: &Cluster, pod: &Pod, container: &str, patience: Duration) -> Option<String> {
-    let has_restarted = pod.containers().find(|known| known.name == container)?.is_running();
-    let url = PODS.of(&pod.metadata.namespace).child(&pod.metadata.name).child("log");
-    let url = url.with("container", container).with("previous", has_restarted);
+/// `has_restarted`: the container runs again, so the crash is in its previous log.
+pub async fn tail(
+    cluster: &Cluster,
+    namespace: &str,
+    crash: &LastCrash,
+    has_restarted: bool,
+    patience: Duration,
+) -> Option<String> {
+    let url = PODS.of(namespace).child(&crash.pod).child("log");
+    let url = url.with("container", &crash.container).with("previous", has_restarted);
     let url = url.with("tailLines", LINES).with("limitBytes", READ_BYTES);
     let bytes = tokio::time::timeout(patience, cluster.get_bytes(&url)).await.ok()?;
-    let bytes = bytes.inspect_err(|error| tracing::info!(pod = pod.metadata.name, %error, "no log")).ok()?;
+    let bytes = bytes.inspect_err(|error| tracing::info!(pod = crash.pod, %error, "no log")).ok()?;
     // The kubelet reports a log that is gone in the body of a success.
     Some(printable_tail(&bytes))
         .filter(|tail| !tail.is_empty() && !tail.starts_with("unable to retrieve container logs"))

@@ -79,6 +79,13 @@ pub struct Facts {
     pub attempts: Vec<deliveries::Attempt>,
 }
 
+impl Facts {
+    /// Whether a decision on these facts takes in the crashes of this revision.
+    pub fn covers(&self, revision: &str) -> bool {
+        self.members.iter().flat_map(Members::revisions).any(|known| known.id == revision)
+    }
+}
+
 #[derive(Debug)]
 pub struct Decision {
     /// To be saved before the effects are tried.

@@ -34,8 +34,15 @@ impl Evidence<'_> {
 
     pub fn serving_unless_strict(&self) -> impl Iterator<Item = Serving> {
         let staying = self.pods().filter(|pod| !pod.is_leaving());
-        staying
-            .filter_map(|pod| Some(Serving { how: self.how_it_serves(pod)?, pod: pod.metadata.name.clone() }))
+        let present = staying.filter_map(|pod| {
+            Some(Serving { how: self.how_it_serves(pod)?, pod: pod.metadata.name.clone() })
+        });
+        // A pod that is evicted after doing work is like one that is killed and restarted.
+        let lost = self.facts.crashes.iter().filter(|crash| crash.live && crash.is_of_whole_pod());
+        present.chain(lost.filter_map(|crash| {
+            let (run, _) = crash.runs.first()?;
+            Some(Serving { how: How::Worked(run.work(self.rules)?), pod: crash.report.pod.clone() })
+        }))
     }
 
     fn how_it_serves(&self, pod: &Pod) -> Option<How> {

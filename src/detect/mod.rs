@@ -7,6 +7,7 @@
 mod age;
 mod blockage;
 mod readiness;
+mod replaced;
 mod restarts;
 mod run;
 #[cfg(test)]
@@ -18,6 +19,7 @@ mod tracker;
 pub use age::has_run_long;
 pub use blockage::Blockage;
 pub use readiness::ReadyClock;
+pub use replaced::PodFailure;
 pub use run::{Run, Work};
 pub use tracker::Tracker;
 
@@ -67,6 +69,8 @@ pub struct Crash {
     /// The container's latest runs, newest first, each with how it was learnt of.
     pub runs: Vec<(Run, Origin)>,
     pub backing_off: bool,
+    /// Where whole pods fail and are replaced: when each of `runs` ended. Empty for a container that restarts.
+    pub pods_lost_at: Vec<Time>,
     /// Watched as it happened, a moment ago, and not yet acted on.
     pub live: bool,
     /// No breaker has taken it in yet.
@@ -76,6 +80,10 @@ pub struct Crash {
 }
 
 impl Crash {
+    pub fn is_of_whole_pod(&self) -> bool {
+        !self.pods_lost_at.is_empty()
+    }
+
     fn streak(&self, trip: &Trip) -> impl Iterator<Item = &(Run, Origin)> {
         self.runs.iter().take_while(|(run, _)| run.is_failed_start(&self.report.container, trip))
     }
@@ -112,7 +120,7 @@ fn report(pod: &Pod, container: &Container, end: &Terminated, run: &Run, time: T
         ready_for_seconds: run.passed_probe_for().map(seconds),
         never_ready: run.never_passed_its_probe(),
         ran_for_seconds: run.length.map_or(0, seconds),
-        log_tail: None,
+        ..LastCrash::default()
     }
 }
 

@@ -63,6 +63,7 @@ impl TrackedPod {
                 report: container.report.clone(),
                 runs: container.runs.iter().map(|(_, run, origin)| (run.clone(), *origin)).collect(),
                 backing_off: container.backing_off,
+                pods_lost_at: Vec::new(),
                 live,
                 is_news: container.news.is_some(),
                 is_of_old_loop: container.is_of_old_loop,

@@ -3,7 +3,8 @@
 use std::{collections::HashMap, time::Duration};
 
 use super::{
-    Blockage, Crash, Origin,
+    Blockage, Crash, Origin, PodFailure, SETTLED,
+    replaced::FailedPods,
     restarts::{TrackedPod, troubled},
 };
 use crate::{
@@ -18,16 +19,19 @@ pub struct Tracker {
     sequence: u64,
 }
 
-/// One workload's pods, by UID.
 #[derive(Debug, Default)]
 struct Troubles {
+    /// By the pod's UID.
     restarting: HashMap<String, TrackedPod>,
+    /// By the pod's UID.
     blocked: HashMap<String, Blockage>,
+    /// By revision.
+    failed: HashMap<String, FailedPods>,
 }
 
 impl Troubles {
     fn is_empty(&self) -> bool {
-        self.restarting.is_empty() && self.blocked.is_empty()
+        self.restarting.is_empty() && self.blocked.is_empty() && self.failed.is_empty()
     }
 }
 
@@ -36,15 +40,18 @@ impl Tracker {
     pub fn observe(&mut self, workload: &Key, pod: &Pod, origin: Origin, now: Time) -> bool {
         if pod.is_leaving() {
             self.forget(workload, pod);
-            return true;
+            let Some(failure) = PodFailure::of(pod) else { return true };
+            let sequence = self.next_sequence();
+            return self.edit(workload.stem(), |troubles| {
+                troubles.failed.entry(pod.revision.clone()).or_default().note(failure, origin, now, sequence)
+            });
         }
         let (stem, uid) = (workload.stem(), &pod.metadata.uid);
         let (has_died, blockage) = (troubled(pod, now).next().is_some(), Blockage::of(pod));
         if !has_died && blockage.is_none() && !self.workloads.contains_key(&stem) {
             return true;
         }
-        self.sequence += 1;
-        let sequence = self.sequence;
+        let sequence = self.next_sequence();
         self.edit(stem, |troubles| {
             match blockage {
                 Some(blockage) => troubles.blocked.insert(uid.clone(), blockage),
@@ -64,6 +71,11 @@ impl Tracker {
             troubles.restarting.remove(&pod.metadata.uid);
             troubles.blocked.remove(&pod.metadata.uid);
         });
+    }
+
+    fn next_sequence(&mut self) -> u64 {
+        self.sequence += 1;
+        self.sequence
     }
 
     fn edit<T>(&mut self, stem: Key, change: impl FnOnce(&mut Troubles) -> T) -> T {
@@ -98,6 +110,7 @@ impl Tracker {
     pub fn forget_settled(&mut self, now: Time, min_uptime: impl Fn(&Key) -> Duration) {
         self.edit_all(|workload, troubles| {
             troubles.restarting.retain(|_, pod| !pod.is_settled(now, min_uptime(workload)));
+            troubles.failed.retain(|_, pods| now.since(pods.seen_at) < SETTLED);
         });
     }
 
@@ -116,15 +129,20 @@ impl Tracker {
         let mut crashes = Vec::new();
         if let Some(troubles) = self.workloads.get(&workload.stem()) {
             crashes.extend(troubles.restarting.iter().flat_map(|(uid, pod)| pod.crashes(uid, now)));
+            crashes.extend(troubles.failed.iter().filter_map(|(revision, pods)| pods.crash(revision, now)));
         }
         crashes.sort_by(|a, b| (a.report.time, &a.report.pod).cmp(&(b.report.time, &b.report.pod)));
         (crashes, self.sequence)
     }
 
     /// The crashes of these revisions that were handed out with this receipt are history from now on.
-    pub fn acknowledge(&mut self, workload: &Key, revisions: &[&str], receipt: u64) {
+    pub fn acknowledge(&mut self, workload: &Key, was_seen: impl Fn(&str) -> bool, receipt: u64) {
         let Some(troubles) = self.workloads.get_mut(&workload.stem()) else { return };
-        let pods = troubles.restarting.values_mut().filter(|pod| revisions.contains(&pod.revision.as_str()));
-        pods.for_each(|pod| pod.acknowledge(receipt));
+        for pod in troubles.restarting.values_mut().filter(|pod| was_seen(&pod.revision)) {
+            pod.acknowledge(receipt);
+        }
+        for (_, pods) in troubles.failed.iter_mut().filter(|(revision, _)| was_seen(revision)) {
+            pods.news = pods.news.filter(|sequence| *sequence > receipt);
+        }
     }
 }

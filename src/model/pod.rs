@@ -74,6 +74,9 @@ pub struct ContainerSpec {
 #[serde(default, rename_all = "camelCase")]
 pub struct PodStatus {
     pub phase: String,
+    /// Why the kubelet rejected or ended the pod.
+    pub reason: Option<String>,
+    pub message: Option<String>,
     #[serde(deserialize_with = "nullable")]
     pub conditions: Vec<PodCondition>,
     #[serde(deserialize_with = "nullable")]
@@ -267,9 +270,11 @@ impl Pod {
 
     /// Whether exit code 0 is this container's job done, as for a plain init container.
     pub fn may_complete(&self, container: &str) -> bool {
-        match self.spec.init_containers.iter().find(|init| init.name == container) {
-            Some(init) => init.restart_policy.as_deref() != Some("Always"),
-            None => self.spec.restart_policy.as_deref().is_some_and(|policy| policy != "Always"),
+        let is_init = self.spec.init_containers.iter().any(|init| init.name == container);
+        let own_policy = self.spec_of(container).and_then(|spec| spec.restart_policy.as_deref());
+        match own_policy {
+            Some(policy) => policy != "Always",
+            None => is_init || self.spec.restart_policy.as_deref().is_some_and(|policy| policy != "Always"),
         }
     }
 

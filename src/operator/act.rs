@@ -7,7 +7,7 @@ use crate::{
     api::{BreakerStatus, CrashLoopBreaker, ResponseStatus, State},
     cluster::{Cluster, Error, Result, breakers, events, keda, logs},
     decide::{Decision, Effect, Facts, Marks, Outcome, settle},
-    model::Refusal,
+    model::{Pod, Refusal},
     target::{self, scale},
 };
 
@@ -97,9 +97,13 @@ async fn mark_if_tripped(
 async fn read_log(actor: &impl Actor, facts: &Facts, decision: &Decision) -> Option<String> {
     let crash =
         decision.status.last_crash.as_ref().filter(|_| actor.captures_logs() && decision.has_new_crash())?;
-    let pod = facts.members.as_ref()?.pods.iter().find(|pod| pod.metadata.name == crash.pod)?;
+    let namespace = &facts.workload.as_ref().filter(|_| crash.cause.is_none())?.metadata.namespace;
+    let pod = facts.members.as_ref()?.pods.iter().filter(|pod| pod.metadata.name == crash.pod);
+    let has_restarted = pod
+        .flat_map(Pod::containers)
+        .any(|container| container.name == crash.container && container.is_running());
     let patience = if decision.status.is_tripped() { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
-    logs::tail(actor.cluster(), pod, &crash.container, patience).await
+    logs::tail(actor.cluster(), namespace, crash, has_restarted, patience).await
 }
 
 /// The one case in which scaling need not wait for the status: the mask lets a new template pass, and

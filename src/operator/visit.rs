@@ -103,9 +103,11 @@ impl Actor for Visit<'_> {
     }
 
     fn on_decided(&self, decision: &Decision) {
-        let revisions = self.facts.members.iter().flat_map(|members| members.revisions());
-        let revisions: Vec<&str> = revisions.map(|revision| revision.id.as_str()).collect();
-        self.operator.tracker.lock().acknowledge(self.key, &revisions, self.receipt);
+        self.operator.tracker.lock().acknowledge(
+            self.key,
+            |revision| self.facts.covers(revision),
+            self.receipt,
+        );
 
         let has_recovered =
             |transition| matches!(transition, &Transition::Recover | &Transition::Succeed { .. });

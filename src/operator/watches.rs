@@ -178,7 +178,8 @@ impl Operator {
         if !changed || origin == Some(Origin::Listed) {
             return;
         }
-        let is_troubled = pod.containers().any(|container| container.latest_end().is_some());
+        let is_troubled = pod.containers().any(|container| container.latest_end().is_some())
+            || pod.status.phase == "Failed";
         let blockage = Blockage::of(&pod);
         let fleet = self.fleet.lock();
         for key in fleet.workloads_with_stem(&stem) {

@@ -90,6 +90,7 @@ fn selected(kind: Kind, workload: &Workload) -> Url {
     kind.of(&workload.metadata.namespace).with("labelSelector", workload.selector.compile())
 }
 
+/// Without the failed ones, of which the kubelet can make one a second.
 async fn selected_pods(cluster: &Cluster, workload: &Workload) -> Result<Vec<Pod>> {
-    cluster.list(&selected(PODS, workload)).await
+    cluster.list(&selected(PODS, workload).with("fieldSelector", "status.phase!=Failed")).await
 }

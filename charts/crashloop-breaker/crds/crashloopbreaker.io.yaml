@@ -522,11 +522,15 @@ spec:
                 description: The crash behind the latest burst, trip or failed probe.
                 nullable: true
                 properties:
+                  cause:
+                    description: "Why the pod or Job failed, if not by a container's exit: the kubelet's or the controller's words."
+                    nullable: true
+                    type: string
                   container:
                     description: The container's name.
                     type: string
                   exitCode:
-                    description: The container's exit code.
+                    description: The container's exit code, or -1 where `cause` is set.
                     format: int32
                     type: integer
                   logTail:
@@ -609,11 +613,15 @@ spec:
                       description: The crash to report, kept until no delivery is pending.
                       nullable: true
                       properties:
+                        cause:
+                          description: "Why the pod or Job failed, if not by a container's exit: the kubelet's or the controller's words."
+                          nullable: true
+                          type: string
                         container:
                           description: The container's name.
                           type: string
                         exitCode:
-                          description: The container's exit code.
+                          description: The container's exit code, or -1 where `cause` is set.
                           format: int32
                           type: integer
                         logTail:

@@ -12,6 +12,8 @@ use crate::{
 };
 
 const MOST_EXTRA_TIMEOUTS: u32 = 3;
+/// A pod can be lost for a cause that is not its own.
+const MOST_LOST_PODS: usize = 3;
 
 pub fn judge(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     if !evidence.phase().is_probe() {
@@ -48,7 +50,13 @@ fn fatal_crash(evidence: &Evidence) -> Option<LastCrash> {
         pod.containers().any(|container| container.deaths() >= evidence.rules.trip.restarts_per_burst)
     };
     let mut pods = evidence.current_pods().filter(|pod| !is_of_several || has_burst(pod));
-    pods.find_map(|pod| crash_of(evidence, pod))
+    pods.find_map(|pod| crash_of(evidence, pod)).or_else(|| last_of_too_many_lost_pods(evidence))
+}
+
+fn last_of_too_many_lost_pods(evidence: &Evidence) -> Option<LastCrash> {
+    let in_probe = |times: &[Time]| times.iter().filter(|time| **time >= evidence.since()).count();
+    let crash = evidence.failed_starts().find(|crash| in_probe(&crash.pods_lost_at) > MOST_LOST_PODS)?;
+    Some(crash.report.clone())
 }
 
 /// The timeout runs from when a pod was last Ready, or was made to replace one that was lost.

@@ -54,11 +54,15 @@ fn has_repeated(evidence: &Evidence) -> bool {
     bursts.len() >= threshold && (threshold == 1 || *latest > failing_since)
 }
 
-/// The latest crash that was seen as it happened, of a pod that a live read still shows looping.
+/// The latest crash that was seen as it happened, of a pod that is gone for good or that a live read still
+/// shows looping.
 fn confirmed_crash<'a>(evidence: &Evidence<'a>) -> Option<&'a Crash> {
     let still_loops =
         |uid: &str| evidence.current_pods().any(|pod| pod.metadata.uid == uid && evidence.is_looping(pod));
-    evidence.failed_starts().filter(|crash| crash.live && still_loops(&crash.pod_uid)).last()
+    evidence
+        .failed_starts()
+        .filter(|crash| crash.live && (crash.is_of_whole_pod() || still_loops(&crash.pod_uid)))
+        .last()
 }
 
 /// The first that applies is the one that the status names.

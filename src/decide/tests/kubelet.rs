@@ -82,6 +82,23 @@ impl World {
         });
     }
 
+    /// The kubelet ends the pod for this reason, and its controller makes another.
+    pub fn lose(&mut self, index: usize, reason: &str, is_marked_as_disrupted: bool) {
+        let now = self.facts.now;
+        let mut pod = self.members.pods.remove(index);
+        pod.status.phase = "Failed".into();
+        pod.status.reason = Some(reason.into());
+        pod.status.container_statuses.iter_mut().for_each(|container| container.ready = false);
+        report_readiness(&mut pod, now);
+        pod.status.conditions.extend(is_marked_as_disrupted.then(|| PodCondition {
+            kind: "DisruptionTarget".into(),
+            status: "True".into(),
+            last_transition_time: Some(now),
+            ..PodCondition::default()
+        }));
+        self.show_pod(&pod);
+    }
+
     pub fn set_ready(&mut self, index: usize, is_ready: bool) {
         self.edit(index, APP, |container, _| container.ready = is_ready && container.is_running());
     }

@@ -7,6 +7,7 @@ mod messages;
 mod outages;
 mod properties;
 mod refusals;
+mod replaced;
 mod rules;
 mod signals;
 mod stored;

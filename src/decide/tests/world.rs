@@ -243,7 +243,11 @@ impl World {
 
     /// Delivers a watch event for the pod as it is.
     pub fn show(&mut self, index: usize) {
-        self.tracker.observe(&key(), &self.members.pods[index], Origin::Watched, self.facts.now);
+        self.show_pod(&self.members.pods[index].clone());
+    }
+
+    pub fn show_pod(&mut self, pod: &Pod) {
+        self.tracker.observe(&key(), pod, Origin::Watched, self.facts.now);
         self.look();
     }
 
@@ -294,9 +298,7 @@ impl World {
         let needs = needs.filter(|_| self.facts.stand_down.is_none()).unwrap_or_default();
         if needs.members {
             self.facts.ready_clock.observe(&self.members.pods, now);
-            let revisions: Vec<&str> =
-                self.members.revisions().map(|revision| revision.id.as_str()).collect();
-            self.tracker.acknowledge(&key(), &revisions, receipt);
+            self.tracker.acknowledge(&key(), |_| true, receipt);
         }
         Facts {
             crashes,

@@ -1,0 +1,112 @@
+//! Loops with no restart: whole pods fail, and their controller makes new ones.
+
+use std::cmp::Reverse;
+
+use super::{Crash, FRESH, Origin, Run, SETTLED, report, reported_time};
+use crate::{
+    api::{LastCrash, MAX_RESTARTS_PER_BURST, NO_EXIT_CODE, Time},
+    model::{Container, Pod, Terminated, one_line},
+};
+
+/// The node went away, or needed the room for a more important pod.
+const NOT_ITS_FAULT: [&str; 5] = ["Shutdown", "NodeShutdown", "Terminated", "NodeLost", "Preempting"];
+
+/// A pod that the kubelet rejected or evicted, or whose container failed and is not restarted.
+#[derive(Clone, Debug)]
+pub struct PodFailure {
+    pub report: LastCrash,
+    pub run: Run,
+    uid: String,
+}
+
+impl PodFailure {
+    pub fn of(pod: &Pod) -> Option<Self> {
+        let reason = pod.status.reason.as_deref().unwrap_or_default();
+        // A drain and the scheduler's preemption delete the pod, and mark it first.
+        let is_disrupted = pod.metadata.deletion_timestamp.is_some()
+            || NOT_ITS_FAULT.contains(&reason)
+            || (pod.condition("DisruptionTarget").is_some() && reason != "Evicted");
+        if pod.status.phase != "Failed" || is_disrupted {
+            return None;
+        }
+        if reason.is_empty() { Self::of_container(pod) } else { Self::by_kubelet(pod, reason) }
+    }
+
+    fn of_container(pod: &Pod) -> Option<Self> {
+        // A sidecar is killed when the others have ended, so those come first.
+        let mut containers = pod.status.container_statuses.iter().chain(&pod.status.init_container_statuses);
+        containers.find_map(|container| {
+            let end = container.state.terminated.as_ref().filter(|end| end.exit_code != 0)?;
+            Self::new(pod, container, end)
+        })
+    }
+
+    fn by_kubelet(pod: &Pod, reason: &str) -> Option<Self> {
+        let name = pod.spec.containers.first().map(|spec| spec.name.clone()).unwrap_or_default();
+        let never_made = Container { name, ..Container::default() };
+        let container = pod.main_container("").unwrap_or(&never_made);
+        let started_at = container.latest_end().and_then(|end| end.started_at).or(container.running_since());
+        let end = Terminated {
+            exit_code: NO_EXIT_CODE,
+            reason: one_line(reason),
+            started_at: started_at.filter(|time| *time != Time(0)).or(pod.metadata.creation_timestamp),
+            finished_at: pod.newest_time(),
+            ..Terminated::default()
+        };
+        let mut failure = Self::new(pod, container, &end)?;
+        failure.report.cause = Some(one_line(pod.status.message.as_deref().unwrap_or("no message").trim()));
+        Some(failure)
+    }
+
+    fn new(pod: &Pod, container: &Container, end: &Terminated) -> Option<Self> {
+        let run = Run::of(pod, container, end, None);
+        let report = report(pod, container, end, &run, end.finished_at?);
+        Some(Self { report, run, uid: pod.metadata.uid.clone() })
+    }
+}
+
+/// The latest failed pods of one revision.
+#[derive(Debug, Default)]
+pub struct FailedPods {
+    /// Newest first.
+    failures: Vec<(PodFailure, Origin)>,
+    pub seen_at: Time,
+    /// The sequence number of news that has not been acknowledged.
+    pub news: Option<u64>,
+}
+
+impl FailedPods {
+    /// Returns whether that was news.
+    pub fn note(&mut self, mut failure: PodFailure, origin: Origin, now: Time, sequence: u64) -> bool {
+        let uid = failure.uid.clone();
+        let is_known = |failures: &[(PodFailure, Origin)]| failures.iter().any(|(known, _)| known.uid == uid);
+        // Failed pods are kept for a long time, and can still be edited.
+        if is_known(&self.failures) || now.since(failure.report.time) >= SETTLED {
+            return false;
+        }
+        failure.report.time = reported_time(Some(failure.report.time), origin, now);
+        self.failures.retain(|(known, _)| now.since(known.report.time) < SETTLED);
+        self.failures.insert(0, (failure, origin));
+        self.failures.sort_by_key(|(known, _)| Reverse(known.report.time));
+        self.failures.truncate(MAX_RESTARTS_PER_BURST);
+        self.seen_at = now;
+        self.news = Some(sequence);
+        true
+    }
+
+    /// No pod is left that shows it, so it is handed out only while it is news.
+    pub fn crash(&self, revision: &str, now: Time) -> Option<Crash> {
+        let (latest, origin) = self.failures.first().filter(|_| self.news.is_some())?;
+        Some(Crash {
+            pod_uid: latest.uid.clone(),
+            revision: revision.into(),
+            report: latest.report.clone(),
+            runs: self.failures.iter().map(|(failure, origin)| (failure.run.clone(), *origin)).collect(),
+            backing_off: false,
+            pods_lost_at: self.failures.iter().map(|(failure, _)| failure.report.time).collect(),
+            live: *origin == Origin::Watched && now.since(self.seen_at) <= FRESH,
+            is_news: true,
+            is_of_old_loop: false,
+        })
+    }
+}
