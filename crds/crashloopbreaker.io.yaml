@@ -16,6 +16,10 @@ spec:
     - jsonPath: .spec.targetRef.name
       name: Target
       type: string
+    - jsonPath: .spec.targetRef.kind
+      name: Kind
+      priority: 1
+      type: string
     - jsonPath: .spec.mode
       name: Mode
       priority: 1
@@ -42,9 +46,7 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: >-
-          Scales a Deployment that keeps crash-looping to zero, until a deploy or a
-          healthy probe.
+        description: Stops a workload that keeps crash-looping, until a deploy or a healthy probe.
         properties:
           spec:
             description: What to guard, and how.
@@ -232,7 +234,7 @@ spec:
                 properties:
                   apiVersion:
                     default: apps/v1
-                    description: The workload's API version.
+                    description: "The workload's API version. It may be left out: the kind decides."
                     enum:
                     - apps/v1
                     type: string
@@ -241,6 +243,8 @@ spec:
                     description: The workload's kind.
                     enum:
                     - Deployment
+                    - StatefulSet
+                    - DaemonSet
                     type: string
                   name:
                     description: The workload's name.
@@ -478,6 +482,7 @@ spec:
                     - Ignored
                     - RollingOut
                     - NeverStarts
+                    - ReportOnly
                     nullable: true
                     type: string
                   id:
@@ -753,6 +758,7 @@ spec:
                       - Ignored
                       - RollingOut
                       - NeverStarts
+                      - ReportOnly
                       type: string
                     refusal:
                       description: The API server's words, if it refused the scale-down.
@@ -897,6 +903,7 @@ spec:
                 - Ignored
                 - RollingOut
                 - NeverStarts
+                - ReportOnly
                 type: string
               response:
                 description: The stand-in, from the trip until the workload serves again.
@@ -919,7 +926,7 @@ spec:
                     type: array
                 type: object
               revision:
-                description: The Deployment's revision that the bursts and the trip belong to.
+                description: The workload's revision that the bursts and the trip belong to.
                 nullable: true
                 type: string
               rollout:
@@ -930,11 +937,15 @@ spec:
                     description: The UID of the revision's ReplicaSet. The mask refuses the pods that it owns.
                     nullable: true
                     type: string
+                  revisionHash:
+                    description: "For the other kinds: the controller-revision-hash of the revision's pods, which the mask refuses."
+                    nullable: true
+                    type: string
                   templateHash:
                     description: A digest of the pod template.
                     type: string
                   workloadUid:
-                    description: The Deployment's UID.
+                    description: The workload's UID.
                     type: string
                 required:
                 - templateHash
@@ -951,7 +962,7 @@ spec:
                 properties:
                   generation:
                     default: 0
-                    description: The Deployment's generation when the breaker last decided to scale it to zero.
+                    description: The workload's generation when the breaker last decided to scale it to zero.
                     format: int64
                     type: integer
                   pendingFrom:
@@ -1109,11 +1120,24 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: "Guards a fleet: gives each selected Deployment a CrashLoopBreaker at its first burst."
+        description: "Guards a fleet: gives each selected workload a CrashLoopBreaker at its first burst."
         properties:
           spec:
-            description: Which Deployments to guard, and how.
+            description: Which workloads to guard, and how.
             properties:
+              kinds:
+                default:
+                - Deployment
+                description: The kinds of workload to guard.
+                items:
+                  enum:
+                  - Deployment
+                  - StatefulSet
+                  - DaemonSet
+                  type: string
+                maxItems: 16
+                minItems: 1
+                type: array
               namespaceSelector:
                 default: {}
                 description: Selects namespaces by label. Empty selects all.
@@ -1164,7 +1188,7 @@ spec:
                 type: integer
               selector:
                 default: {}
-                description: Selects Deployments by their own labels. Empty selects all.
+                description: Selects workloads by their own labels. Empty selects all.
                 properties:
                   matchExpressions:
                     description: Requirements that must all hold.
@@ -1486,7 +1510,7 @@ spec:
             nullable: true
             properties:
               covered:
-                description: "Deployments that this policy guards: not ignored, protected or guarded by a hand-written breaker."
+                description: "Workloads that this policy guards: not ignored, protected or guarded by a hand-written breaker."
                 format: int32
                 type: integer
               failing:
@@ -1496,7 +1520,7 @@ spec:
                 format: int32
                 type: integer
               held:
-                description: Those with enough bursts to trip, and a reason to be left running.
+                description: Those that loop or cannot start, and are left running.
                 format: int32
                 type: integer
               observedGeneration:

@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::{
-    api::{BreakerSpec, CrashLoopBreaker, Reason, State, Time},
+    api::{BreakerSpec, CrashLoopBreaker, Reason, State, TargetKind, TargetRef, Time},
     decide::{Facts, Onset, Outcome, decide, notices::Audience, settle},
     detect::{Origin, ReadyClock, Tracker},
-    model::{Key, Members, Pod, Revision, Workload},
+    model::{Key, Members, Pod, Revision},
     target,
 };
 
@@ -27,6 +27,7 @@ pub enum Change {
 pub struct Verdict {
     pub namespace: String,
     pub name: String,
+    pub kind: TargetKind,
     pub state: State,
     pub reason: Reason,
     pub bursts: usize,
@@ -68,7 +69,11 @@ impl Rehearsal {
             Change::Deleted => self.tracker.forget(&key, &pod),
         }
         let subject = self.subjects.entry(key.clone()).or_insert_with(|| Subject {
-            breaker: CrashLoopBreaker::named(&key.namespace, &key.name, self.spec.clone()),
+            breaker: CrashLoopBreaker::named(
+                &key.namespace,
+                &key.name,
+                BreakerSpec { target_ref: TargetRef::new(key.kind, &key.name), ..self.spec.clone() },
+            ),
             pods: BTreeMap::new(),
             revisions: Vec::new(),
             ready_clock: ReadyClock::default(),
@@ -112,6 +117,7 @@ impl Rehearsal {
             Verdict {
                 namespace: key.namespace,
                 name: key.name,
+                kind: key.kind,
                 state: status.state,
                 reason: status.reason,
                 bursts: status.bursts.len(),
@@ -156,7 +162,7 @@ impl Subject {
                 ..Revision::default()
             })
             .collect();
-        let mut workload = Workload::default();
+        let mut workload = target::blank(self.breaker.spec.target_ref.kind);
         workload.template.hash = revisions.last().map(|last| last.template_hash.clone()).unwrap_or_default();
         if !self.breaker.is_tripped() {
             workload.capacity = revisions.iter().map(|revision| revision.capacity).sum();
@@ -169,6 +175,7 @@ impl Subject {
                 current: revisions.pop(),
                 earlier: revisions,
                 pods: self.pods.values().cloned().collect(),
+                ..Members::default()
             }),
             ready_clock: self.ready_clock.clone(),
             audience: Some(Audience::default()),

@@ -102,7 +102,7 @@ fn replay_prints_the_documented_fields() {
     let row =
         rows("replay {}", recording("failures.jsonl")).into_iter().find(|row| row["name"] == "instant-exit");
     let expected = json!({
-        "namespace": "rec", "name": "instant-exit", "state": "Open", "reason": "CrashLooping", "bursts": 3,
+        "namespace": "rec", "name": "instant-exit", "kind": "Deployment", "state": "Open", "reason": "CrashLooping", "bursts": 3,
         "trippedAt": "2026-12-25T17:21:59Z",
     });
     assert_eq!(row, Some(expected));

@@ -1,14 +1,12 @@
 //! The spec of a CrashLoopBreaker, with its defaults and validation rules.
 
-use std::fmt;
-
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     BreakerStatus, GoDuration, KEDA_ANNOTATION, KedaPause, LaterWord, POLICY_ANNOTATION, SAVED_ANNOTATION,
-    digest,
+    TargetKind, TargetRef, digest,
 };
 
 /// What to guard, and how.
@@ -20,8 +18,9 @@ use super::{
     shortname = "clb",
     namespaced,
     status = "BreakerStatus",
-    doc = "Scales a Deployment that keeps crash-looping to zero, until a deploy or a healthy probe.",
+    doc = "Stops a workload that keeps crash-looping, until a deploy or a healthy probe.",
     printcolumn = r#"{"name":"Target","type":"string","jsonPath":".spec.targetRef.name"}"#,
+    printcolumn = r#"{"name":"Kind","type":"string","jsonPath":".spec.targetRef.kind","priority":1}"#,
     printcolumn = r#"{"name":"Mode","type":"string","jsonPath":".spec.mode","priority":1}"#,
     printcolumn = r#"{"name":"State","type":"string","jsonPath":".status.state"}"#,
     printcolumn = r#"{"name":"Reason","type":"string","jsonPath":".status.reason"}"#,
@@ -43,64 +42,6 @@ pub struct BreakerSpec {
     pub mode: Mode,
     #[serde(flatten)]
     pub rules: Rules,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct TargetRef {
-    /// The workload's API version.
-    #[serde(default)]
-    pub api_version: TargetVersion,
-    /// The workload's kind.
-    #[serde(default)]
-    pub kind: TargetKind,
-    /// The workload's name.
-    #[schemars(length(max = 253), pattern(r"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"))]
-    pub name: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub enum TargetVersion {
-    #[default]
-    #[serde(rename = "apps/v1")]
-    AppsV1,
-}
-
-impl TargetVersion {
-    pub fn as_str(&self) -> &'static str {
-        match self {
-            Self::AppsV1 => "apps/v1",
-        }
-    }
-}
-
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-pub enum TargetKind {
-    #[default]
-    Deployment,
-}
-
-impl TargetKind {
-    pub const ALL: [Self; 1] = [Self::Deployment];
-}
-
-impl fmt::Display for TargetKind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
-
-impl TargetRef {
-    pub fn new(kind: TargetKind, name: &str) -> Self {
-        Self { api_version: TargetVersion::AppsV1, kind, name: name.into() }
-    }
-
-    /// As kubectl takes it, such as `deployment/bot`.
-    pub fn for_kubectl(&self) -> String {
-        format!("{}/{}", self.kind.to_string().to_lowercase(), self.name)
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -328,9 +269,12 @@ impl CrashLoopBreaker {
     }
 
     /// The suffix keeps clear of the name an owner would pick: a clash would fail their `helm install`.
-    pub fn name_for_policy(target: &str) -> String {
-        let stem = target[..target.floor_char_boundary(247)].trim_end_matches(['.', '-']);
-        format!("{stem}-{:.5}", digest(target))
+    pub fn name_for_policy(target: &TargetRef) -> String {
+        let stem = target.name[..target.name.floor_char_boundary(247)].trim_end_matches(['.', '-']);
+        // The first release knew only Deployments, and its breakers keep their names.
+        let identity =
+            if target.kind == TargetKind::Deployment { target.name.clone() } else { target.for_kubectl() };
+        format!("{stem}-{:.5}", digest(&identity))
     }
 
     pub fn name(&self) -> &str {
@@ -352,7 +296,7 @@ impl CrashLoopBreaker {
     /// The policy that made this breaker. A renamed copy of such a breaker counts as written by hand.
     pub fn policy(&self) -> Option<&str> {
         self.annotation(POLICY_ANNOTATION)
-            .filter(|_| self.name() == Self::name_for_policy(&self.spec.target_ref.name))
+            .filter(|_| self.name() == Self::name_for_policy(&self.spec.target_ref))
     }
 
     pub fn is_deleting(&self) -> bool {

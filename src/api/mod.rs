@@ -6,6 +6,7 @@ mod notification;
 mod policy;
 pub mod schema;
 mod status;
+mod target;
 mod time;
 mod undo;
 
@@ -14,6 +15,7 @@ pub use failure::*;
 pub use notification::*;
 pub use policy::*;
 pub use status::*;
+pub use target::*;
 pub use time::*;
 pub use undo::*;
 

@@ -6,11 +6,11 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BreakerSpec, Mode, Rules, TargetRef};
+use super::{BreakerSpec, Mode, Rules, TargetKind, TargetRef};
 
 pub type Labels = BTreeMap<String, String>;
 
-/// Which Deployments to guard, and how.
+/// Which workloads to guard, and how.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "crashloopbreaker.io",
@@ -19,7 +19,7 @@ pub type Labels = BTreeMap<String, String>;
     plural = "clustercrashlooppolicies",
     shortname = "clp",
     status = "PolicyStatus",
-    doc = "Guards a fleet: gives each selected Deployment a CrashLoopBreaker at its first burst.",
+    doc = "Guards a fleet: gives each selected workload a CrashLoopBreaker at its first burst.",
     printcolumn = r#"{"name":"Mode","type":"string","jsonPath":".spec.template.mode"}"#,
     printcolumn = r#"{"name":"Priority","type":"integer","jsonPath":".spec.priority"}"#,
     printcolumn = r#"{"name":"Covered","type":"integer","jsonPath":".status.covered"}"#,
@@ -33,14 +33,28 @@ pub struct PolicySpec {
     /// Of the policies that select a workload the highest wins, then the oldest.
     #[serde(default)]
     pub priority: i32,
+    /// The kinds of workload to guard.
+    #[serde(default = "only_deployments", deserialize_with = "known_kinds")]
+    #[schemars(length(min = 1, max = 16))]
+    pub kinds: Vec<TargetKind>,
     /// Selects namespaces by label. Empty selects all.
     #[serde(default)]
     pub namespace_selector: Selector,
-    /// Selects Deployments by their own labels. Empty selects all.
+    /// Selects workloads by their own labels. Empty selects all.
     #[serde(default)]
     pub selector: Selector,
     /// The spec of the breakers to make, without targetRef.
     pub template: Template,
+}
+
+fn only_deployments() -> Vec<TargetKind> {
+    vec![TargetKind::Deployment]
+}
+
+/// A kind from a later release must not keep the policy from guarding the others.
+fn known_kinds<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<TargetKind>, D::Error> {
+    let names = Vec::<String>::deserialize(input)?;
+    Ok(TargetKind::ALL.into_iter().filter(|kind| names.contains(&kind.to_string())).collect())
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -119,11 +133,11 @@ impl Selector {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PolicyStatus {
-    /// Deployments that this policy guards: not ignored, protected or guarded by a hand-written breaker.
+    /// Workloads that this policy guards: not ignored, protected or guarded by a hand-written breaker.
     pub covered: i32,
     /// Those with a burst and no observed health since. Includes the held and the tripped.
     pub failing: i32,
-    /// Those with enough bursts to trip, and a reason to be left running.
+    /// Those that loop or cannot start, and are left running.
     pub held: i32,
     /// Those that are Open or HalfOpen.
     pub tripped: i32,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CannotStart, KedaPause, LastCrash, LaterWord, Notification, ProbeStatus, Raise, ResponseStatus,
-    ScaleDown, Time, Told,
+    ScaleDown, TargetKind, Time, Told,
 };
 
 /// What the breaker has seen and done.
@@ -23,7 +23,7 @@ pub struct BreakerStatus {
     /// When the state or reason last changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Time>,
-    /// The Deployment's revision that the bursts and the trip belong to.
+    /// The workload's revision that the bursts and the trip belong to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
     /// What identifies that revision.
@@ -104,7 +104,8 @@ impl BreakerStatus {
 
     /// The id of the revision that the bursts and the trip belong to.
     pub fn revision_id(&self) -> Option<&str> {
-        self.rollout.as_ref()?.replica_set_uid.as_deref()
+        let rollout = self.rollout.as_ref()?;
+        rollout.replica_set_uid.as_deref().or(rollout.revision_hash.as_deref())
     }
 
     pub fn revision_number(&self) -> Option<u64> {
@@ -225,6 +226,7 @@ pub enum Reason {
     Ignored,
     RollingOut,
     NeverStarts,
+    ReportOnly,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),
@@ -237,7 +239,14 @@ impl Reason {
 
     /// It has enough bursts to trip, and is left running.
     pub fn holds_bursts(self) -> bool {
-        matches!(self, Self::StillServing | Self::WidespreadFailure | Self::WouldTrip | Self::RollingOut)
+        matches!(
+            self,
+            Self::StillServing
+                | Self::WidespreadFailure
+                | Self::WouldTrip
+                | Self::RollingOut
+                | Self::ReportOnly
+        )
     }
 
     /// The breaker cannot do its job.
@@ -264,13 +273,29 @@ impl fmt::Display for Reason {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Rollout {
-    /// The Deployment's UID.
+    /// The workload's UID.
     pub workload_uid: String,
     /// A digest of the pod template.
     pub template_hash: String,
     /// The UID of the revision's ReplicaSet. The mask refuses the pods that it owns.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replica_set_uid: Option<String>,
+    /// For the other kinds: the controller-revision-hash of the revision's pods, which the mask refuses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision_hash: Option<String>,
+}
+
+impl Rollout {
+    pub fn new(
+        kind: TargetKind,
+        workload_uid: &str,
+        template_hash: String,
+        revision_id: Option<String>,
+    ) -> Self {
+        let (replica_set_uid, revision_hash) =
+            if kind == TargetKind::Deployment { (revision_id, None) } else { (None, revision_id) };
+        Self { workload_uid: workload_uid.into(), template_hash, replica_set_uid, revision_hash }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -65,7 +65,7 @@ pub struct Signal {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ScaleDown {
-    /// The Deployment's generation when the breaker last decided to scale it to zero.
+    /// The workload's generation when the breaker last decided to scale it to zero.
     pub generation: i64,
     /// The latest times at which someone else's scale-up was undone.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -49,13 +49,16 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     verdicts.retain(|verdict| args.namespace.as_ref().is_none_or(|only| *only == verdict.namespace));
     match args.output {
         Format::Json => output::json(&verdicts),
-        Format::Table if verdicts.is_empty() => output::print("The recording holds no pod of a Deployment."),
+        Format::Table if verdicts.is_empty() => {
+            output::print("The recording holds no pod of a kind that a breaker guards.")
+        }
         Format::Table => output::table(
-            ["NAMESPACE", "NAME", "STATE", "REASON", "BURSTS", "TRIPPED AT"],
+            ["NAMESPACE", "NAME", "KIND", "STATE", "REASON", "BURSTS", "TRIPPED AT"],
             verdicts.into_iter().map(|verdict| {
                 [
                     verdict.namespace,
                     verdict.name,
+                    verdict.kind.to_string(),
                     verdict.state.to_string(),
                     verdict.reason.to_string(),
                     verdict.burst_count,

@@ -20,15 +20,20 @@ pub async fn emit(cluster: &Cluster, breaker: &CrashLoopBreaker, workload: Optio
         "{}",
         event.message
     );
-    let on_breaker = ("crashloopbreaker.io/v1alpha1", "CrashLoopBreaker", breaker.name(), breaker.uid());
-    let target = &breaker.spec.target_ref;
-    let kind = target.kind.to_string();
-    let on_workload = workload
-        .map(|workload| (target.api_version.as_str(), &*kind, &*target.name, &*workload.metadata.uid));
-    for (api_version, kind, name, uid) in [on_breaker].into_iter().chain(on_workload) {
+    let on_breaker = json!({
+        "apiVersion": "crashloopbreaker.io/v1alpha1", "kind": "CrashLoopBreaker",
+        "namespace": namespace, "name": breaker.name(), "uid": breaker.uid(),
+    });
+    let on_workload = workload.map(|Workload { kind, metadata, .. }| {
+        json!({
+            "apiVersion": kind.api_version(), "kind": kind,
+            "namespace": namespace, "name": metadata.name, "uid": metadata.uid,
+        })
+    });
+    for involved in [on_breaker].into_iter().chain(on_workload) {
         let object = json!({
             "metadata": {"generateName": format!("{MANAGER}-")},
-            "involvedObject": {"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name, "uid": uid},
+            "involvedObject": involved,
             "type": if event.warning { "Warning" } else { "Normal" },
             "reason": event.reason.to_string(),
             "message": event.message,
@@ -38,7 +43,7 @@ pub async fn emit(cluster: &Cluster, breaker: &CrashLoopBreaker, workload: Optio
             "count": 1,
         });
         if let Err(error) = cluster.create::<Object>(&EVENTS.of(namespace), &object).await {
-            tracing::warn!(namespace, name, %error, "cannot emit an Event");
+            tracing::warn!(namespace, breaker = breaker.name(), %error, "cannot emit an Event");
         }
     }
 }

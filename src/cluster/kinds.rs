@@ -17,6 +17,8 @@ pub const POLICIES: Kind = kind("apis/crashloopbreaker.io/v1alpha1", "clustercra
 pub const OWN_SCHEMAS: Kind = kind("openapi/v3/apis/crashloopbreaker.io", "v1alpha1");
 pub const ACCESS_REVIEWS: Kind = kind("apis/authorization.k8s.io/v1", "selfsubjectaccessreviews");
 pub const CONFIG_MAPS: Kind = kind("api/v1", "configmaps");
+pub const CONTROLLER_REVISIONS: Kind = kind("apis/apps/v1", "controllerrevisions");
+pub const DAEMON_SETS: Kind = kind("apis/apps/v1", "daemonsets");
 pub const DEPLOYMENTS: Kind = kind("apis/apps/v1", "deployments");
 pub const ENDPOINT_SLICES: Kind = kind("apis/discovery.k8s.io/v1", "endpointslices");
 pub const EVENTS: Kind = kind("api/v1", "events");
@@ -27,6 +29,7 @@ pub const REPLICA_SETS: Kind = kind("apis/apps/v1", "replicasets");
 pub const SCALED_OBJECTS: Kind = kind("apis/keda.sh/v1alpha1", "scaledobjects");
 pub const SECRETS: Kind = kind("api/v1", "secrets");
 pub const SERVICES: Kind = kind("api/v1", "services");
+pub const STATEFUL_SETS: Kind = kind("apis/apps/v1", "statefulsets");
 
 impl Kind {
     pub fn within(self, namespace: Option<&str>) -> Url {

@@ -43,7 +43,9 @@ pub fn apply(
         Transition::Doubt => edit.set_health(Health::Unknown),
         Transition::NoteOutage(until) => edit.status.held_until = *until,
         Transition::NoteServing => edit.status.served_at = Some(edit.now),
-        Transition::Hold(hold, crash) => edit.hold(hold.reason(), words::held(hold, crash)),
+        Transition::Hold { why, crash, nodes } => {
+            edit.hold(why.reason(), words::held(why, crash, nodes, edit.capacity()))
+        }
         Transition::Block(pod) => edit.block(pod),
         Transition::Unblock => edit.unblock(),
         Transition::Trip { crash, strictly } => edit.trip(crash, *strictly),
@@ -57,6 +59,7 @@ pub fn apply(
         Transition::NoteRaise(raise) => edit.note_raise(*raise),
         Transition::ScaleBack => edit.scale_back(),
         Transition::EndContest => edit.end_contest(),
+        Transition::RemovePods(_) | Transition::ReplacePods(_) => {}
         Transition::Probe(cause) => edit.start_probe(cause),
         Transition::Grow => edit.grow(),
         Transition::Relaunch => edit.relaunch(),
@@ -287,7 +290,12 @@ impl Edit<'_> {
 
     fn start_probe(&mut self, cause: &ProbeCause) {
         let capacity = self.capacity();
-        let size = if capacity > 0 { capacity } else { size::at_start(self.status, self.rules, cause) };
+        let needs_all_pods = self.facts.workload.as_ref().is_some_and(|workload| workload.needs_all_pods);
+        let size = match self.status.saved_replicas {
+            _ if capacity > 0 => capacity,
+            Some(saved) if needs_all_pods => saved,
+            _ => size::at_start(self.status, self.rules, cause),
+        };
         let probe = self.status.probe.get_or_insert_default();
         probe.replicas = Some(size);
         probe.started_at = Some(self.now);

@@ -1,15 +1,10 @@
 //! What has to be done to the cluster. It follows from the status, so it can be planned again at any time.
 
-use std::time::Duration;
-
-use super::{Facts, Transition, checks::raise, keda, phase::Phase, stand_in, timers::Timers};
+use super::{Facts, Transition, keda, phase::Phase, stand_in};
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, KedaPause, Reason, ResponseStatus, State},
-    model::{Pod, PodVersion, Refusal, Scale, Workload},
+    model::{PodVersion, Refusal, Scale, Workload},
 };
-
-/// The API server sees a new status a moment late, and would let a replacement pod through.
-const MASK_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
@@ -66,7 +61,6 @@ pub fn plan(
     breaker: &CrashLoopBreaker,
     facts: &Facts,
     transitions: &[Transition],
-    timers: &mut Timers,
 ) -> Vec<Effect> {
     let scaling = facts.workload.as_ref().and_then(|workload| scaling(status, workload, facts));
     let is_moving = match Phase::of(status) {
@@ -77,7 +71,7 @@ pub fn plan(
     let pause = keda::plan_pause(status, facts.scaled_objects.as_deref().unwrap_or_default(), is_moving);
     effects.extend(pause.map(Effect::PauseKeda));
     effects.extend(scaling);
-    effects.extend(pods_to_delete(status, facts, timers).into_iter().map(Effect::DeletePod));
+    effects.extend(transitions.iter().flat_map(Transition::pods_to_delete).cloned().map(Effect::DeletePod));
     if status.state == State::Closed && !status.keda.is_empty() {
         effects.push(Effect::RestoreKeda);
     }
@@ -113,18 +107,6 @@ fn scaling(status: &BreakerStatus, workload: &Workload, facts: &Facts) -> Option
         }
         _ => None,
     }
-}
-
-/// While a raised count stands, the pods of a failed probe cannot be scaled away. None of them serves, or
-/// the breaker would not be Open.
-fn pods_to_delete(status: &BreakerStatus, facts: &Facts, timers: &mut Timers) -> Vec<PodVersion> {
-    let (State::Open, Some(_), Some(since)) = (status.state, status.raise(), status.since) else {
-        return Vec::new();
-    };
-    let pods = facts.members.iter().flat_map(|members| &members.pods);
-    let is_masked = |pod: &&Pod| !pod.is_leaving() && status.revision_id() == Some(&pod.revision);
-    let left = pods.filter(is_masked).filter(|pod| raise::is_left_by_probe(status, pod));
-    left.filter(|_| timers.due_or_set(since + MASK_DELAY)).map(Pod::version).collect()
 }
 
 /// The breaker has decided on a scale-down, which has not happened, and nobody has set another count since.

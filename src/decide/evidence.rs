@@ -6,7 +6,7 @@ use super::{Facts, Transition, phase::Phase};
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, LastCrash, Mode, Rules, Time},
     detect::{self, Crash},
-    model::{Pod, Revision, Workload},
+    model::{Pod, Revision, Unstoppable, Workload},
 };
 
 pub struct Evidence<'a> {
@@ -38,9 +38,14 @@ impl<'a> Evidence<'a> {
         self.status.since.unwrap_or(self.now)
     }
 
-    /// Whether this is the revision that the bursts and the trip belong to.
+    /// Whether the bursts and the trip belong to this revision's pods.
     pub fn is_current(&self, revision: &str) -> bool {
-        self.status.revision_id() == Some(revision)
+        let mut earlier = self.facts.members.iter().flat_map(|members| &members.earlier);
+        self.status.revision_id() == Some(revision) || earlier.any(|kept| kept.is_kept && kept.id == revision)
+    }
+
+    pub fn unstoppable(&self) -> Option<Unstoppable> {
+        self.workload.is_per_node.then_some(Unstoppable::PerNode).or(self.facts.members.as_ref()?.unstoppable)
     }
 
     pub fn earlier_revisions(&self) -> impl Iterator<Item = &'a Revision> {

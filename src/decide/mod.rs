@@ -111,9 +111,10 @@ impl Decision {
         self.transitions.iter().map(Transition::bursts).sum()
     }
 
-    /// A policy makes no breaker for a decision that changes nothing.
-    pub fn needs_a_breaker(&self) -> bool {
-        self.new_bursts() > 0 || self.status.cannot_start.is_some()
+    /// There is something to report or to do, bursts aside.
+    pub fn finds_pods_stuck(&self) -> bool {
+        self.status.cannot_start.is_some()
+            || self.effects.iter().any(|effect| matches!(effect, Effect::DeletePod(_)))
     }
 
     pub fn attach_log(&mut self, log_tail: &str) {
@@ -146,7 +147,7 @@ pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
     if let Some(due) = status.next_probe_at {
         timers.set(due);
     }
-    let effects = effects::plan(&mut status, breaker, facts, &transitions, &mut timers);
+    let effects = effects::plan(&mut status, breaker, facts, &transitions);
     deliveries::follow(&mut status, breaker, &facts.attempts, &mut timers);
     conditions::summarise(&mut status, breaker, facts.now);
     Decision { status, transitions, effects, events, timers }

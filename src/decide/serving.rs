@@ -32,6 +32,10 @@ impl Evidence<'_> {
             .filter(|serving| !self.rules.trip.strict || matches!(serving.how, How::Ready))
     }
 
+    pub fn serves(&self, pod: &Pod) -> bool {
+        self.serving().any(|serving| serving.pod == pod.metadata.name)
+    }
+
     pub fn serving_unless_strict(&self) -> impl Iterator<Item = Serving> {
         let staying = self.pods().filter(|pod| !pod.is_leaving());
         let present = staying.filter_map(|pod| {
@@ -49,7 +53,7 @@ impl Evidence<'_> {
         if pod.is_ready() {
             return Some(How::Ready);
         }
-        let main = pod.main_container(&self.workload.template.first_container)?;
+        let main = pod.main_container(&self.workload.template.main_container)?;
         let main_loops =
             detect::looping(pod, self.rules, self.now).any(|(container, _)| container.name == main.name);
         if main.is_running() && !main_loops {

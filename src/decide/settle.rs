@@ -24,6 +24,11 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
             (Effect::PauseKeda(_), Outcome::Done) => {
                 status.keda.iter_mut().for_each(|pause| pause.pending = false)
             }
+            (Effect::DeletePod(pod), Outcome::Done) if !status.is_tripped() => events.push(Event {
+                warning: false,
+                reason: EventReason::PodReplaced,
+                message: words::pod_replaced(&pod.name),
+            }),
             (Effect::RestoreKeda, Outcome::Done) => status.keda.clear(),
             (Effect::StandIn { .. }, Outcome::Done) => status.response = None,
             (Effect::StandIn { .. }, Outcome::Answering(response)) => {

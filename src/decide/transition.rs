@@ -3,7 +3,10 @@
 use std::fmt;
 
 use super::serving::Serving;
-use crate::api::{CannotStart, LastCrash, Raise, Reason, Rollout, Time};
+use crate::{
+    api::{CannotStart, LastCrash, Raise, Reason, Rollout, Time},
+    model::{PodVersion, Unstoppable},
+};
 
 #[derive(Clone, Debug)]
 pub enum Transition {
@@ -37,7 +40,12 @@ pub enum Transition {
     NoteOutage(Option<Time>),
     /// The workload is seen serving, so only later bursts can trip it.
     NoteServing,
-    Hold(Hold, LastCrash),
+    /// `nodes`: where it loops, for a workload with a pod on each node.
+    Hold {
+        why: Hold,
+        crash: LastCrash,
+        nodes: Vec<String>,
+    },
     /// A pod has been unable to start for as long as a trip would take.
     Block(CannotStart),
     Unblock,
@@ -58,6 +66,10 @@ pub enum Transition {
     /// Undo that.
     ScaleBack,
     EndContest,
+    /// These pods of a tripped workload do not go by themselves.
+    RemovePods(Vec<PodVersion>),
+    /// These broken pods keep the newest revision from being rolled out.
+    ReplacePods(Vec<PodVersion>),
     Probe(ProbeCause),
     /// The probe's pod serves, so it gets the saved count.
     Grow,
@@ -81,6 +93,13 @@ impl Transition {
 
     pub fn records_crash(&self) -> bool {
         matches!(self, Self::Count { .. } | Self::Trip { .. } | Self::Reopen(ProbeFailure::Crashed(_)))
+    }
+
+    pub fn pods_to_delete(&self) -> &[PodVersion] {
+        match self {
+            Self::RemovePods(pods) | Self::ReplacePods(pods) => pods,
+            _ => &[],
+        }
     }
 
     pub fn opens(&self) -> bool {
@@ -108,6 +127,7 @@ pub enum Hold {
     Outage {
         until: Time,
     },
+    Unstoppable(Unstoppable),
     NotEnforcing,
 }
 
@@ -120,6 +140,7 @@ impl Hold {
             | Self::ServedLately { .. } => Reason::StillServing,
             Self::RollingOut => Reason::RollingOut,
             Self::Outage { .. } => Reason::WidespreadFailure,
+            Self::Unstoppable(_) => Reason::ReportOnly,
             Self::NotEnforcing => Reason::WouldTrip,
         }
     }
@@ -131,6 +152,7 @@ pub enum Reprieve {
     Serving(Serving),
     /// It would not have tripped under the spec as it is now.
     SpecChanged,
+    Unstoppable(Unstoppable),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -166,6 +188,7 @@ pub enum EventReason {
     ScaledBack,
     Contested,
     Abandoned,
+    PodReplaced,
     UnknownReceiver,
 }
 

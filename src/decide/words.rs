@@ -10,7 +10,7 @@ use crate::api::{
     BreakerStatus, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Raise, Reason, Rules, ScaleDown,
     spoken,
 };
-use crate::detect::Work;
+use crate::{detect::Work, model::Unstoppable};
 
 pub const WATCHING: &str = "No bursts of failed starts.";
 pub const DEPLOYED: &str = "A new revision was deployed. It starts with no bursts.";
@@ -30,7 +30,7 @@ pub fn recovered(rules: &Rules) -> String {
     format!("Healthy again. The bursts are forgiven if it is still healthy {forgive_after} after the last.")
 }
 
-pub fn held(hold: &Hold, crash: &LastCrash) -> String {
+pub fn held(hold: &Hold, crash: &LastCrash, nodes: &[String], capacity: i32) -> String {
     let spared = |because: String| {
         format!("Not scaled to zero, because {because}. Deploy a fix, or undo the rollout.")
     };
@@ -43,9 +43,33 @@ pub fn held(hold: &Hold, crash: &LastCrash) -> String {
         Hold::Outage { until } => format!(
             "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."
         ),
+        Hold::Unstoppable(cause) => format!("It is only reported, because {}. Deploy a fix.", unstoppable(*cause)),
         Hold::NotEnforcing => "In Enforce mode it would have been scaled to zero.".into(),
     };
-    format!("Crash-looping: {crash}. {why}")
+    format!("Crash-looping{}: {crash}. {why}", on_nodes(nodes, capacity))
+}
+
+fn on_nodes(nodes: &[String], of: i32) -> String {
+    const MOST_NAMED: usize = 5;
+    if nodes.is_empty() {
+        return String::new();
+    }
+    let more = if nodes.len() > MOST_NAMED { " and others" } else { "" };
+    format!(" on {} of {of} nodes ({}{more})", nodes.len(), nodes[..nodes.len().min(MOST_NAMED)].join(", "))
+}
+
+fn unstoppable(cause: Unstoppable) -> &'static str {
+    match cause {
+        Unstoppable::PerNode => "a DaemonSet cannot be scaled to zero",
+        Unstoppable::LosesVolumes => "scaling it down would delete its volumes (whenScaled: Delete)",
+        Unstoppable::KeepsOldPods => {
+            "OnDelete or a partition keeps pods at an earlier revision, which a restart would lose"
+        }
+    }
+}
+
+pub fn pod_replaced(pod: &str) -> String {
+    format!("Deleted the broken pod {pod}, which kept the newest revision from being rolled out.")
 }
 
 pub fn never_starts(pod: &CannotStart) -> String {
@@ -78,6 +102,7 @@ pub fn given_back(reprieve: &Reprieve) -> String {
         Reprieve::Serving(serving) => {
             format!("It is given back although it still restarts, because {}.", serves(serving))
         }
+        Reprieve::Unstoppable(cause) => format!("It is given back, because {}.", unstoppable(*cause)),
         Reprieve::SpecChanged => {
             "It is given back, because it would not have tripped under the spec as it is now.".into()
         }

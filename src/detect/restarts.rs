@@ -71,6 +71,10 @@ impl TrackedPod {
         })
     }
 
+    pub fn is_down(&self) -> bool {
+        self.containers.iter().any(|container| container.running_since.is_none())
+    }
+
     pub fn acknowledge(&mut self, receipt: u64) {
         for container in &mut self.containers {
             container.news = container.news.filter(|sequence| *sequence > receipt);

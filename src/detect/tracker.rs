@@ -119,6 +119,12 @@ impl Tracker {
         self.workloads.keys()
     }
 
+    pub fn has_broken_pod(&self, workload: &Key) -> bool {
+        let troubles = self.workloads.get(&workload.stem());
+        troubles.is_some_and(|troubles| troubles.restarting.values().any(TrackedPod::is_down))
+            || self.blockages(workload).any(|blockage| !blockage.may_be_usual)
+    }
+
     pub fn blockages(&self, workload: &Key) -> impl Iterator<Item = &Blockage> {
         self.workloads.get(&workload.stem()).into_iter().flat_map(|troubles| troubles.blocked.values())
     }

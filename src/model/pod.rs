@@ -49,11 +49,14 @@ pub struct PodAnnotations {
 pub struct PodLabels {
     #[serde(rename = "pod-template-hash")]
     pub template_hash: Option<String>,
+    #[serde(rename = "controller-revision-hash")]
+    pub revision_hash: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PodSpec {
+    pub node_name: Option<String>,
     pub restart_policy: Option<String>,
     #[serde(deserialize_with = "nullable")]
     pub init_containers: Vec<ContainerSpec>,

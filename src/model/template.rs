@@ -19,7 +19,7 @@ pub enum ConfigKind {
 pub struct PodTemplate {
     pub hash: String,
     pub labels: Labels,
-    pub first_container: String,
+    pub main_container: String,
     /// The commands, arguments and plain environment values, which may name what the pods need.
     pub settings: String,
     pub configs: BTreeSet<(ConfigKind, String)>,
@@ -37,10 +37,15 @@ impl From<Value> for PodTemplate {
         template.sort_all_objects();
         let mut configs = BTreeSet::new();
         collect_configs(&template["spec"], &mut configs);
+        let annotated =
+            template["metadata"]["annotations"]["kubectl.kubernetes.io/default-container"].as_str();
         Self {
             hash: digest(&template.to_string()),
             labels: Labels::deserialize(&template["metadata"]["labels"]).unwrap_or_default(),
-            first_container: template["spec"]["containers"][0]["name"].as_str().unwrap_or_default().into(),
+            main_container: annotated
+                .or(template["spec"]["containers"][0]["name"].as_str())
+                .unwrap_or_default()
+                .into(),
             settings: settings(&template["spec"]),
             configs,
         }

@@ -31,6 +31,10 @@ pub struct Workload {
     pub is_stalled: bool,
     /// The API server's words, while it refuses pods of the workload.
     pub pod_refusal: Option<String>,
+    /// Its pods are not interchangeable, so a probe runs all of them.
+    pub needs_all_pods: bool,
+    /// It has a pod on each node, and no count to lower.
+    pub is_per_node: bool,
 }
 
 /// What a deploy tool that waits for the latest rollout is told.
@@ -60,6 +64,8 @@ pub struct Revision {
     pub title: String,
     pub template_hash: String,
     pub capacity: i32,
+    /// It is outdated, and its pods are not going to be replaced. Their loops count as the current revision's.
+    pub is_kept: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -68,6 +74,17 @@ pub struct Members {
     pub current: Option<Revision>,
     pub earlier: Vec<Revision>,
     pub pods: Vec<Pod>,
+    pub unstoppable: Option<Unstoppable>,
+    /// The UIDs of the pods that keep its controller from going on, until they are Ready or gone.
+    pub in_the_way: Vec<String>,
+}
+
+/// Why a workload cannot be stopped safely.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unstoppable {
+    PerNode,
+    LosesVolumes,
+    KeepsOldPods,
 }
 
 impl Members {

@@ -9,7 +9,7 @@ use crate::{
     decide::{Facts, Needs, Onset},
     detect::Crash,
     model::{Key, Meta, Object, Refusal, Workload},
-    target::{self, scale},
+    target,
 };
 
 pub struct Subject {
@@ -51,7 +51,7 @@ impl Operator {
         self.notes.lock().entry(key.clone()).or_default().configs =
             if acts { workload.template.configs.clone() } else { Default::default() };
 
-        let right = OptionFuture::from(needs.right.then(|| scale::check_right(&self.cluster, &key)));
+        let right = OptionFuture::from(needs.right.then(|| target::check_right(&self.cluster, &key)));
         let scaled_objects = OptionFuture::from(acts.then(|| keda::targeting(&self.cluster, &key)));
         let config_hash = acts.then(|| configs::hash(&self.cluster, workload, self.settings.watch_secrets));
         let seeks_signals = acts && breaker.spec.rules.probe.enabled;

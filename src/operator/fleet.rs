@@ -1,6 +1,6 @@
 //! What the operator keeps of the whole cluster: enough to match policies and route events, no more.
 
-use std::{cmp::Reverse, time::Duration};
+use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
 use super::{
     queue::Priority,
@@ -9,7 +9,7 @@ use super::{
 use crate::{
     api::{
         ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode, PolicySpec, PolicyStatus,
-        Reason, State, Time, Truth,
+        Reason, State, TargetKind, Time, Truth,
     },
     model::{Key, Meta, opts_out},
 };
@@ -133,7 +133,8 @@ impl Stored for Breaker {
 pub struct Fleet {
     protected_namespaces: Vec<String>,
     pub namespaces: Store<String, Labels>,
-    pub workloads: Store<Key, Listing>,
+    /// Each kind has a watch, and so a store, of its own.
+    workloads: BTreeMap<TargetKind, Store<Key, Listing>>,
     pub policies: Store<String, Policy>,
     /// By target, then by the breaker's own name.
     pub breakers: Store<(Key, String), Breaker>,
@@ -142,6 +143,18 @@ pub struct Fleet {
 impl Fleet {
     pub fn new(protected_namespaces: Vec<String>) -> Self {
         Self { protected_namespaces, ..Self::default() }
+    }
+
+    pub fn workloads_of(&mut self, kind: TargetKind) -> &mut Store<Key, Listing> {
+        self.workloads.entry(kind).or_default()
+    }
+
+    pub fn workloads(&self) -> impl Iterator<Item = &Key> {
+        self.workloads.values().flat_map(Store::iter).map(|(key, _)| key)
+    }
+
+    pub fn listing(&self, key: &Key) -> Option<&Listing> {
+        self.workloads.get(&key.kind)?.get(key)
     }
 
     pub fn breakers(&self) -> impl Iterator<Item = (&Key, &Breaker)> {
@@ -158,13 +171,18 @@ impl Fleet {
         if !stem.may_be_cut() {
             return vec![stem.clone()];
         }
-        let keys = self.workloads.starting_at(stem.clone()).map(|(key, _)| key);
+        let keys = self
+            .workloads
+            .get(&stem.kind)
+            .into_iter()
+            .flat_map(|all| all.starting_at(stem.clone()))
+            .map(|(key, _)| key);
         keys.take_while(|key| key.stem() == *stem).cloned().collect()
     }
 
     /// Whatever may give replicas back is urgent. The echo of a breaker's own scale-down is not.
     pub fn priority(&self, key: &Key) -> Priority {
-        let generation = self.workloads.get(key).map(|listing| listing.generation);
+        let generation = self.listing(key).map(|listing| listing.generation);
         let may_give_back = |breaker: &Breaker| {
             let is_untouched = breaker
                 .resting_generation
@@ -201,7 +219,9 @@ impl Fleet {
 
     pub fn policy_for(&self, key: &Key, namespace_labels: &Labels, labels: &Labels) -> Option<&Policy> {
         let selects = |policy: &&Policy| {
-            policy.spec.namespace_selector.matches(namespace_labels) && policy.spec.selector.matches(labels)
+            policy.spec.kinds.contains(&key.kind)
+                && policy.spec.namespace_selector.matches(namespace_labels)
+                && policy.spec.selector.matches(labels)
         };
         let policies = self.policies.iter().map(|(_, policy)| policy).filter(selects);
         let winner =
@@ -211,7 +231,7 @@ impl Fleet {
 
     /// The policy that guards a workload, by the labels in memory.
     pub fn policy_covering(&self, key: &Key) -> Option<&Policy> {
-        let (namespace_labels, listing) = (self.namespaces.get(&key.namespace)?, self.workloads.get(key)?);
+        let (namespace_labels, listing) = (self.namespaces.get(&key.namespace)?, self.listing(key)?);
         let policy = self.policy_for(key, namespace_labels, &listing.labels.unpack());
         policy.filter(|_| !self.breakers_of(key).any(|breaker| breaker.by_hand))
     }

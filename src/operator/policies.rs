@@ -28,7 +28,7 @@ fn changed_counts(fleet: &Fleet) -> BTreeMap<String, PolicyStatus> {
             (name.clone(), PolicyStatus { observed_generation: policy.generation, ..PolicyStatus::default() })
         })
         .collect();
-    for (key, _) in fleet.workloads.iter() {
+    for key in fleet.workloads() {
         let Some(status) = fleet.policy_covering(key).and_then(|policy| counts.get_mut(&policy.name)) else {
             continue;
         };

@@ -6,17 +6,25 @@ use super::{
     fleet::{Breaker, Policy},
 };
 use crate::{
-    api::{CrashLoopBreaker, Labels, POLICY_ANNOTATION, Reason, TargetRef, Time},
+    api::{CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetRef, Time, Trip},
     cluster::{Result, breakers},
     decide::{Facts, Needs, decide, set_ready},
     detect::Crash,
     model::{Key, Refusal},
+    target,
 };
 
 /// A workload's crashes, with the tracker's receipt for them.
 pub struct News {
     pub crashes: Vec<Crash>,
     pub receipt: u64,
+}
+
+impl News {
+    /// A burst that an earlier breaker has forgiven would make one again, for as long as its pod stays down.
+    fn has_burst(&self, trip: &Trip) -> bool {
+        self.crashes.iter().any(|crash| crash.is_news && crash.is_burst(trip))
+    }
 }
 
 /// What the operator's settings and the policies say about a workload.
@@ -71,9 +79,13 @@ impl Operator {
         if let Some(next) = lasting_from.iter().filter(|from| **from > now).min() {
             self.queue.push(Task::Workload(key.clone()), next.remaining());
         }
-        // A burst that an earlier breaker has forgiven would make one again, for as long as its pod stays down.
-        news.crashes.iter().any(|crash| crash.is_news && crash.is_burst(trip))
+        news.has_burst(trip)
             || lasting_from.iter().any(|from| *from <= now)
+            || (policy.spec.template.mode == Mode::Enforce && self.may_block_its_fix(key))
+    }
+
+    pub(super) fn may_block_its_fix(&self, key: &Key) -> bool {
+        target::can_block_its_fix(key.kind) && self.tracker.lock().has_broken_pod(key)
     }
 
     async fn visit_breakers(&self, key: &Key, names: &[String], news: &News) -> Result<()> {
@@ -124,7 +136,7 @@ impl Operator {
         if breakers.is_empty() {
             let mut breaker = CrashLoopBreaker::named(
                 &key.namespace,
-                &CrashLoopBreaker::name_for_policy(&key.name),
+                &CrashLoopBreaker::name_for_policy(&spec.target_ref),
                 spec.clone(),
             );
             breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), policy.name.clone())].into());
@@ -141,14 +153,18 @@ impl Operator {
         &self,
         breaker: CrashLoopBreaker,
         subject: &Subject,
-        News { crashes, .. }: &News,
+        news: &News,
     ) -> Result<Option<CrashLoopBreaker>> {
         let Some(workload) = &subject.workload else { return Ok(None) };
         // No right is asked for: a missing one is for the breaker, once made, to report.
-        let facts =
-            self.gather(Needs { members: true, ..Needs::default() }, &breaker, workload, crashes).await?;
+        let facts = self
+            .gather(Needs { members: true, ..Needs::default() }, &breaker, workload, &news.crashes)
+            .await?;
         let facts = Facts { now: Time::now(), workload: Some(workload.clone()), ..facts };
-        if !decide(&breaker, &facts).needs_a_breaker() {
+        let decision = decide(&breaker, &facts);
+        let has_burst = decision.new_bursts() > 0 && news.has_burst(&breaker.spec.rules.trip);
+        if !has_burst && !decision.finds_pods_stuck() {
+            self.tracker.lock().acknowledge(&workload.key(), |revision| facts.covers(revision), news.receipt);
             self.notes.lock().remove(&workload.key());
             return Ok(None);
         }

@@ -139,13 +139,13 @@ impl Operator {
         let entry = |Object { metadata }: &Object| Some((metadata.key(kind), Listing::of(metadata)));
         let mut fleet = self.fleet.lock();
         let (Event::Changed(object) | Event::Deleted(object)) = event else {
-            fleet.workloads.apply(event, entry);
+            fleet.workloads_of(kind).apply(event, entry);
             return;
         };
         let key = object.metadata.key(kind);
-        let labels = |fleet: &Fleet| fleet.workloads.get(&key).map(|listing| listing.labels.clone());
+        let labels = |fleet: &Fleet| fleet.listing(&key).map(|listing| listing.labels.clone());
         let before = labels(&fleet);
-        fleet.workloads.apply(event, entry);
+        fleet.workloads_of(kind).apply(event, entry);
         let is_relabelled = before != labels(&fleet);
         if is_relabelled {
             self.recount();
@@ -153,7 +153,7 @@ impl Operator {
         // The ignore label gives back, and so does a successor.
         if is_relabelled && fleet.breakers_of(&key).any(|breaker| breaker.owes_replicas) {
             self.look_at_as(Priority::Urgent, &key);
-        } else if is_relabelled || fleet.breakers_of(&key).next().is_some() {
+        } else if is_relabelled || fleet.breakers_of(&key).next().is_some() || self.may_block_its_fix(&key) {
             self.look_at_as(fleet.priority(&key), &key);
         }
     }

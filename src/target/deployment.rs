@@ -89,6 +89,7 @@ impl From<Object> for Workload {
             selector: spec.selector,
             template: spec.template,
             metadata,
+            ..Self::default()
         }
     }
 }
@@ -101,12 +102,14 @@ impl From<Object> for Revision {
             id: set.metadata.uid,
             template_hash: set.spec.template.hash,
             capacity: set.spec.replicas,
+            is_kept: false,
         }
     }
 }
 
 impl Target for Deployment {
     const RESOURCE: Kind = DEPLOYMENTS;
+    const IS_SCALED: bool = true;
     type Object = Object;
 
     fn claim(pod: &Pod) -> Option<Claim> {
@@ -130,7 +133,7 @@ impl Target for Deployment {
         revisions.sort_by_key(|revision| revision.number);
         // A paused Deployment runs its newest ReplicaSet, whatever its template says.
         let current = revisions.pop_if(|newest| workload.is_paused || has_template(newest, workload));
-        Ok(Members { current, earlier: revisions, pods })
+        Ok(Members { current, earlier: revisions, pods, ..Members::default() })
     }
 
     /// A ReplicaSet leaves its back-off when its count changes, and the Deployment puts the count back.

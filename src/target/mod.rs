@@ -1,7 +1,11 @@
 //! The kinds of workload, one file each. Everything else sees them in the shape of `model::Workload`.
 
+mod daemon_set;
 mod deployment;
+mod history;
 pub mod scale;
+mod stateful_set;
+mod wake;
 
 use crate::{
     api::TargetKind,
@@ -21,8 +25,12 @@ pub struct Claim {
 /// What a kind has to tell.
 trait Target {
     const RESOURCE: Kind;
+    /// A trip needs the right to its `/scale`.
+    const IS_SCALED: bool;
+    /// Its controller can wait for ever on a broken pod of an outdated revision.
+    const CAN_BLOCK_ITS_FIX: bool = false;
     /// The kind's object, as the API server sends it.
-    type Object: serde::de::DeserializeOwned + Into<Workload>;
+    type Object: Default + serde::de::DeserializeOwned + Into<Workload>;
 
     fn claim(pod: &Pod) -> Option<Claim>;
 
@@ -41,12 +49,34 @@ macro_rules! with_target {
                 type $T = deployment::Deployment;
                 $body
             }
+            TargetKind::StatefulSet => {
+                type $T = stateful_set::StatefulSet;
+                $body
+            }
+            TargetKind::DaemonSet => {
+                type $T = daemon_set::DaemonSet;
+                $body
+            }
         }
     };
 }
 
 pub fn resource(kind: TargetKind) -> Kind {
     with_target!(kind, T => T::RESOURCE)
+}
+
+pub fn can_block_its_fix(kind: TargetKind) -> bool {
+    with_target!(kind, T => T::CAN_BLOCK_ITS_FIX)
+}
+
+/// A workload of this kind with every setting at its default, for where only its pods are known.
+pub fn blank(kind: TargetKind) -> Workload {
+    with_target!(kind, T => <T as Target>::Object::default().into())
+}
+
+/// Asked before a trip, so that a missing right changes nothing.
+pub async fn check_right(cluster: &Cluster, key: &Key) -> Result<()> {
+    if with_target!(key.kind, T => T::IS_SCALED) { scale::check_right(cluster, key).await } else { Ok(()) }
 }
 
 fn url(key: &Key) -> Url {

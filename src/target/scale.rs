@@ -63,8 +63,7 @@ async fn from(cluster: &Cluster, key: &Key, uid: &str, current: i32, count: i32)
     cluster.json_patch::<Object>(&url(key), &patch).await.map(drop)
 }
 
-/// Asked before a trip, so that a missing right changes nothing.
-pub async fn check_right(cluster: &Cluster, key: &Key) -> Result<()> {
+pub(super) async fn check_right(cluster: &Cluster, key: &Key) -> Result<()> {
     let resource = super::resource(key.kind).plural;
     let review = json!({"spec": {"resourceAttributes": {
         "verb": "patch", "group": "apps", "resource": resource, "subresource": "scale",

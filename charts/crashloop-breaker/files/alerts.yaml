@@ -9,7 +9,7 @@ groups:
           summary: "{{ $labels.namespace }}/{{ $labels.workload }} kept crashing and is held at zero."
           description: "kubectl -n {{ $labels.namespace }} describe clb {{ $labels.breaker }}"
       - alert: CrashLoopBreakerHeld
-        expr: max by (namespace, workload, breaker, reason) (crashloop_breaker_state{reason=~"StillServing|RollingOut|WouldTrip"})
+        expr: max by (namespace, workload, breaker, reason) (crashloop_breaker_state{reason=~"StillServing|RollingOut|WouldTrip|ReportOnly|NeverStarts"})
         for: 15m
         labels: {severity: warning}
         annotations:

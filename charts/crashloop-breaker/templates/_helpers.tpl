@@ -101,3 +101,7 @@ subjects:
 {{- define "clb.config" -}}
 {{ dict "clusterName" .Values.clusterName "receivers" .Values.receivers | toJson }}
 {{- end }}
+
+{{- define "clb.hasMask" -}}
+{{- if and .Values.mask.enabled (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}true{{ end -}}
+{{- end }}

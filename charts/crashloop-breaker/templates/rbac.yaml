@@ -8,9 +8,9 @@ rules:
   - {apiGroups: [crashloopbreaker.io], resources: [crashloopbreakers], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [crashloopbreaker.io], resources: [clustercrashlooppolicies], verbs: [list, watch]}
   - {apiGroups: [crashloopbreaker.io], resources: [crashloopbreakers/status, clustercrashlooppolicies/status], verbs: [patch]}
-  - {apiGroups: [apps], resources: [deployments], verbs: [get, list, watch]}
-  - {apiGroups: [apps], resources: [deployments/scale, replicasets/scale], verbs: [patch]}
-  - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [deployments/scale, replicasets/scale, statefulsets/scale], verbs: [patch]}
+  - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods, configmaps], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]}
@@ -21,6 +21,10 @@ rules:
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch, delete]}
   {{- if .Values.responder.enabled }}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [create, patch]}
+  {{- end }}
+  {{- if include "clb.hasMask" . }}
+  # limits.yaml keeps this to the status.
+  - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
   {{- end }}
   {{- if .Values.captureLogs }}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}

@@ -6,8 +6,9 @@ mod health;
 mod never_starts;
 mod open;
 mod outage;
+mod pods;
 mod probe;
-pub mod raise;
+mod raise;
 mod rollout;
 pub mod schedule;
 pub mod signals;
@@ -22,8 +23,14 @@ use super::{Transition, evidence::Evidence, phase::Phase, timers::Timers};
 pub type Check = fn(&Evidence, &mut Timers) -> Option<Transition>;
 
 /// These run in every phase, and do without the pods.
-pub const FIRST: &[Check] =
-    &[rollout::begin, rollout::notice_deploy, rollout::follow, rollout::stop_enforcing, trip::review];
+pub const FIRST: &[Check] = &[
+    rollout::begin,
+    rollout::notice_deploy,
+    rollout::follow,
+    rollout::stop_enforcing,
+    trip::let_go_if_unstoppable,
+    trip::review,
+];
 
 const WHILE_CLOSED: &[Check] = &[
     never_starts::end,
@@ -36,6 +43,7 @@ const WHILE_CLOSED: &[Check] = &[
     trip::note_serving,
     never_starts::begin,
     trip::trip_or_hold,
+    pods::replace_those_that_block_a_fix,
     signals::note_awaited,
 ];
 
@@ -49,6 +57,7 @@ const WHILE_TRIPPED: &[Check] = &[
     size::keep_running,
     probe::judge,
     size::grow,
+    pods::remove_leftovers,
 ];
 
 pub fn of(phase: Phase) -> &'static [Check] {

@@ -55,11 +55,12 @@ pub fn follow(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     (running.is_some() || is_deployed || evidence.status.rollout.is_none()).then(|| Transition::Follow {
         // A manifest exported from elsewhere can carry a higher number, which must count only once.
         number: running.and_then(|revision| revision.number.max(evidence.workload.revision)),
-        rollout: Rollout {
-            workload_uid: evidence.workload.metadata.uid.clone(),
-            template_hash: running_template(evidence),
-            replica_set_uid: running.map(|revision| revision.id.clone()),
-        },
+        rollout: Rollout::new(
+            evidence.workload.kind,
+            &evidence.workload.metadata.uid,
+            running_template(evidence),
+            running.map(|revision| revision.id.clone()),
+        ),
     })
 }
 

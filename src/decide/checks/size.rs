@@ -42,7 +42,7 @@ pub fn grow(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
 /// A container with no probe is Ready from its start, also one that is about to crash.
 fn serves_from(evidence: &Evidence, pod: &Pod) -> Option<Time> {
     let ready_since = evidence.facts.ready_clock.ready_since(pod)?;
-    let main = pod.spec_of(&pod.main_container(&evidence.workload.template.first_container)?.name);
+    let main = pod.spec_of(&pod.main_container(&evidence.workload.template.main_container)?.name);
     if main.is_some_and(|main| main.readiness_probe.is_some() || main.startup_probe.is_some()) {
         return Some(ready_since);
     }

@@ -1,6 +1,6 @@
 //! The trip, the holds that come before it, and whether it still stands.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use super::{Evidence, Phase, Timers, Transition};
 use crate::{
@@ -38,10 +38,17 @@ pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     match HOLDS.iter().find_map(|hold| hold(evidence)) {
         // The status is written at a burst or a change, not at each crash.
         Some(hold) => (status.reason != hold.reason() || evidence.has_new_burst())
-            .then_some(Transition::Hold(hold, crash)),
+            .then(|| Transition::Hold { why: hold, crash, nodes: looping_nodes(evidence) }),
         None if evidence.facts.lacks_right => None,
         None => Some(Transition::Trip { crash, strictly: evidence.serving_unless_strict().next().is_some() }),
     }
+}
+
+fn looping_nodes(evidence: &Evidence) -> Vec<String> {
+    let pods =
+        evidence.current_pods().filter(|pod| evidence.workload.is_per_node && evidence.is_looping(pod));
+    let nodes: BTreeSet<String> = pods.filter_map(|pod| pod.spec.node_name.clone()).collect();
+    nodes.into_iter().collect()
 }
 
 /// Bursts from before a recovery count, but the one that starts a spell of failure never trips: at that
@@ -67,7 +74,7 @@ fn confirmed_crash<'a>(evidence: &Evidence<'a>) -> Option<&'a Crash> {
 
 /// The first that applies is the one that the status names.
 const HOLDS: &[fn(&Evidence) -> Option<Hold>] =
-    &[serving, starting, earlier_revision, served_lately, rolling_out, outage, not_enforcing];
+    &[serving, starting, earlier_revision, served_lately, rolling_out, outage, unstoppable, not_enforcing];
 
 fn serving(evidence: &Evidence) -> Option<Hold> {
     evidence.serving().next().map(Hold::Serving)
@@ -106,8 +113,18 @@ fn outage(evidence: &Evidence) -> Option<Hold> {
     evidence.status.held_until.filter(|until| *until > evidence.now).map(|until| Hold::Outage { until })
 }
 
+fn unstoppable(evidence: &Evidence) -> Option<Hold> {
+    evidence.unstoppable().map(Hold::Unstoppable)
+}
+
 fn not_enforcing(evidence: &Evidence) -> Option<Hold> {
     (!evidence.enforces()).then_some(Hold::NotEnforcing)
+}
+
+/// The scale-down after a failed probe would do the harm that the hold is there to prevent.
+pub fn let_go_if_unstoppable(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
+    let cause = evidence.unstoppable().filter(|_| evidence.status.is_tripped())?;
+    Some(Transition::GiveBack(Reprieve::Unstoppable(cause)))
 }
 
 /// Gives a tripped workload back if it would not have tripped under the spec as it is now.
@@ -126,6 +143,6 @@ pub fn review(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
 }
 
 fn is_work(evidence: &Evidence, crash: &LastCrash) -> bool {
-    let is_main = crash.container == evidence.workload.template.first_container;
+    let is_main = crash.container == evidence.workload.template.main_container;
     is_main && !evidence.rules.trip.strict && Run::reported(crash).work(evidence.rules).is_some()
 }

@@ -109,7 +109,7 @@ impl World {
         let recipients = vec![recipient(TRIPS_ONLY, false), recipient(EVERYTHING, true)];
         world.facts.audience =
             Some(Audience { owner: None, recipients, admins: vec![recipient(ADMINS, true)] });
-        world.workload().template.first_container = APP.into();
+        world.workload().template.main_container = APP.into();
         world.deploy();
         world
     }

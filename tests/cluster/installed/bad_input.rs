@@ -20,7 +20,7 @@ fn the_api_server_refuses_nonsense_and_names_the_field() {
     for (spec, field) in [
         (json!({"targetRef": {"name": null}}), "spec.targetRef.name"),
         (json!({"targetRef": {"name": "$(reboot)"}}), "spec.targetRef.name"),
-        (json!({"targetRef": {"kind": "StatefulSet"}}), "spec.targetRef.kind"),
+        (json!({"targetRef": {"kind": "ReplicaSet"}}), "spec.targetRef.kind"),
         (json!({"mode": "enforce"}), "spec.mode"),
         (json!({"trip": {"burstThreshold": 0}}), "spec.trip.burstThreshold"),
         (json!({"trip": {"window": "10m"}}), "spec.trip.window"),

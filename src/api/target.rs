@@ -1,0 +1,62 @@
+//! Which workload a breaker guards.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetRef {
+    /// The workload's API version. It may be left out: the kind decides.
+    #[serde(default)]
+    pub api_version: TargetVersion,
+    /// The workload's kind.
+    #[serde(default)]
+    pub kind: TargetKind,
+    /// The workload's name.
+    #[schemars(length(max = 253), pattern(r"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"))]
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum TargetVersion {
+    #[default]
+    #[serde(rename = "apps/v1")]
+    AppsV1,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub enum TargetKind {
+    #[default]
+    Deployment,
+    StatefulSet,
+    DaemonSet,
+}
+
+impl TargetKind {
+    pub const ALL: [Self; 3] = [Self::Deployment, Self::StatefulSet, Self::DaemonSet];
+
+    pub fn api_version(self) -> TargetVersion {
+        TargetVersion::AppsV1
+    }
+}
+
+impl fmt::Display for TargetKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl TargetRef {
+    pub fn new(kind: TargetKind, name: &str) -> Self {
+        Self { api_version: kind.api_version(), kind, name: name.into() }
+    }
+
+    /// As kubectl takes it, such as `deployment/bot`.
+    pub fn for_kubectl(&self) -> String {
+        format!("{}/{}", self.kind.to_string().to_lowercase(), self.name)
+    }
+}

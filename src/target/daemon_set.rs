@@ -1,0 +1,77 @@
+//! A DaemonSet. It has no count to lower, so its loops are only reported.
+
+use serde::Deserialize;
+
+use super::{Claim, Target, history};
+use crate::{
+    api::{Selector, TargetKind},
+    cluster::{
+        Cluster, Result,
+        kinds::{DAEMON_SETS, Kind},
+    },
+    model::{Members, Meta, Pod, PodTemplate, Workload},
+};
+
+pub struct DaemonSet;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Object {
+    metadata: Meta,
+    spec: Spec,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    selector: Selector,
+    template: PodTemplate,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    observed_generation: i64,
+    desired_number_scheduled: i32,
+    number_ready: i32,
+}
+
+impl From<Object> for Workload {
+    fn from(Object { metadata, spec, status }: Object) -> Self {
+        Self {
+            kind: TargetKind::DaemonSet,
+            is_per_node: true,
+            runs_template: status.observed_generation == metadata.generation,
+            capacity: status.desired_number_scheduled,
+            ready_pods: status.number_ready,
+            selector: spec.selector,
+            template: spec.template,
+            metadata,
+            ..Self::default()
+        }
+    }
+}
+
+impl Target for DaemonSet {
+    const RESOURCE: Kind = DAEMON_SETS;
+    const IS_SCALED: bool = false;
+    type Object = Object;
+
+    fn claim(pod: &Pod) -> Option<Claim> {
+        history::claim(TargetKind::DaemonSet, pod)
+    }
+
+    async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
+        let mut members =
+            history::members(cluster, workload, |name| name.rsplit('-').next().unwrap_or(name)).await?;
+        // A rolling update replaces a broken pod at once, so one that goes on looping is under `OnDelete`.
+        history::keep(&mut members, |_| true);
+        Ok(members)
+    }
+
+    /// Its pods are never refused.
+    async fn wake(_: &Cluster, _: &Workload) -> Result<()> {
+        Ok(())
+    }
+}

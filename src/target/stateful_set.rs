@@ -1,0 +1,174 @@
+//! A StatefulSet. Its revisions are known by the `controller-revision-hash` of their pods.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Claim, Target, history, url, wake};
+use crate::{
+    api::{Selector, TargetKind},
+    cluster::{
+        Cluster, Result,
+        kinds::{Kind, STATEFUL_SETS},
+    },
+    model::{Members, Meta, Pod, PodTemplate, Unstoppable, Workload},
+};
+
+pub struct StatefulSet;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Object {
+    metadata: Meta,
+    spec: Spec,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    replicas: i32,
+    selector: Selector,
+    template: PodTemplate,
+    pod_management_policy: String,
+    update_strategy: Strategy,
+    persistent_volume_claim_retention_policy: Retention,
+    ordinals: Ordinals,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Strategy {
+    r#type: String,
+    rolling_update: Option<RollingUpdate>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RollingUpdate {
+    partition: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Retention {
+    when_scaled: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Ordinals {
+    start: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    observed_generation: i64,
+    replicas: i32,
+    ready_replicas: i32,
+    /// The last revision that was rolled out to every pod.
+    current_revision: String,
+}
+
+impl From<Object> for Workload {
+    fn from(Object { metadata, spec, status }: Object) -> Self {
+        Self {
+            kind: TargetKind::StatefulSet,
+            needs_all_pods: true,
+            runs_template: status.observed_generation == metadata.generation,
+            capacity: spec.replicas,
+            capacity_manager: metadata.replicas_manager(),
+            ready_pods: status.ready_replicas,
+            is_stalled: spec.replicas > 0 && status.replicas == 0,
+            selector: spec.selector,
+            template: spec.template,
+            metadata,
+            ..Self::default()
+        }
+    }
+}
+
+impl Target for StatefulSet {
+    const RESOURCE: Kind = STATEFUL_SETS;
+    const IS_SCALED: bool = true;
+    const CAN_BLOCK_ITS_FIX: bool = true;
+    type Object = Object;
+
+    fn claim(pod: &Pod) -> Option<Claim> {
+        history::claim(TargetKind::StatefulSet, pod)
+    }
+
+    async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
+        let url = url(&workload.key());
+        let (set, mut members) = futures::try_join!(
+            cluster.get::<Object>(&url),
+            history::members(cluster, workload, |name| name)
+        )?;
+        let keeps_old_pods = history::keep(&mut members, |pod| !set.updates(pod));
+        let loses_volumes = set.spec.persistent_volume_claim_retention_policy.when_scaled == "Delete";
+        members.unstoppable = (loses_volumes.then_some(Unstoppable::LosesVolumes))
+            .or(keeps_old_pods.then_some(Unstoppable::KeepsOldPods));
+        if set.spec.pod_management_policy != "Parallel"
+            && set.metadata.generation == workload.metadata.generation
+        {
+            members.in_the_way = set.waits_for(&members).iter().map(|pod| pod.metadata.uid.clone()).collect();
+        }
+        Ok(members)
+    }
+
+    /// The controller puts the right value back. Until then a deploy tool goes on waiting.
+    async fn wake(cluster: &Cluster, workload: &Workload) -> Result<()> {
+        wake::await_lifted_mask().await;
+        let unobserved = json!({"observedGeneration": 0});
+        wake::write_status(cluster, &workload.key(), &workload.metadata.resource_version, unobserved)
+            .await
+            .map(drop)
+    }
+}
+
+impl Object {
+    /// Counted from zero, wherever its ordinals start.
+    fn position(&self, pod: &Pod) -> usize {
+        let ordinal: Option<usize> =
+            pod.metadata.name.rsplit('-').next().and_then(|digits| digits.parse().ok());
+        ordinal.unwrap_or_default().saturating_sub(self.spec.ordinals.start)
+    }
+
+    /// Whether the owner wants this pod to get the newest template.
+    fn updates(&self, pod: &Pod) -> bool {
+        let strategy = &self.spec.update_strategy;
+        let partition = strategy.rolling_update.as_ref().map_or(0, |rolling| rolling.partition);
+        strategy.r#type != "OnDelete" && self.position(pod) >= partition
+    }
+
+    /// Under OrderedReady the controller neither scales down nor updates past a pod that is not Ready.
+    fn waits_for<'a>(&self, members: &'a Members) -> Vec<&'a Pod> {
+        let mut unready: Vec<&Pod> =
+            members.pods.iter().filter(|pod| !pod.is_ready() && !pod.is_leaving()).collect();
+        if self.spec.replicas == 0 {
+            return unready;
+        }
+        unready.sort_by_key(|pod| self.position(pod));
+        let (Some(current), Some(&first)) = (&members.current, unready.first()) else { return Vec::new() };
+        // While a new pod is not Ready, the fix is not shown to be one.
+        let is_busy =
+            members.pods.iter().any(Pod::is_leaving) || unready.iter().any(|pod| pod.revision == current.id);
+        if is_busy || !self.updates(first) {
+            return Vec::new();
+        }
+        // With no `rollingUpdate` block, a pod comes back outdated if its position is below the number of
+        // pods that are left at `currentRevision`.
+        let comes_back_new = |gone: &[&Pod]| {
+            let is_gone = |pod: &Pod| gone.iter().any(|gone| gone.metadata.uid == pod.metadata.uid);
+            let left = members
+                .pods
+                .iter()
+                .filter(|pod| pod.revision == self.status.current_revision && !is_gone(pod));
+            self.spec.update_strategy.rolling_update.is_some()
+                || self.status.current_revision == current.id
+                || self.position(first) >= left.count()
+        };
+        // One at a time if that is enough, so that a bad fix costs one pod.
+        [vec![first], unready].into_iter().find(|gone| comes_back_new(gone)).unwrap_or_default()
+    }
+}
