@@ -237,6 +237,7 @@ spec:
                     description: "The workload's API version. It may be left out: the kind decides."
                     enum:
                     - apps/v1
+                    - batch/v1
                     type: string
                   kind:
                     default: Deployment
@@ -245,6 +246,7 @@ spec:
                     - Deployment
                     - StatefulSet
                     - DaemonSet
+                    - CronJob
                     type: string
                   name:
                     description: The workload's name.
@@ -257,6 +259,8 @@ spec:
                 x-kubernetes-validations:
                 - message: "targetRef is immutable: create another breaker"
                   rule: self == oldSelf
+                - message: batch/v1 goes only with kind CronJob
+                  rule: self.apiVersion == 'apps/v1' || self.kind == 'CronJob'
               trip:
                 default:
                   burstCooldown: 5m
@@ -435,6 +439,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deployedAt:
+                description: When the breaker last saw a deploy. A CronJob's earlier Jobs do not count.
+                format: date-time
+                nullable: true
+                type: string
               failingSince:
                 description: The first burst since the workload was last seen healthy.
                 format: date-time
@@ -538,6 +547,10 @@ spec:
                     description: The container's exit code, or -1 where `cause` is set.
                     format: int32
                     type: integer
+                  job:
+                    description: The Job that the pod belongs to.
+                    nullable: true
+                    type: string
                   logTail:
                     description: The container's last 50 lines or 4 KiB of log.
                     nullable: true
@@ -546,7 +559,7 @@ spec:
                     description: The container never passed its readiness or startup probe in that run.
                     type: boolean
                   pod:
-                    description: The pod's name.
+                    description: The pod's name. Empty for a Job that failed with no pod to blame.
                     type: string
                   ranForSeconds:
                     description: How long the container ran.
@@ -629,6 +642,10 @@ spec:
                           description: The container's exit code, or -1 where `cause` is set.
                           format: int32
                           type: integer
+                        job:
+                          description: The Job that the pod belongs to.
+                          nullable: true
+                          type: string
                         logTail:
                           description: The container's last 50 lines or 4 KiB of log.
                           nullable: true
@@ -637,7 +654,7 @@ spec:
                           description: The container never passed its readiness or startup probe in that run.
                           type: boolean
                         pod:
-                          description: The pod's name.
+                          description: The pod's name. Empty for a Job that failed with no pod to blame.
                           type: string
                         ranForSeconds:
                           description: How long the container ran.
@@ -825,6 +842,11 @@ spec:
                     default: false
                     description: The workload has been scaled up for the latest probe.
                     type: boolean
+                  othersWaitUntil:
+                    description: "For a CronJob: the probe's Job runs, and those that are scheduled before this time are refused."
+                    format: date-time
+                    nullable: true
+                    type: string
                   raiseProbedAt:
                     description: When a raise of the replicas last started one.
                     format: date-time
@@ -1134,6 +1156,7 @@ spec:
                   - Deployment
                   - StatefulSet
                   - DaemonSet
+                  - CronJob
                   type: string
                 maxItems: 16
                 minItems: 1

@@ -10,8 +10,8 @@ use serde::Serialize;
 use crate::{
     api::{BreakerSpec, CrashLoopBreaker, Reason, State, TargetKind, TargetRef, Time},
     decide::{Facts, Onset, Outcome, decide, notices::Audience, settle},
-    detect::{Origin, ReadyClock, Tracker},
-    model::{Key, Members, Pod, Revision},
+    detect::{Origin, PodFailure, ReadyClock, Tracker},
+    model::{FailedRun, Key, Members, Pod, Revision},
     target,
 };
 
@@ -49,6 +49,7 @@ struct Subject {
     /// Revision ids with the creation of their first pod. The last is the current revision.
     revisions: Vec<(String, Option<Time>)>,
     ready_clock: ReadyClock,
+    succeeded_at: Option<Time>,
     wake_at: Option<Time>,
 }
 
@@ -68,6 +69,10 @@ impl Rehearsal {
             Change::Modified => drop(self.tracker.observe(&key, &pod, Origin::Watched, self.now)),
             Change::Deleted => self.tracker.forget(&key, &pod),
         }
+        if let Some(run) = failed_run(&key, &pod).filter(|_| change != Change::Deleted) {
+            let origin = if change == Change::Added { Origin::Listed } else { Origin::Watched };
+            self.tracker.observe_run(run, origin, self.now);
+        }
         let subject = self.subjects.entry(key.clone()).or_insert_with(|| Subject {
             breaker: CrashLoopBreaker::named(
                 &key.namespace,
@@ -77,6 +82,7 @@ impl Rehearsal {
             pods: BTreeMap::new(),
             revisions: Vec::new(),
             ready_clock: ReadyClock::default(),
+            succeeded_at: None,
             wake_at: None,
         });
         subject.apply(change, pod);
@@ -129,6 +135,20 @@ impl Rehearsal {
     }
 }
 
+/// A recording shows no Jobs. A pod that fails stands for its run, and a retry that succeeds makes up for it.
+fn failed_run(workload: &Key, pod: &Pod) -> Option<FailedRun> {
+    let report = PodFailure::of(pod)?.report;
+    Some(FailedRun {
+        workload: workload.clone(),
+        name: report.job?,
+        container: report.container,
+        began_at: pod.metadata.creation_timestamp?,
+        ended_at: report.time,
+        reason: report.reason,
+        message: String::new(),
+    })
+}
+
 impl Subject {
     fn wanted_replicas(&self, revision: &str) -> i32 {
         let pods = self.pods.values().filter(|pod| pod.revision == revision && !pod.is_leaving());
@@ -136,6 +156,9 @@ impl Subject {
     }
 
     fn apply(&mut self, change: Change, pod: Pod) {
+        if pod.status.phase == "Succeeded" && pod.metadata.deletion_timestamp.is_none() {
+            self.succeeded_at = self.succeeded_at.max(pod.newest_time());
+        }
         if self.revisions.iter().all(|(uid, _)| *uid != pod.revision) {
             let created = pod.metadata.creation_timestamp;
             let position = self.revisions.partition_point(|(_, other)| *other <= created);
@@ -163,10 +186,14 @@ impl Subject {
             })
             .collect();
         let mut workload = target::blank(self.breaker.spec.target_ref.kind);
-        workload.template.hash = revisions.last().map(|last| last.template_hash.clone()).unwrap_or_default();
-        if !self.breaker.is_tripped() {
+        if let Some(schedule) = &mut workload.schedule {
+            // Pods do not show a change of jobTemplate.
+            schedule.succeeded_at = self.succeeded_at;
+            revisions = vec![Revision::default()];
+        } else if !self.breaker.is_tripped() {
             workload.capacity = revisions.iter().map(|revision| revision.capacity).sum();
         }
+        workload.template.hash = revisions.last().map(|last| last.template_hash.clone()).unwrap_or_default();
         self.ready_clock.observe(self.pods.values(), now);
         Facts {
             now,

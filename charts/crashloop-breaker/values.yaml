@@ -21,12 +21,15 @@ extraEnv: []
 # text or json
 logFormat: text
 
-# A ClusterCrashLoopPolicy of the lowest priority that covers every Deployment.
+# Two ClusterCrashLoopPolicies of the lowest priority: catch-all for Deployments, and other-kinds.
 policy:
   enabled: true
   # Observe only writes status and Events. Notify also tells the owner. Enforce acts.
   mode: Observe
-  # The rest of a breaker's spec: trip, health, probe, response and notify.
+  # The same for StatefulSets, DaemonSets and CronJobs.
+  otherKinds:
+    mode: Observe
+  # For both, the rest of a breaker's spec: trip, health, probe, response and notify.
   template: {}
 
 # Never touched. If null: kube-system and the release's namespace.

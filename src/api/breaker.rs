@@ -35,6 +35,9 @@ pub struct BreakerSpec {
     #[schemars(extend("x-kubernetes-validations" = [{
         "rule": "self == oldSelf",
         "message": "targetRef is immutable: create another breaker",
+    }, {
+        "rule": "self.apiVersion == 'apps/v1' || self.kind == 'CronJob'",
+        "message": "batch/v1 goes only with kind CronJob",
     }]))]
     pub target_ref: TargetRef,
     /// Enforce acts. Notify tells the owner, and touches nothing. Observe only writes the status and Events.

@@ -12,8 +12,11 @@ pub const NO_EXIT_CODE: i32 = -1;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LastCrash {
-    /// The pod's name.
+    /// The pod's name. Empty for a Job that failed with no pod to blame.
     pub pod: String,
+    /// The Job that the pod belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
     /// The container's name.
     pub container: String,
     /// The container's exit code, or -1 where `cause` is set.
@@ -41,8 +44,13 @@ pub struct LastCrash {
 impl fmt::Display for LastCrash {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { container, exit_code, reason, .. } = self;
+        if let Some(job) = &self.job {
+            write!(f, "in Job {job}, ")?;
+        }
         if let Some(cause) = &self.cause {
-            return write!(f, "the kubelet gave up on a pod: {reason} ({cause})");
+            let who =
+                if self.pod.is_empty() { "its controller gave up" } else { "the kubelet gave up on a pod" };
+            return write!(f, "{who}: {reason} ({cause})");
         }
         let ran = super::spoken(self.ran_for());
         write!(f, "container {container} exited with code {exit_code} ({reason}) after {ran}")?;

@@ -29,6 +29,9 @@ pub struct BreakerStatus {
     /// What identifies that revision.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollout: Option<Rollout>,
+    /// When the breaker last saw a deploy. A CronJob's earlier Jobs do not count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deployed_at: Option<Time>,
     /// The replica count to give back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved_replicas: Option<i32>,

@@ -24,6 +24,8 @@ pub enum TargetVersion {
     #[default]
     #[serde(rename = "apps/v1")]
     AppsV1,
+    #[serde(rename = "batch/v1")]
+    BatchV1,
 }
 
 #[derive(
@@ -34,13 +36,19 @@ pub enum TargetKind {
     Deployment,
     StatefulSet,
     DaemonSet,
+    CronJob,
 }
 
 impl TargetKind {
-    pub const ALL: [Self; 3] = [Self::Deployment, Self::StatefulSet, Self::DaemonSet];
+    pub const ALL: [Self; 4] = [Self::Deployment, Self::StatefulSet, Self::DaemonSet, Self::CronJob];
 
     pub fn api_version(self) -> TargetVersion {
-        TargetVersion::AppsV1
+        if self == Self::CronJob { TargetVersion::BatchV1 } else { TargetVersion::AppsV1 }
+    }
+
+    /// For words and commands. The rules go by the workload.
+    pub fn has_replicas(self) -> bool {
+        self != Self::CronJob
     }
 }
 

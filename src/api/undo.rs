@@ -42,6 +42,9 @@ pub struct ProbeStatus {
     /// When the latest probe started.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<Time>,
+    /// For a CronJob: the probe's Job runs, and those that are scheduled before this time are refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub others_wait_until: Option<Time>,
     /// Services, as namespace/name, that the workload may need and that have no ready endpoint.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waits_for: Vec<String>,

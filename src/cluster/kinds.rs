@@ -18,11 +18,15 @@ pub const OWN_SCHEMAS: Kind = kind("openapi/v3/apis/crashloopbreaker.io", "v1alp
 pub const ACCESS_REVIEWS: Kind = kind("apis/authorization.k8s.io/v1", "selfsubjectaccessreviews");
 pub const CONFIG_MAPS: Kind = kind("api/v1", "configmaps");
 pub const CONTROLLER_REVISIONS: Kind = kind("apis/apps/v1", "controllerrevisions");
+pub const CRON_JOBS: Kind = kind("apis/batch/v1", "cronjobs");
 pub const DAEMON_SETS: Kind = kind("apis/apps/v1", "daemonsets");
 pub const DEPLOYMENTS: Kind = kind("apis/apps/v1", "deployments");
 pub const ENDPOINT_SLICES: Kind = kind("apis/discovery.k8s.io/v1", "endpointslices");
 pub const EVENTS: Kind = kind("api/v1", "events");
+pub const JOBS: Kind = kind("apis/batch/v1", "jobs");
 pub const LEASES: Kind = kind("apis/coordination.k8s.io/v1", "leases");
+pub const MASK_BINDINGS: Kind =
+    kind("apis/admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings");
 pub const NAMESPACES: Kind = kind("api/v1", "namespaces");
 pub const PODS: Kind = kind("api/v1", "pods");
 pub const REPLICA_SETS: Kind = kind("apis/apps/v1", "replicasets");

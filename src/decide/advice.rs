@@ -26,7 +26,19 @@ pub fn remedies(breaker: &CrashLoopBreaker, notification: &Notification) -> Vec<
         (None, Some(crash)) => vec![set_image(&crash.container)],
         (None, None) => return Vec::new(),
     };
-    remedies.push(remedy("Go back to the previous revision", format!("rollout undo {target}")));
+    if breaker.spec.target_ref.kind.has_replicas() {
+        remedies.push(remedy("Go back to the previous revision", format!("rollout undo {target}")));
+    } else if let Some(blocked) = &notification.cannot_start {
+        let job = format!(
+            "$(kubectl -n {} get pod {} -o jsonpath={{.metadata.labels.job-name}})",
+            breaker.namespace(),
+            blocked.pod
+        );
+        remedies.push(remedy(
+            "After a fix to the template, remove the Job that still has the old one",
+            format!("delete job {job}"),
+        ));
+    }
     if Topic::of(notification.reason) == Topic::Tripped {
         let probe = format!("annotate --overwrite clb/{} {PROBE_ANNOTATION}=\"$(date +%s)\"", breaker.name());
         remedies.push(remedy("Try it again as it is", probe));
@@ -40,6 +52,12 @@ pub fn remedies(breaker: &CrashLoopBreaker, notification: &Notification) -> Vec<
 pub fn how_to_recover(breaker: &CrashLoopBreaker) -> String {
     let (namespace, target) = (breaker.namespace(), &breaker.spec.target_ref);
     let (kind, target) = (target.kind, target.for_kubectl());
+    if !kind.has_replicas() {
+        return format!(
+            "A change of jobTemplate brings it back, and so does a Job that succeeds. To start one by hand: \
+             kubectl -n {namespace} create job --from={target} NAME"
+        );
+    }
     format!(
         "Any deploy brings it back. To try it again unchanged: kubectl -n {namespace} rollout restart \
          {target}. To get a pod to debug, label the {kind} {IGNORE_LABEL}=true."

@@ -43,9 +43,8 @@ pub fn apply(
         Transition::Doubt => edit.set_health(Health::Unknown),
         Transition::NoteOutage(until) => edit.status.held_until = *until,
         Transition::NoteServing => edit.status.served_at = Some(edit.now),
-        Transition::Hold { why, crash, nodes } => {
-            edit.hold(why.reason(), words::held(why, crash, nodes, edit.capacity()))
-        }
+        Transition::Hold { why, crash, nodes } => edit
+            .hold(why.reason(), words::held(why, crash, &words::on_nodes(nodes, edit.capacity()), breaker)),
         Transition::Block(pod) => edit.block(pod),
         Transition::Unblock => edit.unblock(),
         Transition::Trip { crash, strictly } => edit.trip(crash, *strictly),
@@ -63,9 +62,10 @@ pub fn apply(
         Transition::Probe(cause) => edit.start_probe(cause),
         Transition::Grow => edit.grow(),
         Transition::Relaunch => edit.relaunch(),
+        Transition::HoldOtherRuns(until) => edit.probe().others_wait_until = Some(*until),
         Transition::Reopen(failure) => edit.reopen(failure),
         Transition::Succeed { troubled } => {
-            edit.close(Reason::ProbeSucceeded, words::PROBE_SUCCEEDED.into());
+            edit.close(Reason::ProbeSucceeded, words::probe_succeeded(breaker));
             edit.set_health(if *troubled { Health::Unknown } else { Health::Stable });
         }
     }
@@ -120,7 +120,7 @@ impl Edit<'_> {
 
     fn unblock(&mut self) {
         match self.status.last_crash.as_ref().filter(|_| self.status.failing_since.is_some()) {
-            Some(crash) => self.enter(State::Closed, Reason::Failing, words::failing(crash, self.rules)),
+            Some(crash) => self.enter(State::Closed, Reason::Failing, words::failing(crash, self.breaker)),
             None => self.enter(State::Closed, Reason::Watching, words::WATCHING.into()),
         }
         self.set_health(Health::Unknown);
@@ -152,7 +152,7 @@ impl Edit<'_> {
         }
         self.record_crash(crash);
         if !self.status.reason.is_hold() {
-            self.enter(State::Closed, Reason::Failing, words::failing(crash, self.rules));
+            self.enter(State::Closed, Reason::Failing, words::failing(crash, self.breaker));
         }
     }
 
@@ -172,7 +172,7 @@ impl Edit<'_> {
         if self.status.bursts.is_empty() {
             self.watch();
         } else if let Some(crash) = self.status.last_crash.as_ref().filter(|_| is_hold_over) {
-            self.enter(State::Closed, Reason::Failing, words::failing(crash, self.rules));
+            self.enter(State::Closed, Reason::Failing, words::failing(crash, self.breaker));
         }
     }
 
@@ -300,6 +300,7 @@ impl Edit<'_> {
         probe.replicas = Some(size);
         probe.started_at = Some(self.now);
         probe.grown_from = None;
+        probe.others_wait_until = None;
         probe.relaunches.clear();
         probe.adopted = capacity > 0;
         probe.launched = false;
@@ -316,7 +317,7 @@ impl Edit<'_> {
             scale_down.pending_from = None;
             scale_down.refused_since = None;
         }
-        self.enter(State::HalfOpen, Reason::Probing, words::probing(cause));
+        self.enter(State::HalfOpen, Reason::Probing, words::probing(cause, self.breaker));
     }
 
     fn grow(&mut self) {
@@ -351,6 +352,7 @@ impl Edit<'_> {
 
     fn deploy(&mut self) {
         self.close(Reason::Deployed, words::DEPLOYED.into());
+        self.status.deployed_at = Some(self.now);
         self.status.last_crash = None;
         self.status.revision = None;
         self.status.was_healthy = false;

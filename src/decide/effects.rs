@@ -75,7 +75,8 @@ pub fn plan(
     if status.state == State::Closed && !status.keda.is_empty() {
         effects.push(Effect::RestoreKeda);
     }
-    if status.is_tripped() && breaker.spec.rules.response.enabled {
+    let has_callers = facts.workload.as_ref().is_some_and(|workload| workload.schedule.is_none());
+    if status.is_tripped() && has_callers && breaker.spec.rules.response.enabled {
         status.response.get_or_insert_default();
     }
     effects.push(Effect::StandIn {
@@ -90,6 +91,7 @@ fn scaling(status: &BreakerStatus, workload: &Workload, facts: &Facts) -> Option
     let is_own = |count| Some(workload.capacity) == count && workload.capacity_manager.is_none();
     let scale_up = |count| Effect::Scale(Scale::Up(count));
     match Phase::of(status) {
+        Phase::Launching | Phase::Restoring if workload.schedule.is_some() => Some(Effect::Wake),
         // A scale-down that has not asked whether a pod serves is not made.
         Phase::Open if facts.members.is_some() && is_scaling_down(status, workload) => {
             Some(Effect::Scale(Scale::Down))

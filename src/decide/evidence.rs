@@ -29,6 +29,25 @@ impl<'a> Evidence<'a> {
         self.breaker.spec.mode == Mode::Enforce
     }
 
+    /// Its pods belong to runs that end.
+    pub fn is_scheduled(&self) -> bool {
+        self.workload.schedule.is_some()
+    }
+
+    pub fn succeeded_at(&self) -> Option<Time> {
+        self.workload.schedule?.succeeded_at
+    }
+
+    /// Runs can be a week apart, so their bursts last until one succeeds.
+    pub fn window(&self) -> Duration {
+        if self.is_scheduled() { Duration::MAX } else { self.rules.trip.window.get() }
+    }
+
+    /// Whether what was made at that time runs an earlier template. Only the time tells that of a run.
+    fn predates_deploy(&self, made_at: Option<Time>) -> bool {
+        self.is_scheduled() && made_at < self.status.deployed_at
+    }
+
     pub fn has_new_burst(&self) -> bool {
         self.so_far.iter().any(|transition| transition.bursts() > 0)
     }
@@ -41,7 +60,9 @@ impl<'a> Evidence<'a> {
     /// Whether the bursts and the trip belong to this revision's pods.
     pub fn is_current(&self, revision: &str) -> bool {
         let mut earlier = self.facts.members.iter().flat_map(|members| &members.earlier);
-        self.status.revision_id() == Some(revision) || earlier.any(|kept| kept.is_kept && kept.id == revision)
+        self.is_scheduled()
+            || self.status.revision_id() == Some(revision)
+            || earlier.any(|kept| kept.is_kept && kept.id == revision)
     }
 
     pub fn unstoppable(&self) -> Option<Unstoppable> {
@@ -60,12 +81,16 @@ impl<'a> Evidence<'a> {
 
     /// The current revision's pods that are meant to run.
     pub fn current_pods(&self) -> impl Iterator<Item = &'a Pod> {
-        self.pods().filter(|pod| !pod.is_leaving() && self.is_current(&pod.revision))
+        let pods = self.pods().filter(|pod| !pod.is_leaving() && self.is_current(&pod.revision));
+        pods.filter(|pod| !self.predates_deploy(pod.metadata.creation_timestamp))
     }
 
     /// The current revision's failed starts, oldest first.
     pub fn failed_starts(&self) -> impl Iterator<Item = &'a Crash> {
-        let crashes = self.facts.crashes.iter();
+        let is_past = |crash: &Crash| {
+            self.predates_deploy(Some(crash.began_at)) || Some(crash.report.time) <= self.succeeded_at()
+        };
+        let crashes = self.facts.crashes.iter().filter(move |crash| !is_past(crash));
         crashes.filter(|crash| self.is_current(&crash.revision) && crash.is_failed_start(&self.rules.trip))
     }
 

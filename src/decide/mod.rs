@@ -82,7 +82,8 @@ pub struct Facts {
 impl Facts {
     /// Whether a decision on these facts takes in the crashes of this revision.
     pub fn covers(&self, revision: &str) -> bool {
-        self.members.iter().flat_map(Members::revisions).any(|known| known.id == revision)
+        let is_scheduled = self.workload.as_ref().is_some_and(|workload| workload.schedule.is_some());
+        self.members.iter().flat_map(Members::revisions).any(|known| is_scheduled || known.id == revision)
     }
 }
 
@@ -167,7 +168,7 @@ impl Pass<'_> {
     fn guard(&mut self, workload: &Workload) {
         self.run(checks::FIRST, workload);
         if self.facts.members.is_some() {
-            self.run(checks::of(Phase::of(&self.status)), workload);
+            self.run(checks::of(Phase::of(&self.status), workload), workload);
         } else {
             self.timers.wake_at_once();
         }

@@ -75,6 +75,8 @@ pub enum Transition {
     Grow,
     /// Someone has scaled the probe to zero.
     Relaunch,
+    /// The probe's run has started, so the others wait until then.
+    HoldOtherRuns(Time),
     /// The probe has failed.
     Reopen(ProbeFailure),
     /// A pod of the probe is healthy. `troubled`: another one loops.

@@ -14,15 +14,30 @@ use crate::{detect::Work, model::Unstoppable};
 
 pub const WATCHING: &str = "No bursts of failed starts.";
 pub const DEPLOYED: &str = "A new revision was deployed. It starts with no bursts.";
-pub const PROBE_SUCCEEDED: &str = "The probe's pod stayed healthy, so the workload gets its replicas back.";
 
-pub fn crashed(crash: &LastCrash) -> String {
-    format!("In pod {}, {crash}.", crash.pod)
+/// The words for a workload with replicas, or those for one with runs.
+fn either<'a>(breaker: &CrashLoopBreaker, of_replicas: &'a str, of_runs: &'a str) -> &'a str {
+    if breaker.spec.target_ref.kind.has_replicas() { of_replicas } else { of_runs }
 }
 
-pub fn failing(crash: &LastCrash, rules: &Rules) -> String {
-    let (threshold, window) = (rules.trip.burst_threshold, spoken(rules.trip.window.get()));
-    format!("Failing to start: {crash}. The breaker trips at {threshold} bursts within {window}.")
+pub fn probe_succeeded(breaker: &CrashLoopBreaker) -> String {
+    let of_replicas = "The probe's pod stayed healthy, so the workload gets its replicas back.";
+    either(breaker, of_replicas, "A Job has succeeded, so it runs on its schedule again.").into()
+}
+
+pub fn crashed(crash: &LastCrash) -> String {
+    if crash.job.is_some() {
+        format!("It failed {crash}.")
+    } else {
+        format!("In pod {}, {crash}.", crash.pod)
+    }
+}
+
+pub fn failing(crash: &LastCrash, breaker: &CrashLoopBreaker) -> String {
+    let trip = &breaker.spec.rules.trip;
+    let within = format!("within {}", spoken(trip.window.get()));
+    let span = either(breaker, &within, "with no success between them");
+    format!("Failing to start: {crash}. The breaker trips at {} bursts {span}.", trip.burst_threshold)
 }
 
 pub fn recovered(rules: &Rules) -> String {
@@ -30,7 +45,7 @@ pub fn recovered(rules: &Rules) -> String {
     format!("Healthy again. The bursts are forgiven if it is still healthy {forgive_after} after the last.")
 }
 
-pub fn held(hold: &Hold, crash: &LastCrash, nodes: &[String], capacity: i32) -> String {
+pub fn held(hold: &Hold, crash: &LastCrash, on_nodes: &str, breaker: &CrashLoopBreaker) -> String {
     let spared = |because: String| {
         format!("Not scaled to zero, because {because}. Deploy a fix, or undo the rollout.")
     };
@@ -44,12 +59,12 @@ pub fn held(hold: &Hold, crash: &LastCrash, nodes: &[String], capacity: i32) -> 
             "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."
         ),
         Hold::Unstoppable(cause) => format!("It is only reported, because {}. Deploy a fix.", unstoppable(*cause)),
-        Hold::NotEnforcing => "In Enforce mode it would have been scaled to zero.".into(),
+        Hold::NotEnforcing => format!("In Enforce mode it would have been {}.", either(breaker, "scaled to zero", "stopped")),
     };
-    format!("Crash-looping{}: {crash}. {why}", on_nodes(nodes, capacity))
+    format!("Crash-looping{on_nodes}: {crash}. {why}")
 }
 
-fn on_nodes(nodes: &[String], of: i32) -> String {
+pub fn on_nodes(nodes: &[String], of: i32) -> String {
     const MOST_NAMED: usize = 5;
     if nodes.is_empty() {
         return String::new();
@@ -60,6 +75,7 @@ fn on_nodes(nodes: &[String], of: i32) -> String {
 
 fn unstoppable(cause: Unstoppable) -> &'static str {
     match cause {
+        Unstoppable::NoMask => "only the mask can stop a CronJob, and none is installed",
         Unstoppable::PerNode => "a DaemonSet cannot be scaled to zero",
         Unstoppable::LosesVolumes => "scaling it down would delete its volumes (whenScaled: Delete)",
         Unstoppable::KeepsOldPods => {
@@ -128,6 +144,10 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
         _ => return None,
     };
     let action = match status.scale_down.as_ref()? {
+        _ if !breaker.spec.target_ref.kind.has_replicas() => match status.next_probe_at {
+            Some(due) => format!("Jobs that are scheduled before {due} are refused"),
+            None => "Its scheduled Jobs are refused".into(),
+        },
         ScaleDown { refused_since: Some(_), .. } => {
             "It is left running, because the scale-down is refused: see the Ready condition".into()
         }
@@ -149,7 +169,7 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
     Some(format!("{cause}. {action}.{awaited} {}", advice::how_to_recover(breaker)))
 }
 
-pub fn probing(cause: &ProbeCause) -> String {
+pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {
     let cause = match cause {
         ProbeCause::Scheduled => "it was due".into(),
         ProbeCause::Requested => "it was asked for".into(),
@@ -164,7 +184,9 @@ pub fn probing(cause: &ProbeCause) -> String {
             }
         }
     };
-    format!("Trying the workload again, because {cause}. A healthy pod closes the breaker; a crash opens it.")
+    let of_runs = "The next Job closes the breaker if it succeeds, and opens it if it fails";
+    let end = either(breaker, "A healthy pod closes the breaker; a crash opens it", of_runs);
+    format!("Trying the workload again, because {cause}. {end}.")
 }
 
 pub fn probe_failure(rules: &Rules, failure: &ProbeFailure) -> String {
@@ -181,8 +203,10 @@ pub fn probe_failure(rules: &Rules, failure: &ProbeFailure) -> String {
 pub fn abandoned(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
     let kubectl = format!("kubectl -n {}", breaker.namespace());
     let target = breaker.spec.target_ref.for_kubectl();
-    let scale =
-        status.saved_replicas.map(|count| format!(" Run: {kubectl} scale {target} --replicas={count}."));
+    let scale = status
+        .saved_replicas
+        .filter(|count| *count > 0)
+        .map(|count| format!(" Run: {kubectl} scale {target} --replicas={count}."));
     let unpause = status.keda.iter().map(|pause| {
         format!(" Run: {kubectl} annotate scaledobject/{} autoscaling.keda.sh/paused-replicas-.", pause.name)
     });

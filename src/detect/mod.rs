@@ -68,7 +68,10 @@ pub struct Crash {
     pub report: LastCrash,
     /// The container's latest runs, newest first, each with how it was learnt of.
     pub runs: Vec<(Run, Origin)>,
+    /// The kubelet backs off, or the controller has given up on the run.
     pub backing_off: bool,
+    /// When the pod, or its run, was made.
+    pub began_at: Time,
     /// Where whole pods fail and are replaced: when each of `runs` ended. Empty for a container that restarts.
     pub pods_lost_at: Vec<Time>,
     /// Watched as it happened, a moment ago, and not yet acted on.
@@ -113,6 +116,7 @@ fn report(pod: &Pod, container: &Container, end: &Terminated, run: &Run, time: T
     let seconds = |time: Duration| time.as_secs().try_into().unwrap_or(i64::MAX);
     LastCrash {
         pod: pod.metadata.name.clone(),
+        job: pod.controller().filter(|owner| owner.kind == "Job").map(|job| job.name.clone()),
         container: container.name.clone(),
         exit_code: end.exit_code,
         reason: if end.reason.is_empty() { "Error".into() } else { end.reason.clone() },
@@ -137,7 +141,7 @@ pub fn crashed<'a>(pod: &'a Pod, trip: &'a Trip) -> impl Iterator<Item = (&'a Co
 /// Whether a crash that was reported earlier is a failed start under these settings.
 pub fn is_failed_start(crash: &LastCrash, trip: &Trip) -> bool {
     !trip.ignores(&crash.container, crash.exit_code)
-        && (crash.never_ready || crash.ran_for() < trip.min_uptime.get())
+        && (crash.never_ready || crash.job.is_some() || crash.ran_for() < trip.min_uptime.get())
 }
 
 /// How long a pod must last to be healthy, after a failed start that ran for `last_failed_start`.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{Crash, FRESH, Origin, Run, SETTLED, report, reported_time};
 use crate::{
     api::{LastCrash, MAX_RESTARTS_PER_BURST, NO_EXIT_CODE, Time},
-    model::{Container, Pod, Terminated, one_line},
+    model::{Container, FailedRun, Pod, Terminated, one_line},
 };
 
 /// The node went away, or needed the room for a more important pod.
@@ -17,6 +17,7 @@ pub struct PodFailure {
     pub report: LastCrash,
     pub run: Run,
     uid: String,
+    created_at: Time,
 }
 
 impl PodFailure {
@@ -61,21 +62,47 @@ impl PodFailure {
     fn new(pod: &Pod, container: &Container, end: &Terminated) -> Option<Self> {
         let run = Run::of(pod, container, end, None);
         let report = report(pod, container, end, &run, end.finished_at?);
-        Some(Self { report, run, uid: pod.metadata.uid.clone() })
+        Some(Self {
+            report,
+            run,
+            uid: pod.metadata.uid.clone(),
+            created_at: pod.metadata.creation_timestamp.unwrap_or_default(),
+        })
     }
 }
 
-/// The latest failed pods of one revision.
+/// The latest failed pods of one revision, or of one scheduled run.
 #[derive(Debug, Default)]
 pub struct FailedPods {
     /// Newest first.
     failures: Vec<(PodFailure, Origin)>,
+    /// The run has failed for good.
+    failed_run: Option<(FailedRun, Origin)>,
+    /// The last crash in a pod of the run that has been deleted, as a Job does when it gives up.
+    pub last_words: Option<LastCrash>,
     pub seen_at: Time,
     /// The sequence number of news that has not been acknowledged.
     pub news: Option<u64>,
 }
 
 impl FailedPods {
+    pub fn is_empty(&self) -> bool {
+        self.failures.is_empty() && self.failed_run.is_none() && self.last_words.is_none()
+    }
+
+    /// Returns whether that was news.
+    pub fn note_run(&mut self, run: FailedRun, origin: Origin, now: Time, sequence: u64) -> bool {
+        if self.failed_run.is_some() {
+            return false;
+        }
+        // A Job that failed long ago can still be edited.
+        let origin = if now.since(run.ended_at) > FRESH { Origin::Listed } else { origin };
+        self.failed_run = Some((run, origin));
+        self.seen_at = now;
+        self.news = Some(sequence);
+        true
+    }
+
     /// Returns whether that was news.
     pub fn note(&mut self, mut failure: PodFailure, origin: Origin, now: Time, sequence: u64) -> bool {
         let uid = failure.uid.clone();
@@ -96,13 +123,44 @@ impl FailedPods {
 
     /// No pod is left that shows it, so it is handed out only while it is news.
     pub fn crash(&self, revision: &str, now: Time) -> Option<Crash> {
-        let (latest, origin) = self.failures.first().filter(|_| self.news.is_some())?;
+        self.news?;
+        self.crash_of_run(now).or_else(|| self.crash_of_pods(revision, now))
+    }
+
+    fn crash_of_run(&self, now: Time) -> Option<Crash> {
+        let (run, origin) = self.failed_run.as_ref()?;
+        let of_pod = self.failures.first().map(|(failure, _)| &failure.report).or(self.last_words.as_ref());
+        let report = of_pod.cloned().unwrap_or_else(|| LastCrash {
+            container: run.container.clone(),
+            exit_code: NO_EXIT_CODE,
+            reason: run.reason.clone(),
+            cause: Some(run.message.clone()),
+            ..LastCrash::default()
+        });
+        let report = LastCrash { job: Some(run.name.clone()), time: run.ended_at.min(now), ..report };
+        Some(Crash {
+            pod_uid: String::new(),
+            revision: run.name.clone(),
+            runs: vec![(Run::reported(&report), *origin)],
+            backing_off: true,
+            began_at: run.began_at,
+            pods_lost_at: vec![report.time],
+            live: *origin == Origin::Watched && now.since(self.seen_at) <= FRESH,
+            is_news: true,
+            is_of_old_loop: false,
+            report,
+        })
+    }
+
+    fn crash_of_pods(&self, revision: &str, now: Time) -> Option<Crash> {
+        let (latest, origin) = self.failures.first()?;
         Some(Crash {
             pod_uid: latest.uid.clone(),
             revision: revision.into(),
             report: latest.report.clone(),
             runs: self.failures.iter().map(|(failure, origin)| (failure.run.clone(), *origin)).collect(),
             backing_off: false,
+            began_at: self.failures.iter().map(|(failure, _)| failure.created_at).min()?,
             pods_lost_at: self.failures.iter().map(|(failure, _)| failure.report.time).collect(),
             live: *origin == Origin::Watched && now.since(self.seen_at) <= FRESH,
             is_news: true,

@@ -11,6 +11,7 @@ use crate::{
 #[derive(Debug, Default)]
 pub struct TrackedPod {
     pub revision: String,
+    created_at: Time,
     containers: Vec<TrackedContainer>,
     shape: u64,
     pub stale: bool,
@@ -45,6 +46,7 @@ impl TrackedPod {
     pub fn observe(&mut self, pod: &Pod, origin: Origin, now: Time, sequence: u64) -> bool {
         let before = self.shape;
         self.revision.clone_from(&pod.revision);
+        self.created_at = pod.metadata.creation_timestamp.unwrap_or_default();
         for container in troubled(pod, now) {
             self.note_deaths(pod, container, origin, now, sequence);
         }
@@ -63,12 +65,17 @@ impl TrackedPod {
                 report: container.report.clone(),
                 runs: container.runs.iter().map(|(_, run, origin)| (run.clone(), *origin)).collect(),
                 backing_off: container.backing_off,
+                began_at: self.created_at,
                 pods_lost_at: Vec::new(),
                 live,
                 is_news: container.news.is_some(),
                 is_of_old_loop: container.is_of_old_loop,
             })
         })
+    }
+
+    pub fn latest_report(&self) -> Option<&LastCrash> {
+        self.containers.iter().map(|container| &container.report).max_by_key(|report| report.time)
     }
 
     pub fn is_down(&self) -> bool {

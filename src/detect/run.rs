@@ -21,6 +21,8 @@ pub struct Run {
     has_readiness_probe: bool,
     has_startup_probe: bool,
     readiness: Readiness,
+    /// It was to end in success, so a failure counts however long it took.
+    is_of_job: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,6 +64,7 @@ impl Run {
             has_readiness_probe: spec.is_some_and(|spec| spec.readiness_probe.is_some()),
             has_startup_probe: spec.is_some_and(|spec| spec.startup_probe.is_some()),
             readiness,
+            is_of_job: pod.controller().is_some_and(|owner| owner.kind == "Job"),
         }
     }
 
@@ -84,6 +87,7 @@ impl Run {
             length: Some(crash.ran_for()),
             has_readiness_probe: ready_for.is_some(),
             has_startup_probe: crash.never_ready,
+            is_of_job: crash.job.is_some(),
             readiness,
         }
     }
@@ -106,11 +110,11 @@ impl Run {
 
     pub(super) fn is_failed_start(&self, container: &str, trip: &Trip) -> bool {
         let is_short = self.length.is_some_and(|length| length < trip.min_uptime.get());
-        self.is_crash(container, trip) && (is_short || self.never_passed_its_probe())
+        self.is_crash(container, trip) && (is_short || self.is_of_job || self.never_passed_its_probe())
     }
 
     pub fn work(&self, rules: &Rules) -> Option<Work> {
-        let length = self.length.filter(|_| !self.never_passed_its_probe())?;
+        let length = self.length.filter(|_| !self.is_of_job && !self.never_passed_its_probe())?;
         match self.readiness {
             Readiness::For(ready) if self.has_readiness_probe && ready >= rules.health.stable_for.get() => {
                 Some(Work::PassedProbe(ready))

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     api::Time,
-    model::{Key, Pod},
+    model::{FailedRun, Key, Pod},
 };
 
 #[derive(Debug, Default)]
@@ -68,9 +68,28 @@ impl Tracker {
 
     pub fn forget(&mut self, workload: &Key, pod: &Pod) {
         self.edit(workload.stem(), |troubles| {
-            troubles.restarting.remove(&pod.metadata.uid);
             troubles.blocked.remove(&pod.metadata.uid);
+            let tracked = troubles.restarting.remove(&pod.metadata.uid);
+            let report = tracked.as_ref().and_then(TrackedPod::latest_report);
+            if let Some(report) = report.filter(|report| report.job.is_some()) {
+                let run = troubles.failed.entry(pod.revision.clone()).or_default();
+                run.last_words = Some(report.clone());
+                run.seen_at = run.seen_at.max(report.time);
+            }
         });
+    }
+
+    /// Returns whether that was news.
+    pub fn observe_run(&mut self, run: FailedRun, origin: Origin, now: Time) -> bool {
+        let sequence = self.next_sequence();
+        self.edit(run.workload.stem(), |troubles| {
+            // The Job's pod may go only after the Job has said that it failed.
+            let of_run = troubles.restarting.values().filter(|pod| pod.revision == run.name);
+            let last_words = of_run.filter_map(TrackedPod::latest_report).next().cloned();
+            let failed = troubles.failed.entry(run.name.clone()).or_default();
+            failed.last_words = last_words.or(failed.last_words.take());
+            failed.note_run(run, origin, now, sequence)
+        })
     }
 
     fn next_sequence(&mut self) -> u64 {
@@ -81,6 +100,7 @@ impl Tracker {
     fn edit<T>(&mut self, stem: Key, change: impl FnOnce(&mut Troubles) -> T) -> T {
         let mut troubles = self.workloads.remove(&stem).unwrap_or_default();
         let result = change(&mut troubles);
+        troubles.failed.retain(|_, pods| !pods.is_empty());
         if !troubles.is_empty() {
             self.workloads.insert(stem, troubles);
         }

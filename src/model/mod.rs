@@ -15,7 +15,7 @@ pub use workload::*;
 
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
 
-use crate::api::{CrashLoopBreaker, IGNORE_LABEL, Labels, TargetKind};
+use crate::api::{CrashLoopBreaker, IGNORE_LABEL, Labels, TargetKind, Time};
 
 /// The longest name, less a dash and the longest `pod-template-hash`.
 const STEM_LENGTH: usize = 253 - 11;
@@ -70,6 +70,7 @@ pub struct Meta {
     pub labels: Labels,
     pub annotations: Annotations,
     pub owner_references: Vec<Owner>,
+    pub creation_timestamp: Option<Time>,
     pub deletion_timestamp: Option<IgnoredAny>,
     pub managed_fields: Vec<FieldManager>,
 }
@@ -133,6 +134,8 @@ pub struct Annotations {
     pub receivers: Option<String>,
     #[serde(rename = "crashloopbreaker.io/workload")]
     pub stands_in_for: Option<String>,
+    #[serde(rename = "cronjob.kubernetes.io/instantiate")]
+    pub started_by_hand: Option<IgnoredAny>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -94,6 +94,7 @@ pub struct PodCondition {
     #[serde(rename = "type")]
     pub kind: String,
     pub status: String,
+    pub reason: Option<String>,
     #[serde(deserialize_with = "nullable")]
     pub message: String,
     pub last_transition_time: Option<Time>,

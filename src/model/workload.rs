@@ -35,6 +35,28 @@ pub struct Workload {
     pub needs_all_pods: bool,
     /// It has a pod on each node, and no count to lower.
     pub is_per_node: bool,
+    /// It starts runs that end, and its capacity is always zero. The mask alone stops it.
+    pub schedule: Option<Schedule>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Schedule {
+    pub is_suspended: bool,
+    /// When a run last succeeded.
+    pub succeeded_at: Option<Time>,
+}
+
+/// A scheduled run that its controller has given up on.
+#[derive(Clone, Debug)]
+pub struct FailedRun {
+    pub workload: Key,
+    /// What its pods carry in `Pod::revision`.
+    pub name: String,
+    pub container: String,
+    pub began_at: Time,
+    pub ended_at: Time,
+    pub reason: String,
+    pub message: String,
 }
 
 /// What a deploy tool that waits for the latest rollout is told.
@@ -50,6 +72,11 @@ pub enum Progress {
 }
 
 impl Workload {
+    /// Its owner has turned it off.
+    pub fn is_parked(&self) -> bool {
+        self.schedule.map_or(self.capacity == 0, |schedule| schedule.is_suspended)
+    }
+
     pub fn key(&self) -> Key {
         Key::new(self.kind, &self.metadata.namespace, &self.metadata.name)
     }
@@ -85,6 +112,7 @@ pub enum Unstoppable {
     PerNode,
     LosesVolumes,
     KeepsOldPods,
+    NoMask,
 }
 
 impl Members {

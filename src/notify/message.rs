@@ -45,7 +45,10 @@ pub struct WorkloadRef {
 
 fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
     let workload = format!("{}/{}", breaker.namespace(), breaker.spec.target_ref.name);
+    let has_runs = !breaker.spec.target_ref.kind.has_replicas();
     let what = match notification.reason {
+        Reason::CrashLooping if has_runs => "keeps failing, and its scheduled Jobs are refused",
+        Reason::ProbeSucceeded if has_runs => "has had a Job succeed, and runs on its schedule again",
         Reason::CrashLooping if notification.refusal.is_some() => {
             "keeps crashing, and could not be scaled to zero"
         }
@@ -60,6 +63,7 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
         Reason::Recovered => "is healthy again",
         Reason::TargetNotFound => "was deleted",
         _ if notification.ends_hold => "is no longer reported as looping, and has not been seen healthy",
+        _ if has_runs => "is no longer stopped, and has not been seen to succeed",
         _ => "is no longer held at zero, and has not been seen healthy",
     };
     format!("{workload} {what}")
@@ -116,6 +120,7 @@ impl Message {
         let failed_for = spoken(self.time.since(self.failing_since));
         let done = match &self.refusal {
             Some(refusal) => format!("nothing yet. The API server refuses the scale-down: {refusal}"),
+            None if !kind.has_replicas() => format!("scheduled Jobs are refused since {}", self.time),
             None => format!("scaled from {} to 0 at {}", self.saved_replicas, self.time),
         };
         let limit = self.quiet_until.map(|time| {

@@ -15,7 +15,7 @@ use crate::{
     api::{TargetKind, Time},
     cluster::{
         breakers,
-        kinds::{BREAKERS, CONFIG_MAPS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
+        kinds::{BREAKERS, CONFIG_MAPS, JOBS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
         watch::{Event, Start, watch},
     },
     detect::{Blockage, Origin},
@@ -25,7 +25,7 @@ use crate::{
 
 /// No work starts before these are listed: a missing policy, for one, would have its breakers removed.
 pub fn stored_kinds() -> impl Iterator<Item = Kind> {
-    [BREAKERS, POLICIES, NAMESPACES, PODS].into_iter().chain(TargetKind::ALL.map(target::resource))
+    [BREAKERS, POLICIES, NAMESPACES, PODS, JOBS].into_iter().chain(TargetKind::ALL.map(target::resource))
 }
 
 impl Operator {
@@ -45,6 +45,7 @@ impl Operator {
             self.follow_stored(namespaces.metadata(), |event| self.on_namespace(&event)),
             join_all(TargetKind::ALL.map(|kind| self.watch_workloads(kind))),
             self.follow_stored(self.scoped(PODS), |event| self.on_pod(event)),
+            self.follow_stored(self.scoped(JOBS), |event| self.on_job(event)),
             self.watch_configs(CONFIG_MAPS, ConfigKind::ConfigMap),
             secrets,
             self.watch_services(),
@@ -189,6 +190,19 @@ impl Operator {
             } else if let Some(blockage) = &blockage {
                 self.queue.push(Task::Workload(key), blockage.worth_a_look_from().remaining());
             }
+        }
+    }
+
+    fn on_job(&self, event: Event<target::Job>) {
+        let (job, origin) = match event {
+            Event::Listed(job) => (job, Origin::Listed),
+            Event::Changed(job) => (job, Origin::Watched),
+            _ => return,
+        };
+        let Some(run) = job.failure() else { return };
+        let key = run.workload.clone();
+        if self.tracker.lock().observe_run(run, origin, Time::now()) && origin == Origin::Watched {
+            self.look_at(&key);
         }
     }
 

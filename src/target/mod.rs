@@ -1,11 +1,14 @@
 //! The kinds of workload, one file each. Everything else sees them in the shape of `model::Workload`.
 
+mod cron_job;
 mod daemon_set;
 mod deployment;
 mod history;
 pub mod scale;
 mod stateful_set;
 mod wake;
+
+pub use cron_job::Job;
 
 use crate::{
     api::TargetKind,
@@ -51,6 +54,10 @@ macro_rules! with_target {
             }
             TargetKind::StatefulSet => {
                 type $T = stateful_set::StatefulSet;
+                $body
+            }
+            TargetKind::CronJob => {
+                type $T = cron_job::CronJob;
                 $body
             }
             TargetKind::DaemonSet => {

@@ -105,3 +105,15 @@ subjects:
 {{- define "clb.hasMask" -}}
 {{- if and .Values.mask.enabled (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}true{{ end -}}
 {{- end }}
+
+{{/* An upgrade with --reuse-values from the first release has no such value. */}}
+{{- define "clb.otherKindsMode" -}}
+{{ dig "otherKinds" "mode" "Observe" .Values.policy }}
+{{- end }}
+
+{{/* Such a CRD would refuse other-kinds, or drop its kinds and leave it covering Deployments. */}}
+{{- define "clb.crdsLackKinds" -}}
+{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "clustercrashlooppolicies.crashloopbreaker.io" }}
+{{- if not (hasKey (first .spec.versions).schema.openAPIV3Schema.properties.spec.properties "kinds") }}true{{ end -}}
+{{- end }}
+{{- end }}

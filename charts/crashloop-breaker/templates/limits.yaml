@@ -10,6 +10,7 @@ spec:
   matchConstraints:
     resourceRules:
       - {apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [statefulsets/status]}
+      - {apiGroups: [batch], apiVersions: [v1], operations: [UPDATE], resources: [cronjobs/status]}
   matchConditions:
     - name: the-operator
       expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:crashloop-breaker'

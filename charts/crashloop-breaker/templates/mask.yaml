@@ -60,4 +60,33 @@ validations:
         object.metadata.ownerReferences[0].uid == params.?status.?rollout.?workloadUid.orValue('')
         && object.metadata.labels['controller-revision-hash'] == params.?status.?rollout.?revisionHash.orValue('')
   {{- include "clb.maskPods" (list "statefulset.kubernetes.io/pod-name" "statefulset") | nindent 2 }}
+---
+{{ include "clb.maskHead" (list $ "crashloop-breaker-mask-jobs") }}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE], resources: [jobs]}
+  matchConditions:
+    - name: scheduled-by-the-tripped-cronjob
+      expression: >-
+        object.metadata.ownerReferences[0].uid == params.?status.?rollout.?workloadUid.orValue('')
+        && 'batch.kubernetes.io/cronjob-scheduled-timestamp' in object.metadata.annotations
+        && !('cronjob.kubernetes.io/instantiate' in object.metadata.annotations)
+  variables:
+    - name: scheduled
+      expression: timestamp(object.metadata.annotations['batch.kubernetes.io/cronjob-scheduled-timestamp'])
+    # It ends by itself at the next probe, even while no operator runs.
+    - name: until
+      expression: >-
+        params.status.state == 'Open' ? params.status.?nextProbeAt.orValue('9999-01-01T00:00:00Z')
+        : params.status.?probe.?othersWaitUntil.orValue('1970-01-01T00:00:00Z')
+  validations:
+    - expression: >-
+        params.status.state == 'Closed'
+        || params.spec.mode != 'Enforce'
+        || has(params.metadata.deletionTimestamp)
+        || variables.scheduled >= timestamp(variables.until)
+      reason: Forbidden
+      messageExpression: >-
+        'this CronJob keeps failing, so CrashLoopBreaker ' + params.metadata.name
+        + ' refuses its scheduled Jobs. Change its jobTemplate, or start a Job by hand that succeeds'
 {{- end }}

@@ -11,6 +11,9 @@ rules:
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
   - {apiGroups: [apps], resources: [deployments/scale, replicasets/scale, statefulsets/scale], verbs: [patch]}
   - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
+  - {apiGroups: [batch], resources: [cronjobs], verbs: [get, list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicybindings], resourceNames: [crashloop-breaker-mask-jobs], verbs: [get]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods, configmaps], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]}
@@ -23,8 +26,9 @@ rules:
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [create, patch]}
   {{- end }}
   {{- if include "clb.hasMask" . }}
-  # limits.yaml keeps this to the status.
+  # limits.yaml keeps these to the status.
   - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
+  - {apiGroups: [batch], resources: [cronjobs/status], verbs: [patch]}
   {{- end }}
   {{- if .Values.captureLogs }}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}

@@ -1,12 +1,14 @@
 //! Counting bursts, and letting them go.
 
-use super::{Evidence, Timers, Transition};
+use super::{Evidence, Timers, Transition, runs};
 use crate::detect::Crash;
 
 pub fn count(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let trip = &evidence.rules.trip;
-    let (mut candidates, history): (Vec<&Crash>, Vec<&Crash>) =
-        evidence.failed_starts().filter(|crash| crash.is_burst(trip)).partition(|crash| crash.live);
+    let (mut candidates, history): (Vec<&Crash>, Vec<&Crash>) = evidence
+        .failed_starts()
+        .filter(|crash| crash.is_burst(trip) && runs::is_uncounted(evidence, crash))
+        .partition(|crash| crash.live);
     // History is timed by nodes' clocks, so however it is spread it makes one burst.
     if let Some(latest) = history.last().filter(|crash| is_uncounted(evidence, crash)) {
         candidates.insert(0, latest);
@@ -17,7 +19,7 @@ pub fn count(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let mut crashes = Vec::new();
     for Crash { report, .. } in &candidates {
         let has_cooled = last_burst.is_none_or(|last| report.time >= last + trip.burst_cooldown.get());
-        if has_cooled && evidence.now.since(report.time) < trip.window.get() {
+        if has_cooled && evidence.now.since(report.time) < evidence.window() {
             last_burst = Some(report.time);
             crashes.push(report.clone());
         }
@@ -38,7 +40,9 @@ fn is_uncounted(evidence: &Evidence, crash: &Crash) -> bool {
 pub fn expire(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     let (bursts, trip) = (&evidence.status.bursts, &evidence.rules.trip);
     let surplus = bursts.len().saturating_sub(trip.burst_threshold);
-    let too_old = bursts[surplus..].iter().take_while(|burst| timers.due_or_set(**burst + trip.window.get()));
+    let too_old = bursts[surplus..]
+        .iter()
+        .take_while(|burst| !evidence.is_scheduled() && timers.due_or_set(**burst + trip.window.get()));
     let count = surplus + too_old.count();
     let is_threshold_raised = evidence.status.reason.holds_bursts() && bursts.len() < trip.burst_threshold;
     (count > 0 || is_threshold_raised).then_some(Transition::Expire(count))

@@ -10,6 +10,7 @@ mod pods;
 mod probe;
 mod raise;
 mod rollout;
+mod runs;
 pub mod schedule;
 pub mod signals;
 pub mod size;
@@ -19,6 +20,7 @@ pub use outage::{Onset, OutageRule};
 pub use rollout::is_deploy;
 
 use super::{Transition, evidence::Evidence, phase::Phase, timers::Timers};
+use crate::model::Workload;
 
 pub type Check = fn(&Evidence, &mut Timers) -> Option<Transition>;
 
@@ -60,9 +62,27 @@ const WHILE_TRIPPED: &[Check] = &[
     pods::remove_leftovers,
 ];
 
-pub fn of(phase: Phase) -> &'static [Check] {
-    match phase {
-        Phase::Watching | Phase::Held | Phase::Restoring => WHILE_CLOSED,
-        Phase::Open | Phase::Launching | Phase::Probing => WHILE_TRIPPED,
+const RUNS_WHILE_CLOSED: &[Check] = &[
+    never_starts::end,
+    runs::forgive,
+    bursts::count,
+    runs::note_success,
+    bursts::expire,
+    outage::note,
+    never_starts::begin,
+    trip::trip_or_hold,
+    signals::note_awaited,
+];
+
+const RUNS_WHILE_TRIPPED: &[Check] =
+    &[schedule::follow, open::note_config, signals::note_awaited, open::keep, runs::judge];
+
+pub fn of(phase: Phase, workload: &Workload) -> &'static [Check] {
+    let is_closed = matches!(phase, Phase::Watching | Phase::Held | Phase::Restoring);
+    match (workload.schedule, is_closed) {
+        (None, true) => WHILE_CLOSED,
+        (None, false) => WHILE_TRIPPED,
+        (Some(_), true) => RUNS_WHILE_CLOSED,
+        (Some(_), false) => RUNS_WHILE_TRIPPED,
     }
 }

@@ -31,16 +31,20 @@ pub fn note_serving(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
 
 pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let status = evidence.status;
-    if !has_repeated(evidence) || evidence.phase() == Phase::Restoring || evidence.workload.capacity == 0 {
+    if !has_repeated(evidence) || evidence.phase() == Phase::Restoring || evidence.workload.is_parked() {
         return None;
     }
     let crash = confirmed_crash(evidence)?.report.clone();
-    match HOLDS.iter().find_map(|hold| hold(evidence)) {
+    let holds = if evidence.is_scheduled() { HOLDS_OF_RUNS } else { HOLDS };
+    match holds.iter().find_map(|hold| hold(evidence)) {
         // The status is written at a burst or a change, not at each crash.
         Some(hold) => (status.reason != hold.reason() || evidence.has_new_burst())
             .then(|| Transition::Hold { why: hold, crash, nodes: looping_nodes(evidence) }),
         None if evidence.facts.lacks_right => None,
-        None => Some(Transition::Trip { crash, strictly: evidence.serving_unless_strict().next().is_some() }),
+        None => {
+            let strictly = !evidence.is_scheduled() && evidence.serving_unless_strict().next().is_some();
+            Some(Transition::Trip { crash, strictly })
+        }
     }
 }
 
@@ -75,6 +79,9 @@ fn confirmed_crash<'a>(evidence: &Evidence<'a>) -> Option<&'a Crash> {
 /// The first that applies is the one that the status names.
 const HOLDS: &[fn(&Evidence) -> Option<Hold>] =
     &[serving, starting, earlier_revision, served_lately, rolling_out, outage, unstoppable, not_enforcing];
+
+/// Refusing the next run takes nothing down.
+const HOLDS_OF_RUNS: &[fn(&Evidence) -> Option<Hold>] = &[outage, unstoppable, not_enforcing];
 
 fn serving(evidence: &Evidence) -> Option<Hold> {
     evidence.serving().next().map(Hold::Serving)
@@ -132,7 +139,7 @@ pub fn review(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let (status, trip) = (evidence.status, &evidence.rules.trip);
     let is_spec_new = status.observed_generation != evidence.breaker.metadata.generation;
     let tripped_at = status.tripped_at.filter(|_| status.is_tripped() && is_spec_new)?;
-    let bursts = status.bursts.iter().filter(|burst| tripped_at.since(**burst) < trip.window.get());
+    let bursts = status.bursts.iter().filter(|burst| tripped_at.since(**burst) < evidence.window());
     let still_counts = bursts.count() >= trip.burst_threshold
         && status
             .last_crash

@@ -1,0 +1,187 @@
+//! A CronJob. Each scheduled Job is a run, and a pod carries its Job's name in place of a revision.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Claim, Target, selected_pods, url, wake};
+use crate::{
+    api::{Relation, Requirement, Selector, TargetKind, Time, digest},
+    cluster::{
+        Cluster, Optional, Result,
+        kinds::{CRON_JOBS, Kind, MASK_BINDINGS},
+    },
+    model::{
+        self, FailedRun, Key, Members, Meta, Pod, PodCondition, PodSpec, PodTemplate, Revision, Schedule,
+        Unstoppable, Workload, one_line,
+    },
+};
+
+const MASK: &str = "crashloop-breaker-mask-jobs";
+/// Jobs whose pods cannot start pile up, one for each scheduled time.
+const MOST_JOBS_READ: usize = 40;
+
+pub struct CronJob;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Object {
+    metadata: Meta,
+    spec: Spec,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    suspend: bool,
+    job_template: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    active: Vec<Named>,
+    last_schedule_time: Option<Time>,
+    last_successful_time: Option<Time>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Named {
+    name: String,
+}
+
+impl From<Object> for Workload {
+    fn from(Object { metadata, spec, status }: Object) -> Self {
+        let mut jobs: Vec<String> = status.active.into_iter().map(|job| job.name).collect();
+        // The oldest shows for how long none has started, and the newest whether a probe has.
+        if jobs.len() > MOST_JOBS_READ {
+            jobs.drain(MOST_JOBS_READ / 2..jobs.len() - MOST_JOBS_READ / 2);
+        }
+        let of_jobs = Requirement { key: "job-name".into(), operator: Relation::In, values: jobs };
+        Self {
+            kind: TargetKind::CronJob,
+            schedule: Some(Schedule {
+                is_suspended: spec.suspend,
+                succeeded_at: status.last_successful_time,
+            }),
+            selector: Selector { match_expressions: vec![of_jobs], ..Selector::default() },
+            template: template(spec.job_template),
+            metadata,
+            ..Self::default()
+        }
+    }
+}
+
+/// The hash covers the Job's own settings too, such as its deadline.
+fn template(mut job: Value) -> PodTemplate {
+    let pod = PodTemplate::from(job.pointer_mut("/spec/template").map(Value::take).unwrap_or_default());
+    // Servers before 1.34 write this as null.
+    if let Some(Value::Object(metadata)) = job.get_mut("metadata") {
+        metadata.remove("creationTimestamp");
+    }
+    job.sort_all_objects();
+    PodTemplate { hash: digest(&format!("{job}{}", pod.hash)), ..pod }
+}
+
+impl Target for CronJob {
+    const RESOURCE: Kind = CRON_JOBS;
+    const IS_SCALED: bool = false;
+    type Object = Object;
+
+    fn claim(pod: &Pod) -> Option<Claim> {
+        let job = pod.controller().filter(|owner| owner.kind == "Job")?;
+        let workload = Key::new(TargetKind::CronJob, &pod.metadata.namespace, scheduled_by(&job.name)?);
+        Some(Claim { workload, revision: job.name.clone() })
+    }
+
+    async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
+        let has_jobs = workload.selector.match_expressions.iter().any(|of_jobs| !of_jobs.values.is_empty());
+        let pods = if has_jobs { selected_pods(cluster, workload).await? } else { Vec::new() };
+        let mask =
+            cluster.get::<model::Object>(&MASK_BINDINGS.all().child(MASK).metadata()).await.optional()?;
+        let hash = &workload.template.hash;
+        Ok(Members {
+            current: Some(Revision { id: hash.clone(), template_hash: hash.clone(), ..Revision::default() }),
+            pods,
+            unstoppable: mask.is_none().then_some(Unstoppable::NoMask),
+            ..Members::default()
+        })
+    }
+
+    /// Moves `lastScheduleTime` by a second and back, which is too little to skip or repeat a run.
+    async fn wake(cluster: &Cluster, workload: &Workload) -> Result<()> {
+        wake::await_lifted_mask().await;
+        let key = workload.key();
+        let Object { metadata, status, .. } = cluster.get(&url(&key)).await?;
+        let Some(time) = status.last_schedule_time else { return Ok(()) };
+        let later = json!({"lastScheduleTime": time + Duration::from_secs(1)});
+        if let Some(version) = wake::write_status(cluster, &key, &metadata.resource_version, later).await? {
+            wake::write_status(cluster, &key, &version, json!({"lastScheduleTime": time})).await?;
+        }
+        Ok(())
+    }
+}
+
+/// A scheduled Job is named after its CronJob and its time: in minutes, or in seconds before 1.21.
+fn scheduled_by(job: &str) -> Option<&str> {
+    let (name, time) = job.rsplit_once('-')?;
+    let time: u64 = time.parse().ok()?;
+    // From 2017 on, which leaves out a date such as 20260302.
+    let is_in_minutes = (25_000_000..100_000_000).contains(&time);
+    let is_in_seconds = (1_500_000_000..1_700_000_000).contains(&time) && time.is_multiple_of(60);
+    (is_in_minutes || is_in_seconds).then_some(name)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Job {
+    metadata: Meta,
+    spec: JobSpec,
+    status: JobStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct JobSpec {
+    template: JobPod,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct JobPod {
+    spec: PodSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct JobStatus {
+    conditions: Vec<PodCondition>,
+}
+
+impl Job {
+    /// None unless a CronJob scheduled it, and it has failed.
+    pub fn failure(self) -> Option<FailedRun> {
+        let Self { metadata, spec, status } = self;
+        let owner =
+            metadata.owner_references.iter().find(|owner| owner.controller && owner.kind == "CronJob")?;
+        let is_failure = |condition: &&PodCondition| {
+            matches!(condition.kind.as_str(), "FailureTarget" | "Failed") && condition.status == "True"
+        };
+        let failure = status.conditions.iter().find(is_failure)?;
+        if metadata.annotations.started_by_hand.is_some() {
+            return None;
+        }
+        Some(FailedRun {
+            workload: Key::new(TargetKind::CronJob, &metadata.namespace, &owner.name),
+            container: spec.template.spec.containers.first()?.name.clone(),
+            began_at: metadata.creation_timestamp?,
+            ended_at: failure.last_transition_time?,
+            reason: one_line(failure.reason.as_deref().unwrap_or("Failed")),
+            message: one_line(&failure.message),
+            name: metadata.name,
+        })
+    }
+}
