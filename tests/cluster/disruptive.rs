@@ -1,6 +1,6 @@
 use crate::{
     installed::answer::await_answer,
-    standalone::life::{Step, live},
+    standalone::life::{Kind, Step, live},
     support::{
         inbox::Inbox,
         shell::{assert_has, attempt, run},
@@ -48,14 +48,24 @@ fn the_charts_options_work() {
     ));
     upgrade(
         "--set mask.enabled=false,watchSecrets=true,captureLogs=false,responder.lastResort=true,policy.mode=Enforce \
-         --set policy.template.trip.burstThreshold=1 \
+         --set policy.template.trip.burstThreshold=1,policy.otherKinds=null \
          --set receivers.default.webhook.url.secretKeyRef.name=hooks,receivers.default.webhook.url.secretKeyRef.key=url",
     );
     let secret = space.create("v1", "Secret", "settings", json!({}));
     let app = space
         .deploy(&Manifest::new("bot").container(json!({"envFrom": [{"secretRef": {"name": "settings"}}]})));
     let address = app.expose();
+    let database = space.deploy(&Manifest::new("database").stateful("Parallel"));
+    let report = space.guarded(&staged::manifest("report").scheduled(jobs::NEVER, "Never"), json!({}));
+    report.start_job();
+    space.until("the CronJob to be only reported, since nothing could stop it", || {
+        report.end_job_pods(1);
+        report.status()["reason"] == "ReportOnly"
+    });
     app.await_trip();
+    // The values of the first release enforce on Deployments alone.
+    database.await_reason("WouldTrip");
+    assert_eq!(database.replicas(), 1);
     assert_eq!(inbox.await_letters(1)[0].json()["data"]["workload"]["name"], "bot");
     assert_eq!(app.status()["lastCrash"]["logTail"], Value::Null);
     await_answer(&address, "http/1.1 503");
@@ -87,6 +97,7 @@ fn the_charts_options_work() {
 fn restarting_the_api_server_changes_no_outcome() {
     upgrade("--set replicas=0,policy.enabled=false");
     live(
+        Kind::Deployment,
         "API server restarts",
         |_| (),
         |step, _| {

@@ -13,6 +13,11 @@ fn the_operator_can_scale_but_not_edit_deployments_create_pods_or_read_secrets()
     for request in [
         "patch deployments",
         "update deployments",
+        "patch statefulsets",
+        "patch daemonsets",
+        "patch cronjobs",
+        "patch jobs",
+        "create jobs",
         "create pods",
         "get secrets",
         "list secrets",
@@ -48,4 +53,22 @@ fn tenants_write_specs_but_never_status() {
     assert!(
         !can("editor", "patch clb --subresource status") && !can("editor", "update clb --subresource status")
     );
+}
+
+#[test]
+fn the_operator_cannot_change_a_workloads_metadata_through_its_status() {
+    let space = Space::new("limits");
+    space.deploy(&staged::manifest("database").stateful("Parallel"));
+    space.deploy(&staged::manifest("report").scheduled(jobs::NEVER, "Never"));
+    for target in ["statefulset/database", "cronjob/report"] {
+        let patch = |body: &Value| {
+            let user = format!("--as system:serviceaccount:{SYSTEM}:crashloop-breaker");
+            attempt(&format!(
+                "kubectl -n {} patch {target} {user} --subresource status --type merge -p '{body}'",
+                space.name
+            ))
+        };
+        let refusal = patch(&json!({"metadata": {"annotations": {"any": "thing"}}})).unwrap_err();
+        assert!(refusal.contains("may not change a workload's annotations"), "{refusal}");
+    }
 }

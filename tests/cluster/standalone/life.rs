@@ -26,6 +26,41 @@ const STEPS: [(Step, &str, &str, u64, usize); 7] = [
     (Step::Deletion, "", "", 3, 2),
 ];
 
+/// The kinds that can be stopped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Deployment,
+    StatefulSet,
+    CronJob,
+}
+
+impl Kind {
+    fn manifest(self) -> Manifest {
+        let deployment = staged::manifest("bot").replicas(3);
+        match self {
+            Self::Deployment => deployment,
+            Self::StatefulSet => deployment.stateful("OrderedReady"),
+            Self::CronJob => deployment.scheduled(jobs::NEVER, "Never"),
+        }
+    }
+
+    /// Plays the kubelet, and for a CronJob the clock too.
+    fn run_pods(self, app: &App, fails: bool) {
+        match self {
+            Self::CronJob if app.has_unfinished_job() => app.end_job_pods(fails.into()),
+            Self::CronJob => app.start_job(),
+            _ if fails => app.crash(0),
+            _ => app.start_new_pods(0),
+        }
+    }
+
+    /// Of what `observe` sees, a CronJob has no replicas and no callers.
+    fn narrow(self, seen: Value) -> Value {
+        let absent = json!({"replicas": null, "ready": null, "pods": null, "saved": null, "standIns": null, "answers": null});
+        merged(seen, if self == Self::CronJob { absent } else { json!({"refusesJobs": null}) })
+    }
+}
+
 pub struct Outcome {
     pub most_writes_in_a_step: usize,
     pub faults: usize,
@@ -44,13 +79,14 @@ fn observe(app: &App, inbox: &Inbox) -> Value {
         "finalizers": items(&breaker["metadata"]["finalizers"]).len(), "standIns": app.space.stand_ins().len(),
         "masks": breaker["metadata"]["labels"].as_object().map_or(0, serde_json::Map::len),
         "answers": board["data"].to_string().matches("tenant").count(),
+        "refusesJobs": app.kind == "CronJob" && app.refuses_job_in(0),
         "pending": status["notifications"].to_string().contains("Pending"),
-        "ownsReplicas": items(&deployment["metadata"]["managedFields"]).iter().any(|entry| entry["manager"] == "crashloop-breaker"),
+        "ownsReplicas": items(&deployment["metadata"]["managedFields"]).iter().any(|entry| entry["manager"] == "crashloop-breaker" && entry["subresource"] != "status"),
     })
 }
 
 /// `disturb` is called just before each step.
-pub fn live(name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(Step, &Proxy)) -> Outcome {
+pub fn live(kind: Kind, name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(Step, &Proxy)) -> Outcome {
     let space = Space::new("life");
     let (proxy, inbox) = (Proxy::start(&space), Inbox::open());
     space.create("v1", "ConfigMap", "responder", json!({}));
@@ -69,7 +105,7 @@ pub fn live(name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(Step, &Proxy)
     let mut operator = start();
     operator.await_log("leading");
     let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "1s"}, "health": {"stableFor": "1s"}});
-    let app = space.deploy(&staged::manifest("bot").replicas(3));
+    let app = space.deploy(&kind.manifest());
     app.expose();
     let mut most_writes_in_a_step = 0;
 
@@ -84,24 +120,26 @@ pub fn live(name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(Step, &Proxy)
             Step::SecondTrip | Step::TripOfTheDeploy => {}
         }
         let held = u64::from(state == "Open");
-        let expected = json!({
+        let expected = kind.narrow(json!({
             "state": state, "reason": reason, "replicas": replicas, "ready": replicas, "pods": replicas,
             "messageIds": message_ids, "saved": 3 * held, "finalizers": held, "standIns": held, "masks": held,
-            "answers": held, "pending": false, "ownsReplicas": false,
-        });
+            "answers": held, "pending": false, "ownsReplicas": false, "refusesJobs": state == "Open",
+        }));
         let mut last_seen = LastSeen(Value::Null);
-        until(&format!("{step:?} under {name} to end in {expected}"), || {
+        until(&format!("{step:?} of a {kind:?} under {name} to end in {expected}"), || {
             if operator.process.child.try_wait().unwrap().is_some() {
                 assert!(!operator.process.log().contains("panicked"));
                 operator = start();
             }
-            if state == "Open" {
-                app.crash(0)
-            } else {
-                app.start_new_pods(0)
-            }
-            last_seen.0 = observe(&app, &inbox);
+            kind.run_pods(&app, state == "Open");
+            last_seen.0 = kind.narrow(observe(&app, &inbox));
             last_seen.0 == expected
+        });
+        until("the step's last Job", || {
+            kind != Kind::CronJob || {
+                app.end_job_pods((state == "Open").into());
+                !app.has_unfinished_job()
+            }
         });
         let writes = proxy.writes().split_off(earlier_writes);
         most_writes_in_a_step = most_writes_in_a_step.max(writes.len());

@@ -1,6 +1,8 @@
 mod clocks;
 mod coming_back;
+mod cron_jobs;
 mod faults;
+mod held;
 mod leadership;
 pub mod life;
 mod messages;

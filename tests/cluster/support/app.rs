@@ -1,4 +1,4 @@
-//! A Deployment under test, with the breaker of the same name.
+//! A workload under test, with the breaker of the same name.
 
 use super::{Space, Value, api, items, json, merged, text};
 
@@ -41,6 +41,26 @@ impl Manifest {
         Self(merged(self.0, patch))
     }
 
+    pub fn kind(&self) -> &str {
+        text(&self.0["kind"])
+    }
+
+    pub fn stateful(self, pod_management: &str) -> Self {
+        self.with(json!({"kind": "StatefulSet", "spec": {"serviceName": "none", "podManagementPolicy": pod_management}}))
+    }
+
+    pub fn per_node(self) -> Self {
+        self.with(json!({"kind": "DaemonSet", "spec": {"replicas": null}}))
+    }
+
+    /// A CronJob whose Jobs succeed while its flag file exists or FIXED is set.
+    pub fn scheduled(self, schedule: &str, restart_policy: &str) -> Self {
+        self.script(r#"[ -e "/flags/$APP" ] || [ -n "$FIXED" ] || { echo "fatal: no database"; exit 1; }"#)
+            .container(json!({"readinessProbe": null}))
+            .pod(json!({"restartPolicy": restart_policy}))
+            .with(json!({"apiVersion": "batch/v1", "kind": "CronJob", "spec": {"schedule": schedule}}))
+    }
+
     pub fn replicas(self, count: u32) -> Self {
         self.with(json!({"spec": {"replicas": count}}))
     }
@@ -75,16 +95,24 @@ impl Manifest {
 
     pub fn within(&self, space: &Space) -> Value {
         let volumes = json!({"volumes": [{"name": "flags", "hostPath": {"path": space.file("")}}]});
-        self.clone().pod(volumes).with(json!({"metadata": {"namespace": space.name}})).0
+        let mut object = self.clone().pod(volumes).with(json!({"metadata": {"namespace": space.name}})).0;
+        if self.kind() == "CronJob" {
+            let spec = object["spec"].take();
+            let job = json!({"template": spec["template"], "backoffLimit": spec["backoffLimit"].as_u64().unwrap_or(0)});
+            object["spec"] =
+                json!({"schedule": spec["schedule"], "suspend": false, "jobTemplate": {"spec": job}});
+        }
+        object
     }
 }
 
-/// Rules that trip at the first crash, find health in seconds, and probe only when asked.
+/// Rules that trip at the first crash, find health in seconds, probe only when asked, and tell of no hold.
 pub fn quick_rules() -> Value {
     json!({
         "trip": {"burstThreshold": 1, "burstCooldown": "2s", "restartsPerBurst": 1},
         "health": {"stableFor": "3s"},
         "probe": {"enabled": false, "minInterval": "1h"},
+        "notify": {"holds": false},
     })
 }
 
@@ -96,11 +124,13 @@ pub fn probing() -> Value {
 pub struct App<'a> {
     pub space: &'a Space,
     pub name: String,
+    pub kind: String,
 }
 
 impl App<'_> {
     pub fn path(&self) -> String {
-        self.space.path("apis/apps/v1", &format!("deployments/{}", self.name))
+        let group = if self.kind == "CronJob" { "apis/batch/v1" } else { "apis/apps/v1" };
+        self.space.path(group, &format!("{}s/{}", self.kind.to_lowercase(), self.name))
     }
 
     pub fn breaker_path(&self) -> String {
@@ -108,7 +138,8 @@ impl App<'_> {
     }
 
     pub fn guard(&self, spec: Value) {
-        let spec = merged(merged(quick_rules(), json!({"targetRef": {"name": self.name}})), spec);
+        let spec =
+            merged(merged(quick_rules(), json!({"targetRef": {"kind": self.kind, "name": self.name}})), spec);
         self.space.create(
             "crashloopbreaker.io/v1alpha1",
             "CrashLoopBreaker",
@@ -119,8 +150,8 @@ impl App<'_> {
 
     /// The breaker of the same name, or else the one that a policy made.
     pub fn breaker(&self) -> Value {
-        let made =
-            || self.space.breakers().into_iter().find(|one| one["spec"]["targetRef"]["name"] == self.name);
+        let is_own = |target: &Value| target["name"] == self.name && target["kind"] == self.kind;
+        let made = || self.space.breakers().into_iter().find(|one| is_own(&one["spec"]["targetRef"]));
         Some(api::get(&self.breaker_path())).filter(|own| !own.is_null()).or_else(made).unwrap_or_default()
     }
 
@@ -163,12 +194,13 @@ impl App<'_> {
     }
 
     pub fn deploy_fix(&self) {
-        self.space.kubectl(&format!("set env deployment/{} FIXED=1", self.name));
+        self.space.kubectl(&format!("set env {}/{} FIXED=1", self.kind, self.name));
     }
 
     pub fn request_probe(&self) {
         let annotations = json!({"crashloopbreaker.io/probe-requested-at": jiff::Timestamp::now()});
-        api::merge(&self.breaker_path(), &json!({"metadata": {"annotations": annotations}}));
+        let path = self.space.app(text(&self.breaker()["metadata"]["name"])).breaker_path();
+        api::merge(&path, &json!({"metadata": {"annotations": annotations}}));
     }
 
     pub fn event_reasons(&self, kind: &str) -> Vec<String> {

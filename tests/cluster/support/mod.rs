@@ -3,6 +3,7 @@
 pub mod api;
 pub mod app;
 pub mod inbox;
+pub mod jobs;
 pub mod operator;
 pub mod proxy;
 pub mod shell;

@@ -58,18 +58,22 @@ impl Space {
     }
 
     pub fn app(&self, name: &str) -> App<'_> {
-        App { space: self, name: name.into() }
+        App { space: self, name: name.into(), kind: "Deployment".into() }
     }
 
-    /// A Deployment with a breaker that trips at its first crash.
+    fn app_of(&self, manifest: &Manifest) -> App<'_> {
+        App { kind: manifest.kind().into(), ..self.app(manifest.name()) }
+    }
+
+    /// A workload with a breaker that trips at its first crash.
     pub fn guarded(&self, manifest: &Manifest, spec: Value) -> App<'_> {
-        self.app(manifest.name()).guard(spec);
+        self.app_of(manifest).guard(spec);
         self.deploy(manifest)
     }
 
     pub fn deploy(&self, manifest: &Manifest) -> App<'_> {
         api::create(&manifest.within(self));
-        self.app(manifest.name())
+        self.app_of(manifest)
     }
 
     /// Two replicas that crash until they are mended, already tripped.
@@ -118,7 +122,7 @@ impl Drop for Space {
     fn drop(&mut self) {
         if std::thread::panicking() {
             for kinds in [
-                "deployments,replicasets,pods,clb,endpointslices",
+                "deployments,replicasets,statefulsets,cronjobs,jobs,pods,clb,endpointslices",
                 "events --field-selector source=crashloop-breaker",
             ] {
                 eprintln!(
@@ -132,6 +136,8 @@ impl Drop for Space {
         for (group, kind) in [
             ("apis/apps/v1", "deployments"),
             ("apis/apps/v1", "statefulsets"),
+            ("apis/apps/v1", "daemonsets"),
+            ("apis/batch/v1", "cronjobs"),
             ("api/v1", "services"),
             (BREAKERS, "crashloopbreakers"),
         ] {

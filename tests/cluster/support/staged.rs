@@ -66,9 +66,8 @@ impl App<'_> {
     }
 
     pub fn deploy_revision(&self, revision: &str) {
-        api::merge(
-            &self.path(),
-            &json!({"spec": {"template": {"metadata": {"labels": {"revision": revision}}}}}),
-        );
+        let spec = json!({"template": {"metadata": {"labels": {"revision": revision}}}});
+        let spec = if self.kind == "CronJob" { json!({"jobTemplate": {"spec": spec}}) } else { spec };
+        api::merge(&self.path(), &json!({"spec": spec}));
     }
 }

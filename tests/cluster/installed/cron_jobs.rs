@@ -1,0 +1,66 @@
+use super::fleet::Policy;
+use crate::support::{
+    jobs::{EVERY_MINUTE, NEVER},
+    shell::assert_has,
+    *,
+};
+
+#[test]
+fn a_cron_job_that_keeps_failing_stops_and_a_fixed_one_runs_with_no_conflict() {
+    let space = Space::new("cron");
+    let _policy = Policy::new(&space, 1, json!({"kinds": ["CronJob"]}));
+    let apply = |manifest: &Manifest| {
+        space.kubectl(&format!(
+            "apply --server-side -f {}",
+            space.write("cron.json", manifest.within(&space))
+        ));
+        App { kind: "CronJob".into(), ..space.app(manifest.name()) }
+    };
+    let manifests = [("never", "Never"), ("on-failure", "OnFailure")].map(|(name, restart_policy)| {
+        Manifest::new(name).scheduled(EVERY_MINUTE, restart_policy).with(json!({"spec": {"backoffLimit": 1}}))
+    });
+    let apps = manifests.each_ref().map(apply);
+    for app in &apps {
+        app.await_refused_job();
+        assert_eq!(
+            (text(&app.status()["state"]), &app.status()["lastCrash"]["exitCode"]),
+            ("Open", &json!(1))
+        );
+    }
+    assert_has(text(&apps[0].status()["lastCrash"]["logTail"]), &["no database"]);
+
+    space.kubectl("create job by-hand --from cronjob/never");
+    for (manifest, app) in manifests.into_iter().zip(&apps) {
+        apply(&manifest.script("true"));
+        until("a Job to succeed", || api::get(&app.path())["status"]["lastSuccessfulTime"].is_string());
+    }
+    until("the breakers to go", || space.breakers().is_empty());
+}
+
+#[test]
+fn one_success_among_failures_keeps_a_cron_job_running_and_a_probe_is_one_job() {
+    let space = Space::new("cron-mixed");
+    let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "1s"}, "probe": {"enabled": true}});
+    let app = space.guarded(&Manifest::new("report").scheduled(NEVER, "Never"), spec);
+    let run_until = |reason: &str| {
+        app.start_job();
+        app.await_reason(reason);
+    };
+    run_until("Failing");
+    app.mend();
+    run_until("Watching");
+    app.spoil();
+    run_until("Failing");
+    assert!(!app.refuses_job_in(0));
+    run_until("CrashLooping");
+    until("the mask", || app.refuses_job_in(0));
+    assert!(!app.refuses_job_in(7 * 24 * 3600), "a weekly Job comes after the next probe");
+
+    app.request_probe();
+    until("the mask to lift", || !app.refuses_job_in(0));
+    run_until("ProbeFailed");
+    assert!(app.status()["probe"]["othersWaitUntil"].is_string());
+    app.mend();
+    space.kubectl("create job by-hand --from cronjob/report");
+    app.await_reason("ProbeSucceeded");
+}
