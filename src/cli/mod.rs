@@ -10,9 +10,9 @@ mod respond;
 mod run;
 mod scan;
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, ensure};
 use clap::{CommandFactory, Parser};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use tokio::{
@@ -26,7 +26,7 @@ use crate::{
     telemetry::{self, LogFormat},
 };
 
-/// Stops Kubernetes crash loops: scales a Deployment that keeps failing to zero, until it is fixed
+/// Stops Kubernetes crash loops: stops a workload that keeps failing, until it is fixed
 #[derive(Parser)]
 #[command(name = api::MANAGER, version)]
 enum Command {
@@ -164,20 +164,26 @@ fn explain_list_failure(error: cluster::Error) -> anyhow::Error {
     }
 }
 
-/// Finds a breaker by its own name or, as a policy's breakers have made-up names, by its Deployment's.
+/// Finds a breaker by its own name or, as a policy's breakers have made-up names, by its workload's: NAME or
+/// KIND/NAME.
 async fn find_breaker(
     cluster: &Cluster,
     namespace: Option<&str>,
     name: &str,
 ) -> anyhow::Result<CrashLoopBreaker> {
     let namespace = namespace.unwrap_or(cluster.default_namespace());
-    let breakers = breakers::list(cluster, Some(namespace)).await.map_err(explain_list_failure)?;
-    let named =
-        breakers.into_iter().filter(|breaker| breaker.name() == name || breaker.spec.target_ref.name == name);
-    match named.max_by_key(|breaker| (breaker.name() == name, breaker.has_undo())) {
-        Some(breaker) => Ok(breaker),
-        None => bail!(
-            "namespace {namespace} has no breaker named {name:?}, and none on a Deployment of that name"
-        ),
+    let mut breakers = breakers::list(cluster, Some(namespace)).await.map_err(explain_list_failure)?.readable;
+    if let Some(index) = breakers.iter().position(|breaker| breaker.name() == name) {
+        return Ok(breakers.swap_remove(index));
     }
+    breakers.retain(|breaker| {
+        let target = &breaker.spec.target_ref;
+        target.name == name || target.for_kubectl().eq_ignore_ascii_case(name)
+    });
+    let targets: BTreeSet<String> =
+        breakers.iter().map(|breaker| breaker.spec.target_ref.for_kubectl()).collect();
+    ensure!(targets.len() <= 1, "say which one: {}", Vec::from_iter(targets).join(" or "));
+    breakers.into_iter().max_by_key(CrashLoopBreaker::has_undo).with_context(|| {
+        format!("namespace {namespace} has no breaker named {name:?}, and none on a workload of that name")
+    })
 }

@@ -8,7 +8,7 @@ use crate::{api::PROBE_ANNOTATION, cluster::breakers, model::Object};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The breaker, or its Deployment
+    /// The breaker, or its workload as NAME or KIND/NAME
     name: String,
     /// The namespace, if not the context's
     #[arg(short, long)]

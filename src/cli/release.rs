@@ -8,7 +8,11 @@ use futures::{StreamExt, stream};
 use super::{Connection, Scope, explain_list_failure, find_breaker, output};
 use crate::{
     api::{CrashLoopBreaker, IGNORE_LABEL, Reason, ResponseStatus, TargetKind, Time},
-    cluster::{self, Cluster, breakers, stand_in},
+    cluster::{
+        self, Cluster,
+        breakers::{self, Listed},
+        stand_in,
+    },
     decide::{Facts, decide},
     model::{Key, Scale},
     operator::{Actor, carry_out},
@@ -22,7 +26,7 @@ const STOP_PATIENCE: Duration = Duration::from_secs(40);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The breaker, or its Deployment
+    /// The breaker, or its workload as NAME or KIND/NAME
     #[arg(required_unless_present = "all", conflicts_with_all = ["all", "all_namespaces"])]
     name: Option<String>,
     /// Every breaker in the namespace, or with -A in the cluster
@@ -44,23 +48,29 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         let (namespace, name) = operator.split_once('/').context("--uninstall takes NAMESPACE/DEPLOYMENT")?;
         stop(&cluster, Key::new(TargetKind::Deployment, namespace, name)).await?;
     }
-    let mut breakers = match &args.name {
-        Some(name) => vec![find_breaker(&cluster, namespace.as_deref(), name).await?],
+    let Listed { readable: mut breakers, unreadable } = match &args.name {
+        Some(name) => Listed {
+            readable: vec![find_breaker(&cluster, namespace.as_deref(), name).await?],
+            ..Listed::default()
+        },
         None => match breakers::list(&cluster, namespace.as_deref()).await {
             // CRDs that were deleted first must not keep the chart from going.
-            Err(error) if error.code() == Some(404) && args.uninstall.is_some() => Vec::new(),
+            Err(error) if error.code() == Some(404) && args.uninstall.is_some() => Listed::default(),
             listed => listed.map_err(explain_list_failure)?,
         },
     };
     let is_leftover = |breaker: &CrashLoopBreaker| args.uninstall.is_some() && breaker.policy().is_some();
     breakers.retain(|breaker| holds_something(breaker) || is_leftover(breaker));
-    if breakers.is_empty() {
+    for name in &unreadable {
+        eprintln!("error: cannot release {name}: this version cannot read it, so use the one that wrote it");
+    }
+    if breakers.is_empty() && unreadable.is_empty() {
         return output::print("Nothing to release.");
     }
     let releases = stream::iter(&breakers)
         .map(async |breaker| (breaker, release(&cluster, breaker, is_leftover(breaker)).await));
     let mut releases = releases.buffer_unordered(8);
-    let mut failures = 0;
+    let mut failures = unreadable.len();
     while let Some((breaker, result)) = releases.next().await {
         let name = format!("{}/{}", breaker.namespace(), breaker.name());
         match result {
@@ -71,7 +81,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             }
         }
     }
-    ensure!(failures == 0, "{failures} of {} breakers were not released", breakers.len());
+    ensure!(failures == 0, "{failures} of {} breakers were not released", breakers.len() + unreadable.len());
     Ok(())
 }
 
@@ -108,7 +118,7 @@ async fn release(cluster: &Cluster, breaker: &CrashLoopBreaker, delete: bool) ->
         match try_release(cluster, breaker.namespace(), breaker.name(), delete).await {
             Err(error) if error.is_conflict() => tokio::time::sleep(PAUSE).await,
             Err(error) if error.is_forbidden() => {
-                bail!("{error}. An owner can label the Deployment {IGNORE_LABEL}=true instead")
+                bail!("{error}. An owner can label the workload {IGNORE_LABEL}=true instead")
             }
             other => return Ok(other?),
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use kube::api::ObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -35,10 +36,33 @@ pub async fn get(cluster: &Cluster, namespace: &str, name: &str) -> Result<Optio
     Ok(cluster.get(&BREAKERS.of(namespace).child(name)).await.optional()?.as_ref().and_then(parse))
 }
 
-pub async fn list(cluster: &Cluster, namespace: Option<&str>) -> Result<Vec<CrashLoopBreaker>> {
-    let mut breakers = Vec::new();
-    cluster.for_each(&BREAKERS.within(namespace), |object: Value| breakers.extend(parse(&object))).await?;
-    Ok(breakers)
+#[derive(Default)]
+pub struct Listed {
+    pub readable: Vec<CrashLoopBreaker>,
+    /// As namespace/name: those that cannot be read, such as one on a kind from a later release, and that
+    /// have something to undo.
+    pub unreadable: Vec<String>,
+}
+
+pub async fn list(cluster: &Cluster, namespace: Option<&str>) -> Result<Listed> {
+    let mut listed = Listed::default();
+    let sort = |object: Value| {
+        let metadata = ObjectMeta::deserialize(&object["metadata"]).unwrap_or_default();
+        match parse(&object) {
+            Some(breaker) => listed.readable.push(breaker),
+            None if metadata.finalizers.iter().flatten().any(|finalizer| finalizer == FINALIZER) => {
+                let ObjectMeta { namespace, name, .. } = metadata;
+                listed.unreadable.push(format!(
+                    "{}/{}",
+                    namespace.unwrap_or_default(),
+                    name.unwrap_or_default()
+                ));
+            }
+            None => {}
+        }
+    };
+    cluster.for_each(&BREAKERS.within(namespace), sort).await?;
+    Ok(listed)
 }
 
 pub async fn create(cluster: &Cluster, breaker: &CrashLoopBreaker) -> Result<CrashLoopBreaker> {
