@@ -37,6 +37,7 @@ pub use conditions::set_ready;
 pub use effects::{Effect, Marks, Outcome};
 pub use keda::is_own_pause;
 pub use needs::Needs;
+pub use serving::serves_at_next_crash;
 pub use settle::settle;
 pub use transition::{Event, Transition};
 

@@ -2,7 +2,7 @@
 
 use super::evidence::Evidence;
 use crate::{
-    api::Time,
+    api::{Rules, Time},
     detect::{self, Run, Work},
     model::{Container, Pod},
 };
@@ -54,19 +54,7 @@ impl Evidence<'_> {
             return Some(How::Ready);
         }
         let main = pod.main_container(&self.workload.template.main_container)?;
-        let main_loops =
-            detect::looping(pod, self.rules, self.now).any(|(container, _)| container.name == main.name);
-        if main.is_running() && !main_loops {
-            // An ignored container keeps the pod from being Ready like any other.
-            let has_died =
-                |other: &Container| Run::latest(pod, other).is_some_and(|run| run.length.is_some());
-            // If no other has, it is merely not Ready, or not yet.
-            let is_up =
-                pod.containers().any(|other| other.name != main.name && !other.ready && has_died(other));
-            return is_up
-                .then(|| How::MainIsUp { container: main.name.clone(), since: main.running_since() });
-        }
-        self.latest_run(pod, main)?.work(self.rules).map(How::Worked)
+        how_it_serves_unready(pod, main, self.latest_run(pod, main), self.rules, self.now)
     }
 
     /// The tracker knows when the pod turned Ready. A pod's status has forgotten that by the crash.
@@ -78,4 +66,33 @@ impl Evidence<'_> {
         let same = tracked.and_then(|crash| crash.runs.first()).filter(|(run, _)| run.length == read.length);
         Some(same.map_or(read, |(run, _)| run.clone()))
     }
+}
+
+/// For one snapshot of a pod. A container with no probe is Ready between its crashes, so if the main one
+/// loops, the answer is the one that its next crash will give.
+pub fn serves_at_next_crash(pod: &Pod, rules: &Rules, now: Time) -> bool {
+    let Some(main) = pod.main_container("").filter(|_| !pod.is_leaving()) else { return false };
+    (pod.is_ready() && !loops(pod, main, rules, now))
+        || how_it_serves_unready(pod, main, Run::latest(pod, main), rules, now).is_some()
+}
+
+fn loops(pod: &Pod, container: &Container, rules: &Rules, now: Time) -> bool {
+    detect::looping(pod, rules, now).any(|(looping, _)| looping.name == container.name)
+}
+
+fn how_it_serves_unready(
+    pod: &Pod,
+    main: &Container,
+    latest_run: Option<Run>,
+    rules: &Rules,
+    now: Time,
+) -> Option<How> {
+    if !main.is_running() || loops(pod, main, rules, now) {
+        return latest_run?.work(rules).map(How::Worked);
+    }
+    // An ignored container keeps the pod from being Ready like any other.
+    let has_died = |other: &Container| Run::latest(pod, other).is_some_and(|run| run.length.is_some());
+    // If no other has, it is merely not Ready, or not yet.
+    let is_up = pod.containers().any(|other| other.name != main.name && !other.ready && has_died(other));
+    is_up.then(|| How::MainIsUp { container: main.name.clone(), since: main.running_since() })
 }
