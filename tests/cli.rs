@@ -161,15 +161,16 @@ fn dump() -> Value {
 fn scan_lists_the_loops_worst_first() {
     let loops = rows("scan -f {}", dump().to_string());
     let mut names: Vec<_> = loops.iter().map(|row| row["name"].as_str().unwrap()).collect();
-    assert_eq!(names.last(), Some(&"slow-crash"));
+    assert_eq!(names.last(), Some(&"missing-secret"));
     names.sort_unstable();
     assert_eq!(
         names.join(" "),
-        "exit-zero init-crash instant-exit liveness-kill missing-binary oom-kill sidecar-crash slow-crash"
+        "exit-zero init-crash instant-exit liveness-kill missing-binary missing-secret oom-kill sidecar-crash slow-crash"
     );
     let expected = json!({
         "namespace": "rec", "name": "instant-exit", "kind": "Deployment", "container": "app", "reason": "Error",
         "exitCode": 1, "pods": 1, "restarts": 10, "failedStartsPerWeek": 2016, "guardable": true,
+        "action": "trip", "mayHaveRecovered": false,
     });
     assert_eq!(loops.iter().find(|row| row["name"] == "instant-exit"), Some(&expected));
 }
@@ -183,7 +184,7 @@ fn scan_gives_the_same_answer_for_every_form_of_a_dump() {
         .iter()
         .find(|pod| pod.to_string().contains("instant-exit"))
         .unwrap();
-    for (object, count) in [(&dump, 8), (one, 1)] {
+    for (object, count) in [(&dump, 9), (one, 1)] {
         let expected = rows("scan -f {}", object.to_string());
         assert_eq!(expected.len(), count);
         for text in [format!("{object:#}"), serde_saphyr::to_string(object).unwrap()] {
@@ -209,6 +210,79 @@ fn scan_reads_the_nulls_that_client_libraries_write() {
         }
     }
     assert_eq!(rows("scan -f {}", with_nulls.to_string()), rows("scan -f {}", dump().to_string()));
+}
+
+fn gzipped(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn scan_finds_the_pods_however_they_are_wrapped() {
+    let (list, pods) = (dump(), dump()["items"].take());
+    let mut without_kind = pods.clone();
+    without_kind
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(|pod| drop(pod.as_object_mut().unwrap().remove("kind")));
+    let widget =
+        json!({"kind": "Widget", "metadata": {"name": "w"}, "status": {"conditions": {"ready": true}}});
+    let nodes =
+        json!({"kind": "NodeList", "items": [{"metadata": {"name": "node"}, "status": {"phase": 7}}]});
+    let log = "==== START logs for container app of pod a/b ====\n{ panic\nno end==== END logs for container app of pod a/b ====";
+    let files: [Vec<u8>; 7] = [
+        without_kind.to_string().into(),
+        json!({"items": pods}).to_string().into(),
+        json!({"kind": "List", "items": [widget, list, [pods]]}).to_string().into(),
+        serde_saphyr::to_string(&pods).unwrap().into(),
+        format!("{nodes:#}\n{list:#}\n{log}\n{nodes:#}\n").into(),
+        format!("{list}\n{list}").into(),
+        gzipped(&list.to_string()),
+    ];
+    let expected = rows("scan -f {}", list.to_string());
+    files.iter().for_each(|file| assert_eq!(rows("scan -f {}", file), expected));
+}
+
+#[test]
+fn scan_reads_several_files_and_a_folder_and_names_what_it_leaves_out() {
+    let bundle = tempfile::tempdir().unwrap();
+    let (list, folder) = (dump().to_string(), bundle.path().display());
+    fs::create_dir(bundle.path().join("shop")).unwrap();
+    fs::write(bundle.path().join("shop/pods.json.gz"), gzipped(&list)).unwrap();
+    fs::write(bundle.path().join("shop/logs.txt"), "listening on :8080\n").unwrap();
+    fs::write(bundle.path().join("cut.json"), &list[..list.len() - 99]).unwrap();
+    fs::write(
+        bundle.path().join("odd.json"),
+        r#"{"kind": "Pod", "metadata": {"name": "a"}, "status": {"conditions": 1}}"#,
+    )
+    .unwrap();
+    let (succeeded, output, errors) = run(&format!("scan -f {folder} {{}}"), &list);
+    assert!(succeeded && output == printed("scan -f {}", &list), "{output}{errors}");
+    for named in
+        ["shop/logs.txt", "cut.json: it is not the JSON", "1 pods with an unreadable status.conditions"]
+    {
+        assert!(errors.contains(named), "no {named:?} in {errors}");
+    }
+}
+
+#[test]
+fn scan_refuses_a_namespace_that_the_dump_lacks() {
+    assert_eq!(rows("scan -n rec -f {}", dump().to_string()).len(), 9);
+    assert_refused("scan -n rek -f {}", dump().to_string(), r#"no pod of a namespace "rek""#);
+}
+
+#[test]
+fn scan_gives_up_on_a_large_file_that_is_no_dump_before_its_end() {
+    for start in ["", "[\"", "{\"status\": \""] {
+        assert_refused(
+            "scan -f {}",
+            start.to_owned() + &"word ".repeat(4 << 20),
+            "hold no Kubernetes object",
+        );
+    }
+    assert_refused("scan -f {}", gzipped(&("\0".repeat(257) + "ustar")), "unpack it");
 }
 
 #[test]

@@ -8,11 +8,13 @@ use std::{
 
 use anyhow::{Context, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
 use serde::de::DeserializeOwned;
 
 /// Kubernetes supports 150,000 pods, which is under 5 GiB of indented JSON at 30 KB a pod.
 const MAX_GIB: u64 = 16;
 const MAX_BYTES: u64 = MAX_GIB << 30;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 struct Limited<R>(io::Take<R>);
 
@@ -40,18 +42,27 @@ pub fn open(path: &Path) -> anyhow::Result<Input> {
         ensure!(file.metadata()?.len() <= MAX_BYTES, too_large());
         Box::new(file)
     };
-    let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(Limited(bytes.take(MAX_BYTES + 1)));
-    Ok(BufReader::with_capacity(1 << 16, Box::new(text)))
+    let mut bytes = BufReader::new(bytes);
+    let is_gzip = bytes.fill_buf()?.starts_with(&GZIP_MAGIC);
+    let bytes: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
+    Ok(buffered(DecodeReaderBytesBuilder::new().strip_bom(true).build(Limited(bytes.take(MAX_BYTES + 1)))))
+}
+
+pub fn buffered(text: impl Read + 'static) -> Input {
+    BufReader::with_capacity(1 << 16, Box::new(text))
+}
+
+pub fn is_json(input: &mut Input) -> io::Result<bool> {
+    Ok(matches!(input.fill_buf()?.trim_ascii_start().first(), Some(b'{' | b'[')))
 }
 
 /// Calls `each` on every document of a JSON or YAML file, without holding the file in memory.
 pub fn documents<T: DeserializeOwned + 'static>(
-    path: &Path,
+    mut input: Input,
     mut each: impl FnMut(T) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let mut input = open(path)?;
     // JSON is YAML too, but its own parser is many times faster.
-    if input.fill_buf()?.trim_ascii_start().starts_with(b"{") {
+    if is_json(&mut input)? {
         let mut documents = serde_json::Deserializer::from_reader(input).into_iter();
         documents.try_for_each(|document| each(document.context("it is not the JSON that kubectl prints")?))
     } else {
@@ -64,10 +75,10 @@ pub fn documents<T: DeserializeOwned + 'static>(
             (budget.max_total_scalar_bytes, budget.max_documents) = (usize::MAX, usize::MAX);
         }
         serde_saphyr::read_with_options(&mut input, options).try_for_each(|document| {
-            each(
-                document
-                    .map_err(|error| anyhow::anyhow!("it is not the YAML that kubectl prints: {error}"))?,
-            )
+            each(document.map_err(|error| match error {
+                serde_saphyr::Error::IOError { cause } => cause.into(),
+                _ => anyhow::anyhow!("it is not the YAML that kubectl prints: {error}"),
+            })?)
         })
     }
 }

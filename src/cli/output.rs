@@ -20,6 +20,10 @@ pub fn print(text: &str) -> anyhow::Result<()> {
     }
 }
 
+pub fn warn(text: &str) {
+    eprintln!("warning: {}", text.replace(char::is_control, " "));
+}
+
 pub fn json(rows: &impl Serialize) -> anyhow::Result<()> {
     print(&serde_json::to_string_pretty(rows)?)
 }

@@ -112,7 +112,7 @@ fn play(path: &Path, rehearsal: &mut Rehearsal) -> anyhow::Result<()> {
 
 fn read_spec(path: &Path) -> anyhow::Result<BreakerSpec> {
     let mut found = Vec::new();
-    input::documents(path, |document: Value| {
+    input::documents(input::open(path)?, |document: Value| {
         let documents = document["items"].as_array().map_or(std::slice::from_ref(&document), Vec::as_slice);
         found.extend(documents.iter().filter_map(|document| match document["kind"].as_str()? {
             "CrashLoopBreaker" => Some(document["spec"].clone()),

@@ -109,7 +109,7 @@ fn identity() -> String {
 fn read_receivers(args: &Args) -> anyhow::Result<Receivers> {
     let Some(path) = &args.config else { return Ok(Receivers::default()) };
     let mut receivers = None;
-    input::documents(path, |document| {
+    input::documents(input::open(path)?, |document| {
         ensure!(receivers.is_none(), "it holds more than one document");
         receivers = Some(Receivers::new(document, &args.secrets_dir)?);
         Ok(())

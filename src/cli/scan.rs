@@ -1,21 +1,29 @@
-//! `scan`: what crash-loops now.
+//! `scan`: what loops now.
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{
     Connection, Scope, dump,
     output::{self, Format},
 };
-use crate::{api::Time, cluster::kinds::PODS, survey::Survey};
+use crate::{
+    api::{NO_EXIT_CODE, Time},
+    cluster::{
+        Cluster,
+        kinds::{NAMESPACES, PODS},
+    },
+    model::Object,
+    survey::{Action, Loop, Survey},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Read the output of `kubectl get pods -o json` or `-o yaml` instead of a cluster; - is standard input
-    #[arg(short, long, value_name = "FILE")]
-    filename: Option<PathBuf>,
+    /// Read dumps of pods instead of a cluster: JSON or YAML files, gzipped or not, or folders; - is standard input
+    #[arg(short, long, value_name = "FILE", num_args = 1..)]
+    filename: Vec<PathBuf>,
     /// How to print the result
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
@@ -26,53 +34,67 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let (survey, namespace) = match &args.filename {
-        Some(path) => {
-            let survey = dump::survey(path).with_context(|| {
-                format!("cannot read {} as `kubectl get pods -o json` or `-o yaml`", path.display())
-            })?;
-            (survey, args.scope.namespace.clone().filter(|_| !args.scope.all_namespaces))
-        }
-        None => survey_cluster(&args).await?,
-    };
+    let (survey, namespace) =
+        if args.filename.is_empty() { survey_cluster(&args).await? } else { survey_dumps(&args)? };
     let loops = survey.loops(namespace.as_deref());
     if args.output == Format::Json {
         return output::json(&loops);
     }
     if loops.is_empty() {
         let place = namespace.map(|name| format!(" in namespace {name}")).unwrap_or_default();
-        return output::print(&format!("Nothing is crash-looping{place} ({} pods read).", survey.pods));
+        return output::print(&format!(
+            "Nothing is crash-looping{place} ({} pods read).",
+            survey.pod_count()
+        ));
     }
-    output::table(
-        [
-            "NAMESPACE",
-            "NAME",
-            "KIND",
-            "CONTAINER",
-            "REASON",
-            "EXIT",
-            "PODS",
-            "RESTARTS",
-            "FAILED STARTS/WEEK",
-        ],
-        loops.iter().map(|row| {
-            [
-                row.namespace.clone(),
-                row.name.clone(),
-                format!("{}{}", row.kind, if row.guardable { "" } else { "*" }),
-                row.container.clone(),
-                row.reason.clone(),
-                row.exit_code.to_string(),
-                row.pods.to_string(),
-                row.restarts.to_string(),
-                row.failed_starts_per_week.to_string(),
-            ]
-        }),
-    )?;
+    let header = [
+        "NAMESPACE",
+        "NAME",
+        "KIND",
+        "CONTAINER",
+        "REASON",
+        "EXIT",
+        "PODS",
+        "RESTARTS",
+        "FAILED STARTS/WEEK",
+        "BREAKER",
+    ];
+    output::table(header, loops.iter().map(cells))?;
     if loops.iter().any(|row| !row.guardable) {
-        output::print("\n* A breaker cannot guard this kind yet.")?;
+        output::print("\n* A breaker cannot guard this kind, so only this command reports it.")?;
     }
     Ok(())
+}
+
+fn cells(row: &Loop) -> [String; 10] {
+    let action = match row.action {
+        Action::Trip => "trip",
+        Action::Hold => "hold",
+        Action::Report if row.goes_uncounted => "report (only here: its runs are no failed starts)",
+        Action::Report => "report",
+    };
+    let doubt = if row.may_have_recovered { " (running now: may have recovered)" } else { "" };
+    [
+        row.namespace.clone(),
+        row.name.clone(),
+        format!("{}{}", row.kind, if row.guardable { "" } else { "*" }),
+        if row.container.is_empty() { "-".into() } else { row.container.clone() },
+        row.reason.clone(),
+        if row.exit_code == NO_EXIT_CODE { "-".into() } else { row.exit_code.to_string() },
+        row.pods.to_string(),
+        row.restarts.to_string(),
+        row.failed_starts_per_week.to_string(),
+        format!("{action}{doubt}"),
+    ]
+}
+
+fn survey_dumps(args: &Args) -> anyhow::Result<(Survey, Option<String>)> {
+    let survey = dump::survey(&args.filename)?;
+    let namespace = args.scope.namespace.clone().filter(|_| !args.scope.all_namespaces);
+    if let Some(name) = &namespace {
+        ensure!(survey.namespaces.contains(name), "the dump holds no pod of a namespace {name:?}");
+    }
+    Ok((survey, namespace))
 }
 
 async fn survey_cluster(args: &Args) -> anyhow::Result<(Survey, Option<String>)> {
@@ -89,5 +111,18 @@ async fn survey_cluster(args: &Args) -> anyhow::Result<(Survey, Option<String>)>
         .await;
     progress.finish_and_clear();
     listed.context("cannot list pods")?;
+    if let Some(name) = namespace.as_deref().filter(|_| survey.pod_count() == 0) {
+        check_namespace(&cluster, name).await?;
+    }
     Ok((survey, namespace))
+}
+
+/// The API server lists no pods, with no error, for a namespace that does not exist.
+async fn check_namespace(cluster: &Cluster, name: &str) -> anyhow::Result<()> {
+    match cluster.get::<Object>(&NAMESPACES.all().child(name).metadata()).await {
+        Err(error) if error.code() == Some(404) => bail!("there is no namespace {name:?}"),
+        Err(error) => output::warn(&format!("cannot tell whether namespace {name:?} exists: {error}")),
+        Ok(_) => {}
+    }
+    Ok(())
 }

@@ -144,6 +144,7 @@ pub struct Owner {
     pub kind: String,
     pub name: String,
     pub uid: String,
+    #[serde(deserialize_with = "nullable")]
     pub controller: bool,
 }
 

@@ -10,6 +10,7 @@ const MESH_PROXIES: [&str; 2] = ["istio-proxy", "linkerd-proxy"];
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Pod {
+    #[serde(deserialize_with = "nullable")]
     pub kind: String,
     pub metadata: PodMeta,
     #[serde(deserialize_with = "nullable")]
@@ -26,6 +27,7 @@ pub struct Pod {
 pub struct PodMeta {
     pub name: String,
     pub namespace: String,
+    #[serde(deserialize_with = "nullable")]
     pub uid: String,
     #[serde(deserialize_with = "nullable")]
     pub resource_version: String,
@@ -49,6 +51,8 @@ pub struct PodAnnotations {
 pub struct PodLabels {
     #[serde(rename = "pod-template-hash")]
     pub template_hash: Option<String>,
+    #[serde(rename = "rollouts-pod-template-hash")]
+    pub argo_template_hash: Option<String>,
     #[serde(rename = "controller-revision-hash")]
     pub revision_hash: Option<String>,
 }
@@ -76,6 +80,7 @@ pub struct ContainerSpec {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PodStatus {
+    #[serde(deserialize_with = "nullable")]
     pub phase: String,
     /// Why the kubelet rejected or ended the pod.
     pub reason: Option<String>,
@@ -130,6 +135,7 @@ pub struct Running {
 #[derive(Clone, Debug, Default, Hash, Deserialize)]
 #[serde(default)]
 pub struct Waiting {
+    #[serde(deserialize_with = "nullable")]
     pub reason: String,
     #[serde(deserialize_with = "nullable")]
     pub message: String,
@@ -139,10 +145,11 @@ pub struct Waiting {
 #[serde(default, rename_all = "camelCase")]
 pub struct Terminated {
     pub exit_code: i32,
+    #[serde(deserialize_with = "nullable")]
     pub reason: String,
     pub started_at: Option<Time>,
     pub finished_at: Option<Time>,
-    #[serde(rename = "containerID")]
+    #[serde(rename = "containerID", deserialize_with = "nullable")]
     pub container_id: String,
 }
 

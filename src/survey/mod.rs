@@ -1,42 +1,53 @@
 //! What loops now, judged from one snapshot of each pod with the default settings.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+mod finding;
+mod owner;
+mod row;
+#[cfg(test)]
+mod tests;
 
-use serde::Serialize;
+pub use row::{Action, Loop};
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet, HashMap},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
+};
 
 use crate::{
     api::{Rules, Time},
-    detect::looping,
+    detect::Blockage,
     model::Pod,
-    target,
 };
+use owner::Owner;
 
-const WEEK_SECONDS: u64 = 7 * 24 * 3600;
-/// The kubelet's default longest back-off, which a loop reaches within minutes.
-const BACK_OFF_SECONDS: u64 = 300;
-
-#[derive(Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Loop {
-    pub namespace: String,
-    pub name: String,
-    pub kind: String,
-    pub container: String,
-    pub reason: String,
-    pub exit_code: i32,
-    pub pods: u64,
-    pub restarts: u64,
-    pub failed_starts_per_week: u64,
-    pub guardable: bool,
-}
-
-/// Keeps only the pods that loop, so its size does not depend on the cluster's.
+/// Keeps the pods that may loop, and a few bytes of each other one.
 #[derive(Default)]
 pub struct Survey {
     rules: Rules,
-    suspects: Vec<Pod>,
+    /// By a hash of the pod's names and UID, so that one which appears twice counts once.
+    pods: HashMap<u64, Sighting>,
+    pub namespaces: BTreeSet<String>,
     now: Time,
-    pub pods: u64,
+}
+
+struct Sighting {
+    newest_time: Time,
+    /// The time of its dump, once that has been read to the end.
+    taken_at: Option<Time>,
+    owner: u64,
+    state: State,
+}
+
+enum State {
+    Suspect(Box<Pod>),
+    Runs,
+    Succeeded,
+    Other,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 impl Survey {
@@ -45,84 +56,70 @@ impl Survey {
         Self { now, ..Self::default() }
     }
 
+    pub fn pod_count(&self) -> usize {
+        self.pods.len()
+    }
+
     pub fn add(&mut self, pod: Pod) {
-        self.pods += 1;
-        self.now = self.now.max(pod.newest_time().unwrap_or_default());
-        if looping(&pod, &self.rules, self.now).next().is_some() {
-            self.suspects.push(pod);
+        let newest_time = pod.newest_time().unwrap_or_default();
+        self.now = self.now.max(newest_time);
+        self.namespaces.insert(pod.metadata.namespace.clone());
+        let (id, owner) =
+            (hash((&pod.metadata.namespace, &pod.metadata.name, &pod.metadata.uid)), hash(Owner::of(&pod)));
+        let state = if !finding::of(&pod, &self.rules, self.now).is_empty() || Blockage::of(&pod).is_some() {
+            State::Suspect(pod.into())
+        } else if pod.status.phase == "Succeeded" && pod.metadata.deletion_timestamp.is_none() {
+            State::Succeeded
+        } else if pod.is_ready() && !pod.is_leaving() {
+            State::Runs
+        } else {
+            State::Other
+        };
+        self.keep_newer(id, Sighting { newest_time, taken_at: None, owner, state });
+    }
+
+    fn keep_newer(&mut self, id: u64, sighting: Sighting) {
+        let age = |sighting: &Sighting| (sighting.newest_time, sighting.taken_at);
+        if self.pods.get(&id).is_none_or(|known| age(known) <= age(&sighting)) {
+            self.pods.insert(id, sighting);
         }
     }
 
     pub fn merge(&mut self, other: Self) {
-        self.pods += other.pods;
         self.now = self.now.max(other.now);
-        self.suspects.extend(other.suspects);
+        self.namespaces.extend(other.namespaces);
+        other.pods.into_iter().for_each(|(id, sighting)| self.keep_newer(id, sighting));
+    }
+
+    /// Fixes the time of these pods, so that a later dump does not make them look recovered.
+    pub fn end_dump(&mut self) {
+        self.pods.values_mut().for_each(|sighting| sighting.taken_at = Some(self.now));
     }
 
     /// One row for each workload, worst first.
     pub fn loops(&self, namespace: Option<&str>) -> Vec<Loop> {
-        let mut rows = BTreeMap::new();
-        for pod in
-            self.suspects.iter().filter(|pod| namespace.is_none_or(|only| only == pod.metadata.namespace))
-        {
-            let repeats = looping(pod, &self.rules, self.now).filter(|(container, _)| {
-                container.is_backing_off() || container.deaths() >= self.rules.trip.restarts_per_burst
-            });
-            for (index, (container, crash)) in repeats.enumerate() {
-                let (kind, name) = owner(pod);
-                let (most_restarts, row): &mut (Option<u32>, Loop) =
-                    rows.entry((pod.metadata.namespace.clone(), name, kind)).or_default();
-                row.pods += u64::from(index == 0);
-                row.restarts += u64::from(container.restart_count);
-                row.failed_starts_per_week += WEEK_SECONDS / (crash.ran_for().as_secs() + BACK_OFF_SECONDS);
-                if Some(container.restart_count) > *most_restarts {
-                    *most_restarts = Some(container.restart_count);
-                    (row.container, row.reason, row.exit_code) =
-                        (crash.container, crash.reason, crash.exit_code);
+        let mut owners = BTreeMap::new();
+        let mut pods_by_owner = HashMap::<u64, row::Pods>::new();
+        for sighting in self.pods.values() {
+            let pods = pods_by_owner.entry(sighting.owner).or_default();
+            match &sighting.state {
+                State::Suspect(pod) => {
+                    owners.insert(Owner::of(pod), sighting.owner);
+                    pods.suspects.push((pod, sighting.taken_at.unwrap_or(self.now)));
                 }
+                State::Runs => {
+                    pods.has_sound_pod = true;
+                    pods.ready_at = pods.ready_at.max(Some(sighting.newest_time));
+                }
+                State::Succeeded => pods.succeeded_at = pods.succeeded_at.max(Some(sighting.newest_time)),
+                State::Other => {}
             }
         }
-        let mut loops: Vec<Loop> = rows
-            .into_iter()
-            .map(|((namespace, name, kind), (_, row))| Loop {
-                namespace,
-                name,
-                guardable: kind == "Deployment",
-                kind,
-                ..row
-            })
-            .collect();
+        let wanted =
+            owners.into_iter().filter(|(owner, _)| namespace.is_none_or(|only| only == owner.namespace));
+        let mut loops: Vec<Loop> =
+            wanted.filter_map(|(owner, id)| Loop::of(owner, pods_by_owner.get(&id)?, &self.rules)).collect();
         loops.sort_by_key(|row| Reverse((row.failed_starts_per_week, row.restarts)));
         loops
-    }
-}
-
-fn owner(pod: &Pod) -> (String, String) {
-    match (target::owner(pod), pod.controller()) {
-        (Some(claim), _) => (claim.workload.kind.to_string(), claim.workload.name),
-        (None, Some(owner)) if owner.kind != "Node" => (owner.kind.clone(), owner.name.clone()),
-        _ => ("Pod".into(), pod.metadata.name.clone()),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::detect::testing::*;
-
-    #[test]
-    fn a_survey_finds_a_loop_between_crashes_and_leaves_out_a_pod_that_recovered() {
-        let loops = |running_for| {
-            let mut survey = Survey::at(at(running_for));
-            survey.add(pod(
-                "a",
-                "v1",
-                Some(at(0)),
-                &container(7, &running(at(0)), &ended(at(-345), at(-300))),
-            ));
-            survey.loops(None)
-        };
-        assert_eq!(loops(30)[0].failed_starts_per_week, 7 * 24 * 3600 / 345);
-        assert_eq!(loops(600), []);
     }
 }

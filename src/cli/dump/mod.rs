@@ -1,86 +1,103 @@
-//! Reading the output of `kubectl get pods -o json` or `-o yaml`, one pod at a time.
+//! Reading pods from the files and folders that people have.
 
-use std::{fmt, path::Path};
+mod filter;
+mod node;
 
-use anyhow::{bail, ensure};
-use serde::{
-    Deserialize, Deserializer,
-    de::{SeqAccess, Visitor},
+use std::{
+    io::BufRead,
+    path::{Path, PathBuf},
 };
 
-use super::input;
-use crate::{
-    model::{Pod, PodMeta, PodSpec, PodStatus, nullable},
-    survey::Survey,
-};
+use anyhow::{Context, bail, ensure};
+use walkdir::WalkDir;
 
-#[derive(Default, Deserialize)]
-#[serde(default, expecting = "a list of pods, or one pod")]
-struct Document {
-    kind: String,
-    items: Option<Items>,
-    #[serde(deserialize_with = "nullable")]
-    metadata: PodMeta,
-    spec: PodSpec,
-    status: PodStatus,
-    object: Option<serde::de::IgnoredAny>,
-}
+use super::{input, output};
+use crate::survey::Survey;
+use filter::Filter;
+use node::{Found, Node};
 
-#[derive(Default)]
-struct Items {
-    survey: Survey,
-    other_kind: Option<String>,
-}
+const MOST_NAMED: usize = 5;
+const TAR_MAGIC_AT: usize = 257;
 
-impl<'de> Deserialize<'de> for Items {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Items {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a list of pods")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
-        while let Some(item) = items.next_element::<Pod>()? {
-            // The items of a PodList, as the API server sends it, have no kind.
-            if matches!(item.kind.as_str(), "Pod" | "") {
-                self.survey.add(item);
-            } else {
-                self.other_kind = Some(item.kind);
-            }
-        }
-        Ok(self)
-    }
-}
-
-pub fn survey(path: &Path) -> anyhow::Result<Survey> {
+/// Each path is one dump, taken at one time.
+pub fn survey(paths: &[PathBuf]) -> anyhow::Result<Survey> {
     let mut survey = Survey::default();
-    let mut other_kind = None;
-    let mut has_list = false;
-    input::documents(path, |Document { kind, items, metadata, spec, status, object }| {
-        match (kind.as_str(), items) {
-            ("Pod", _) => survey.add(Pod { kind, metadata, spec, status, ..Pod::default() }),
-            ("List" | "PodList", items) => {
-                let items = items.unwrap_or_default();
-                has_list = true;
-                survey.merge(items.survey);
-                other_kind = items.other_kind.or(other_kind.take());
-            }
-            ("", Some(_)) => bail!("its list has no `kind`, which kubectl prints last: the file is cut off"),
-            ("", None) if object.is_some() => bail!("it is a pod watch: pass it to `replay`"),
-            ("", None) => {}
-            _ => other_kind = Some(kind),
+    for path in paths {
+        let read = if path.is_dir() { read_folder(path) } else { read_file(path).and_then(with_pods) };
+        let mut found = read.with_context(|| format!("cannot read {} as a dump of pods", path.display()))?;
+        if !found.passed_over.is_empty() {
+            output::warn(&format!("in {}, passed over {}", path.display(), passed_over(&found)));
         }
+        found.survey.end_dump();
+        survey.merge(found.survey);
+    }
+    Ok(survey)
+}
+
+fn passed_over(found: &Found) -> String {
+    let mut counts: Vec<(&String, &usize)> = found.passed_over.iter().collect();
+    counts.sort_by_key(|(what, _)| !what.starts_with("pods"));
+    some_of(counts.iter().map(|(what, count)| format!("{count} {what}")).collect())
+}
+
+fn some_of(mut names: Vec<String>) -> String {
+    let more = names.len().saturating_sub(MOST_NAMED);
+    names.truncate(MOST_NAMED);
+    names.extend((more > 0).then(|| format!("and {more} more")));
+    names.join("; ")
+}
+
+fn with_pods(found: Found) -> anyhow::Result<Found> {
+    if found.survey.pod_count() == 0 && !found.passed_over.is_empty() {
+        bail!("it holds no pods that can be judged, only {}", passed_over(&found));
+    }
+    ensure!(found.survey.pod_count() > 0 || found.has_pod_list, "it holds no pods");
+    Ok(found)
+}
+
+fn read_file(path: &Path) -> anyhow::Result<Found> {
+    let mut input = input::buffered(Filter::new(input::open(path)?));
+    let is_tar = input.fill_buf()?.get(TAR_MAGIC_AT..).is_some_and(|rest| rest.starts_with(b"ustar"));
+    ensure!(!is_tar, "it is a tar archive: unpack it, and pass the folder");
+    // JSON that is cut off does not parse. YAML does.
+    let shows_a_cut = input::is_json(&mut input)?;
+    let mut found = Found::default();
+    input::documents(input, |node: Node| {
+        let is_cut_off = !shows_a_cut && matches!(node, Node::List { lacks_kind: true, .. });
+        ensure!(!is_cut_off, "its list has no `kind`, which kubectl prints last: the file is cut off");
+        found.add(node);
         Ok(())
     })?;
-    if let Some(kind) = other_kind.filter(|_| survey.pods == 0) {
-        bail!("it holds no pods, only other kinds such as {kind:?}");
+    Ok(found)
+}
+
+/// A support bundle holds logs and much else, so a file that is no dump is only named.
+fn read_folder(folder: &Path) -> anyhow::Result<Found> {
+    let mut found = Found::default();
+    let mut others = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let entry = entry?;
+        let (path, objects_before) = (entry.path(), filter::objects_read());
+        if entry.file_type().is_dir() {
+            continue;
+        }
+        let read = path.is_file().then(|| read_file(path));
+        let has_objects = filter::objects_read() > objects_before;
+        match read {
+            Some(Ok(of_file)) if has_objects => found.merge(of_file),
+            Some(Err(error)) if has_objects => {
+                output::warn(&format!("left out {}: {error:#}", path.display()))
+            }
+            _ => others.push(path.strip_prefix(folder).unwrap_or(path).display().to_string()),
+        }
     }
-    ensure!(has_list || survey.pods > 0, "it holds no pods");
-    Ok(survey)
+    if !others.is_empty() {
+        let count = others.len();
+        output::warn(&format!(
+            "in {}, {count} files could not be read as dumps: {}",
+            folder.display(),
+            some_of(others)
+        ));
+    }
+    with_pods(found)
 }

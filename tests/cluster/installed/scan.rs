@@ -31,5 +31,10 @@ fn scan_works_as_a_kubectl_plugin_with_only_the_right_to_list_one_namespaces_pod
         found.sort_unstable();
         found == [("database", "StatefulSet"), ("dead", "Deployment")]
     });
+    assert_has(&attempt(&format!("{BINARY} scan -n mistyped")).unwrap_err(), &["there is no namespace"]);
+    assert_has(
+        &run(&format!("kubectl cluster-info dump -n {0} --namespaces {0} | {BINARY} scan -f -", space.name)),
+        &["database", "dead"],
+    );
     assert_has(&scan("-A").unwrap_err(), &["cannot list pods", "forbidden"]);
 }

@@ -1,0 +1,91 @@
+//! What stands between a file and its parser: logs are left out, and a file that is no dump is given up on.
+
+use std::{
+    cell::Cell,
+    io::{self, BufRead, Read},
+};
+
+use crate::cli::input::Input;
+
+/// The API server stores no object over 1.5 MB, and indenting it adds less than the rest.
+const MOST_MIB_WITHOUT_AN_OBJECT: usize = 16;
+const LONGEST_PIECE: u64 = 1 << 16;
+/// What `kubectl cluster-info dump` prints around each log.
+const LOG_START: &[u8] = b"==== START logs for ";
+const LOG_END: &[u8] = b"==== END logs for ";
+
+thread_local! {
+    // serde gives a type that is being read no way to reach its reader.
+    static OBJECTS_READ: Cell<u64> = const { Cell::new(0) };
+}
+
+pub fn count_object() {
+    OBJECTS_READ.set(OBJECTS_READ.get() + 1);
+}
+
+pub fn objects_read() -> u64 {
+    OBJECTS_READ.get()
+}
+
+pub struct Filter {
+    input: Input,
+    piece: io::Cursor<Vec<u8>>,
+    is_in_log: bool,
+    objects_read: u64,
+    bytes_since_object: usize,
+}
+
+impl Filter {
+    pub fn new(input: Input) -> Self {
+        Self {
+            input,
+            piece: io::Cursor::default(),
+            is_in_log: false,
+            objects_read: objects_read(),
+            bytes_since_object: 0,
+        }
+    }
+
+    /// A line that is no part of a log, or a piece of a long one. Empty at the end.
+    fn next_piece(&mut self) -> io::Result<Vec<u8>> {
+        loop {
+            let mut piece = Vec::new();
+            self.input.by_ref().take(LONGEST_PIECE).read_until(b'\n', &mut piece)?;
+            self.is_in_log |= piece.starts_with(LOG_START);
+            match (self.is_in_log, piece.is_empty()) {
+                (false, _) => return Ok(piece),
+                (true, true) => return Err(io::Error::other("it is cut off inside a log")),
+                // A log need not end its last line.
+                (true, false) => {
+                    self.is_in_log = !piece.windows(LOG_END.len()).any(|window| window == LOG_END)
+                }
+            }
+        }
+    }
+}
+
+impl Read for Filter {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.objects_read != objects_read() {
+            self.objects_read = objects_read();
+            self.bytes_since_object = 0;
+        }
+        if self.bytes_since_object > MOST_MIB_WITHOUT_AN_OBJECT << 20 {
+            return Err(io::Error::other(format!(
+                "{MOST_MIB_WITHOUT_AN_OBJECT} MiB of it hold no Kubernetes object"
+            )));
+        }
+        let mut filled = 0;
+        while filled < buffer.len() {
+            if self.piece.fill_buf()?.is_empty() {
+                self.piece = io::Cursor::new(self.next_piece()?);
+            }
+            match self.piece.read(&mut buffer[filled..])? {
+                0 => break,
+                count => filled += count,
+            }
+        }
+        self.bytes_since_object += filled;
+        Ok(filled)
+    }
+}

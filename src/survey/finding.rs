@@ -1,0 +1,118 @@
+//! What one snapshot of a pod shows of a loop.
+
+use std::time::Duration;
+
+use crate::{
+    api::{NO_EXIT_CODE, Rules, Time},
+    detect::{self, Blockage, PodFailure},
+    model::{Container, Pod},
+};
+
+pub const WEEK: Duration = Duration::from_hours(7 * 24);
+/// The kubelet's default longest back-off, which a loop reaches within minutes.
+const BACK_OFF: Duration = Duration::from_mins(5);
+/// After a run of this length the kubelet restarts a container at once.
+const RUN_THAT_ENDS_BACK_OFF: Duration = Duration::from_mins(10);
+const RESTARTS_OF_A_SLOW_LOOP: u32 = 10;
+const LONGEST_RUN_OF_A_SLOW_LOOP: Duration = Duration::from_hours(2);
+
+/// In the order of which a workload's row speaks of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shape {
+    CannotStart,
+    /// It backs off, and its last state blames the node or another container.
+    Unblamed,
+    Slow,
+    LostPod,
+    FailedStarts,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub shape: Shape,
+    pub container: String,
+    pub reason: String,
+    pub exit_code: i32,
+    pub restarts: u32,
+    /// The time from one failure to the next, where the pod shows it.
+    pub period: Option<Duration>,
+    pub time: Time,
+    /// It runs and is ready, and has not yet done so for long enough to count as recovered.
+    pub may_have_recovered: bool,
+}
+
+pub fn of(pod: &Pod, rules: &Rules, now: Time) -> Vec<Finding> {
+    if pod.is_leaving() {
+        return Vec::from_iter(lost_pod(pod, rules));
+    }
+    let mut findings: Vec<Finding> =
+        pod.containers().filter_map(|container| restarting(pod, container, rules, now)).collect();
+    findings.extend(cannot_start(pod, rules, now).filter(|_| findings.is_empty()));
+    findings
+}
+
+fn restarting(pod: &Pod, container: &Container, rules: &Rules, now: Time) -> Option<Finding> {
+    let is_own = |(other, _): &(&Container, _)| other.name == container.name;
+    let crash = detect::crashed(pod, &rules.trip).find(is_own).map(|(_, crash)| crash);
+    let ran_for = crash.as_ref().map(|crash| crash.ran_for());
+    let has_repeated = container.deaths() >= rules.trip.restarts_per_burst;
+    let is_slow_loop = ran_for.is_some_and(|ran_for| {
+        container.restart_count >= RESTARTS_OF_A_SLOW_LOOP
+            && ran_for < LONGEST_RUN_OF_A_SLOW_LOOP
+            && container
+                .running_since()
+                .is_none_or(|since| now.since(since) < detect::proof_period(rules, ran_for))
+    });
+    let is_looping = detect::looping(pod, rules, now).any(|found| is_own(&found));
+    let shape = match (container.is_backing_off(), container.latest_end()) {
+        (backs_off, _) if is_looping && (backs_off || has_repeated) => Shape::FailedStarts,
+        // Its last container has been pruned. A breaker would see the next one die.
+        (true, None) if has_repeated => Shape::FailedStarts,
+        (true, _) if has_repeated && crash.is_none() => Shape::Unblamed,
+        (true, _) if has_repeated => Shape::Slow,
+        _ if is_slow_loop => Shape::Slow,
+        _ => return None,
+    };
+    let end = container.latest_end();
+    let reason = crash.map(|crash| crash.reason).or(end.map(|end| end.reason.clone()));
+    let ran_for = ran_for.unwrap_or_default();
+    Some(Finding {
+        shape,
+        container: container.name.clone(),
+        reason: reason.filter(|reason| !reason.is_empty()).unwrap_or_else(|| "CrashLoopBackOff".into()),
+        exit_code: end.map_or(NO_EXIT_CODE, |end| end.exit_code),
+        restarts: container.restart_count,
+        period: Some(if ran_for < RUN_THAT_ENDS_BACK_OFF { ran_for + BACK_OFF } else { ran_for }),
+        time: now,
+        may_have_recovered: container.is_running() && (container.ready || pod.is_ready()),
+    })
+}
+
+fn lost_pod(pod: &Pod, rules: &Rules) -> Option<Finding> {
+    let report = PodFailure::of(pod)?.report;
+    detect::is_failed_start(&report, &rules.trip).then_some(Finding {
+        shape: Shape::LostPod,
+        container: report.container,
+        reason: report.reason,
+        exit_code: report.exit_code,
+        restarts: 0,
+        period: None,
+        time: report.time,
+        may_have_recovered: false,
+    })
+}
+
+fn cannot_start(pod: &Pod, rules: &Rules, now: Time) -> Option<Finding> {
+    let is_news = |blockage: &Blockage| !blockage.may_be_usual || blockage.lasting_from(&rules.trip) <= now;
+    let report = Blockage::of(pod).filter(is_news)?.report;
+    Some(Finding {
+        shape: Shape::CannotStart,
+        container: report.container.unwrap_or_default(),
+        reason: report.reason,
+        exit_code: NO_EXIT_CODE,
+        restarts: 0,
+        period: None,
+        time: now,
+        may_have_recovered: false,
+    })
+}

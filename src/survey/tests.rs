@@ -1,0 +1,125 @@
+use serde_json::{Value, json};
+
+use super::{Action::*, *};
+use crate::detect::testing::*;
+
+fn survey(now: i64, pods: impl IntoIterator<Item = Pod>) -> Vec<Loop> {
+    let mut survey = Survey::at(at(now));
+    pods.into_iter().for_each(|pod| survey.add(pod));
+    survey.loops(None)
+}
+
+fn crashing(name: &str) -> Pod {
+    pod(name, "v1", None, &container(40, &backing_off(), &ended(at(-1), at(0))))
+}
+
+fn healthy(name: &str, since: i64) -> Pod {
+    pod(name, "v1", Some(at(since)), &container(0, &running(at(since)), &Value::Null))
+}
+
+fn owned_by(kind: &str, name: &str, mut pod: Pod) -> Pod {
+    pod.metadata.owner_references[0].kind = kind.into();
+    pod.metadata.owner_references[0].name = name.into();
+    pod
+}
+
+fn ended_pod(phase: &str, second: i64) -> Pod {
+    let mut pod =
+        pod(&format!("pod{second}"), "v1", None, &container(0, &ended(at(second), at(second)), &Value::Null));
+    pod.metadata.creation_timestamp = Some(at(second));
+    pod.status.phase = phase.into();
+    pod
+}
+
+#[test]
+fn a_pod_between_crashes_may_have_recovered_and_one_that_has_is_left_out() {
+    let between =
+        || [pod("a", "v1", Some(at(0)), &container(7, &running(at(0)), &ended(at(-345), at(-300))))];
+    let row = &survey(30, between())[0];
+    assert_eq!(
+        (row.failed_starts_per_week, row.action, row.may_have_recovered),
+        (7 * 24 * 3600 / 345, Trip, true)
+    );
+    assert_eq!(survey(600, between()), []);
+}
+
+#[test]
+fn a_slow_loop_is_listed_until_it_has_outlasted_its_runs() {
+    let slow = || [pod("a", "v1", Some(at(0)), &container(430, &running(at(0)), &ended(at(-720), at(0))))];
+    let row = &survey(700, slow())[0];
+    assert_eq!((row.failed_starts_per_week, row.action), (840, Report));
+    assert_eq!(survey(1440, slow()), []);
+}
+
+#[test]
+fn a_back_off_with_many_restarts_is_listed_whatever_the_last_state() {
+    let by_node = json!({"terminated": {"exitCode": 255, "reason": "Unknown"}});
+    for (last_state, action) in [(Value::Null, Trip), (by_node, Report), (ended(at(-90_000), at(0)), Report)]
+    {
+        assert_eq!(
+            survey(0, [pod("a", "v1", None, &container(57, &backing_off(), &last_state))])[0].action,
+            action
+        );
+    }
+}
+
+#[test]
+fn the_action_follows_the_kind_and_what_still_serves() {
+    assert_eq!(survey(0, [crashing("a"), healthy("b", -9)])[0].action, Hold);
+    let mut of_argo = crashing("a");
+    of_argo.metadata.labels.argo_template_hash = of_argo.metadata.labels.template_hash.take();
+    for (pod, expected) in [
+        (owned_by("StatefulSet", "bot", crashing("a")), ("StatefulSet", "bot", Trip)),
+        (owned_by("DaemonSet", "bot", crashing("a")), ("DaemonSet", "bot", Report)),
+        (owned_by("Job", "bot-29540000", crashing("a")), ("CronJob", "bot", Trip)),
+        (owned_by("Job", "bot-20260302", crashing("a")), ("Job", "bot-20260302", Report)),
+        (of_argo, ("Rollout", "bot", Report)),
+    ] {
+        let row = &survey(0, [pod])[0];
+        assert_eq!((row.kind.as_str(), row.name.as_str(), row.action), expected);
+    }
+}
+
+#[test]
+fn failed_jobs_are_a_loop_unless_a_later_one_succeeded() {
+    let run = |phase, week: i64| {
+        owned_by("Job", &format!("report-2954000{week}"), ended_pod(phase, week * 7 * 24 * 3600))
+    };
+    let failures = || (0..3).map(|week| run("Failed", week));
+    let row = &survey(0, failures())[0];
+    assert_eq!((row.pods, row.failed_starts_per_week, row.action), (3, 1, Trip));
+    assert_eq!(survey(0, failures().chain([run("Succeeded", 3)])), []);
+}
+
+#[test]
+fn rejected_pods_are_a_loop_unless_a_later_one_runs() {
+    let rejected = || {
+        (0..3).map(|second| {
+            let mut pod = ended_pod("Failed", second);
+            pod.status.container_statuses.clear();
+            pod.status.reason = Some("SysctlForbidden".into());
+            pod
+        })
+    };
+    assert_eq!(survey(9, rejected())[0].reason, "SysctlForbidden");
+    assert_eq!(survey(9, rejected().chain([healthy("b", 5)])), []);
+}
+
+#[test]
+fn a_pod_that_cannot_start_is_reported() {
+    let mut typo = pod(
+        "a",
+        "v1",
+        None,
+        &container(0, &json!({"waiting": {"reason": "ImagePullBackOff"}}), &Value::Null),
+    );
+    typo.metadata.creation_timestamp = Some(at(0));
+    let row = &survey(0, [typo])[0];
+    assert_eq!((row.reason.as_str(), row.action), ("ImagePullBackOff", Report));
+}
+
+#[test]
+fn a_pod_that_appears_twice_counts_once_in_its_later_state() {
+    assert_eq!(survey(0, [crashing("a"), crashing("a")])[0].restarts, 40);
+    assert_eq!(survey(0, [healthy("a", 5), crashing("a")]), []);
+}
