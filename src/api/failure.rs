@@ -33,6 +33,9 @@ pub struct LastCrash {
     /// The container never passed its readiness or startup probe in that run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub never_ready: bool,
+    /// The whole pod failed, and is replaced instead of restarted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pod_lost: bool,
     /// Why the pod or Job failed, if not by a container's exit: the kubelet's or the controller's words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
@@ -80,7 +83,7 @@ pub struct CannotStart {
     pub reason: String,
     /// Its words.
     pub message: String,
-    /// Since when the pod has not been Ready.
+    /// Since when nothing in the pod has started.
     pub since: Time,
 }
 

@@ -63,10 +63,23 @@ impl<'a> Evidence<'a> {
         self.is_scheduled()
             || self.status.revision_id() == Some(revision)
             || earlier.any(|kept| kept.is_kept && kept.id == revision)
+            || self.pod_for_owner_to_delete().is_some_and(|pod| pod.revision == revision)
+    }
+
+    /// The pods that keep the workload's controller from going on.
+    pub fn pods_in_the_way(&self) -> impl Iterator<Item = &'a Pod> + use<'a> {
+        let uids = self.facts.members.as_ref().map_or(&[][..], |members| &members.in_the_way);
+        let pods = self.pods().take_while(move |_| !uids.is_empty());
+        pods.filter(move |pod| uids.contains(&pod.metadata.uid))
+    }
+
+    /// It blocks a fix, and this breaker may not delete it.
+    pub fn pod_for_owner_to_delete(&self) -> Option<&'a Pod> {
+        self.pods_in_the_way().next().filter(|_| !self.enforces())
     }
 
     pub fn unstoppable(&self) -> Option<Unstoppable> {
-        self.workload.is_per_node.then_some(Unstoppable::PerNode).or(self.facts.members.as_ref()?.unstoppable)
+        self.workload.unstoppable.or_else(|| self.facts.members.as_ref()?.unstoppable)
     }
 
     pub fn earlier_revisions(&self) -> impl Iterator<Item = &'a Revision> {
@@ -82,7 +95,10 @@ impl<'a> Evidence<'a> {
     /// The current revision's pods that are meant to run.
     pub fn current_pods(&self) -> impl Iterator<Item = &'a Pod> {
         let pods = self.pods().filter(|pod| !pod.is_leaving() && self.is_current(&pod.revision));
-        pods.filter(|pod| !self.predates_deploy(pod.metadata.creation_timestamp))
+        pods.filter(|pod| {
+            let made_at = pod.metadata.creation_timestamp;
+            !self.predates_deploy(made_at) && made_at >= self.succeeded_at()
+        })
     }
 
     /// The current revision's failed starts, oldest first.

@@ -130,6 +130,10 @@ pub enum Hold {
         until: Time,
     },
     Unstoppable(Unstoppable),
+    /// Only Enforce mode would delete it.
+    BlocksFix {
+        pod: String,
+    },
     NotEnforcing,
 }
 
@@ -142,7 +146,7 @@ impl Hold {
             | Self::ServedLately { .. } => Reason::StillServing,
             Self::RollingOut => Reason::RollingOut,
             Self::Outage { .. } => Reason::WidespreadFailure,
-            Self::Unstoppable(_) => Reason::ReportOnly,
+            Self::Unstoppable(_) | Self::BlocksFix { .. } => Reason::ReportOnly,
             Self::NotEnforcing => Reason::WouldTrip,
         }
     }

@@ -59,6 +59,10 @@ pub fn held(hold: &Hold, crash: &LastCrash, on_nodes: &str, breaker: &CrashLoopB
             "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."
         ),
         Hold::Unstoppable(cause) => format!("It is only reported, because {}. Deploy a fix.", unstoppable(*cause)),
+        Hold::BlocksFix { pod } => format!(
+            "This outdated pod keeps the newest revision from being rolled out. Run: kubectl -n {} delete pod {pod}",
+            breaker.namespace()
+        ),
         Hold::NotEnforcing => format!("In Enforce mode it would have been {}.", either(breaker, "scaled to zero", "stopped")),
     };
     format!("Crash-looping{on_nodes}: {crash}. {why}")

@@ -36,7 +36,8 @@ impl Blockage {
         if pod.is_leaving() || pod.is_ready() {
             return None;
         }
-        let since = pod.unready_since().or(pod.metadata.creation_timestamp)?;
+        let last_ran_at = pod.containers().filter_map(|container| container.latest_end()?.finished_at).max();
+        let since = pod.unready_since().or(pod.metadata.creation_timestamp).max(last_ran_at)?;
         let blockage = |container: Option<&String>, reason: &str, message: &str| Self {
             may_be_usual: container.is_none(),
             report: CannotStart {

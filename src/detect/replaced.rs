@@ -61,7 +61,7 @@ impl PodFailure {
 
     fn new(pod: &Pod, container: &Container, end: &Terminated) -> Option<Self> {
         let run = Run::of(pod, container, end, None);
-        let report = report(pod, container, end, &run, end.finished_at?);
+        let report = LastCrash { pod_lost: true, ..report(pod, container, end, &run, end.finished_at?) };
         Some(Self {
             report,
             run,

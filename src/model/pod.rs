@@ -109,6 +109,7 @@ pub struct PodCondition {
 #[serde(default, rename_all = "camelCase")]
 pub struct Container {
     pub name: String,
+    #[serde(deserialize_with = "nullable")]
     pub restart_count: u32,
     #[serde(deserialize_with = "nullable")]
     pub ready: bool,

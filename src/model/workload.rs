@@ -33,8 +33,10 @@ pub struct Workload {
     pub pod_refusal: Option<String>,
     /// Its pods are not interchangeable, so a probe runs all of them.
     pub needs_all_pods: bool,
-    /// It has a pod on each node, and no count to lower.
-    pub is_per_node: bool,
+    /// Where its own settings show that. Its members can show more.
+    pub unstoppable: Option<Unstoppable>,
+    /// A new template reaches a pod only when someone deletes that.
+    pub updates_on_delete: bool,
     /// It starts runs that end, and its capacity is always zero. The mask alone stops it.
     pub schedule: Option<Schedule>,
 }
@@ -109,6 +111,7 @@ pub struct Members {
 /// Why a workload cannot be stopped safely.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unstoppable {
+    /// It has a pod on each node, and no count to lower.
     PerNode,
     LosesVolumes,
     KeepsOldPods,

@@ -47,7 +47,9 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
     let workload = format!("{}/{}", breaker.namespace(), breaker.spec.target_ref.name);
     let has_runs = !breaker.spec.target_ref.kind.has_replicas();
     let what = match notification.reason {
-        Reason::CrashLooping if has_runs => "keeps failing, and its scheduled Jobs are refused",
+        Reason::CrashLooping if has_runs => {
+            "keeps failing, so Jobs that are scheduled before its next probe are refused"
+        }
         Reason::ProbeSucceeded if has_runs => "has had a Job succeed, and runs on its schedule again",
         Reason::CrashLooping if notification.refusal.is_some() => {
             "keeps crashing, and could not be scaled to zero"
@@ -120,14 +122,17 @@ impl Message {
         let failed_for = spoken(self.time.since(self.failing_since));
         let done = match &self.refusal {
             Some(refusal) => format!("nothing yet. The API server refuses the scale-down: {refusal}"),
-            None if !kind.has_replicas() => format!("scheduled Jobs are refused since {}", self.time),
+            None if !kind.has_replicas() => {
+                format!("tripped at {}. Jobs that are started by hand still run", self.time)
+            }
             None => format!("scaled from {} to 0 at {}", self.saved_replicas, self.time),
         };
         let limit = self.quiet_until.map(|time| {
             format!("this is its third such message in an hour, so nothing more is sent before {time}")
         });
         let next = self.next_probe_at.map_or("it stays tripped until a deploy".into(), |time| {
-            format!("it is tried again at {time}, then less and less often, with no further message")
+            let when = if kind.has_replicas() { "at" } else { "with its first Job from" };
+            format!("it is tried again {when} {time}, then less and less often, with no further message")
         });
         [
             ("Cluster", Some(self.cluster.clone()).filter(|cluster| !cluster.is_empty())),

@@ -66,6 +66,8 @@ fn a_back_off_with_many_restarts_is_listed_whatever_the_last_state() {
 #[test]
 fn the_action_follows_the_kind_and_what_still_serves() {
     assert_eq!(survey(0, [crashing("a"), healthy("b", -9)])[0].action, Hold);
+    let mut made_now = crashing("a");
+    made_now.metadata.creation_timestamp = Some(at(0));
     let mut of_argo = crashing("a");
     of_argo.metadata.labels.argo_template_hash = of_argo.metadata.labels.template_hash.take();
     for (pod, expected) in [
@@ -73,6 +75,7 @@ fn the_action_follows_the_kind_and_what_still_serves() {
         (owned_by("DaemonSet", "bot", crashing("a")), ("DaemonSet", "bot", Report)),
         (owned_by("Job", "bot-29540000", crashing("a")), ("CronJob", "bot", Trip)),
         (owned_by("Job", "bot-20260302", crashing("a")), ("Job", "bot-20260302", Report)),
+        (owned_by("Job", "bot-87654321", made_now), ("Job", "bot-87654321", Report)),
         (of_argo, ("Rollout", "bot", Report)),
     ] {
         let row = &survey(0, [pod])[0];

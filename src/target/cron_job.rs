@@ -93,7 +93,11 @@ impl Target for CronJob {
 
     fn claim(pod: &Pod) -> Option<Claim> {
         let job = pod.controller().filter(|owner| owner.kind == "Job")?;
-        let workload = Key::new(TargetKind::CronJob, &pod.metadata.namespace, scheduled_by(&job.name)?);
+        let workload = Key::new(
+            TargetKind::CronJob,
+            &pod.metadata.namespace,
+            scheduled_by(&job.name, pod.metadata.creation_timestamp)?,
+        );
         Some(Claim { workload, revision: job.name.clone() })
     }
 
@@ -126,13 +130,15 @@ impl Target for CronJob {
 }
 
 /// A scheduled Job is named after its CronJob and its time: in minutes, or in seconds before 1.21.
-fn scheduled_by(job: &str) -> Option<&str> {
-    let (name, time) = job.rsplit_once('-')?;
-    let time: u64 = time.parse().ok()?;
-    // From 2017 on, which leaves out a date such as 20260302.
-    let is_in_minutes = (25_000_000..100_000_000).contains(&time);
-    let is_in_seconds = (1_500_000_000..1_700_000_000).contains(&time) && time.is_multiple_of(60);
-    (is_in_minutes || is_in_seconds).then_some(name)
+fn scheduled_by(job: &str, pod_made_at: Option<Time>) -> Option<&str> {
+    // 2017, which leaves out a date such as 20260302.
+    const EARLIEST: i64 = 1_500_000_000;
+    let (name, number) = job.rsplit_once('-')?;
+    let number: i64 = number.parse().ok()?;
+    let seconds = if number < EARLIEST { number * 60 } else { number };
+    // With some room for the clocks of the control plane to differ.
+    let is_past = pod_made_at.is_none_or(|made_at| Time(seconds) <= made_at + Duration::from_hours(1));
+    (seconds >= EARLIEST && seconds % 60 == 0 && is_past).then_some(name)
 }
 
 #[derive(Default, Deserialize)]

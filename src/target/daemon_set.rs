@@ -9,7 +9,7 @@ use crate::{
         Cluster, Result,
         kinds::{DAEMON_SETS, Kind},
     },
-    model::{Members, Meta, Pod, PodTemplate, Workload},
+    model::{Members, Meta, Pod, PodTemplate, Unstoppable, Workload},
 };
 
 pub struct DaemonSet;
@@ -23,10 +23,17 @@ pub struct Object {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Spec {
     selector: Selector,
     template: PodTemplate,
+    update_strategy: Strategy,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Strategy {
+    r#type: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,7 +48,8 @@ impl From<Object> for Workload {
     fn from(Object { metadata, spec, status }: Object) -> Self {
         Self {
             kind: TargetKind::DaemonSet,
-            is_per_node: true,
+            unstoppable: Some(Unstoppable::PerNode),
+            updates_on_delete: spec.update_strategy.r#type == "OnDelete",
             runs_template: status.observed_generation == metadata.generation,
             capacity: status.desired_number_scheduled,
             ready_pods: status.number_ready,
@@ -65,8 +73,7 @@ impl Target for DaemonSet {
     async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
         let mut members =
             history::members(cluster, workload, |name| name.rsplit('-').next().unwrap_or(name)).await?;
-        // A rolling update replaces a broken pod at once, so one that goes on looping is under `OnDelete`.
-        history::keep(&mut members, |_| true);
+        history::keep(&mut members, |_| workload.updates_on_delete);
         Ok(members)
     }
 

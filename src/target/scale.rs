@@ -23,7 +23,9 @@ pub async fn apply(cluster: &Cluster, workload: &Workload, scale: Scale) -> Resu
     let Scale::Up(count) = scale else {
         return down(cluster, workload).await;
     };
-    if current == 0 && workload.capacity_manager.is_some() {
+    // A pod that started between these writes and was scaled away would take its volumes along.
+    let may_pass_through_zero = workload.unstoppable.is_none();
+    if current == 0 && workload.capacity_manager.is_some() && may_pass_through_zero {
         // Only a change to zero leaves the field unowned, and nothing is running that it could stop.
         from(cluster, &key, uid, 0, count).await?;
         from(cluster, &key, uid, count, 0).await?;

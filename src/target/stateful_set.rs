@@ -72,8 +72,11 @@ struct Status {
 
 impl From<Object> for Workload {
     fn from(Object { metadata, spec, status }: Object) -> Self {
+        let loses_volumes = spec.persistent_volume_claim_retention_policy.when_scaled == "Delete";
         Self {
             kind: TargetKind::StatefulSet,
+            unstoppable: loses_volumes.then_some(Unstoppable::LosesVolumes),
+            updates_on_delete: spec.update_strategy.r#type == "OnDelete",
             needs_all_pods: true,
             runs_template: status.observed_generation == metadata.generation,
             capacity: spec.replicas,
@@ -105,9 +108,7 @@ impl Target for StatefulSet {
             history::members(cluster, workload, |name| name)
         )?;
         let keeps_old_pods = history::keep(&mut members, |pod| !set.updates(pod));
-        let loses_volumes = set.spec.persistent_volume_claim_retention_policy.when_scaled == "Delete";
-        members.unstoppable = (loses_volumes.then_some(Unstoppable::LosesVolumes))
-            .or(keeps_old_pods.then_some(Unstoppable::KeepsOldPods));
+        members.unstoppable = keeps_old_pods.then_some(Unstoppable::KeepsOldPods);
         if set.spec.pod_management_policy != "Parallel"
             && set.metadata.generation == workload.metadata.generation
         {

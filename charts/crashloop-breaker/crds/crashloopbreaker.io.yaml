@@ -388,7 +388,7 @@ spec:
                       FailedMount.
                     type: string
                   since:
-                    description: Since when the pod has not been Ready.
+                    description: Since when nothing in the pod has started.
                     format: date-time
                     type: string
                 required:
@@ -561,6 +561,9 @@ spec:
                   pod:
                     description: The pod's name. Empty for a Job that failed with no pod to blame.
                     type: string
+                  podLost:
+                    description: The whole pod failed, and is replaced instead of restarted.
+                    type: boolean
                   ranForSeconds:
                     description: How long the container ran.
                     format: int64
@@ -618,7 +621,7 @@ spec:
                             FailedMount.
                           type: string
                         since:
-                          description: Since when the pod has not been Ready.
+                          description: Since when nothing in the pod has started.
                           format: date-time
                           type: string
                       required:
@@ -656,6 +659,9 @@ spec:
                         pod:
                           description: The pod's name. Empty for a Job that failed with no pod to blame.
                           type: string
+                        podLost:
+                          description: The whole pod failed, and is replaced instead of restarted.
+                          type: boolean
                         ranForSeconds:
                           description: How long the container ran.
                           format: int64

@@ -13,7 +13,9 @@ pub fn await_healthy_pod(evidence: &Evidence, timers: &mut Timers) -> bool {
 
 pub fn follow(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     let is_proven = await_healthy_pod(evidence, timers);
-    let is_troubled = evidence.has_looping_pod() || evidence.status.cannot_start.is_some();
+    let is_troubled = evidence.has_looping_pod()
+        || evidence.status.cannot_start.is_some()
+        || is_losing_pods(evidence, timers);
     if is_proven && is_troubled {
         await_end_of_loops(evidence, timers);
     }
@@ -23,6 +25,17 @@ pub fn follow(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     let was_healthy = evidence.status.truth(ConditionType::Healthy) == Truth::True;
     let has_ready_pod = evidence.current_pods().any(|pod| pod.is_ready());
     (was_healthy && (is_troubled || !has_ready_pod)).then_some(Transition::Doubt)
+}
+
+/// No pod is left to show such a loop, so it counts as going on until its next burst is overdue.
+fn is_losing_pods(evidence: &Evidence, timers: &mut Timers) -> bool {
+    let overdue_after = evidence.rules.trip.burst_cooldown.get().saturating_mul(2);
+    let lost = evidence
+        .status
+        .last_crash
+        .as_ref()
+        .filter(|crash| crash.pod_lost && evidence.status.failing_since.is_some());
+    lost.is_some_and(|crash| !timers.due_or_set(crash.time + overdue_after))
 }
 
 /// No event marks the moment when a restarted pod stops counting as looping.

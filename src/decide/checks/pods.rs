@@ -17,7 +17,7 @@ pub fn remove_leftovers(evidence: &Evidence, timers: &mut Timers) -> Option<Tran
         return None;
     }
     let pods: Vec<&Pod> = if evidence.workload.capacity == 0 {
-        in_the_way(evidence).collect()
+        evidence.pods_in_the_way().collect()
     } else {
         let left = evidence.current_pods().filter(|pod| raise::is_left_by_probe(evidence.status, pod));
         left.filter(|_| evidence.status.raise().is_some() && timers.due_or_set(evidence.since() + MASK_DELAY))
@@ -30,16 +30,14 @@ pub fn remove_leftovers(evidence: &Evidence, timers: &mut Timers) -> Option<Tran
 
 /// All of them or none: with only some gone, the controller could make them again as they were.
 pub fn replace_those_that_block_a_fix(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
-    let pods: Vec<&Pod> = in_the_way(evidence).collect();
-    let may_go =
-        |pod: &&Pod| !evidence.is_current(&pod.revision) && is_broken(evidence, pod) && !evidence.serves(pod);
+    let pods: Vec<&Pod> = evidence.pods_in_the_way().collect();
+    let may_go = |pod: &&Pod| {
+        evidence.status.revision_id() != Some(&pod.revision)
+            && is_broken(evidence, pod)
+            && !evidence.serves(pod)
+    };
     (evidence.enforces() && !pods.is_empty() && pods.iter().all(may_go))
         .then(|| Transition::ReplacePods(pods.into_iter().map(Pod::version).collect()))
-}
-
-fn in_the_way<'a>(evidence: &Evidence<'a>) -> impl Iterator<Item = &'a Pod> + use<'a> {
-    let uids = evidence.facts.members.as_ref().map_or(&[][..], |members| &members.in_the_way);
-    evidence.pods().filter(move |pod| uids.contains(&pod.metadata.uid))
 }
 
 fn is_broken(evidence: &Evidence, pod: &Pod) -> bool {

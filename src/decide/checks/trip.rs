@@ -10,7 +10,7 @@ use crate::{
         transition::{Hold, Reprieve},
     },
     detect::{self, Crash, Run},
-    model::{Pod, Progress},
+    model::{Pod, Progress, Unstoppable},
 };
 
 /// Long enough for a tool that polls to see a failed rollout.
@@ -49,8 +49,8 @@ pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
 }
 
 fn looping_nodes(evidence: &Evidence) -> Vec<String> {
-    let pods =
-        evidence.current_pods().filter(|pod| evidence.workload.is_per_node && evidence.is_looping(pod));
+    let is_per_node = evidence.unstoppable() == Some(Unstoppable::PerNode);
+    let pods = evidence.current_pods().filter(|pod| is_per_node && evidence.is_looping(pod));
     let nodes: BTreeSet<String> = pods.filter_map(|pod| pod.spec.node_name.clone()).collect();
     nodes.into_iter().collect()
 }
@@ -77,11 +77,24 @@ fn confirmed_crash<'a>(evidence: &Evidence<'a>) -> Option<&'a Crash> {
 }
 
 /// The first that applies is the one that the status names.
-const HOLDS: &[fn(&Evidence) -> Option<Hold>] =
-    &[serving, starting, earlier_revision, served_lately, rolling_out, outage, unstoppable, not_enforcing];
+const HOLDS: &[fn(&Evidence) -> Option<Hold>] = &[
+    blocks_fix,
+    serving,
+    starting,
+    earlier_revision,
+    served_lately,
+    rolling_out,
+    outage,
+    unstoppable,
+    not_enforcing,
+];
 
 /// Refusing the next run takes nothing down.
 const HOLDS_OF_RUNS: &[fn(&Evidence) -> Option<Hold>] = &[outage, unstoppable, not_enforcing];
+
+fn blocks_fix(evidence: &Evidence) -> Option<Hold> {
+    Some(Hold::BlocksFix { pod: evidence.pod_for_owner_to_delete()?.metadata.name.clone() })
+}
 
 fn serving(evidence: &Evidence) -> Option<Hold> {
     evidence.serving().next().map(Hold::Serving)

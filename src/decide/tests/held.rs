@@ -102,3 +102,12 @@ fn a_pod_that_starts_at_last_and_then_loops_trips() {
     world.burst_three_times();
     assert_eq!(world.told(TRIPS_ONLY), [Held, Tripped]);
 }
+
+#[test]
+fn one_failed_pull_in_the_middle_of_a_loop_is_not_a_pod_that_cannot_start() {
+    let mut world =
+        World::with_readiness_probe(1, json!({"trip": {"burstCooldown": "5m", "burstThreshold": 3}}));
+    world.run(0, false, 900, 1);
+    world.keep_waiting(0, "ErrImagePull");
+    assert_eq!(world.status().reason, Reason::Failing);
+}

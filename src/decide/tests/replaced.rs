@@ -55,3 +55,18 @@ fn a_probe_bears_three_lost_pods_and_fails_at_the_fourth() {
     }
     assert_eq!(world.standing(), (State::Open, Reason::ProbeFailed, 0));
 }
+
+#[test]
+fn pods_that_are_lost_beside_a_healthy_one_are_a_hold_and_no_recovery() {
+    let mut world = World::new(2, json!({}));
+    world.start(0, true);
+    for _ in 0..40 {
+        world.pass(30);
+        world.lose(1, "Evicted", false);
+    }
+    assert_eq!(world.status().reason, Reason::StillServing);
+    assert!(!world.events.contains(&"Recovered".into()));
+    world.start(1, true);
+    world.pass(601);
+    assert_eq!(world.status().reason, Reason::Recovered);
+}

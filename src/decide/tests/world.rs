@@ -13,7 +13,7 @@ use crate::{
         settle,
     },
     detect::{Origin, Tracker, testing::*},
-    model::{Members, Pod, PodSpec, Refusal, Revision, Scale, ScaledObject, Workload},
+    model::{FailedRun, Members, Pod, PodSpec, Refusal, Revision, Scale, ScaledObject, Workload},
 };
 
 /// The receivers, without and with `sendRecovery`.
@@ -246,6 +246,11 @@ impl World {
         self.show_pod(&self.members.pods[index].clone());
     }
 
+    pub fn show_run(&mut self, run: FailedRun) {
+        self.tracker.observe_run(run, Origin::Watched, self.facts.now);
+        self.look();
+    }
+
     pub fn show_pod(&mut self, pod: &Pod) {
         self.tracker.observe(&key(), pod, Origin::Watched, self.facts.now);
         self.look();
@@ -354,7 +359,8 @@ impl World {
     }
 
     fn run_controllers(&mut self) {
-        let Some(wanted) = self.facts.workload.as_ref().map(|workload| workload.capacity) else { return };
+        let with_replicas = self.facts.workload.as_ref().filter(|workload| workload.schedule.is_none());
+        let Some(wanted) = with_replicas.map(|workload| workload.capacity) else { return };
         let ready = self.members.pods.iter().filter(|pod| pod.is_ready()).count();
         self.workload().ready_pods = ready.try_into().unwrap();
         let Some(current) = &mut self.members.current else { return };

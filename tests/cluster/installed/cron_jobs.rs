@@ -29,6 +29,10 @@ fn a_cron_job_that_keeps_failing_stops_and_a_fixed_one_runs_with_no_conflict() {
     }
     assert_has(text(&apps[0].status()["lastCrash"]["logTail"]), &["no database"]);
 
+    apps[1].request_probe();
+    apps[1].await_failed_probes(1);
+    assert!(apps[1].status()["probe"]["othersWaitUntil"].is_string(), "a probe is one Job");
+
     space.kubectl("create job by-hand --from cronjob/never");
     for (manifest, app) in manifests.into_iter().zip(&apps) {
         apply(&manifest.script("true"));
@@ -38,7 +42,7 @@ fn a_cron_job_that_keeps_failing_stops_and_a_fixed_one_runs_with_no_conflict() {
 }
 
 #[test]
-fn one_success_among_failures_keeps_a_cron_job_running_and_a_probe_is_one_job() {
+fn one_success_among_failures_keeps_a_cron_job_running_and_any_success_closes_its_breaker() {
     let space = Space::new("cron-mixed");
     let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "1s"}, "probe": {"enabled": true}});
     let app = space.guarded(&Manifest::new("report").scheduled(NEVER, "Never"), spec);
@@ -59,7 +63,6 @@ fn one_success_among_failures_keeps_a_cron_job_running_and_a_probe_is_one_job() 
     app.request_probe();
     until("the mask to lift", || !app.refuses_job_in(0));
     run_until("ProbeFailed");
-    assert!(app.status()["probe"]["othersWaitUntil"].is_string());
     app.mend();
     space.kubectl("create job by-hand --from cronjob/report");
     app.await_reason("ProbeSucceeded");

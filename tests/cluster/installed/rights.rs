@@ -1,4 +1,7 @@
-use crate::support::{shell::attempt, *};
+use crate::support::{
+    shell::{assert_has, attempt, run},
+    *,
+};
 
 fn can(user: &str, request: &str) -> bool {
     let answer = attempt(&format!("kubectl auth can-i --as {user} {request}"));
@@ -58,17 +61,20 @@ fn tenants_write_specs_but_never_status() {
 #[test]
 fn the_operator_cannot_change_a_workloads_metadata_through_its_status() {
     let space = Space::new("limits");
-    space.deploy(&staged::manifest("database").stateful("Parallel"));
-    space.deploy(&staged::manifest("report").scheduled(jobs::NEVER, "Never"));
-    for target in ["statefulset/database", "cronjob/report"] {
-        let patch = |body: &Value| {
-            let user = format!("--as system:serviceaccount:{SYSTEM}:crashloop-breaker");
-            attempt(&format!(
-                "kubectl -n {} patch {target} {user} --subresource status --type merge -p '{body}'",
-                space.name
+    let manifest = staged::manifest("any");
+    for manifest in [manifest.clone().stateful("Parallel"), manifest.scheduled(jobs::NEVER, "Never")] {
+        let url = format!("https://10.200.0.1:6443{}/status", space.deploy(&manifest).path());
+        let patch = |body: Value| {
+            run(&format!(
+                "curl -sS --cacert $CLUSTER_DIR/ca.crt -X PATCH {url} -d '{body}' -H 'Content-Type: application/merge-patch+json' \
+                 -H \"Authorization: Bearer $(kubectl config view --raw -o jsonpath={{.users[0].user.token}})\" \
+                 -H 'Impersonate-User: system:serviceaccount:{SYSTEM}:crashloop-breaker'"
             ))
         };
-        let refusal = patch(&json!({"metadata": {"annotations": {"any": "thing"}}})).unwrap_err();
-        assert!(refusal.contains("may not change a workload's annotations"), "{refusal}");
+        assert_has(
+            &patch(json!({"metadata": {"annotations": {"any": "thing"}}})),
+            &["may not change a workload's annotations"],
+        );
+        assert_has(&patch(json!({"status": {"lastScheduleTime": in_seconds(0)}})), &["\"resourceVersion\""]);
     }
 }
