@@ -76,10 +76,14 @@ fn uninstalling_does_not_wait_for_ever_on_an_operator_pod_of_a_lost_node() {
     let app = space.guarded(&staged::manifest("bot").replicas(2), json!({}));
     app.crash_until_open();
     drop(operator);
-    let lingering = json!({"spec": {"template": {"metadata": {"finalizers": ["example.com/lost"]}}}});
-    let lost = space.deploy(&staged::manifest("operator").with(lingering));
+    let taints = json!({"taints": [{"key": "lost", "effect": "NoSchedule"}]});
+    let node = api::create(
+        &json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "lost"}, "spec": taints}),
+    );
+    let lost = space.deploy(&staged::manifest("operator").pod(json!({"nodeName": "lost"})));
     staged::set_status(&wait_for("the pod", || lost.pods().pop()), &staged::ready(0));
     let output = run(&format!("{BINARY} release --all -n {0} --uninstall {0}/operator 2>&1", space.name));
+    api::delete(&node);
     assert_has(&output, &["its node may be lost", "Released"]);
     assert_eq!((lost.replicas(), app.replicas()), (0, 2));
 }
