@@ -27,7 +27,6 @@ fn a_cron_job_that_keeps_failing_stops_and_a_fixed_one_runs_with_no_conflict() {
             ("Open", &json!(1))
         );
     }
-    assert_has(text(&apps[0].status()["lastCrash"]["logTail"]), &["no database"]);
 
     apps[1].request_probe();
     apps[1].await_failed_probes(1);
@@ -51,6 +50,7 @@ fn one_success_among_failures_keeps_a_cron_job_running_and_any_success_closes_it
         app.await_reason(reason);
     };
     run_until("Failing");
+    assert_has(text(&app.status()["lastCrash"]["logTail"]), &["no database"]);
     app.mend();
     run_until("Watching");
     app.spoil();

@@ -48,18 +48,15 @@ fn a_broken_rollout_is_held_while_the_old_pods_serve() {
 }
 
 #[test]
-fn a_missing_secret_is_no_crash_loop() {
+fn a_missing_secret_is_reported_and_its_pod_starts_when_it_comes() {
     let space = Space::new("no-secret");
     let manifest = Manifest::new("bot").container(json!({"envFrom": [{"secretRef": {"name": "missing"}}]}));
     let app = space.guarded(&manifest, json!({}));
-    let waiting = |pod: &Value| pod["status"]["containerStatuses"][0]["state"]["waiting"]["reason"].clone();
-    until("the kubelet's error", || {
-        app.pods().iter().any(|pod| waiting(pod) == "CreateContainerConfigError")
-    });
-    // The operator has seen that pod once it has acted on later ones.
-    space.tripped("witness", json!({}));
+    app.await_reason("NeverStarts");
     assert_eq!((app.replicas(), text(&app.status()["burstCount"])), (1, "0/1"));
-    assert_eq!(app.condition("Healthy")["status"], "Unknown");
+    space.create("v1", "Secret", "missing", json!({"stringData": {"FIXED": "1"}}));
+    app.await_ready(1);
+    app.await_reason("Watching");
 }
 
 #[test]
