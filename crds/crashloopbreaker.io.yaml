@@ -588,6 +588,27 @@ spec:
                 - reason
                 - time
                 type: object
+              lastGood:
+                description: >-
+                  The newest revision that was seen to serve, unless it was failing when it was
+                  replaced.
+                nullable: true
+                properties:
+                  id:
+                    description: Its ReplicaSet's UID, or its controller-revision-hash.
+                    type: string
+                  revision:
+                    description: Its number, as `kubectl rollout undo --to-revision` takes it.
+                    type: string
+                  servedUntil:
+                    description: The latest time at which it is known to have served.
+                    format: date-time
+                    type: string
+                required:
+                - id
+                - revision
+                - servedUntil
+                type: object
               message:
                 default: ""
                 description: What happened and what to do next.
@@ -743,6 +764,10 @@ spec:
                       type: string
                     incident:
                       description: The incident's id.
+                      type: string
+                    lastGoodRevision:
+                      description: The earlier revision that is known to have served.
+                      nullable: true
                       type: string
                     nextProbeAt:
                       description: When the first probe was due.

@@ -86,6 +86,9 @@ pub struct Notification {
     /// The revision that tripped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
+    /// The earlier revision that is known to have served.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_good_revision: Option<String>,
     /// The crashloopbreaker.io/owner annotation at that time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CannotStart, KedaPause, LastCrash, LaterWord, Notification, ProbeStatus, Raise, ResponseStatus,
+    CannotStart, KedaPause, LastCrash, LastGood, LaterWord, Notification, ProbeStatus, Raise, ResponseStatus,
     ScaleDown, TargetKind, Time, Told,
 };
 
@@ -29,6 +29,9 @@ pub struct BreakerStatus {
     /// What identifies that revision.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollout: Option<Rollout>,
+    /// The newest revision that was seen to serve, unless it was failing when it was replaced.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_good: Option<LastGood>,
     /// When the breaker last saw a deploy. A CronJob's earlier Jobs do not count.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deployed_at: Option<Time>,
@@ -115,6 +118,11 @@ impl BreakerStatus {
         self.revision.as_ref()?.parse().ok()
     }
 
+    /// The good revision to go back to, if that is not the current one.
+    pub fn earlier_good(&self) -> Option<&LastGood> {
+        self.last_good.as_ref().filter(|good| Some(good.id.as_str()) != self.revision_id())
+    }
+
     pub fn has_undo(&self) -> bool {
         let owes_replicas = self.saved_replicas.is_some() && !self.awaits_successor();
         self.is_tripped() || owes_replicas || !self.keda.is_empty() || self.response.is_some()
@@ -132,6 +140,7 @@ impl BreakerStatus {
             && self.bursts.is_empty()
             && self.held_until.is_none()
             && self.incident.is_none()
+            && self.earlier_good().is_none()
             && self.told.is_none()
             && !self.owes_a_message()
     }

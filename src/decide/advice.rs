@@ -1,6 +1,9 @@
-//! What an owner can do. Only names that the API server has validated go into commands.
+//! What an owner can do. The status and the messages give the same advice, and each command works as it stands.
+//! Only names that the API server has validated go into them.
 
-use crate::api::{CrashLoopBreaker, IGNORE_LABEL, Notification, PROBE_ANNOTATION, Reason, Topic};
+use crate::api::{
+    BreakerStatus, CannotStart, CrashLoopBreaker, IGNORE_LABEL, Notification, PROBE_ANNOTATION, Reason,
+};
 
 #[derive(serde::Serialize)]
 pub struct Remedy {
@@ -8,58 +11,80 @@ pub struct Remedy {
     pub command: String,
 }
 
-/// For a message.
-pub fn remedies(breaker: &CrashLoopBreaker, notification: &Notification) -> Vec<Remedy> {
-    let target = breaker.spec.target_ref.for_kubectl();
-    let remedy = |purpose, arguments: String| Remedy {
-        purpose,
-        command: format!("kubectl -n {} {arguments}", breaker.namespace()),
-    };
-    let set_image = |container| remedy("Deploy a fix", format!("set image {target} {container}=FIXED_IMAGE"));
-    let mut remedies = match (&notification.cannot_start, &notification.crash) {
-        // An outage's message is about no one workload.
-        _ if notification.reason == Reason::WidespreadFailure => return Vec::new(),
-        (Some(blocked), _) => match blocked.container.as_ref().filter(|_| blocked.is_of_image()) {
-            Some(container) => vec![set_image(container)],
-            None => vec![remedy("See what the pod lacks", format!("describe pod {}", blocked.pod))],
-        },
-        (None, Some(crash)) => vec![set_image(&crash.container)],
-        (None, None) => return Vec::new(),
-    };
-    if breaker.spec.target_ref.kind.has_replicas() {
-        remedies.push(remedy("Go back to the previous revision", format!("rollout undo {target}")));
-    } else if let Some(blocked) = &notification.cannot_start {
-        let job = format!(
-            "$(kubectl -n {} get pod {} -o jsonpath={{.metadata.labels.job-name}})",
-            breaker.namespace(),
-            blocked.pod
-        );
-        remedies.push(remedy(
-            "After a fix to the template, remove the Job that still has the old one",
-            format!("delete job {job}"),
-        ));
+pub struct Situation<'a> {
+    pub reason: Reason,
+    pub good_revision: Option<&'a str>,
+    pub cannot_start: Option<&'a CannotStart>,
+}
+
+impl<'a> Situation<'a> {
+    pub fn of_status(status: &'a BreakerStatus) -> Self {
+        Self {
+            reason: status.reason,
+            good_revision: status.earlier_good().map(|good| good.revision.as_str()),
+            cannot_start: status.cannot_start.as_ref(),
+        }
     }
-    if Topic::of(notification.reason) == Topic::Tripped {
+
+    pub fn of_notification(notification: &'a Notification) -> Self {
+        Self {
+            reason: notification.reason,
+            good_revision: notification.last_good_revision.as_deref(),
+            cannot_start: notification.cannot_start.as_ref(),
+        }
+    }
+}
+
+pub fn remedies(breaker: &CrashLoopBreaker, situation: &Situation) -> Vec<Remedy> {
+    let is_stopped = matches!(situation.reason, Reason::CrashLooping | Reason::ProbeFailed);
+    // An outage is no one workload's to mend.
+    let is_held = situation.reason.is_hold() && situation.reason != Reason::WidespreadFailure;
+    if !is_stopped && !is_held {
+        return Vec::new();
+    }
+    let kubectl = format!("kubectl -n {}", breaker.namespace());
+    let target = breaker.spec.target_ref.for_kubectl();
+    let has_runs = !breaker.spec.target_ref.kind.has_replicas();
+    let mut remedies = Vec::new();
+    let mut offer = |purpose, arguments: String| {
+        remedies.push(Remedy { purpose, command: format!("{kubectl} {arguments}") })
+    };
+
+    if let Some(blocked) = situation.cannot_start.filter(|_| is_held) {
+        offer("See what the pod lacks", format!("describe pod {}", blocked.pod));
+    }
+    offer("Deploy a fix", format!("edit {target}"));
+    if let Some(blocked) = situation.cannot_start.filter(|_| has_runs) {
+        let job = format!("{kubectl} get pod {} -o jsonpath={{.metadata.labels.job-name}}", blocked.pod);
+        offer("Remove the Job that keeps the old template after a fix", format!("delete job $({job})"));
+    }
+    if let Some(revision) = situation.good_revision {
+        offer("Go back to the last good revision", format!("rollout undo {target} --to-revision={revision}"));
+    }
+    if is_stopped {
+        // Not `rollout restart`: that makes a revision, and a plain undo would then return to the broken one.
         let probe = format!("annotate --overwrite clb/{} {PROBE_ANNOTATION}=\"$(date +%s)\"", breaker.name());
-        remedies.push(remedy("Try it again as it is", probe));
-        let ignore = format!("label --overwrite {target} {IGNORE_LABEL}=true");
-        remedies.push(remedy("Get the pods back to debug them", ignore));
+        offer("Try it again as it is", probe);
+        if has_runs {
+            offer("Start one Job by hand", format!("create job --from={target} by-hand-$(date +%s)"));
+        } else {
+            offer(
+                "Get the pods back to debug them",
+                format!("label --overwrite {target} {IGNORE_LABEL}=true"),
+            );
+        }
     }
     remedies
 }
 
-/// For the status of an Open breaker.
-pub fn how_to_recover(breaker: &CrashLoopBreaker) -> String {
-    let (namespace, target) = (breaker.namespace(), &breaker.spec.target_ref);
-    let (kind, target) = (target.kind, target.for_kubectl());
-    if !kind.has_replicas() {
-        return format!(
-            "A change of jobTemplate brings it back, and so does a Job that succeeds. To start one by hand: \
-             kubectl -n {namespace} create job --from={target} NAME"
-        );
-    }
-    format!(
-        "Any deploy brings it back. To try it again unchanged: kubectl -n {namespace} rollout restart \
-         {target}. To get a pod to debug, label the {kind} {IGNORE_LABEL}=true."
-    )
+/// The end of a status message.
+pub fn for_status(breaker: &CrashLoopBreaker, situation: &Situation) -> String {
+    let sentence = |Remedy { purpose, command }| format!(" {purpose}: `{command}`.");
+    remedies(breaker, situation).into_iter().map(sentence).collect()
+}
+
+/// For a message, which lists the remedies by themselves.
+pub fn message_without(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
+    let advice = for_status(breaker, &Situation::of_status(status));
+    status.message.strip_suffix(&advice).unwrap_or(&status.message).into()
 }

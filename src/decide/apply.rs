@@ -2,14 +2,15 @@
 
 use super::{
     Facts,
+    advice::{self, Situation},
     checks::{contest, schedule, signals, size},
     conditions::{self, Health},
     transition::{Event, EventReason, ProbeCause, ProbeFailure, Transition},
     words,
 };
 use crate::api::{
-    BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, Incident, LastCrash, PROBE_ANNOTATION,
-    ProbeStatus, Raise, Reason, Rules, State, Time, Truth, digest,
+    BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, Incident, LastCrash, LastGood,
+    PROBE_ANNOTATION, ProbeStatus, Raise, Reason, Rules, State, Time, Truth, digest,
 };
 
 /// Returns the Events that the transition makes.
@@ -40,6 +41,7 @@ pub fn apply(
         Transition::Expire(count) => edit.expire(*count),
         Transition::Recover => edit.recover(),
         Transition::NoteEarlierHealth => edit.status.was_healthy = true,
+        Transition::NoteGood(good) => edit.status.last_good.clone_from(good),
         Transition::Doubt => edit.set_health(Health::Unknown),
         Transition::NoteOutage(until) => edit.status.held_until = *until,
         Transition::NoteServing => edit.status.served_at = Some(edit.now),
@@ -108,7 +110,9 @@ impl Edit<'_> {
     }
 
     fn hold(&mut self, reason: Reason, message: String) {
-        self.enter(State::Closed, reason, message);
+        let advice =
+            advice::for_status(self.breaker, &Situation { reason, ..Situation::of_status(self.status) });
+        self.enter(State::Closed, reason, message + &advice);
         self.begin_or_continue_incident();
     }
 
@@ -351,6 +355,12 @@ impl Edit<'_> {
     }
 
     fn deploy(&mut self) {
+        // A revision that was failing when it was replaced is nothing to go back to.
+        if self.status.earlier_good().is_none() {
+            let is_failing = self.status.truth(ConditionType::Healthy) == Truth::False;
+            let good = self.status.last_good.take().filter(|_| !is_failing);
+            self.status.last_good = good.map(|good| LastGood { served_until: self.now, ..good });
+        }
         self.close(Reason::Deployed, words::DEPLOYED.into());
         self.status.deployed_at = Some(self.now);
         self.status.last_crash = None;

@@ -43,7 +43,7 @@ pub use transition::{Event, Transition};
 
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, Reason, Time},
-    detect::{Crash, ReadyClock},
+    detect::{Crash, ReadyClock, Served},
     model::{Members, PodWarning, Refusal, ScaledObject, Workload},
 };
 use checks::Check;
@@ -62,6 +62,7 @@ pub struct Facts {
     pub members: Option<Members>,
     pub ready_clock: ReadyClock,
     pub crashes: Vec<Crash>,
+    pub served: Vec<Served>,
     pub scaled_objects: Option<Vec<ScaledObject>>,
     pub config_hash: Option<String>,
     /// What the kubelet has said of a pod that has long been in setup.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::serving::Serving;
 use crate::{
-    api::{CannotStart, LastCrash, Raise, Reason, Rollout, Time},
+    api::{CannotStart, LastCrash, LastGood, Raise, Reason, Rollout, Time},
     model::{PodVersion, Unstoppable},
 };
 
@@ -34,6 +34,7 @@ pub enum Transition {
     Recover,
     /// A pod ran well before it began to fail.
     NoteEarlierHealth,
+    NoteGood(Option<LastGood>),
     /// What was healthy no longer shows it.
     Doubt,
     /// The outage that the workload is part of holds it until then.

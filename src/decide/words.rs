@@ -1,7 +1,7 @@
 //! What the breaker tells people.
 
 use super::{
-    advice,
+    advice::{self, Situation},
     checks::signals::{OTHER, PEER},
     serving::{How, Serving},
     transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
@@ -46,9 +46,7 @@ pub fn recovered(rules: &Rules) -> String {
 }
 
 pub fn held(hold: &Hold, crash: &LastCrash, on_nodes: &str, breaker: &CrashLoopBreaker) -> String {
-    let spared = |because: String| {
-        format!("Not scaled to zero, because {because}. Deploy a fix, or undo the rollout.")
-    };
+    let spared = |because: String| format!("Not scaled to zero, because {because}.");
     let why = match hold {
         Hold::Serving(serving) => spared(serves(serving)),
         Hold::Starting { pod } => spared(format!("pod {pod} is running")),
@@ -58,9 +56,9 @@ pub fn held(hold: &Hold, crash: &LastCrash, on_nodes: &str, breaker: &CrashLoopB
         Hold::Outage { until } => format!(
             "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."
         ),
-        Hold::Unstoppable(cause) => format!("It is only reported, because {}. Deploy a fix.", unstoppable(*cause)),
+        Hold::Unstoppable(cause) => format!("It is only reported, because {}.", unstoppable(*cause)),
         Hold::BlocksFix { pod } => format!(
-            "This outdated pod keeps the newest revision from being rolled out. Run: kubectl -n {} delete pod {pod}",
+            "This outdated pod keeps the newest revision from being rolled out. Remove it: `kubectl -n {} delete pod {pod}`.",
             breaker.namespace()
         ),
         Hold::NotEnforcing => format!("In Enforce mode it would have been {}.", either(breaker, "scaled to zero", "stopped")),
@@ -170,7 +168,8 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
         true => String::new(),
         false => format!(" It may be waiting for Service {awaited} to get a ready endpoint."),
     };
-    Some(format!("{cause}. {action}.{awaited} {}", advice::how_to_recover(breaker)))
+    let advice = advice::for_status(breaker, &Situation::of_status(status));
+    Some(format!("{cause}. {action}.{awaited} Any deploy brings it back.{advice}"))
 }
 
 pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {

@@ -7,6 +7,7 @@
 mod age;
 mod blockage;
 mod readiness;
+mod record;
 mod replaced;
 mod restarts;
 mod run;
@@ -19,6 +20,7 @@ mod tracker;
 pub use age::has_run_long;
 pub use blockage::Blockage;
 pub use readiness::ReadyClock;
+pub use record::{Served, ready_for};
 pub use replaced::PodFailure;
 pub use run::{Run, Work};
 pub use tracker::Tracker;

@@ -3,7 +3,8 @@
 use std::{collections::HashMap, time::Duration};
 
 use super::{
-    Blockage, Crash, Origin, PodFailure, SETTLED,
+    Blockage, Crash, Origin, PodFailure, SETTLED, Served,
+    record::ServiceRecord,
     replaced::FailedPods,
     restarts::{TrackedPod, troubled},
 };
@@ -16,6 +17,7 @@ use crate::{
 pub struct Tracker {
     /// By the stem of the workload.
     workloads: HashMap<Key, Troubles>,
+    record: ServiceRecord,
     sequence: u64,
 }
 
@@ -39,6 +41,7 @@ impl Tracker {
     /// Returns false only if the pod is known to be as it was.
     pub fn observe(&mut self, workload: &Key, pod: &Pod, origin: Origin, now: Time) -> bool {
         if pod.is_leaving() {
+            self.record.note_leaving(workload.stem(), pod, now);
             self.forget(workload, pod);
             let Some(failure) = PodFailure::of(pod) else { return true };
             let sequence = self.next_sequence();
@@ -50,6 +53,9 @@ impl Tracker {
         let (has_died, blockage) = (troubled(pod, now).next().is_some(), Blockage::of(pod));
         if !has_died && blockage.is_none() && !self.workloads.contains_key(&stem) {
             return true;
+        }
+        if troubled(pod, now).any(|container| !container.is_running()) {
+            self.record.note_crash(&stem, &pod.revision);
         }
         let sequence = self.next_sequence();
         self.edit(stem, |troubles| {
@@ -128,6 +134,7 @@ impl Tracker {
 
     /// Forgets the pods whose present run can no longer end as a failed start.
     pub fn forget_settled(&mut self, now: Time, min_uptime: impl Fn(&Key) -> Duration) {
+        self.record.forget_old(now);
         self.edit_all(|workload, troubles| {
             troubles.restarting.retain(|_, pod| !pod.is_settled(now, min_uptime(workload)));
             troubles.failed.retain(|_, pods| now.since(pods.seen_at) < SETTLED);
@@ -137,6 +144,10 @@ impl Tracker {
     /// The stems of the workloads that are in trouble.
     pub fn workloads(&self) -> impl Iterator<Item = &Key> {
         self.workloads.keys()
+    }
+
+    pub fn served(&self, workload: &Key) -> Vec<Served> {
+        self.record.of(&workload.stem())
     }
 
     pub fn has_broken_pod(&self, workload: &Key) -> bool {

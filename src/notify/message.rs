@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     api::{CannotStart, CrashLoopBreaker, LastCrash, Notification, Reason, TargetKind, Time, Topic, spoken},
-    decide::advice::{Remedy, remedies},
+    decide::advice::{Remedy, Situation, remedies},
 };
 
 #[derive(Serialize)]
@@ -19,6 +19,8 @@ pub struct Message {
     pub workload: WorkloadRef,
     pub breaker: String,
     pub revision: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_good_revision: Option<String>,
     pub owner: Option<String>,
     pub reason: Reason,
     pub failing_since: Time,
@@ -88,6 +90,7 @@ impl Message {
             },
             breaker: breaker.name().into(),
             revision: notification.revision.clone(),
+            last_good_revision: notification.last_good_revision.clone(),
             owner: notification.owner.clone(),
             reason: notification.reason,
             failing_since: notification.failing_since,
@@ -98,7 +101,7 @@ impl Message {
             detail: notification.detail.clone(),
             cannot_start: notification.cannot_start.clone(),
             crash: notification.crash.clone(),
-            recovery: remedies(breaker, notification),
+            recovery: remedies(breaker, &Situation::of_notification(notification)),
         }
     }
 

@@ -85,6 +85,7 @@ impl Operator {
         ready_clock.observe(members.iter().flat_map(|members| &members.pods), now);
         let ready_clock = ready_clock.clone();
         drop(notes);
+        let served = self.tracker.lock().served(&key);
         let fleet = self.fleet.lock();
         let others =
             fleet.breakers().filter(|(other, _)| self.settings.outage.workloads > 0 && **other != key);
@@ -94,6 +95,7 @@ impl Operator {
             lacks_right,
             ready_clock,
             crashes: crashes.to_vec(),
+            served,
             scaled_objects,
             config_hash,
             setup_warning,

@@ -22,14 +22,14 @@ spec:
   paramKind: {apiVersion: crashloopbreaker.io/v1alpha1, kind: CrashLoopBreaker}
 {{- end }}
 
-{{/* Takes (list LABEL KIND): a label that only that kind's pods have, so that the others skip the policy. */}}
+{{/* Takes a label that only that kind's pods have, so that the others skip the policy. */}}
 {{- define "clb.maskPods" -}}
 matchConstraints:
   resourceRules:
     - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
   objectSelector:
     matchExpressions:
-      - {key: {{ first . }}, operator: Exists}
+      - {key: {{ . }}, operator: Exists}
 validations:
   # Deleting the breaker or leaving Enforce unmasks at once, even while no operator runs.
   - expression: >-
@@ -39,8 +39,8 @@ validations:
     reason: Forbidden
     messageExpression: >-
       'this revision keeps crashing, so CrashLoopBreaker ' + params.metadata.name
-      + ' holds it at zero. Deploy a fix, or try it again with: kubectl -n ' + params.metadata.namespace
-      + ' rollout restart {{ last . }}/' + params.spec.targetRef.name
+      + ' refuses its pods. For what to do, run: kubectl -n ' + params.metadata.namespace
+      + ' describe clb ' + params.metadata.name
 {{- end }}
 
 {{- if include "clb.hasMask" . }}
@@ -51,7 +51,7 @@ validations:
     - name: tripped-revision
       expression: >-
         object.metadata.ownerReferences[0].uid == params.?status.?rollout.?replicaSetUid.orValue('')
-  {{- include "clb.maskPods" (list "pod-template-hash" "deployment") | nindent 2 }}
+  {{- include "clb.maskPods" "pod-template-hash" | nindent 2 }}
 ---
 {{ include "clb.maskHead" (list $ "crashloop-breaker-mask-statefulsets") }}
   matchConditions:
@@ -59,7 +59,7 @@ validations:
       expression: >-
         object.metadata.ownerReferences[0].uid == params.?status.?rollout.?workloadUid.orValue('')
         && object.metadata.labels['controller-revision-hash'] == params.?status.?rollout.?revisionHash.orValue('')
-  {{- include "clb.maskPods" (list "statefulset.kubernetes.io/pod-name" "statefulset") | nindent 2 }}
+  {{- include "clb.maskPods" "statefulset.kubernetes.io/pod-name" | nindent 2 }}
 ---
 {{ include "clb.maskHead" (list $ "crashloop-breaker-mask-jobs") }}
   matchConstraints:

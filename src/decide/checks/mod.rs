@@ -3,6 +3,7 @@
 mod bursts;
 pub mod contest;
 mod health;
+mod last_good;
 mod never_starts;
 mod open;
 mod outage;
@@ -39,6 +40,8 @@ const WHILE_CLOSED: &[Check] = &[
     bursts::count,
     health::note_earlier,
     health::follow,
+    last_good::recognise_current,
+    last_good::follow,
     health::forgive,
     bursts::expire,
     outage::note,
@@ -51,6 +54,7 @@ const WHILE_CLOSED: &[Check] = &[
 
 /// A probe can start and be judged in one pass, so each of these asks for its own phase.
 const WHILE_TRIPPED: &[Check] = &[
+    last_good::follow,
     schedule::follow,
     open::note_config,
     signals::note_awaited,

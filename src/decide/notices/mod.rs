@@ -12,6 +12,7 @@ use crate::api::{
     BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Notification, Reason, State, Told,
     Truth,
 };
+use tell::Teller;
 
 const MOST_TRIP_MESSAGES: usize = 3;
 const LIMIT_PERIOD: Duration = Duration::from_hours(1);
@@ -69,20 +70,22 @@ pub fn follow(
         // A breaker that is being deleted has no later chance.
         let may_speak = told.recent.len() < MOST_TRIP_MESSAGES || breaker.is_deleting();
         let window = breaker.spec.rules.trip.window.get();
-        if may_speak && owes_trip(status, &told, &incident, timers) {
-            events = tell::of_trip(status, &mut told, &incident, audience, facts.now);
-        } else if may_speak && owes_hold(status, &told, &incident, breaker, timers) {
-            events = tell::of_hold(status, &mut told, &incident, audience, facts.now);
+        let mut tell =
+            Teller { status, told: &mut told, incident: &incident, breaker, audience, now: facts.now };
+        if may_speak && owes_trip(tell.status, tell.told, &incident, timers) {
+            events = tell.of_trip();
+        } else if may_speak && owes_hold(tell.status, tell.told, &incident, breaker, timers) {
+            events = tell.of_hold();
         } else if let Some(reason) =
-            owed_close(status, &told, &incident, window, timers).filter(|_| may_speak)
+            owed_close(tell.status, tell.told, &incident, window, timers).filter(|_| may_speak)
         {
-            tell::of_close(status, &mut told, &incident, reason, audience, facts.now);
+            tell.of_close(reason);
         }
-        if status.untold_outage().is_some() && tells_of_holds(breaker) {
+        if tell.status.untold_outage().is_some() && tells_of_holds(breaker) {
             if facts.is_outage_told {
-                told.outage = status.held_until;
-            } else if !audience.admins.is_empty() && has_hold_lasted(status, timers) {
-                tell::of_outage(status, &mut told, &incident, audience, facts.now);
+                tell.told.outage = tell.status.held_until;
+            } else if !audience.admins.is_empty() && has_hold_lasted(tell.status, timers) {
+                tell.of_outage();
             }
         }
         if !told.is_of_trouble() && is_over(status, &incident, window, timers) {

@@ -3,10 +3,11 @@
 use super::{Audience, LIMIT_PERIOD, MOST_TRIP_MESSAGES, Recipient};
 use crate::{
     api::{
-        BreakerStatus, ConditionType, Delivery, DeliveryState, Incident, Notification, Reason, Time, Told,
-        Topic,
+        BreakerStatus, ConditionType, CrashLoopBreaker, Delivery, DeliveryState, Incident, Notification,
+        Reason, Time, Told, Topic,
     },
     decide::{
+        advice,
         transition::{Event, EventReason},
         words,
     },
@@ -14,92 +15,112 @@ use crate::{
 
 const KEPT_NOTIFICATIONS: usize = 8;
 
-pub fn of_trip(
-    status: &mut BreakerStatus,
-    told: &mut Told,
-    incident: &Incident,
-    audience: &Audience,
-    now: Time,
-) -> Vec<Event> {
-    let corrects_refusal = told.incident == incident.id && told.tripped;
-    turn_to(incident, told);
-    // A receiver that was not told of the recovery still knows it as tripped.
-    let is_for_all = told.trips == 0 || corrects_refusal || told.held;
-    let deliveries = deliveries(&audience.recipients, |recipient| is_for_all || recipient.wants_recovery);
-    let events = unknown_receivers(&deliveries);
-    told.trips = told.trips.saturating_add(1);
-    told.tripped = true;
-    told.held = false;
-    told.refused = status.scale_down_refused_since().is_some();
-    let notification = Notification {
-        time: status.tripped_at.filter(|_| !corrects_refusal).unwrap_or(now),
-        revision: status.revision.clone(),
-        saved_replicas: status.saved_replicas.unwrap_or_default(),
-        next_probe_at: status.next_probe_at,
-        refusal: status
-            .condition(ConditionType::Ready)
-            .filter(|_| told.refused)
-            .map(|ready| ready.message.clone()),
-        quiet_until: count_towards_limit(told, &deliveries, now),
-        crash: status.last_crash.clone(),
-        deliveries,
-        ..notification(Reason::CrashLooping, told, incident, audience)
-    };
-    post(status, notification);
-    events
+pub struct Teller<'a> {
+    pub status: &'a mut BreakerStatus,
+    pub told: &'a mut Told,
+    pub incident: &'a Incident,
+    pub breaker: &'a CrashLoopBreaker,
+    pub audience: &'a Audience,
+    pub now: Time,
 }
 
-pub fn of_hold(
-    status: &mut BreakerStatus,
-    told: &mut Told,
-    incident: &Incident,
-    audience: &Audience,
-    now: Time,
-) -> Vec<Event> {
-    turn_to(incident, told);
-    let deliveries =
-        deliveries(&audience.recipients, |recipient| told.holds == 0 || recipient.wants_recovery);
-    let events = unknown_receivers(&deliveries);
-    told.holds = told.holds.saturating_add(1);
-    told.held = true;
-    told.tripped = false;
-    told.refused = false;
-    let notification = Notification {
-        quiet_until: count_towards_limit(told, &deliveries, now),
-        deliveries,
-        ..with_hold(status, now, notification(status.reason, told, incident, audience))
-    };
-    post(status, notification);
-    events
-}
+impl Teller<'_> {
+    pub fn of_trip(&mut self) -> Vec<Event> {
+        let is_correction = self.told.incident == self.incident.id && self.told.tripped;
+        turn_to(self.incident, self.told);
+        // A receiver that was not told of the recovery still knows it as tripped.
+        let is_for_all = self.told.trips == 0 || is_correction || self.told.held;
+        let status = &*self.status;
+        self.told.trips = self.told.trips.saturating_add(1);
+        self.told.tripped = true;
+        self.told.held = false;
+        self.told.refused = status.scale_down_refused_since().is_some();
+        let refusal = status.condition(ConditionType::Ready).filter(|_| self.told.refused);
+        let notification = Notification {
+            time: status.tripped_at.filter(|_| !is_correction).unwrap_or(self.now),
+            saved_replicas: status.saved_replicas.unwrap_or_default(),
+            next_probe_at: status.next_probe_at,
+            refusal: refusal.map(|ready| ready.message.clone()),
+            ..self.of_trouble(Reason::CrashLooping)
+        };
+        self.post_trouble(notification, is_for_all)
+    }
 
-pub fn of_outage(
-    status: &mut BreakerStatus,
-    told: &mut Told,
-    incident: &Incident,
-    audience: &Audience,
-    now: Time,
-) {
-    told.outage = status.held_until;
-    let notification = Notification {
-        id: format!("{}-outage-{}", incident.id, now.0),
-        incident: incident.id.clone(),
-        reason: status.reason,
-        failing_since: incident.started_at,
-        deliveries: deliveries(&audience.admins, |_| true),
-        ..Notification::default()
-    };
-    post(status, with_hold(status, now, notification));
-}
+    pub fn of_hold(&mut self) -> Vec<Event> {
+        turn_to(self.incident, self.told);
+        let is_for_all = self.told.holds == 0;
+        self.told.holds = self.told.holds.saturating_add(1);
+        self.told.held = true;
+        self.told.tripped = false;
+        self.told.refused = false;
+        self.post_trouble(self.of_trouble(self.status.reason), is_for_all)
+    }
 
-fn with_hold(status: &BreakerStatus, now: Time, notification: Notification) -> Notification {
-    Notification {
-        time: now,
-        revision: status.revision.clone(),
-        detail: Some(status.message.clone()),
-        crash: status.last_crash.clone().filter(|_| status.cannot_start.is_none()),
-        cannot_start: status.cannot_start.clone(),
-        ..notification
+    pub fn of_outage(&mut self) {
+        self.told.outage = self.status.held_until;
+        let notification = Notification {
+            id: format!("{}-outage-{}", self.incident.id, self.now.0),
+            incident: self.incident.id.clone(),
+            owner: None,
+            deliveries: deliveries(&self.audience.admins, |_| true),
+            ..self.of_trouble(self.status.reason)
+        };
+        post(self.status, notification);
+    }
+
+    pub fn of_close(&mut self, reason: Reason) {
+        let of_trouble = self.status.notifications.last();
+        let notification = Notification {
+            revision: of_trouble.and_then(|trouble| trouble.revision.clone()),
+            saved_replicas: of_trouble.map_or(0, |trouble| trouble.saved_replicas),
+            ends_hold: self.told.held,
+            deliveries: deliveries(&self.audience.recipients, |recipient| recipient.wants_recovery),
+            ..self.notification(reason)
+        };
+        self.told.tripped = false;
+        self.told.held = false;
+        self.told.refused = false;
+        post(self.status, notification);
+    }
+
+    fn of_trouble(&self, reason: Reason) -> Notification {
+        let status = &*self.status;
+        Notification {
+            revision: status.revision.clone(),
+            last_good_revision: status.earlier_good().map(|good| good.revision.clone()),
+            detail: (reason != Reason::CrashLooping).then(|| advice::message_without(status, self.breaker)),
+            crash: status.last_crash.clone().filter(|_| status.cannot_start.is_none()),
+            cannot_start: status.cannot_start.clone(),
+            ..self.notification(reason)
+        }
+    }
+
+    fn notification(&self, reason: Reason) -> Notification {
+        let Told { incident, trips, holds, .. } = &*self.told;
+        let number = match Topic::of(reason) {
+            Topic::Tripped => *trips,
+            Topic::Held => *holds,
+            Topic::Recovered | Topic::Released => trips.saturating_add(*holds),
+        };
+        let repeat = if number > 1 { format!("-{number}") } else { String::new() };
+        Notification {
+            id: format!("{incident}-{}{repeat}", Topic::of(reason).word()),
+            incident: incident.clone(),
+            reason,
+            time: self.now,
+            owner: self.audience.owner.clone(),
+            failing_since: self.incident.started_at,
+            ..Notification::default()
+        }
+    }
+
+    fn post_trouble(&mut self, notification: Notification, is_for_all: bool) -> Vec<Event> {
+        let deliveries =
+            deliveries(&self.audience.recipients, |recipient| is_for_all || recipient.wants_recovery);
+        let events = unknown_receivers(&deliveries);
+        let quiet_until = count_towards_limit(self.told, &deliveries, self.now);
+        post(self.status, Notification { quiet_until, deliveries, ..notification });
+        events
     }
 }
 
@@ -125,47 +146,6 @@ fn unknown_receivers(deliveries: &[Delivery]) -> Vec<Event> {
         message: words::unknown_receiver(&delivery.receiver),
     };
     deliveries.iter().filter(|delivery| delivery.channel.is_none()).map(event).collect()
-}
-
-pub fn of_close(
-    status: &mut BreakerStatus,
-    told: &mut Told,
-    incident: &Incident,
-    reason: Reason,
-    audience: &Audience,
-    now: Time,
-) {
-    let ends_hold = told.held;
-    told.tripped = false;
-    told.held = false;
-    told.refused = false;
-    let of_trip = status.notifications.last();
-    let notification = Notification {
-        time: now,
-        revision: of_trip.and_then(|trip| trip.revision.clone()),
-        saved_replicas: of_trip.map_or(0, |trip| trip.saved_replicas),
-        ends_hold,
-        deliveries: deliveries(&audience.recipients, |recipient| recipient.wants_recovery),
-        ..notification(reason, told, incident, audience)
-    };
-    post(status, notification);
-}
-
-fn notification(reason: Reason, told: &Told, incident: &Incident, audience: &Audience) -> Notification {
-    let number = match Topic::of(reason) {
-        Topic::Tripped => told.trips,
-        Topic::Held => told.holds,
-        Topic::Recovered | Topic::Released => told.trips.saturating_add(told.holds),
-    };
-    let repeat = if number > 1 { format!("-{number}") } else { String::new() };
-    Notification {
-        id: format!("{}-{}{repeat}", told.incident, Topic::of(reason).word()),
-        incident: told.incident.clone(),
-        reason,
-        owner: audience.owner.clone(),
-        failing_since: incident.started_at,
-        ..Notification::default()
-    }
 }
 
 fn deliveries(recipients: &[Recipient], is_for: impl Fn(&Recipient) -> bool) -> Vec<Delivery> {

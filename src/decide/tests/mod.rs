@@ -4,6 +4,7 @@ mod deploys;
 mod held;
 mod in_the_way;
 mod kubelet;
+mod last_good;
 mod messages;
 mod outages;
 mod properties;

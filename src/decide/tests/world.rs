@@ -217,6 +217,38 @@ impl World {
         self.look();
     }
 
+    /// A deploy that first takes every earlier pod away.
+    pub fn recreate(&mut self) {
+        self.unattended(|world| {
+            for mut pod in std::mem::take(&mut world.members.pods) {
+                pod.metadata.deletion_timestamp = Some(serde::de::IgnoredAny);
+                world.tracker.observe(&key(), &pod, Origin::Watched, world.facts.now);
+            }
+            world
+                .members
+                .earlier
+                .iter_mut()
+                .chain(&mut world.members.current)
+                .for_each(|set| set.capacity = 0);
+            world.deploy();
+        });
+    }
+
+    /// As when a policy has removed its idle breaker, and makes another.
+    pub fn lose_status(&mut self) {
+        self.breaker.status = Some(BreakerStatus::default());
+    }
+
+    pub fn restart_operator(&mut self) {
+        self.tracker = Tracker::default();
+    }
+
+    /// Starts every pod, and waits until they are healthy.
+    pub fn serve(&mut self) {
+        (0..self.members.pods.len()).for_each(|index| self.start(index, true));
+        self.pass(121);
+    }
+
     pub fn scale(&mut self, replicas: i32) {
         self.wanted_by_owner = replicas;
         self.set_replicas(replicas);
@@ -307,6 +339,7 @@ impl World {
         }
         Facts {
             crashes,
+            served: self.tracker.served(&key()),
             members: needs.members.then(|| self.members.clone()),
             scaled_objects: needs.surroundings.then(|| Vec::from_iter(self.keda.clone())),
             ..self.facts.clone()

@@ -24,10 +24,7 @@ fn a_client_that_forces_the_replicas_back_starts_no_pod_and_no_write_war() {
         api::get(&app.path())["metadata"]["generation"].as_u64().unwrap() - generation.as_u64().unwrap();
     assert_eq!(changes, 1, "the count stands, and is left to the mask");
     assert_has(text(&app.status()["message"]), &["Someone set its replicas to 2"]);
-    assert_has(
-        &space.kubectl("get deployment bot -o jsonpath={.status.conditions}"),
-        &["rollout restart deployment/bot"],
-    );
+    assert_has(&space.kubectl("get deployment bot -o jsonpath={.status.conditions}"), &["describe clb bot"]);
 
     space.deploy(&Manifest::new("neighbour").fixed()).await_ready(1);
     // The ReplicaSet is deep in its back-off by now, and must still start the probe's pod at once.

@@ -35,7 +35,7 @@ fn trips_and_comes_back(pod_management: &str) {
 
     app.raise(3);
     let refusals = space.path("api/v1", "events?fieldSelector=reason=FailedCreate");
-    until("the mask", || json!(api::list(&refusals)).to_string().contains("rollout restart statefulset/db"));
+    until("the mask", || json!(api::list(&refusals)).to_string().contains("describe clb db"));
     app.raise(2);
     app.mend();
     app.request_probe();

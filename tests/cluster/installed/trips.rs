@@ -22,7 +22,7 @@ fn exit_1_trips_and_describe_tells_the_whole_story() {
     app.await_trip();
     space.kubectl("wait --for=condition=Tripped clb/bot --timeout=0");
     assert_has(&space.kubectl("get clb"), &["TARGET", "SINCE", "Open", "CrashLooping", "3/3"]);
-    let story = ["container app exited with code 1", "fatal: no database", "rollout restart deployment/bot"];
+    let story = ["container app exited with code 1", "fatal: no database", "edit deployment/bot"];
     assert_has(&space.kubectl("describe clb bot"), &story);
     for kind in ["CrashLoopBreaker", "Deployment"] {
         until("the Event", || app.event_reasons(kind).contains(&"CrashLooping".into()));
