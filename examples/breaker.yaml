@@ -6,6 +6,7 @@ metadata:
 spec:
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: billing-bot}
   mode: Enforce
+  badRollout: Hold
   trip:
     burstThreshold: 3
     window: 24h

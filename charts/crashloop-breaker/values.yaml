@@ -29,7 +29,7 @@ policy:
   # The same for StatefulSets, DaemonSets and CronJobs.
   otherKinds:
     mode: Observe
-  # For both, the rest of a breaker's spec: trip, health, probe, response and notify.
+  # For both, the rest of a breaker's spec: badRollout, trip, health, probe, response and notify.
   template: {}
 
 # Never touched. If null: kube-system and the release's namespace.

@@ -64,10 +64,30 @@ impl Mode {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum BadRollout {
+    #[default]
+    Hold,
+    Contain,
+    Rollback,
+    #[serde(untagged)]
+    #[schemars(skip)]
+    Later(LaterWord),
+}
+
+impl BadRollout {
+    pub fn may_contain(self) -> bool {
+        matches!(self, Self::Contain | Self::Rollback)
+    }
+}
+
 // What a breaker's spec and a policy's template have in common.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Rules {
+    /// What to do about a new revision that never worked. Hold treats it like any other loop. Contain stops its
+    /// pods while earlier ones serve. Rollback puts the last good template back.
+    pub bad_rollout: BadRollout,
     /// When the breaker trips.
     pub trip: Trip,
     /// What counts as healthy.
@@ -135,6 +155,12 @@ impl Default for Trip {
 }
 
 impl Trip {
+    /// The least time from the first burst to a trip, and at least one cooldown.
+    pub fn takes(&self) -> std::time::Duration {
+        let cooldowns = self.burst_threshold.saturating_sub(1).max(1).try_into().unwrap_or(u32::MAX);
+        self.burst_cooldown.get().saturating_mul(cooldowns)
+    }
+
     pub fn ignores(&self, container: &str, exit_code: i32) -> bool {
         self.ignore_exit_codes.contains(&exit_code)
             || self.ignore_containers.iter().any(|ignored| ignored == container)

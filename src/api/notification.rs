@@ -16,6 +16,9 @@ pub struct Told {
     pub holds: i32,
     /// The last word was that the breaker has tripped.
     pub tripped: bool,
+    /// That trip was a containment.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub contained: bool,
     /// The last word was that the loop is left running.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub held: bool,
@@ -49,7 +52,7 @@ pub enum Topic {
 impl Topic {
     pub fn of(reason: Reason) -> Self {
         match reason {
-            Reason::CrashLooping => Self::Tripped,
+            Reason::CrashLooping | Reason::Contained => Self::Tripped,
             Reason::Deployed | Reason::ProbeSucceeded | Reason::Recovered => Self::Recovered,
             hold if hold.is_hold() => Self::Held,
             _ => Self::Released,
@@ -78,7 +81,7 @@ pub struct Notification {
     pub id: String,
     /// The incident's id.
     pub incident: String,
-    /// CrashLooping for a trip, or the reason of a hold. Deployed, ProbeSucceeded or Recovered for a recovery.
+    /// CrashLooping, Contained or RolledBack for a trip, or the reason of a hold. Deployed, ProbeSucceeded or Recovered for a recovery.
     /// Any other: it was released.
     pub reason: Reason,
     /// When it happened.
@@ -105,12 +108,12 @@ pub struct Notification {
     /// No further message is sent before then, because the workload trips so often.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quiet_until: Option<Time>,
-    /// For a hold: why the loop is left running, and what to do.
+    /// What the breaker has done or left undone, and why. A plain trip has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
-    /// For a recovery or a release: it ends a hold, not a trip.
+    /// For a recovery or a release: the workload was not at zero.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub ends_hold: bool,
+    pub kept_replicas: bool,
     /// The crash to report, kept until no delivery is pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub crash: Option<LastCrash>,

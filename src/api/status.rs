@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CannotStart, KedaPause, LastCrash, LastGood, LaterWord, Notification, ProbeStatus, Raise, ResponseStatus,
-    ScaleDown, TargetKind, Time, Told,
+    CannotStart, Containment, KedaPause, LastCrash, LastGood, LaterWord, Notification, ProbeStatus, Raise,
+    ResponseStatus, ScaleDown, TargetKind, Time, Told,
 };
 
 /// What the breaker has seen and done.
@@ -73,9 +73,12 @@ pub struct BreakerStatus {
     /// The crash behind the latest burst, trip or failed probe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_crash: Option<LastCrash>,
-    /// The pod behind a NeverStarts hold.
+    /// The pod that cannot start, behind a NeverStarts hold or a containment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_start: Option<CannotStart>,
+    /// Present while only the bad revision is stopped, and the workload itself is left as it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub containment: Option<Containment>,
     /// The probes of this trip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<ProbeStatus>,
@@ -125,7 +128,11 @@ impl BreakerStatus {
 
     pub fn has_undo(&self) -> bool {
         let owes_replicas = self.saved_replicas.is_some() && !self.awaits_successor();
-        self.is_tripped() || owes_replicas || !self.keda.is_empty() || self.response.is_some()
+        self.is_tripped()
+            || owes_replicas
+            || self.containment.is_some()
+            || !self.keda.is_empty()
+            || self.response.is_some()
     }
 
     /// The workload was deleted while tripped, and one of the same name may come at zero.
@@ -239,6 +246,7 @@ pub enum Reason {
     RollingOut,
     NeverStarts,
     ReportOnly,
+    Contained,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),

@@ -11,7 +11,7 @@ use super::{
     output::{self, Format},
 };
 use crate::{
-    api::{BreakerSpec, Mode, Rules, TargetRef, Template},
+    api::{BadRollout, BreakerSpec, Mode, Rules, TargetRef, Template},
     model::Pod,
     rehearsal::{Change, Rehearsal},
 };
@@ -140,6 +140,9 @@ fn read_spec(path: &Path) -> anyhow::Result<BreakerSpec> {
     let rules: Rules =
         serde_path_to_error::deserialize(serde_ignored::Deserializer::new(spec, &mut note_unknown))?;
     unknown.map_or(Ok(()), |field| Err(anyhow!("{field} is not a field of the spec")))?;
+    if let BadRollout::Later(word) = rules.bad_rollout {
+        bail!("badRollout: {word:?} is not Hold, Contain or Rollback");
+    }
     rules.trip.validate()?;
     Ok(Template { mode, rules }.for_target(TargetRef::default()))
 }

@@ -36,7 +36,8 @@ impl<'a> Situation<'a> {
 }
 
 pub fn remedies(breaker: &CrashLoopBreaker, situation: &Situation) -> Vec<Remedy> {
-    let is_stopped = matches!(situation.reason, Reason::CrashLooping | Reason::ProbeFailed);
+    let is_stopped =
+        matches!(situation.reason, Reason::CrashLooping | Reason::ProbeFailed | Reason::Contained);
     // An outage is no one workload's to mend.
     let is_held = situation.reason.is_hold() && situation.reason != Reason::WidespreadFailure;
     if !is_stopped && !is_held {

@@ -68,7 +68,9 @@ pub fn plan(
         phase => phase == Phase::Launching,
     };
     let mut effects = Vec::new();
-    let pause = keda::plan_pause(status, facts.scaled_objects.as_deref().unwrap_or_default(), is_moving);
+    let is_whole = status.containment.is_none();
+    let scaled_objects = facts.scaled_objects.as_deref().filter(|_| is_whole).unwrap_or_default();
+    let pause = keda::plan_pause(status, scaled_objects, is_moving);
     effects.extend(pause.map(Effect::PauseKeda));
     effects.extend(scaling);
     effects.extend(transitions.iter().flat_map(Transition::pods_to_delete).cloned().map(Effect::DeletePod));
@@ -76,7 +78,7 @@ pub fn plan(
         effects.push(Effect::RestoreKeda);
     }
     let has_callers = facts.workload.as_ref().is_some_and(|workload| workload.schedule.is_none());
-    if status.is_tripped() && has_callers && breaker.spec.rules.response.enabled {
+    if status.is_tripped() && is_whole && has_callers && breaker.spec.rules.response.enabled {
         status.response.get_or_insert_default();
     }
     effects.push(Effect::StandIn {
@@ -91,7 +93,11 @@ fn scaling(status: &BreakerStatus, workload: &Workload, facts: &Facts) -> Option
     let is_own = |count| Some(workload.capacity) == count && workload.capacity_manager.is_none();
     let scale_up = |count| Effect::Scale(Scale::Up(count));
     match Phase::of(status) {
-        Phase::Launching | Phase::Restoring if workload.schedule.is_some() => Some(Effect::Wake),
+        Phase::Launching | Phase::Restoring
+            if workload.schedule.is_some() || status.containment.is_some() =>
+        {
+            Some(Effect::Wake)
+        }
         // A scale-down that has not asked whether a pod serves is not made.
         Phase::Open if facts.members.is_some() && is_scaling_down(status, workload) => {
             Some(Effect::Scale(Scale::Down))

@@ -48,7 +48,6 @@ use crate::{
 };
 use checks::Check;
 use evidence::Evidence;
-use phase::Phase;
 use timers::Timers;
 
 /// What was read for one decision. `Needs` says which of the optional facts to read.
@@ -70,6 +69,8 @@ pub struct Facts {
     pub dependencies: Option<Vec<Dependency>>,
     /// The reads that were refused. Their facts are absent.
     pub refusals: Vec<Refusal>,
+    /// A mask for its kind is known to be installed.
+    pub has_mask: bool,
     /// RBAC would refuse to stop the workload.
     pub lacks_right: bool,
     pub onsets: Vec<Onset>,
@@ -116,8 +117,9 @@ impl Decision {
 
     /// There is something to report or to do, bursts aside.
     pub fn finds_pods_stuck(&self) -> bool {
-        self.status.cannot_start.is_some()
-            || self.effects.iter().any(|effect| matches!(effect, Effect::DeletePod(_)))
+        self.transitions
+            .iter()
+            .any(|transition| matches!(transition, Transition::Block(_) | Transition::ReplacePods(_)))
     }
 
     pub fn attach_log(&mut self, log_tail: &str) {
@@ -170,7 +172,7 @@ impl Pass<'_> {
     fn guard(&mut self, workload: &Workload) {
         self.run(checks::FIRST, workload);
         if self.facts.members.is_some() {
-            self.run(checks::of(Phase::of(&self.status), workload), workload);
+            self.run(checks::of(&self.status, workload), workload);
         } else {
             self.timers.wake_at_once();
         }

@@ -13,6 +13,8 @@ pub struct Needs {
     pub members: bool,
     /// What else starts or scales the workload: its configuration, dependencies and ScaledObjects.
     pub surroundings: bool,
+    /// Whether a mask is installed.
+    pub mask: bool,
     /// Whether the operator may stop the workload.
     pub right: bool,
 }
@@ -48,6 +50,10 @@ impl Needs {
             && status.bursts.len() + crashes.len() >= breaker.spec.rules.trip.burst_threshold;
         Self {
             members: true,
+            mask: enforces
+                && breaker.spec.rules.bad_rollout.may_contain()
+                && !status.is_tripped()
+                && !status.was_healthy,
             surroundings: may_trip || status.is_tripped(),
             right: may_trip
                 || (enforces && !status.is_tripped() && (status.since.is_none() || is_refused(&status))),

@@ -8,7 +8,7 @@ pub enum Phase {
     Watching,
     /// Closed with enough bursts to trip, and a reason not to.
     Held,
-    /// Closed, and the replicas are not back yet.
+    /// Closed, and the replicas or a contained revision's pods are not back yet.
     Restoring,
     Open,
     /// HalfOpen, and the workload is not scaled up yet.
@@ -19,7 +19,9 @@ pub enum Phase {
 impl Phase {
     pub fn of(status: &BreakerStatus) -> Self {
         match status.state {
-            State::Closed if status.saved_replicas.is_some() => Self::Restoring,
+            State::Closed if status.saved_replicas.is_some() || status.containment.is_some() => {
+                Self::Restoring
+            }
             State::Closed if status.reason.is_hold() => Self::Held,
             State::Closed => Self::Watching,
             State::Open => Self::Open,

@@ -10,6 +10,7 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Serving {
     pub pod: String,
+    pub revision: String,
     pub how: How,
 }
 
@@ -32,6 +33,19 @@ impl Evidence<'_> {
             .filter(|serving| !self.rules.trip.strict || matches!(serving.how, How::Ready))
     }
 
+    pub fn current_revision_serves(&self) -> bool {
+        self.serving().any(|serving| self.is_current(&serving.revision))
+    }
+
+    pub fn earlier_revision_serves(&self) -> bool {
+        self.serving().any(|serving| !self.is_current(&serving.revision))
+    }
+
+    /// A pod runs and has not crashed, so it may yet serve.
+    pub fn is_starting(&self, pod: &Pod) -> bool {
+        !pod.is_leaving() && pod.containers().any(Container::is_running) && !self.is_looping(pod)
+    }
+
     pub fn serves(&self, pod: &Pod) -> bool {
         self.serving().any(|serving| serving.pod == pod.metadata.name)
     }
@@ -39,13 +53,21 @@ impl Evidence<'_> {
     pub fn serving_unless_strict(&self) -> impl Iterator<Item = Serving> {
         let staying = self.pods().filter(|pod| !pod.is_leaving());
         let present = staying.filter_map(|pod| {
-            Some(Serving { how: self.how_it_serves(pod)?, pod: pod.metadata.name.clone() })
+            Some(Serving {
+                how: self.how_it_serves(pod)?,
+                pod: pod.metadata.name.clone(),
+                revision: pod.revision.clone(),
+            })
         });
         // A pod that is evicted after doing work is like one that is killed and restarted.
         let lost = self.facts.crashes.iter().filter(|crash| crash.live && crash.is_of_whole_pod());
         present.chain(lost.filter_map(|crash| {
             let (run, _) = crash.runs.first()?;
-            Some(Serving { how: How::Worked(run.work(self.rules)?), pod: crash.report.pod.clone() })
+            Some(Serving {
+                how: How::Worked(run.work(self.rules)?),
+                pod: crash.report.pod.clone(),
+                revision: crash.revision.clone(),
+            })
         }))
     }
 

@@ -37,6 +37,12 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
             _ => {}
         }
     }
+    let has_removed_pods =
+        effects.iter().zip(outcomes).any(|done| matches!(done, (Effect::DeletePod(_), Outcome::Done)));
+    if let Some(containment) = status.containment.as_mut().filter(|_| has_removed_pods) {
+        containment.removals = containment.removals.saturating_add(1);
+    }
+    status.containment.take_if(|_| facts.workload.is_none());
     if facts.workload.is_some() {
         settle_scaling(status, scaled, facts);
     } else if status.saved_replicas.is_some()
@@ -71,9 +77,13 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
 fn settle_scaling(status: &mut BreakerStatus, outcome: Option<&Outcome>, facts: &Facts) {
     let is_done = outcome.is_none_or(|outcome| *outcome == Outcome::Done);
     match status.state {
-        State::Closed if is_done => status.saved_replicas = None,
+        State::Closed if is_done => {
+            status.saved_replicas = None;
+            status.containment = None;
+        }
         State::HalfOpen if is_done => status.probe.get_or_insert_default().launched = true,
         State::Closed | State::HalfOpen => {}
+        State::Open if status.containment.is_some() => {}
         State::Open => {
             let down = status.scale_down.get_or_insert_default();
             let was_at_zero = facts.workload.as_ref().is_some_and(|workload| workload.capacity == 0);
@@ -101,6 +111,7 @@ fn give_up_if_deleted(
     }
     let message = words::abandoned(status, breaker);
     status.saved_replicas = None;
+    status.containment = None;
     status.keda.clear();
     status.response = None;
     Some(Event { warning: true, reason: EventReason::Abandoned, message })

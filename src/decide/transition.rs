@@ -55,6 +55,12 @@ pub enum Transition {
         crash: LastCrash,
         strictly: bool,
     },
+    /// Stop only the current revision. With no crash, it is for pods that cannot start.
+    Contain(Option<LastCrash>),
+    /// Its pods are gone.
+    NoteContained,
+    /// Since when no earlier pod has served beside it.
+    NoteUnserved(Option<Time>),
     GiveBack(Reprieve),
     /// When the next probe is due.
     Schedule(Option<Time>),
@@ -95,7 +101,13 @@ impl Transition {
     }
 
     pub fn records_crash(&self) -> bool {
-        matches!(self, Self::Count { .. } | Self::Trip { .. } | Self::Reopen(ProbeFailure::Crashed(_)))
+        matches!(
+            self,
+            Self::Count { .. }
+                | Self::Trip { .. }
+                | Self::Contain(Some(_))
+                | Self::Reopen(ProbeFailure::Crashed(_))
+        )
     }
 
     pub fn pods_to_delete(&self) -> &[PodVersion] {
@@ -159,6 +171,10 @@ pub enum Reprieve {
     Serving(Serving),
     /// It would not have tripped under the spec as it is now.
     SpecChanged,
+    /// A contained revision's pods keep coming back.
+    MaskFails,
+    /// The pods that a containment was there for are gone, and it cannot become a trip.
+    NothingServes,
     Unstoppable(Unstoppable),
 }
 

@@ -21,7 +21,11 @@ fn either<'a>(breaker: &CrashLoopBreaker, of_replicas: &'a str, of_runs: &'a str
 }
 
 pub fn probe_succeeded(breaker: &CrashLoopBreaker) -> String {
-    let of_replicas = "The probe's pod stayed healthy, so the workload gets its replicas back.";
+    let is_contained = breaker.status.as_ref().is_some_and(|status| status.containment.is_some());
+    let of_replicas = match is_contained {
+        true => "The probe's pod stayed healthy, so the rollout goes on.",
+        false => "The probe's pod stayed healthy, so the workload gets its replicas back.",
+    };
     either(breaker, of_replicas, "A Job has succeeded, so it runs on its schedule again.").into()
 }
 
@@ -99,7 +103,7 @@ pub fn never_starts(pod: &CannotStart) -> String {
     format!("{pod}. {step}. Nothing is stopped, since it starts the moment the cause is gone.")
 }
 
-fn serves(Serving { pod, how }: &Serving) -> String {
+fn serves(Serving { pod, how, .. }: &Serving) -> String {
     match how {
         How::Ready => format!("pod {pod} is Ready"),
         How::MainIsUp { container, .. } => format!("in pod {pod} the main container {container} stays up"),
@@ -121,6 +125,10 @@ pub fn given_back(reprieve: &Reprieve) -> String {
             format!("It is given back although it still restarts, because {}.", serves(serving))
         }
         Reprieve::Unstoppable(cause) => format!("It is given back, because {}.", unstoppable(*cause)),
+        Reprieve::MaskFails => "It is no longer contained, because the mask lets its pods come back.".into(),
+        Reprieve::NothingServes => {
+            "It is no longer contained, because no earlier pod serves any more.".into()
+        }
         Reprieve::SpecChanged => {
             "It is given back, because it would not have tripped under the spec as it is now.".into()
         }
@@ -129,6 +137,35 @@ pub fn given_back(reprieve: &Reprieve) -> String {
 
 /// The message of an Open breaker. It changes as the scale-down goes through, or does not.
 pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String> {
+    let done =
+        if status.reason == Reason::Contained { contained(status)? } else { stopped(status, breaker)? };
+    let awaited = status.probe.as_ref().map(|probe| probe.waits_for.join(" or ")).unwrap_or_default();
+    let awaited = match awaited.is_empty() || !breaker.spec.rules.probe.enabled {
+        true => String::new(),
+        false => format!(" It may be waiting for Service {awaited} to get a ready endpoint."),
+    };
+    Some(format!("{done}{awaited}{}", advice::for_status(breaker, &Situation::of_status(status))))
+}
+
+/// Why a revision is bad.
+pub fn failure(status: &BreakerStatus) -> Option<String> {
+    let of_crash = || Some(format!("Crash-looping: {}", status.last_crash.as_ref()?));
+    status.cannot_start.as_ref().map(ToString::to_string).or_else(of_crash)
+}
+
+fn contained(status: &BreakerStatus) -> Option<String> {
+    let containment = status.containment.as_ref()?;
+    let of_probe = status.probe.as_ref().and_then(|probe| probe.last_failure.as_ref());
+    let cause = of_probe.map(|why| format!("The probe failed: {why}")).or_else(|| failure(status))?;
+    let revision = status.revision.as_deref().unwrap_or_default();
+    let stopped = if containment.is_complete { "are stopped" } else { "are to be stopped" };
+    let earlier = containment.unserved_since.map_or("The earlier pods keep serving".into(), |since| {
+        format!("No earlier pod has served since {since}")
+    });
+    Some(format!("{cause}. The pods of revision {revision} {stopped}. {earlier}. Any deploy ends that."))
+}
+
+fn stopped(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String> {
     let (cause, done) = match status.reason {
         Reason::CrashLooping => (
             format!("Crash-looping: {}", status.last_crash.as_ref()?),
@@ -163,13 +200,7 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
         ),
         _ => done,
     };
-    let awaited = status.probe.as_ref().map(|probe| probe.waits_for.join(" or ")).unwrap_or_default();
-    let awaited = match awaited.is_empty() || !breaker.spec.rules.probe.enabled {
-        true => String::new(),
-        false => format!(" It may be waiting for Service {awaited} to get a ready endpoint."),
-    };
-    let advice = advice::for_status(breaker, &Situation::of_status(status));
-    Some(format!("{cause}. {action}.{awaited} Any deploy brings it back.{advice}"))
+    Some(format!("{cause}. {action}. Any deploy brings it back."))
 }
 
 pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {

@@ -76,8 +76,6 @@ impl Blockage {
 
     /// When it has lasted as long as a trip would take.
     pub fn lasting_from(&self, trip: &Trip) -> Time {
-        let cooldowns = trip.burst_threshold.saturating_sub(1).max(1).try_into().unwrap_or(u32::MAX);
-        let trip_takes = trip.burst_cooldown.get().saturating_mul(cooldowns);
-        self.worth_a_look_from().max(self.report.since + trip_takes)
+        self.worth_a_look_from().max(self.report.since + trip.takes())
     }
 }

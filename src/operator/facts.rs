@@ -69,6 +69,9 @@ impl Operator {
         let config_hash = unless_refused(config_hash, &mut refusals)?;
         let dependencies = unless_refused(dependencies, &mut refusals)?;
 
+        let has_mask =
+            OptionFuture::from(needs.mask.then(|| target::has_mask(&self.cluster, key.kind))).await;
+        let has_mask = unless_refused(has_mask, &mut refusals)?.unwrap_or(false);
         let unexplained =
             members.as_ref().and_then(|members| Needs::pod_to_explain(breaker, members, Time::now()));
         let warning =
@@ -92,6 +95,7 @@ impl Operator {
         Ok(Facts {
             members,
             refusals,
+            has_mask,
             lacks_right,
             ready_clock,
             crashes: crashes.to_vec(),

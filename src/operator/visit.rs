@@ -119,7 +119,7 @@ impl Actor for Visit<'_> {
         metrics.bursts.inc_by(decision.new_bursts() as u64);
         for transition in &decision.transitions {
             match transition {
-                Transition::Trip { .. } => metrics.trips.inc(),
+                Transition::Trip { .. } | Transition::Contain(_) if !self.was_tripped => metrics.trips.inc(),
                 Transition::Reopen(_) => metrics.probes.with_label_values(&["failed"]).inc(),
                 Transition::Succeed { .. } => metrics.probes.with_label_values(&["succeeded"]).inc(),
                 _ => {}

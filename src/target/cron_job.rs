@@ -5,20 +5,19 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Claim, Target, selected_pods, url, wake};
+use super::{Claim, Target, has_mask, selected_pods, url, wake};
 use crate::{
     api::{Relation, Requirement, Selector, TargetKind, Time, digest},
     cluster::{
-        Cluster, Optional, Result,
-        kinds::{CRON_JOBS, Kind, MASK_BINDINGS},
+        Cluster, Result,
+        kinds::{CRON_JOBS, Kind},
     },
     model::{
-        self, FailedRun, Key, Members, Meta, Pod, PodCondition, PodSpec, PodTemplate, Revision, Schedule,
+        FailedRun, Key, Members, Meta, Pod, PodCondition, PodSpec, PodTemplate, Revision, Schedule,
         Unstoppable, Workload, one_line,
     },
 };
 
-const MASK: &str = "crashloop-breaker-mask-jobs";
 /// Jobs whose pods cannot start pile up, one for each scheduled time.
 const MOST_JOBS_READ: usize = 40;
 
@@ -88,6 +87,7 @@ fn template(mut job: Value) -> PodTemplate {
 
 impl Target for CronJob {
     const RESOURCE: Kind = CRON_JOBS;
+    const MASK: Option<&str> = Some("crashloop-breaker-mask-jobs");
     const IS_SCALED: bool = false;
     type Object = Object;
 
@@ -104,13 +104,12 @@ impl Target for CronJob {
     async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
         let has_jobs = workload.selector.match_expressions.iter().any(|of_jobs| !of_jobs.values.is_empty());
         let pods = if has_jobs { selected_pods(cluster, workload).await? } else { Vec::new() };
-        let mask =
-            cluster.get::<model::Object>(&MASK_BINDINGS.all().child(MASK).metadata()).await.optional()?;
+        let is_masked = has_mask(cluster, TargetKind::CronJob).await?;
         let hash = &workload.template.hash;
         Ok(Members {
             current: Some(Revision { id: hash.clone(), template_hash: hash.clone(), ..Revision::default() }),
             pods,
-            unstoppable: mask.is_none().then_some(Unstoppable::NoMask),
+            unstoppable: (!is_masked).then_some(Unstoppable::NoMask),
             ..Members::default()
         })
     }

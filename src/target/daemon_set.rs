@@ -63,6 +63,7 @@ impl From<Object> for Workload {
 
 impl Target for DaemonSet {
     const RESOURCE: Kind = DAEMON_SETS;
+    const MASK: Option<&str> = None;
     const IS_SCALED: bool = false;
     type Object = Object;
 

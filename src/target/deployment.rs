@@ -109,6 +109,7 @@ impl From<Object> for Revision {
 
 impl Target for Deployment {
     const RESOURCE: Kind = DEPLOYMENTS;
+    const MASK: Option<&str> = Some("crashloop-breaker-mask");
     const IS_SCALED: bool = true;
     type Object = Object;
 

@@ -14,9 +14,9 @@ use crate::{
     api::TargetKind,
     cluster::{
         Cluster, Optional, Result,
-        kinds::{Kind, PODS, Url},
+        kinds::{Kind, MASK_BINDINGS, PODS, Url},
     },
-    model::{Key, Members, Pod, PodVersion, Workload},
+    model::{Key, Members, Object, Pod, PodVersion, Workload},
 };
 
 /// Whose pod this is, going by names. Whether that workload really owns it takes a live read.
@@ -28,6 +28,8 @@ pub struct Claim {
 /// What a kind has to tell.
 trait Target {
     const RESOURCE: Kind;
+    /// The name of the admission policy that refuses its pods or runs.
+    const MASK: Option<&str>;
     /// A trip needs the right to its `/scale`.
     const IS_SCALED: bool;
     /// Its controller can wait for ever on a broken pod of an outdated revision.
@@ -84,6 +86,11 @@ pub fn blank(kind: TargetKind) -> Workload {
 /// Asked before a trip, so that a missing right changes nothing.
 pub async fn check_right(cluster: &Cluster, key: &Key) -> Result<()> {
     if with_target!(key.kind, T => T::IS_SCALED) { scale::check_right(cluster, key).await } else { Ok(()) }
+}
+
+pub async fn has_mask(cluster: &Cluster, kind: TargetKind) -> Result<bool> {
+    let Some(name) = with_target!(kind, T => T::MASK) else { return Ok(false) };
+    Ok(cluster.get::<Object>(&MASK_BINDINGS.all().child(name).metadata()).await.optional()?.is_some())
 }
 
 fn url(key: &Key) -> Url {

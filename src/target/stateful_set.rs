@@ -93,6 +93,7 @@ impl From<Object> for Workload {
 
 impl Target for StatefulSet {
     const RESOURCE: Kind = STATEFUL_SETS;
+    const MASK: Option<&str> = Some("crashloop-breaker-mask-statefulsets");
     const IS_SCALED: bool = true;
     const CAN_BLOCK_ITS_FIX: bool = true;
     type Object = Object;

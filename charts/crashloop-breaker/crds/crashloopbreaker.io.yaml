@@ -51,6 +51,16 @@ spec:
           spec:
             description: What to guard, and how.
             properties:
+              badRollout:
+                default: Hold
+                description: |-
+                  What to do about a new revision that never worked. Hold treats it like any other loop. Contain stops its
+                  pods while earlier ones serve. Rollback puts the last good template back.
+                enum:
+                - Hold
+                - Contain
+                - Rollback
+                type: string
               health:
                 default:
                   forgiveAfter: 1h
@@ -369,7 +379,7 @@ spec:
                   type: string
                 type: array
               cannotStart:
-                description: The pod behind a NeverStarts hold.
+                description: The pod that cannot start, behind a NeverStarts hold or a containment.
                 nullable: true
                 properties:
                   container:
@@ -439,6 +449,34 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              containment:
+                description: >-
+                  Present while only the bad revision is stopped, and the workload itself is left
+                  as it is.
+                nullable: true
+                properties:
+                  isComplete:
+                    default: false
+                    description: None of the bad revision's pods is left.
+                    type: boolean
+                  removals:
+                    default: 0
+                    description: >-
+                      How often they have been since the breaker opened. They come back if the mask
+                      does not hold.
+                    format: int32
+                    type: integer
+                  removedAt:
+                    description: When its pods were last deleted.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  unservedSince:
+                    description: Since when no pod of an earlier revision has served.
+                    format: date-time
+                    nullable: true
+                    type: string
+                type: object
               deployedAt:
                 description: When the breaker last saw a deploy. A CronJob's earlier Jobs do not count.
                 format: date-time
@@ -492,6 +530,7 @@ spec:
                     - RollingOut
                     - NeverStarts
                     - ReportOnly
+                    - Contained
                     nullable: true
                     type: string
                   id:
@@ -749,12 +788,9 @@ spec:
                         type: object
                       type: array
                     detail:
-                      description: "For a hold: why the loop is left running, and what to do."
+                      description: What the breaker has done or left undone, and why. A plain trip has none.
                       nullable: true
                       type: string
-                    endsHold:
-                      description: "For a recovery or a release: it ends a hold, not a trip."
-                      type: boolean
                     failingSince:
                       description: When the workload began to fail.
                       format: date-time
@@ -765,6 +801,9 @@ spec:
                     incident:
                       description: The incident's id.
                       type: string
+                    keptReplicas:
+                      description: "For a recovery or a release: the workload was not at zero."
+                      type: boolean
                     lastGoodRevision:
                       description: The earlier revision that is known to have served.
                       nullable: true
@@ -785,7 +824,7 @@ spec:
                       type: string
                     reason:
                       description: |-
-                        CrashLooping for a trip, or the reason of a hold. Deployed, ProbeSucceeded or Recovered for a recovery.
+                        CrashLooping, Contained or RolledBack for a trip, or the reason of a hold. Deployed, ProbeSucceeded or Recovered for a recovery.
                         Any other: it was released.
                       enum:
                       - Watching
@@ -807,6 +846,7 @@ spec:
                       - RollingOut
                       - NeverStarts
                       - ReportOnly
+                      - Contained
                       type: string
                     refusal:
                       description: The API server's words, if it refused the scale-down.
@@ -957,6 +997,7 @@ spec:
                 - RollingOut
                 - NeverStarts
                 - ReportOnly
+                - Contained
                 type: string
               response:
                 description: The stand-in, from the trip until the workload serves again.
@@ -1075,6 +1116,9 @@ spec:
                 description: What the owner was last told.
                 nullable: true
                 properties:
+                  contained:
+                    description: That trip was a containment.
+                    type: boolean
                   held:
                     description: The last word was that the loop is left running.
                     type: boolean
@@ -1286,6 +1330,16 @@ spec:
               template:
                 description: The spec of the breakers to make, without targetRef.
                 properties:
+                  badRollout:
+                    default: Hold
+                    description: |-
+                      What to do about a new revision that never worked. Hold treats it like any other loop. Contain stops its
+                      pods while earlier ones serve. Rollback puts the last good template back.
+                    enum:
+                    - Hold
+                    - Contain
+                    - Rollback
+                    type: string
                   health:
                     default:
                       forgiveAfter: 1h

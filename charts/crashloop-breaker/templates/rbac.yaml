@@ -13,7 +13,10 @@ rules:
   - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
   - {apiGroups: [batch], resources: [cronjobs], verbs: [get, list, watch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicybindings], resourceNames: [crashloop-breaker-mask-jobs], verbs: [get]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicybindings]
+    resourceNames: [crashloop-breaker-mask, crashloop-breaker-mask-statefulsets, crashloop-breaker-mask-jobs]
+    verbs: [get]
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods, configmaps], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]}

@@ -1,5 +1,6 @@
 //! Writes a transition into the status. Whether it should happen is for the checks to say.
 
+mod bad_rollout;
 mod counting;
 mod probes;
 mod tripped;
@@ -53,6 +54,9 @@ pub fn apply(
         Transition::Block(pod) => edit.block(pod),
         Transition::Unblock => edit.unblock(),
         Transition::Trip { crash, strictly } => edit.trip(crash, *strictly),
+        Transition::Contain(crash) => edit.contain(crash.as_ref()),
+        Transition::NoteContained => edit.containment().is_complete = true,
+        Transition::NoteUnserved(since) => edit.containment().unserved_since = *since,
         Transition::GiveBack(reprieve) => {
             edit.close(Reason::Released, words::given_back(reprieve));
             edit.set_health(Health::Unknown);
@@ -63,7 +67,8 @@ pub fn apply(
         Transition::NoteRaise(raise) => edit.note_raise(*raise),
         Transition::ScaleBack => edit.scale_back(),
         Transition::EndContest => edit.end_contest(),
-        Transition::RemovePods(_) | Transition::ReplacePods(_) => {}
+        Transition::RemovePods(_) => edit.note_removal(),
+        Transition::ReplacePods(_) => {}
         Transition::Probe(cause) => edit.start_probe(cause),
         Transition::Grow => edit.grow(),
         Transition::Relaunch => edit.relaunch(),
@@ -102,7 +107,9 @@ impl Edit<'_> {
         self.status.state = state;
         self.status.reason = reason;
         self.status.message = message;
-        self.status.cannot_start.take_if(|_| reason != Reason::NeverStarts);
+        self.status
+            .cannot_start
+            .take_if(|_| !matches!(reason, Reason::NeverStarts | Reason::Contained | Reason::Probing));
         let is_calm = state == State::Closed && !reason.is_hold();
         if let Some(incident) =
             self.status.incident.as_mut().filter(|known| is_calm && known.closed_at.is_none())
@@ -170,6 +177,7 @@ impl Edit<'_> {
             self.status.last_good = good.map(|good| LastGood { served_until: self.now, ..good });
         }
         self.close(Reason::Deployed, words::DEPLOYED.into());
+        self.status.containment = None;
         self.status.deployed_at = Some(self.now);
         self.status.last_crash = None;
         self.status.revision = None;

@@ -67,8 +67,9 @@ impl Edit<'_> {
         self.probe().failures = self.probe().failures.saturating_add(1);
         if let ProbeFailure::Crashed(crash) = failure {
             self.record_crash(&LastCrash { time: self.now, ..crash.clone() });
+            self.status.cannot_start = None;
         }
         self.probe().last_failure = Some(words::probe_failure(self.rules, failure));
-        self.open(Reason::ProbeFailed);
+        if self.status.containment.is_some() { self.open_contained() } else { self.open(Reason::ProbeFailed) }
     }
 }

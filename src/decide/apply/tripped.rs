@@ -11,6 +11,7 @@ impl Edit<'_> {
         self.status.tripped_strictly = strictly;
         self.record_crash(crash);
         self.status.saved_replicas = Some(self.capacity());
+        self.status.containment = None;
         self.begin_trip();
         self.open(Reason::CrashLooping);
     }

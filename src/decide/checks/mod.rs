@@ -1,6 +1,8 @@
 //! The rules, as ordered lists of checks. A check reads the evidence, and may set a timer.
 
+mod bad_rollout;
 mod bursts;
+mod contained;
 pub mod contest;
 mod health;
 mod last_good;
@@ -21,7 +23,7 @@ pub use outage::{Onset, OutageRule};
 pub use rollout::is_deploy;
 
 use super::{Transition, evidence::Evidence, phase::Phase, timers::Timers};
-use crate::model::Workload;
+use crate::{api::BreakerStatus, model::Workload};
 
 pub type Check = fn(&Evidence, &mut Timers) -> Option<Transition>;
 
@@ -47,9 +49,11 @@ const WHILE_CLOSED: &[Check] = &[
     outage::note,
     trip::note_serving,
     never_starts::begin,
+    bad_rollout::stop,
     trip::trip_or_hold,
     pods::replace_those_that_block_a_fix,
     signals::note_awaited,
+    contained::remove_pods,
 ];
 
 /// A probe can start and be judged in one pass, so each of these asks for its own phase.
@@ -64,6 +68,18 @@ const WHILE_TRIPPED: &[Check] = &[
     probe::judge,
     size::grow,
     pods::remove_leftovers,
+];
+
+const WHILE_CONTAINED: &[Check] = &[
+    last_good::follow,
+    schedule::follow,
+    open::note_config,
+    signals::note_awaited,
+    contained::follow_earlier_pods,
+    contained::try_again,
+    probe::judge,
+    contained::end_if_nothing_serves,
+    contained::remove_pods,
 ];
 
 const RUNS_WHILE_CLOSED: &[Check] = &[
@@ -81,12 +97,12 @@ const RUNS_WHILE_CLOSED: &[Check] = &[
 const RUNS_WHILE_TRIPPED: &[Check] =
     &[schedule::follow, open::note_config, signals::note_awaited, open::keep, runs::judge];
 
-pub fn of(phase: Phase, workload: &Workload) -> &'static [Check] {
-    let is_closed = matches!(phase, Phase::Watching | Phase::Held | Phase::Restoring);
-    match (workload.schedule, is_closed) {
-        (None, true) => WHILE_CLOSED,
-        (None, false) => WHILE_TRIPPED,
-        (Some(_), true) => RUNS_WHILE_CLOSED,
-        (Some(_), false) => RUNS_WHILE_TRIPPED,
+pub fn of(status: &BreakerStatus, workload: &Workload) -> &'static [Check] {
+    match (workload.schedule, status.is_tripped()) {
+        (None, false) => WHILE_CLOSED,
+        (None, true) if status.containment.is_some() => WHILE_CONTAINED,
+        (None, true) => WHILE_TRIPPED,
+        (Some(_), false) => RUNS_WHILE_CLOSED,
+        (Some(_), true) => RUNS_WHILE_TRIPPED,
     }
 }

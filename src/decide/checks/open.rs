@@ -32,7 +32,7 @@ pub fn keep(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     }
 }
 
-fn probe_cause(evidence: &Evidence, timers: &mut Timers) -> Option<ProbeCause> {
+pub fn probe_cause(evidence: &Evidence, timers: &mut Timers) -> Option<ProbeCause> {
     // Pods left over from before the scale-down would be mistaken for the probe's.
     if evidence.workload.capacity == 0 && !evidence.is_scheduled() && evidence.current_pods().next().is_some()
     {

@@ -47,6 +47,14 @@ pub fn note(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     (until != status.held_until).then_some(Transition::NoteOutage(until))
 }
 
+/// For a failure that the status does not record as an onset.
+pub fn holds(evidence: &Evidence, onset: Time) -> bool {
+    let rule = evidence.facts.outage;
+    rule.workloads > 0
+        && failing_together(evidence, onset) >= rule.workloads
+        && evidence.now < onset + rule.hold_for
+}
+
 /// This workload among them.
 fn failing_together(evidence: &Evidence, onset: Time) -> usize {
     let mut by_namespace = BTreeMap::<&str, usize>::new();

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// The API server sees a new status a moment late, and would let a replacement pod through.
-const MASK_DELAY: Duration = Duration::from_secs(2);
+pub const MASK_DELAY: Duration = Duration::from_secs(2);
 
 /// A raised count keeps the pods of a failed probe, and some controllers do not scale past a broken pod.
 pub fn remove_leftovers(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
@@ -36,7 +36,7 @@ pub fn replace_those_that_block_a_fix(evidence: &Evidence, _: &mut Timers) -> Op
             && is_broken(evidence, pod)
             && !evidence.serves(pod)
     };
-    (evidence.enforces() && !pods.is_empty() && pods.iter().all(may_go))
+    (evidence.enforces() && !evidence.status.is_tripped() && !pods.is_empty() && pods.iter().all(may_go))
         .then(|| Transition::ReplacePods(pods.into_iter().map(Pod::version).collect()))
 }
 

@@ -22,7 +22,10 @@ pub fn judge(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     if await_healthy_pod(evidence, timers) {
         return Some(Transition::Succeed { troubled: evidence.has_looping_pod() });
     }
-    let serving: Vec<Serving> = evidence.serving().collect();
+    // The pods that a containment is there for are not on trial.
+    let is_on_trial =
+        |serving: &Serving| evidence.status.containment.is_none() || evidence.is_current(&serving.revision);
+    let serving: Vec<Serving> = evidence.serving().filter(is_on_trial).collect();
     if !serving.is_empty() {
         // A pod that serves soon proves itself, or stops serving.
         let lasting = serving

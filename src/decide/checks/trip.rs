@@ -31,10 +31,7 @@ pub fn note_serving(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
 
 pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let status = evidence.status;
-    if !has_repeated(evidence) || evidence.phase() == Phase::Restoring || evidence.workload.is_parked() {
-        return None;
-    }
-    let crash = confirmed_crash(evidence)?.report.clone();
+    let crash = deciding_crash(evidence)?.report.clone();
     let holds = if evidence.is_scheduled() { HOLDS_OF_RUNS } else { HOLDS };
     match holds.iter().find_map(|hold| hold(evidence)) {
         // The status is written at a burst or a change, not at each crash.
@@ -46,6 +43,19 @@ pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
             Some(Transition::Trip { crash, strictly })
         }
     }
+}
+
+/// The crash at which the breaker has to trip or hold.
+pub fn deciding_crash<'a>(evidence: &Evidence<'a>) -> Option<&'a Crash> {
+    let is_due = has_repeated(evidence)
+        && matches!(evidence.phase(), Phase::Watching | Phase::Held)
+        && !evidence.workload.is_parked();
+    confirmed_crash(evidence).filter(|_| is_due)
+}
+
+/// Whether the workload as a whole has to keep its replicas, whatever its bursts.
+pub fn must_keep_replicas(evidence: &Evidence) -> bool {
+    [serving, starting, earlier_revision, rolling_out].iter().any(|hold| hold(evidence).is_some())
 }
 
 fn looping_nodes(evidence: &Evidence) -> Vec<String> {
@@ -101,9 +111,7 @@ fn serving(evidence: &Evidence) -> Option<Hold> {
 }
 
 fn starting(evidence: &Evidence) -> Option<Hold> {
-    let is_running =
-        |pod: &&Pod| !pod.is_leaving() && pod.containers().any(|container| container.is_running());
-    let pod = evidence.pods().filter(is_running).find(|pod| !evidence.is_looping(pod))?;
+    let pod = evidence.pods().find(|pod| evidence.is_starting(pod))?;
     Some(Hold::Starting { pod: pod.metadata.name.clone() })
 }
 
@@ -143,7 +151,9 @@ fn not_enforcing(evidence: &Evidence) -> Option<Hold> {
 
 /// The scale-down after a failed probe would do the harm that the hold is there to prevent.
 pub fn let_go_if_unstoppable(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
-    let cause = evidence.unstoppable().filter(|_| evidence.status.is_tripped())?;
+    let cause = evidence
+        .unstoppable()
+        .filter(|_| evidence.status.is_tripped() && evidence.status.containment.is_none())?;
     Some(Transition::GiveBack(Reprieve::Unstoppable(cause)))
 }
 
@@ -153,7 +163,9 @@ pub fn review(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let is_spec_new = status.observed_generation != evidence.breaker.metadata.generation;
     let tripped_at = status.tripped_at.filter(|_| status.is_tripped() && is_spec_new)?;
     let bursts = status.bursts.iter().filter(|burst| tripped_at.since(**burst) < evidence.window());
-    let still_counts = bursts.count() >= trip.burst_threshold
+    let is_allowed = status.containment.is_none() || evidence.rules.bad_rollout.may_contain();
+    let still_counts = is_allowed
+        && (status.cannot_start.is_some() || bursts.count() >= trip.burst_threshold)
         && status
             .last_crash
             .as_ref()

@@ -19,6 +19,8 @@ const LIMIT_PERIOD: Duration = Duration::from_hours(1);
 const HEALTH_THAT_ENDS_AN_INCIDENT: Duration = Duration::from_hours(1);
 /// One failed request is no news.
 const LASTING_REFUSAL: Duration = Duration::from_secs(10);
+/// By then pods that are still there cannot be deleted, and the owner should know.
+const LASTING_REMOVAL: Duration = Duration::from_mins(1);
 /// A hold that a trip follows at once is none either.
 const LASTING_HOLD: Duration = Duration::from_secs(10);
 /// `kubectl replace --force` deletes a workload for a moment.
@@ -120,8 +122,16 @@ fn owes_hold(
 }
 
 fn owes_trip(status: &BreakerStatus, told: &Told, incident: &Incident, timers: &mut Timers) -> bool {
-    let Some(down) = status.scale_down.as_ref().filter(|_| status.state == State::Open) else { return false };
-    let is_news = !told.tripped || told.incident != incident.id;
+    if status.state != State::Open {
+        return false;
+    }
+    let is_news =
+        !told.tripped || told.incident != incident.id || told.contained != status.containment.is_some();
+    if let Some(containment) = &status.containment {
+        let mut is_overdue = || status.since.is_some_and(|since| timers.due_or_set(since + LASTING_REMOVAL));
+        return is_news && (containment.is_complete || is_overdue());
+    }
+    let Some(down) = &status.scale_down else { return false };
     match down.refused_since {
         Some(since) => is_news && timers.due_or_set(since + LASTING_REFUSAL),
         None => down.pending_from.is_none() && down.raise.is_none() && (is_news || told.refused),
@@ -141,7 +151,7 @@ fn owed_close(
     let health = status.truth(ConditionType::Healthy);
     match closed_by {
         Reason::TargetNotFound => timers.due_or_set(status.since? + LASTING_ABSENCE).then_some(closed_by),
-        _ if status.saved_replicas.is_some() => None,
+        _ if status.saved_replicas.is_some() || status.containment.is_some() => None,
         Reason::Deployed if health == Truth::True => Some(closed_by),
         Reason::ProbeSucceeded if health != Truth::False => Some(closed_by),
         Reason::Recovered | Reason::Watching | Reason::Failing if health == Truth::True => {

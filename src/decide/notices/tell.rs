@@ -33,6 +33,7 @@ impl Teller<'_> {
         let status = &*self.status;
         self.told.trips = self.told.trips.saturating_add(1);
         self.told.tripped = true;
+        self.told.contained = status.containment.is_some();
         self.told.held = false;
         self.told.refused = status.scale_down_refused_since().is_some();
         let refusal = status.condition(ConditionType::Ready).filter(|_| self.told.refused);
@@ -41,7 +42,7 @@ impl Teller<'_> {
             saved_replicas: status.saved_replicas.unwrap_or_default(),
             next_probe_at: status.next_probe_at,
             refusal: refusal.map(|ready| ready.message.clone()),
-            ..self.of_trouble(Reason::CrashLooping)
+            ..self.of_trouble(if self.told.contained { Reason::Contained } else { Reason::CrashLooping })
         };
         self.post_trouble(notification, is_for_all)
     }
@@ -73,7 +74,7 @@ impl Teller<'_> {
         let notification = Notification {
             revision: of_trouble.and_then(|trouble| trouble.revision.clone()),
             saved_replicas: of_trouble.map_or(0, |trouble| trouble.saved_replicas),
-            ends_hold: self.told.held,
+            kept_replicas: self.told.held || self.told.contained,
             deliveries: deliveries(&self.audience.recipients, |recipient| recipient.wants_recovery),
             ..self.notification(reason)
         };

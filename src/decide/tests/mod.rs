@@ -1,5 +1,6 @@
 mod alive;
 mod coming_back;
+mod contained;
 mod deploys;
 mod held;
 mod in_the_way;

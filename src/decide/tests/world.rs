@@ -339,6 +339,7 @@ impl World {
         }
         Facts {
             crashes,
+            has_mask: self.has_mask && needs.mask,
             served: self.tracker.served(&key()),
             members: needs.members.then(|| self.members.clone()),
             scaled_objects: needs.surroundings.then(|| Vec::from_iter(self.keda.clone())),

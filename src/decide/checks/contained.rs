@@ -1,0 +1,71 @@
+//! Keeping a bad revision stopped while the earlier ones serve.
+
+use std::time::Duration;
+
+use super::{Evidence, Phase, Timers, Transition, open, outage, pods::MASK_DELAY, trip};
+use crate::{
+    api::Containment,
+    decide::transition::{ProbeCause, Reprieve},
+    model::{Pod, PodVersion},
+};
+
+/// So that a mask which does not hold costs a few pods, not a storm of them.
+const BETWEEN_REMOVALS: Duration = Duration::from_secs(10);
+const MOST_REMOVALS: i32 = 4;
+
+fn while_open<'a>(evidence: &Evidence<'a>) -> Option<&'a Containment> {
+    evidence.status.containment.as_ref().filter(|_| evidence.phase() == Phase::Open)
+}
+
+pub fn follow_earlier_pods(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
+    let known = evidence.status.containment.as_ref()?.unserved_since;
+    // Being Ready for a moment shows nothing: a container with no probe is, between its crashes.
+    let mut earlier = evidence.pods().filter(|pod| !evidence.is_current(&pod.revision));
+    let is_served = earlier.any(|pod| evidence.serves(pod) && !(pod.is_ready() && evidence.is_looping(pod)));
+    let since = (!is_served).then(|| known.unwrap_or(evidence.now));
+    (since != known).then_some(Transition::NoteUnserved(since))
+}
+
+/// At zero the earlier revision is lost for good, so its pods get as long as any trip takes.
+pub fn end_if_nothing_serves(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
+    let since = while_open(evidence)?.unserved_since?;
+    if evidence.workload.is_parked() || trip::must_keep_replicas(evidence) || outage::holds(evidence, since) {
+        return None;
+    }
+    let has_earlier_pods =
+        evidence.pods().any(|pod| !pod.is_leaving() && !evidence.is_current(&pod.revision));
+    let has_crashed =
+        evidence.facts.crashes.iter().any(|crash| crash.live && crash.is_burst(&evidence.rules.trip));
+    if has_earlier_pods && !(has_crashed && evidence.now.since(since) >= evidence.rules.trip.takes()) {
+        return None;
+    }
+    // Nothing is scaled for pods that cannot start.
+    let may_trip = evidence.status.cannot_start.is_none() && evidence.unstoppable().is_none();
+    Some(match evidence.status.last_crash.clone().filter(|_| may_trip) {
+        Some(crash) => {
+            Transition::Trip { crash, strictly: evidence.serving_unless_strict().next().is_some() }
+        }
+        None => Transition::GiveBack(Reprieve::NothingServes),
+    })
+}
+
+pub fn try_again(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
+    while_open(evidence)?;
+    if evidence.current_revision_serves() {
+        return Some(Transition::Probe(ProbeCause::FoundServing));
+    }
+    open::probe_cause(evidence, timers).map(Transition::Probe)
+}
+
+pub fn remove_pods(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
+    let containment = while_open(evidence)?;
+    let pods: Vec<PodVersion> = evidence.current_pods().map(Pod::version).collect();
+    let due_at = containment.removed_at.map_or(evidence.since() + MASK_DELAY, |last| last + BETWEEN_REMOVALS);
+    if pods.is_empty() {
+        (!containment.is_complete).then_some(Transition::NoteContained)
+    } else if containment.removals >= MOST_REMOVALS {
+        Some(Transition::GiveBack(Reprieve::MaskFails))
+    } else {
+        timers.due_or_set(due_at).then_some(Transition::RemovePods(pods))
+    }
+}

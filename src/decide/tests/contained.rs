@@ -1,0 +1,120 @@
+//! A bad revision beside earlier pods that serve. The first pod is the earlier one, and the second the new one.
+
+use serde_json::{Value, json};
+
+use super::world::{EVERYTHING, TRIPS_ONLY, World};
+use crate::{
+    api::{BadRollout, Reason, State, Topic::*},
+    decide::Onset,
+    model::ScaledObject,
+};
+
+pub fn stuck_rollout(spec: Value) -> World {
+    let mut world = World::with_readiness_probe(1, spec);
+    world.has_mask = true;
+    world.serve();
+    world.deploy();
+    world
+}
+
+pub fn burst_new_pod(world: &mut World) {
+    for seconds in [0, 300, 300] {
+        world.pass(seconds);
+        world.crash(1);
+    }
+    world.pass(15);
+}
+
+fn contained() -> World {
+    let mut world = stuck_rollout(json!({"badRollout": "Contain"}));
+    world.keda = Some(ScaledObject::default());
+    burst_new_pod(&mut world);
+    assert_eq!(world.standing(), (State::Open, Reason::Contained, 1));
+    world
+}
+
+#[test]
+fn only_the_bad_pods_go_and_the_owner_is_told_once() {
+    let mut world = contained();
+    for _ in 0..3 {
+        assert_eq!(world.members.pods.len(), 1);
+        world.await_probe();
+        world.crash(1);
+        world.pass(2);
+    }
+    assert_eq!((world.scalings, world.has_stand_in, &world.keda), (0, false, &Some(ScaledObject::default())));
+    assert_eq!((world.told(EVERYTHING), world.sent[0].reason), (vec![Tripped], Reason::Contained));
+    assert!(world.status().message.contains("--to-revision=1"));
+}
+
+#[test]
+fn a_probe_whose_pod_is_healthy_lets_the_rollout_go_on() {
+    let mut world = contained();
+    world.await_probe();
+    world.pass(200);
+    assert_eq!(world.status().state, State::HalfOpen, "the earlier pod proves nothing");
+    world.start(1, true);
+    world.pass(121);
+    assert_eq!((world.status().reason, world.status().has_undo()), (Reason::ProbeSucceeded, false));
+}
+
+#[test]
+fn a_wrong_image_is_contained_too() {
+    let mut world = stuck_rollout(json!({"badRollout": "Contain"}));
+    world.keep_waiting(1, "ImagePullBackOff");
+    world.pass(615);
+    assert_eq!((world.status().reason, world.members.pods.len()), (Reason::Contained, 1));
+    assert!(world.sent.len() == 1 && world.sent[0].cannot_start.is_some());
+}
+
+#[test]
+fn it_is_held_by_default_with_no_mask_in_an_outage_and_if_it_was_healthy() {
+    let cases: [fn(&mut World); 4] = [
+        |world| world.breaker.spec.rules.bad_rollout = BadRollout::Hold,
+        |world| world.has_mask = false,
+        |world| world.facts.onsets = vec![Onset { namespace: "shop".into(), at: world.facts.now }; 9],
+        World::serve,
+    ];
+    for prepare in cases {
+        let mut world = stuck_rollout(json!({"badRollout": "Contain"}));
+        prepare(&mut world);
+        burst_new_pod(&mut world);
+        assert_eq!((world.status().reason, world.members.pods.len()), (Reason::StillServing, 2));
+    }
+}
+
+#[test]
+fn it_becomes_a_trip_when_the_earlier_pods_have_looped_for_as_long_as_one_takes() {
+    let mut world = contained();
+    world.edit_spec(|rules| rules.probe.enabled = false);
+    for _ in 0..11 {
+        assert_eq!(world.standing(), (State::Open, Reason::Contained, 1));
+        world.crash(0);
+        world.pass(60);
+    }
+    world.crash(0);
+    assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
+    assert_eq!((world.told(TRIPS_ONLY), world.status().saved_replicas), (vec![Tripped, Tripped], Some(1)));
+}
+
+#[test]
+fn a_mask_that_does_not_hold_costs_four_pods() {
+    let mut world = stuck_rollout(json!({"badRollout": "Contain"}));
+    for seconds in [0, 300, 300] {
+        world.pass(seconds);
+        world.crash(1);
+    }
+    world.has_mask = false;
+    world.pass(120);
+    assert_eq!(
+        (world.status().reason, world.members.pods[1].metadata.name.as_str()),
+        (Reason::Released, "pod-6")
+    );
+}
+
+#[test]
+fn going_back_to_hold_gives_the_pods_back_at_once() {
+    let mut world = contained();
+    world.edit_spec(|rules| rules.bad_rollout = BadRollout::Hold);
+    assert_eq!((world.status().reason, world.members.pods.len()), (Reason::Released, 2));
+}
