@@ -531,6 +531,7 @@ spec:
                     - NeverStarts
                     - ReportOnly
                     - Contained
+                    - RolledBack
                     nullable: true
                     type: string
                   id:
@@ -847,6 +848,7 @@ spec:
                       - NeverStarts
                       - ReportOnly
                       - Contained
+                      - RolledBack
                       type: string
                     refusal:
                       description: The API server's words, if it refused the scale-down.
@@ -998,6 +1000,7 @@ spec:
                 - NeverStarts
                 - ReportOnly
                 - Contained
+                - RolledBack
                 type: string
               response:
                 description: The stand-in, from the trip until the workload serves again.
@@ -1023,6 +1026,61 @@ spec:
                 description: The workload's revision that the bursts and the trip belong to.
                 nullable: true
                 type: string
+              rollback:
+                description: The latest rollback, until a later revision is healthy or a week has passed.
+                nullable: true
+                properties:
+                  attempts:
+                    description: When each attempt to write the template began.
+                    items:
+                      format: date-time
+                      type: string
+                    type: array
+                  badTemplates:
+                    description: Digests of the templates that have had their one rollback.
+                    items:
+                      type: string
+                    type: array
+                  cause:
+                    default: ""
+                    description: What was wrong with the bad revision.
+                    type: string
+                  fromRevision:
+                    default: ""
+                    description: The bad revision's number.
+                    type: string
+                  isPending:
+                    default: false
+                    description: It is still to be done.
+                    type: boolean
+                  isUntold:
+                    default: false
+                    description: It is done, and the owner is still to be told.
+                    type: boolean
+                  ownsFields:
+                    default: false
+                    description: The workload's managedFields may still name the operator.
+                    type: boolean
+                  plannedAt:
+                    default: "1970-01-01T00:00:00Z"
+                    description: When the breaker decided on it.
+                    format: date-time
+                    type: string
+                  toId:
+                    default: ""
+                    description: The UID of the good revision's ReplicaSet.
+                    type: string
+                  toRevision:
+                    default: ""
+                    description: >-
+                      The good revision's number at that time. Kubernetes gives it a new one when it
+                      comes back.
+                    type: string
+                  toTemplateHash:
+                    default: ""
+                    description: A digest of its template.
+                    type: string
+                type: object
               rollout:
                 description: What identifies that revision.
                 nullable: true
@@ -1117,7 +1175,7 @@ spec:
                 nullable: true
                 properties:
                   contained:
-                    description: That trip was a containment.
+                    description: That trip was a containment or a rollback, so the workload kept its replicas.
                     type: boolean
                   held:
                     description: The last word was that the loop is left running.

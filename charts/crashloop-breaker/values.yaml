@@ -47,6 +47,11 @@ captureLogs: true
 # Start a probe when a Secret that the pods use changes. This grants the right to list every Secret.
 watchSecrets: false
 
+# Let breakers with `badRollout: Rollback` put the last good template back. This grants the right to patch
+# every Deployment, which is the right to run any pod. See docs/rollouts.md.
+rollback:
+  enabled: false
+
 # The admission policy that refuses a tripped revision's pods. It needs Kubernetes 1.30.
 mask:
   enabled: true

@@ -16,7 +16,7 @@ pub struct Told {
     pub holds: i32,
     /// The last word was that the breaker has tripped.
     pub tripped: bool,
-    /// That trip was a containment.
+    /// That trip was a containment or a rollback, so the workload kept its replicas.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub contained: bool,
     /// The last word was that the loop is left running.
@@ -52,7 +52,7 @@ pub enum Topic {
 impl Topic {
     pub fn of(reason: Reason) -> Self {
         match reason {
-            Reason::CrashLooping | Reason::Contained => Self::Tripped,
+            Reason::CrashLooping | Reason::Contained | Reason::RolledBack => Self::Tripped,
             Reason::Deployed | Reason::ProbeSucceeded | Reason::Recovered => Self::Recovered,
             hold if hold.is_hold() => Self::Held,
             _ => Self::Released,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CannotStart, Containment, KedaPause, LastCrash, LastGood, LaterWord, Notification, ProbeStatus, Raise,
-    ResponseStatus, ScaleDown, TargetKind, Time, Told,
+    ResponseStatus, Rollback, ScaleDown, TargetKind, Time, Told,
 };
 
 /// What the breaker has seen and done.
@@ -79,6 +79,9 @@ pub struct BreakerStatus {
     /// Present while only the bad revision is stopped, and the workload itself is left as it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub containment: Option<Containment>,
+    /// The latest rollback, until a later revision is healthy or a week has passed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rollback: Option<Rollback>,
     /// The probes of this trip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<ProbeStatus>,
@@ -126,6 +129,14 @@ impl BreakerStatus {
         self.last_good.as_ref().filter(|good| Some(good.id.as_str()) != self.revision_id())
     }
 
+    pub fn pending_rollback(&self) -> Option<&Rollback> {
+        self.rollback.as_ref().filter(|rollback| rollback.is_pending)
+    }
+
+    pub fn untold_rollback(&self) -> Option<&Rollback> {
+        self.rollback.as_ref().filter(|rollback| rollback.is_untold)
+    }
+
     pub fn has_undo(&self) -> bool {
         let owes_replicas = self.saved_replicas.is_some() && !self.awaits_successor();
         self.is_tripped()
@@ -148,6 +159,7 @@ impl BreakerStatus {
             && self.held_until.is_none()
             && self.incident.is_none()
             && self.earlier_good().is_none()
+            && self.rollback.is_none()
             && self.told.is_none()
             && !self.owes_a_message()
     }
@@ -247,6 +259,7 @@ pub enum Reason {
     NeverStarts,
     ReportOnly,
     Contained,
+    RolledBack,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),

@@ -44,6 +44,9 @@ pub struct Args {
     /// Also start a probe when a Secret that the pods use changes
     #[arg(long)]
     watch_secrets: bool,
+    /// Act on `badRollout: Rollback`. It needs the right to patch Deployments and their status
+    #[arg(long)]
+    rollback: bool,
     /// The name of the responder's Service and ConfigMap, in the operator's namespace
     #[arg(long, value_name = "NAME", requires = "namespace")]
     responder: Option<String>,
@@ -82,6 +85,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         },
         capture_logs: !args.no_log_capture,
         watch_secrets: args.watch_secrets,
+        rollback: args.rollback,
     };
     let namespace = args.namespace.as_deref();
     let responder = (namespace.zip(args.responder)).map(|(namespace, name)| {

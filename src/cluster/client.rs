@@ -189,6 +189,10 @@ impl Cluster {
         self.write(Method::PATCH, url, "application/merge-patch+json", patch).await
     }
 
+    pub async fn strategic_merge<T: DeserializeOwned>(&self, url: &Url, patch: &Value) -> Result<T> {
+        self.write(Method::PATCH, url, "application/strategic-merge-patch+json", patch).await
+    }
+
     pub async fn json_patch<T: DeserializeOwned>(&self, url: &Url, operations: &Value) -> Result<T> {
         match self.write(Method::PATCH, url, "application/json-patch+json", operations).await {
             // This is how the API server reports a failed `test` operation.

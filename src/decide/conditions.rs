@@ -1,7 +1,9 @@
 //! The status's conditions, and its other fields that only sum up the rest.
 
-use super::words;
-use crate::api::{BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Time, Truth};
+use super::{Facts, words};
+use crate::api::{
+    BadRollout, BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Time, Truth,
+};
 use crate::model::Refusal;
 
 const FORBIDDEN: &str = "Forbidden";
@@ -27,26 +29,37 @@ pub fn set_health(status: &mut BreakerStatus, health: Health, now: Time) {
     status.set_condition(ConditionType::Healthy, truth, reason, &message, now);
 }
 
-/// Sets the Ready condition, given what the API server refused in the latest attempt.
-pub fn set_ready(status: &mut BreakerStatus, refusal: Option<&Refusal>, now: Time) {
-    let (truth, reason, message) = match refusal {
-        Some(Refusal { code: 403, text }) => (Truth::False, FORBIDDEN.into(), text.clone()),
-        Some(Refusal { text, .. }) => (Truth::False, REFUSED.into(), text.clone()),
-        None if status.reason.is_obstacle() => {
-            (Truth::False, status.reason.to_string(), status.message.clone())
-        }
-        None => (Truth::True, "Guarding".into(), "The breaker can do its job.".into()),
+pub fn set_refused(status: &mut BreakerStatus, refusal: &Refusal, now: Time) {
+    let reason = if refusal.code == 403 { FORBIDDEN } else { REFUSED };
+    status.set_condition(ConditionType::Ready, Truth::False, reason, &refusal.text, now);
+}
+
+/// Sets the Ready condition after an attempt in which the API server refused nothing.
+pub fn set_unrefused(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) {
+    let wants_rollback = breaker.spec.rules.bad_rollout == BadRollout::Rollback
+        && facts.workload.as_ref().is_some_and(|workload| workload.can_roll_back);
+    let (truth, reason, message) = if status.reason.is_obstacle() {
+        (Truth::False, status.reason.to_string(), status.message.clone())
+    } else if wants_rollback && facts.rollback_is_off {
+        (Truth::False, "RollbackDisabled".into(), words::ROLLBACK_IS_OFF.into())
+    } else {
+        (Truth::True, "Guarding".into(), "The breaker can do its job.".into())
     };
-    status.set_condition(ConditionType::Ready, truth, &reason, &message, now);
+    status.set_condition(ConditionType::Ready, truth, &reason, &message, facts.now);
+}
+
+/// The API server's words, while it refuses something.
+pub fn refusal(status: &BreakerStatus) -> Option<&str> {
+    let ready = status.condition(ConditionType::Ready)?;
+    [FORBIDDEN, REFUSED].contains(&ready.reason.as_str()).then_some(&ready.message)
 }
 
 pub fn is_refused(status: &BreakerStatus) -> bool {
-    status
-        .condition(ConditionType::Ready)
-        .is_some_and(|ready| [FORBIDDEN, REFUSED].contains(&ready.reason.as_str()))
+    refusal(status).is_some()
 }
 
-pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, now: Time) {
+pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) {
+    let now = facts.now;
     if let Some(message) = words::open(status, breaker) {
         status.message = message;
     }
@@ -58,7 +71,7 @@ pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, now: Ti
     }
     // Only an attempt that goes through can show that a refusal is over.
     if !is_refused(status) {
-        set_ready(status, None, now);
+        set_unrefused(status, breaker, facts);
     }
     status.burst_count = format!("{}/{}", status.bursts.len(), breaker.spec.rules.trip.burst_threshold);
     status.observed_generation = breaker.metadata.generation;

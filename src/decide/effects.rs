@@ -14,6 +14,11 @@ pub enum Effect {
     /// End the back-off that the mask has put the workload's controller in.
     Wake,
     DeletePod(PodVersion),
+    FailRollout,
+    /// Put back the template of the revision with this id.
+    RollBack(String),
+    /// Stop being the manager of the fields that a rollback has written.
+    Disown,
     RestoreKeda,
     /// Have the responder stand in for the workload, or no longer.
     StandIn {
@@ -73,6 +78,7 @@ pub fn plan(
     let pause = keda::plan_pause(status, scaled_objects, is_moving);
     effects.extend(pause.map(Effect::PauseKeda));
     effects.extend(scaling);
+    effects.extend(rolling_back(status, facts, transitions));
     effects.extend(transitions.iter().flat_map(Transition::pods_to_delete).cloned().map(Effect::DeletePod));
     if status.state == State::Closed && !status.keda.is_empty() {
         effects.push(Effect::RestoreKeda);
@@ -85,6 +91,19 @@ pub fn plan(
         wanted: stand_in::is_wanted(&breaker.spec, status, facts.workload.as_ref()),
     });
     effects
+}
+
+fn rolling_back(status: &BreakerStatus, facts: &Facts, transitions: &[Transition]) -> Vec<Effect> {
+    let Some(rollback) = status.rollback.as_ref().filter(|_| facts.workload.is_some()) else {
+        return Vec::new();
+    };
+    if transitions.iter().any(|transition| matches!(transition, Transition::AttemptRollback)) {
+        vec![Effect::RollBack(rollback.to_id.clone()), Effect::Disown]
+    } else if transitions.iter().any(|transition| matches!(transition, Transition::FailRollout)) {
+        vec![Effect::FailRollout]
+    } else {
+        Vec::from_iter((rollback.owns_fields && !rollback.is_pending).then_some(Effect::Disown))
+    }
 }
 
 fn scaling(status: &BreakerStatus, workload: &Workload, facts: &Facts) -> Option<Effect> {

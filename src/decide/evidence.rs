@@ -82,6 +82,10 @@ impl<'a> Evidence<'a> {
         self.workload.unstoppable.or_else(|| self.facts.members.as_ref()?.unstoppable)
     }
 
+    pub fn current_revision(&self) -> Option<&'a Revision> {
+        self.facts.members.as_ref()?.current.as_ref()
+    }
+
     pub fn earlier_revisions(&self) -> impl Iterator<Item = &'a Revision> {
         let revisions = self.facts.members.iter().flat_map(|members| members.revisions());
         revisions.filter(|revision| !self.is_current(&revision.id))

@@ -33,7 +33,7 @@ pub use checks::{
     Onset, OutageRule,
     signals::{Dependency, PEER},
 };
-pub use conditions::set_ready;
+pub use conditions::set_refused;
 pub use effects::{Effect, Marks, Outcome};
 pub use keda::is_own_pause;
 pub use needs::Needs;
@@ -71,6 +71,8 @@ pub struct Facts {
     pub refusals: Vec<Refusal>,
     /// A mask for its kind is known to be installed.
     pub has_mask: bool,
+    /// The admin has not granted the right that a rollback needs.
+    pub rollback_is_off: bool,
     /// RBAC would refuse to stop the workload.
     pub lacks_right: bool,
     pub onsets: Vec<Onset>,
@@ -154,7 +156,7 @@ pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
     }
     let effects = effects::plan(&mut status, breaker, facts, &transitions);
     deliveries::follow(&mut status, breaker, &facts.attempts, &mut timers);
-    conditions::summarise(&mut status, breaker, facts.now);
+    conditions::summarise(&mut status, breaker, facts);
     Decision { status, transitions, effects, events, timers }
 }
 

@@ -37,8 +37,10 @@ impl Evidence<'_> {
         self.serving().any(|serving| self.is_current(&serving.revision))
     }
 
+    /// Being Ready for a moment shows nothing: a container with no probe is, between its crashes.
     pub fn earlier_revision_serves(&self) -> bool {
-        self.serving().any(|serving| !self.is_current(&serving.revision))
+        let mut earlier = self.pods().filter(|pod| !self.is_current(&pod.revision));
+        earlier.any(|pod| self.serves(pod) && !(pod.is_ready() && self.is_looping(pod)))
     }
 
     /// A pod runs and has not crashed, so it may yet serve.

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    Decision, Effect, Event, Facts, Outcome, conditions, notices, timers::Timers, transition::EventReason,
-    words,
+    Decision, Effect, Event, Facts, Outcome, Transition, apply::apply, conditions, notices, timers::Timers,
+    transition::EventReason, words,
 };
 use crate::{
     api::{BreakerStatus, ConditionType, CrashLoopBreaker, State, Time},
@@ -29,6 +29,13 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
                 reason: EventReason::PodReplaced,
                 message: words::pod_replaced(&pod.name),
             }),
+            (Effect::RollBack(_), Outcome::Done) => {
+                events.extend(apply(status, &Transition::FinishRollback, breaker, facts))
+            }
+            (Effect::Disown, Outcome::Done) => {
+                // While it is pending, a write that seemed to fail may yet turn out to have gone through.
+                status.rollback.iter_mut().for_each(|rollback| rollback.owns_fields = rollback.is_pending);
+            }
             (Effect::RestoreKeda, Outcome::Done) => status.keda.clear(),
             (Effect::StandIn { .. }, Outcome::Done) => status.response = None,
             (Effect::StandIn { .. }, Outcome::Answering(response)) => {
@@ -41,6 +48,7 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
         effects.iter().zip(outcomes).any(|done| matches!(done, (Effect::DeletePod(_), Outcome::Done)));
     if let Some(containment) = status.containment.as_mut().filter(|_| has_removed_pods) {
         containment.removals = containment.removals.saturating_add(1);
+        containment.removed_at = Some(facts.now);
     }
     status.containment.take_if(|_| facts.workload.is_none());
     if facts.workload.is_some() {
@@ -57,17 +65,17 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
         _ => None,
     });
     let refusal: Option<&Refusal> = refusals.chain(&facts.refusals).next();
-    if refusal.is_some() || !outcomes.contains(&Outcome::Unsure) {
-        conditions::set_ready(status, refusal, facts.now);
-    }
-    if refusal.is_some() {
+    if let Some(refusal) = refusal {
+        conditions::set_refused(status, refusal, facts.now);
         events.extend(give_up_if_deleted(status, breaker, timers));
+    } else if !outcomes.contains(&Outcome::Unsure) && status.pending_rollback().is_none() {
+        conditions::set_unrefused(status, breaker, facts);
     }
     if status.state == State::Closed && status.saved_replicas.is_none() && status.keda.is_empty() {
         status.probe = None;
     }
     events.extend(notices::follow(status, breaker, facts, timers));
-    conditions::summarise(status, breaker, facts.now);
+    conditions::summarise(status, breaker, facts);
     for event in events.iter_mut().filter(|event| event.reason == EventReason::Entered(status.reason)) {
         event.message.clone_from(&status.message);
     }

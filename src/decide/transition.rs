@@ -5,7 +5,7 @@ use std::fmt;
 use super::serving::Serving;
 use crate::{
     api::{CannotStart, LastCrash, LastGood, Raise, Reason, Rollout, Time},
-    model::{PodVersion, Unstoppable},
+    model::{PodVersion, Revision, Unstoppable},
 };
 
 #[derive(Clone, Debug)]
@@ -61,6 +61,18 @@ pub enum Transition {
     NoteContained,
     /// Since when no earlier pod has served beside it.
     NoteUnserved(Option<Time>),
+    /// Decide on going back to this revision. With no crash, it is for pods that cannot start.
+    PlanRollback {
+        to: Revision,
+        crash: Option<LastCrash>,
+    },
+    /// Have the rollout show as failed to whoever waits for it.
+    FailRollout,
+    AttemptRollback,
+    /// The good template is back.
+    FinishRollback,
+    CancelRollback,
+    ForgetRollback,
     GiveBack(Reprieve),
     /// When the next probe is due.
     Schedule(Option<Time>),
@@ -106,6 +118,7 @@ impl Transition {
             Self::Count { .. }
                 | Self::Trip { .. }
                 | Self::Contain(Some(_))
+                | Self::PlanRollback { crash: Some(_), .. }
                 | Self::Reopen(ProbeFailure::Crashed(_))
         )
     }
@@ -212,6 +225,7 @@ pub enum EventReason {
     Contested,
     Abandoned,
     PodReplaced,
+    RollbackFailed,
     UnknownReceiver,
 }
 

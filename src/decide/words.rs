@@ -7,8 +7,8 @@ use super::{
     transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
 };
 use crate::api::{
-    BreakerStatus, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Raise, Reason, Rules, ScaleDown,
-    spoken,
+    BreakerStatus, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Raise, Reason, Rollback, Rules,
+    ScaleDown, spoken,
 };
 use crate::{detect::Work, model::Unstoppable};
 
@@ -147,9 +147,32 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
     Some(format!("{done}{awaited}{}", advice::for_status(breaker, &Situation::of_status(status))))
 }
 
+pub fn crash_looping(crash: &LastCrash) -> String {
+    format!("Crash-looping: {crash}")
+}
+
+pub fn rolled_back(Rollback { cause, from_revision, to_revision, .. }: &Rollback) -> String {
+    format!(
+        "{cause}. Rolled back from revision {from_revision} to the template of revision {to_revision}. That undoes no \
+         data migration, and no change to a ConfigMap or Secret. Fix or revert the change at its source: the same \
+         template gets no second rollback."
+    )
+}
+
+pub fn rollback_failed(rollback: &Rollback, refusal: Option<&str>) -> String {
+    let why = refusal.map(|text| format!(" ({text})")).unwrap_or_default();
+    format!(
+        "Gave up on going back to revision {}{why}. The loop is handled as with Contain.",
+        rollback.to_revision
+    )
+}
+
+pub const ROLLBACK_IS_OFF: &str =
+    "A rollback needs the chart's rollback.enabled. Until then a bad rollout is contained.";
+
 /// Why a revision is bad.
 pub fn failure(status: &BreakerStatus) -> Option<String> {
-    let of_crash = || Some(format!("Crash-looping: {}", status.last_crash.as_ref()?));
+    let of_crash = || status.last_crash.as_ref().map(crash_looping);
     status.cannot_start.as_ref().map(ToString::to_string).or_else(of_crash)
 }
 
@@ -168,7 +191,7 @@ fn contained(status: &BreakerStatus) -> Option<String> {
 fn stopped(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String> {
     let (cause, done) = match status.reason {
         Reason::CrashLooping => (
-            format!("Crash-looping: {}", status.last_crash.as_ref()?),
+            crash_looping(status.last_crash.as_ref()?),
             format!("Scaled from {} to zero", status.saved_replicas?),
         ),
         Reason::ProbeFailed => (

@@ -35,6 +35,8 @@ pub struct Workload {
     pub needs_all_pods: bool,
     /// Where its own settings show that. Its members can show more.
     pub unstoppable: Option<Unstoppable>,
+    /// An earlier template can be put back with no harm to what its pods hold.
+    pub can_roll_back: bool,
     /// A new template reaches a pod only when someone deletes that.
     pub updates_on_delete: bool,
     /// It starts runs that end, and its capacity is always zero. The mask alone stops it.
@@ -92,6 +94,8 @@ pub struct Revision {
     /// What people call it, such as `ReplicaSet bot-5d8f7c9b6`.
     pub title: String,
     pub template_hash: String,
+    /// When its template was first deployed. An undo leaves that as it was.
+    pub created_at: Option<Time>,
     pub capacity: i32,
     /// It is outdated, and its pods are not going to be replaced. Their loops count as the current revision's.
     pub is_kept: bool,

@@ -63,6 +63,11 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
         Reason::NeverStarts => "has a pod that cannot start",
         hold if hold.is_hold() => "keeps crashing and is left running",
         Reason::Deployed => "was deployed again and is healthy",
+        Reason::RolledBack => {
+            let [bad, good] = [&notification.revision, &notification.last_good_revision]
+                .map(|number| number.as_deref().unwrap_or_default());
+            return format!("{workload} was rolled back from revision {bad} to revision {good}");
+        }
         Reason::Contained => "has a bad rollout, which is being contained",
         Reason::ProbeSucceeded if notification.kept_replicas => "works now, and its rollout goes on",
         Reason::ProbeSucceeded => "is healthy again and has its replicas back",
@@ -147,7 +152,7 @@ impl Message {
             ("Failing", Some(format!("for {failed_for}, since {}", self.failing_since))),
             ("Held", self.detail.clone().filter(|_| !self.is_trip())),
             ("Done", self.is_trip().then(|| self.detail.clone().unwrap_or(done))),
-            ("Next", self.is_trip().then_some(next)),
+            ("Next", (self.is_trip() && self.reason != Reason::RolledBack).then_some(next)),
             ("Limit", limit),
             (
                 "Details",

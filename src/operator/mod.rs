@@ -50,6 +50,7 @@ pub struct Settings {
     pub outage: OutageRule,
     pub capture_logs: bool,
     pub watch_secrets: bool,
+    pub rollback: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     api::{CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetRef, Time, Trip},
     cluster::{Result, breakers},
-    decide::{Facts, Needs, decide, set_ready},
+    decide::{Facts, Needs, decide, set_refused},
     detect::Crash,
     model::{Key, Refusal},
     target,
@@ -189,7 +189,7 @@ impl Operator {
         for name in names {
             if let Some(mut breaker) = breakers::get(&self.cluster, &key.namespace, name).await? {
                 let mut status = breaker.status.clone().unwrap_or_default();
-                set_ready(&mut status, Some(refusal), Time::now());
+                set_refused(&mut status, refusal, Time::now());
                 breakers::save_status(&self.cluster, &mut breaker, &status).await?;
                 self.remember(&breaker);
             }

@@ -80,6 +80,7 @@ impl From<Object> for Workload {
             revision: metadata.revision(),
             runs_template: status.observed_generation == metadata.generation && status.updated_replicas > 0,
             is_paused: spec.paused,
+            can_roll_back: true,
             capacity: spec.replicas,
             capacity_manager: metadata.replicas_manager(),
             ready_pods: status.ready_replicas,
@@ -99,6 +100,7 @@ impl From<Object> for Revision {
         Self {
             number: set.metadata.revision(),
             title: format!("ReplicaSet {}", set.metadata.name),
+            created_at: set.metadata.creation_timestamp,
             id: set.metadata.uid,
             template_hash: set.spec.template.hash,
             capacity: set.spec.replicas,

@@ -45,6 +45,7 @@ pub async fn members(cluster: &Cluster, workload: &Workload, label_of: fn(&str) 
         let own_pods = pods.iter().filter(|pod| pod.revision == id && !pod.is_leaving());
         Revision {
             number: Some(revision),
+            created_at: metadata.creation_timestamp,
             title: format!("revision {revision}"),
             template_hash: PodTemplate::from(template).hash,
             capacity: own_pods.count().try_into().unwrap_or(i32::MAX),

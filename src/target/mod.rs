@@ -4,6 +4,7 @@ mod cron_job;
 mod daemon_set;
 mod deployment;
 mod history;
+pub mod rollback;
 pub mod scale;
 mod stateful_set;
 mod wake;

@@ -52,6 +52,9 @@ spec:
             {{- if .Values.watchSecrets }}
             - --watch-secrets
             {{- end }}
+            {{- if (.Values.rollback).enabled }}
+            - --rollback
+            {{- end }}
             {{- if .Values.responder.enabled }}
             - --responder=crashloop-breaker-responder
             {{- end }}

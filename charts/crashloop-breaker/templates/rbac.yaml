@@ -33,6 +33,9 @@ rules:
   - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
   - {apiGroups: [batch], resources: [cronjobs/status], verbs: [patch]}
   {{- end }}
+  {{- if (.Values.rollback).enabled }}
+  - {apiGroups: [apps], resources: [deployments, deployments/status], verbs: [patch]}
+  {{- end }}
   {{- if .Values.captureLogs }}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   {{- end }}

@@ -38,7 +38,6 @@ impl Edit<'_> {
     pub(super) fn note_removal(&mut self) {
         if let Some(containment) = &mut self.status.containment {
             containment.is_complete = false;
-            containment.removed_at = Some(self.now);
         }
     }
 }

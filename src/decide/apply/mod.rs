@@ -3,6 +3,7 @@
 mod bad_rollout;
 mod counting;
 mod probes;
+mod rollback;
 mod tripped;
 
 use super::{
@@ -57,6 +58,11 @@ pub fn apply(
         Transition::Contain(crash) => edit.contain(crash.as_ref()),
         Transition::NoteContained => edit.containment().is_complete = true,
         Transition::NoteUnserved(since) => edit.containment().unserved_since = *since,
+        Transition::PlanRollback { to, crash } => edit.plan_rollback(to, crash.as_ref()),
+        Transition::AttemptRollback => edit.attempt_rollback(),
+        Transition::FinishRollback => edit.finish_rollback(),
+        Transition::CancelRollback => edit.cancel_rollback(),
+        Transition::ForgetRollback => edit.status.rollback = None,
         Transition::GiveBack(reprieve) => {
             edit.close(Reason::Released, words::given_back(reprieve));
             edit.set_health(Health::Unknown);
@@ -68,7 +74,7 @@ pub fn apply(
         Transition::ScaleBack => edit.scale_back(),
         Transition::EndContest => edit.end_contest(),
         Transition::RemovePods(_) => edit.note_removal(),
-        Transition::ReplacePods(_) => {}
+        Transition::ReplacePods(_) | Transition::FailRollout => {}
         Transition::Probe(cause) => edit.start_probe(cause),
         Transition::Grow => edit.grow(),
         Transition::Relaunch => edit.relaunch(),
@@ -96,7 +102,10 @@ impl Edit<'_> {
         if self.status.since.is_none() || (self.status.state, self.status.reason) != (state, reason) {
             self.status.since = Some(self.now);
             if !matches!(reason, Reason::Watching | Reason::Failing) {
-                let warning = state == State::Open || reason.is_hold() || reason.is_obstacle();
+                let warning = state == State::Open
+                    || reason == Reason::RolledBack
+                    || reason.is_hold()
+                    || reason.is_obstacle();
                 self.events.push(Event {
                     warning,
                     reason: EventReason::Entered(reason),
@@ -110,6 +119,10 @@ impl Edit<'_> {
         self.status
             .cannot_start
             .take_if(|_| !matches!(reason, Reason::NeverStarts | Reason::Contained | Reason::Probing));
+        // A message that the hourly limit has kept back is outdated now.
+        if let Some(rollback) = self.status.rollback.as_mut().filter(|_| reason != Reason::RolledBack) {
+            rollback.is_untold = false;
+        }
         let is_calm = state == State::Closed && !reason.is_hold();
         if let Some(incident) =
             self.status.incident.as_mut().filter(|known| is_calm && known.closed_at.is_none())
@@ -141,7 +154,10 @@ impl Edit<'_> {
     }
 
     fn set_health(&mut self, health: Health) {
-        self.status.was_healthy |= matches!(health, Health::Stable);
+        // Pods that a partition keeps at an earlier revision say nothing for the newest.
+        let has_kept_pods =
+            self.facts.members.iter().flat_map(|members| &members.earlier).any(|earlier| earlier.is_kept);
+        self.status.was_healthy |= matches!(health, Health::Stable) && !has_kept_pods;
         conditions::set_health(self.status, health, self.now);
     }
 
@@ -197,9 +213,13 @@ impl Edit<'_> {
         self.status.next_probe_at = None;
         self.status.scale_down = None;
         self.status.tripped_strictly = false;
+        if let Some(rollback) = &mut self.status.rollback {
+            rollback.is_pending = false;
+        }
         if let Some(incident) = &mut self.status.incident {
             incident.closed_by = Some(reason);
-            incident.superseded |= matches!(reason, Reason::Deployed | Reason::TargetNotFound);
+            incident.superseded |=
+                matches!(reason, Reason::Deployed | Reason::RolledBack | Reason::TargetNotFound);
         }
     }
 }

@@ -6,12 +6,13 @@ use super::{Evidence, Phase, Timers, Transition, open, outage, pods::MASK_DELAY,
 use crate::{
     api::Containment,
     decide::transition::{ProbeCause, Reprieve},
-    model::{Pod, PodVersion},
+    model::{Pod, PodVersion, Progress},
 };
 
 /// So that a mask which does not hold costs a few pods, not a storm of them.
 const BETWEEN_REMOVALS: Duration = Duration::from_secs(10);
 const MOST_REMOVALS: i32 = 4;
+const BLIP: Duration = Duration::from_secs(10);
 
 fn while_open<'a>(evidence: &Evidence<'a>) -> Option<&'a Containment> {
     evidence.status.containment.as_ref().filter(|_| evidence.phase() == Phase::Open)
@@ -19,16 +20,22 @@ fn while_open<'a>(evidence: &Evidence<'a>) -> Option<&'a Containment> {
 
 pub fn follow_earlier_pods(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let known = evidence.status.containment.as_ref()?.unserved_since;
-    // Being Ready for a moment shows nothing: a container with no probe is, between its crashes.
-    let mut earlier = evidence.pods().filter(|pod| !evidence.is_current(&pod.revision));
-    let is_served = earlier.any(|pod| evidence.serves(pod) && !(pod.is_ready() && evidence.is_looping(pod)));
-    let since = (!is_served).then(|| known.unwrap_or(evidence.now));
+    let since = (!evidence.earlier_revision_serves()).then(|| known.unwrap_or(evidence.now));
     (since != known).then_some(Transition::NoteUnserved(since))
 }
 
 /// At zero the earlier revision is lost for good, so its pods get as long as any trip takes.
-pub fn end_if_nothing_serves(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
+pub fn end_if_nothing_serves(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     let since = while_open(evidence)?.unserved_since?;
+    // Nothing is scaled for pods that cannot start, and the kubelet starts them the moment the cause is gone.
+    if evidence.status.cannot_start.is_some() {
+        return timers.due_or_set(since + BLIP).then_some(Transition::GiveBack(Reprieve::NothingServes));
+    }
+    // No event marks the end of these two holds.
+    timers.set(since + evidence.facts.outage.hold_for);
+    if let Progress::Failed { at } = evidence.workload.progress {
+        timers.set(at + trip::TIME_TO_NOTICE);
+    }
     if evidence.workload.is_parked() || trip::must_keep_replicas(evidence) || outage::holds(evidence, since) {
         return None;
     }
@@ -39,8 +46,7 @@ pub fn end_if_nothing_serves(evidence: &Evidence, _: &mut Timers) -> Option<Tran
     if has_earlier_pods && !(has_crashed && evidence.now.since(since) >= evidence.rules.trip.takes()) {
         return None;
     }
-    // Nothing is scaled for pods that cannot start.
-    let may_trip = evidence.status.cannot_start.is_none() && evidence.unstoppable().is_none();
+    let may_trip = evidence.unstoppable().is_none();
     Some(match evidence.status.last_crash.clone().filter(|_| may_trip) {
         Some(crash) => {
             Transition::Trip { crash, strictly: evidence.serving_unless_strict().next().is_some() }

@@ -9,7 +9,7 @@ use crate::{
 
 pub fn follow(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     // Until the controller has made the newest revision, the numbers are about to change.
-    let current = evidence.facts.members.as_ref()?.current.as_ref()?;
+    let current = evidence.current_revision()?;
     let known = evidence.status.last_good.as_ref();
     let good = |revision: &Revision, served_until| {
         Some(LastGood { revision: revision.number?.to_string(), id: revision.id.clone(), served_until })

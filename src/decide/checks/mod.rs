@@ -12,6 +12,7 @@ mod outage;
 mod pods;
 mod probe;
 mod raise;
+mod rollback;
 mod rollout;
 mod runs;
 pub mod schedule;
@@ -30,6 +31,7 @@ pub type Check = fn(&Evidence, &mut Timers) -> Option<Transition>;
 /// These run in every phase, and do without the pods.
 pub const FIRST: &[Check] = &[
     rollout::begin,
+    rollback::notice_done,
     rollout::notice_deploy,
     rollout::follow,
     rollout::stop_enforcing,
@@ -50,6 +52,8 @@ const WHILE_CLOSED: &[Check] = &[
     trip::note_serving,
     never_starts::begin,
     bad_rollout::stop,
+    rollback::advance,
+    rollback::forget,
     trip::trip_or_hold,
     pods::replace_those_that_block_a_fix,
     signals::note_awaited,

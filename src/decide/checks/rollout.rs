@@ -3,7 +3,7 @@
 use super::{Evidence, Timers, Transition};
 use crate::{
     api::{BreakerStatus, Reason, Rollout},
-    model::{Revision, Workload},
+    model::Workload,
 };
 
 /// The template is compared because the revision's number lags the owner's write. The number catches a
@@ -19,13 +19,9 @@ fn is_later_revision(status: &BreakerStatus, number: Option<u64>) -> bool {
     number.zip(status.revision_number()).is_some_and(|(number, known)| number > known)
 }
 
-fn running_revision<'a>(evidence: &Evidence<'a>) -> Option<&'a Revision> {
-    evidence.facts.members.as_ref()?.current.as_ref()
-}
-
 /// The digest of the template that runs, which for a paused workload need not be the one in its spec.
 fn running_template(evidence: &Evidence) -> String {
-    let Some(paused_at) = running_revision(evidence).filter(|_| evidence.workload.is_paused) else {
+    let Some(paused_at) = evidence.current_revision().filter(|_| evidence.workload.is_paused) else {
         return evidence.workload.template.hash.clone();
     };
     match &evidence.status.rollout {
@@ -42,7 +38,7 @@ pub fn begin(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
 pub fn notice_deploy(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let known = evidence.status.rollout.as_ref()?;
     // The revisions are read after the workload, and may show a deploy that it does not.
-    let revisions_show_it = running_revision(evidence).is_some_and(|revision| {
+    let revisions_show_it = evidence.current_revision().is_some_and(|revision| {
         is_later_revision(evidence.status, revision.number)
             || known.template_hash != running_template(evidence)
     });
@@ -50,7 +46,7 @@ pub fn notice_deploy(evidence: &Evidence, _: &mut Timers) -> Option<Transition> 
 }
 
 pub fn follow(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
-    let running = running_revision(evidence);
+    let running = evidence.current_revision();
     let is_deployed = evidence.so_far.iter().any(|transition| matches!(transition, Transition::Deploy));
     (running.is_some() || is_deployed || evidence.status.rollout.is_none()).then(|| Transition::Follow {
         // A manifest exported from elsewhere can carry a higher number, which must count only once.

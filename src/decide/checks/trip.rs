@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Long enough for a tool that polls to see a failed rollout.
-const TIME_TO_NOTICE: Duration = Duration::from_secs(10);
+pub const TIME_TO_NOTICE: Duration = Duration::from_secs(10);
 
 /// What serves beside a loop gets a whole run of bursts of its own, or one blip would trip it.
 pub fn note_serving(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
@@ -31,7 +31,7 @@ pub fn note_serving(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
 
 pub fn trip_or_hold(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let status = evidence.status;
-    let crash = deciding_crash(evidence)?.report.clone();
+    let crash = deciding_crash(evidence).filter(|_| status.pending_rollback().is_none())?.report.clone();
     let holds = if evidence.is_scheduled() { HOLDS_OF_RUNS } else { HOLDS };
     match holds.iter().find_map(|hold| hold(evidence)) {
         // The status is written at a burst or a change, not at each crash.

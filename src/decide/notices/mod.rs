@@ -74,7 +74,9 @@ pub fn follow(
         let window = breaker.spec.rules.trip.window.get();
         let mut tell =
             Teller { status, told: &mut told, incident: &incident, breaker, audience, now: facts.now };
-        if may_speak && owes_trip(tell.status, tell.told, &incident, timers) {
+        if may_speak && tell.status.untold_rollback().is_some() {
+            events = tell.of_rollback();
+        } else if may_speak && owes_trip(tell.status, tell.told, &incident, timers) {
             events = tell.of_trip();
         } else if may_speak && owes_hold(tell.status, tell.told, &incident, breaker, timers) {
             events = tell.of_hold();
@@ -90,7 +92,10 @@ pub fn follow(
                 tell.of_outage();
             }
         }
-        if !told.is_of_trouble() && is_over(status, &incident, window, timers) {
+        if !told.is_of_trouble()
+            && status.untold_rollback().is_none()
+            && is_over(status, &incident, window, timers)
+        {
             status.incident = None;
         }
     }
@@ -116,7 +121,9 @@ fn owes_hold(
     breaker: &CrashLoopBreaker,
     timers: &mut Timers,
 ) -> bool {
-    let is_own_hold = status.reason.is_hold() && status.reason != Reason::WidespreadFailure;
+    let is_own_hold = status.reason.is_hold()
+        && status.reason != Reason::WidespreadFailure
+        && status.pending_rollback().is_none();
     let is_news = !told.held || told.incident != incident.id;
     is_own_hold && is_news && tells_of_holds(breaker) && has_hold_lasted(status, timers)
 }
@@ -154,13 +161,16 @@ fn owed_close(
         _ if status.saved_replicas.is_some() || status.containment.is_some() => None,
         Reason::Deployed if health == Truth::True => Some(closed_by),
         Reason::ProbeSucceeded if health != Truth::False => Some(closed_by),
-        Reason::Recovered | Reason::Watching | Reason::Failing if health == Truth::True => {
+        Reason::Recovered | Reason::RolledBack | Reason::Watching | Reason::Failing
+            if health == Truth::True =>
+        {
             Some(Reason::Recovered)
         }
         // No pod has become healthy, and the last word must not stay that it is at zero.
         Reason::Deployed
         | Reason::ProbeSucceeded
         | Reason::Recovered
+        | Reason::RolledBack
         | Reason::Watching
         | Reason::Failing => timers.due_or_set(closed_at + window).then_some(Reason::Released),
         _ => Some(closed_by),

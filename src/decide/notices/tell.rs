@@ -47,6 +47,25 @@ impl Teller<'_> {
         self.post_trouble(notification, is_for_all)
     }
 
+    pub fn of_rollback(&mut self) -> Vec<Event> {
+        let Some(rollback) = &mut self.status.rollback else { return Vec::new() };
+        rollback.is_untold = false;
+        let rollback = rollback.clone();
+        turn_to(self.incident, self.told);
+        self.told.trips = self.told.trips.saturating_add(1);
+        self.told.tripped = true;
+        self.told.contained = true;
+        self.told.held = false;
+        self.told.refused = false;
+        let notification = Notification {
+            detail: Some(words::rolled_back(&rollback)),
+            revision: Some(rollback.from_revision),
+            last_good_revision: Some(rollback.to_revision),
+            ..self.of_trouble(Reason::RolledBack)
+        };
+        self.post_trouble(notification, true)
+    }
+
     pub fn of_hold(&mut self) -> Vec<Event> {
         turn_to(self.incident, self.told);
         let is_for_all = self.told.holds == 0;

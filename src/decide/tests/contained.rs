@@ -118,3 +118,25 @@ fn going_back_to_hold_gives_the_pods_back_at_once() {
     world.edit_spec(|rules| rules.bad_rollout = BadRollout::Hold);
     assert_eq!((world.status().reason, world.members.pods.len()), (Reason::Released, 2));
 }
+
+#[test]
+fn pods_that_cannot_start_are_given_back_when_nothing_else_serves() {
+    let mut world = stuck_rollout(json!({"badRollout": "Contain"}));
+    world.keep_waiting(1, "ImagePullBackOff");
+    world.pass(615);
+    world.set_ready(0, false);
+    world.pass(10);
+    assert_eq!((world.status().reason, world.members.pods.len()), (Reason::Released, 2));
+}
+
+#[test]
+fn a_fix_is_not_contained_for_a_predecessor_that_is_ready_between_its_crashes() {
+    let mut world = World::new(1, json!({"badRollout": "Contain"}));
+    world.has_mask = true;
+    world.crash(0);
+    world.deploy();
+    world.keep_waiting(1, "ImagePullBackOff");
+    world.pass(615);
+    world.start(0, true);
+    assert_eq!(world.status().reason, Reason::NeverStarts);
+}

@@ -11,6 +11,7 @@ mod outages;
 mod properties;
 mod refusals;
 mod replaced;
+mod rolled_back;
 mod rules;
 mod runs;
 mod signals;

@@ -24,6 +24,8 @@ enum Happening {
     Pass(i64),
     Scale(i32),
     Deploy,
+    /// The revision serves, and is replaced by one that keeps crashing. True: its pods stay.
+    BadUpgrade(bool),
     Pause(bool),
     RollOut(bool),
     Refuse(Refusals),
@@ -32,7 +34,8 @@ enum Happening {
 }
 
 fn history() -> impl Strategy<Value = Vec<Happening>> {
-    let refusals = any::<[bool; 4]>().prop_map(|[scale_down, scale_up, keda, stand_in]| Refusals {
+    let refusals = any::<[bool; 5]>().prop_map(|[scale_down, scale_up, keda, stand_in, rollback]| Refusals {
+        rollback,
         scale_down,
         scale_up,
         keda,
@@ -53,6 +56,7 @@ fn history() -> impl Strategy<Value = Vec<Happening>> {
         24 => at_once.clone(),
         2 => prop::collection::vec(at_once, 2..5).prop_map(Happening::Unseen),
         10 => (0..700i64).prop_map(Happening::Pass),
+        1 => any::<bool>().prop_map(Happening::BadUpgrade),
         1 => (0..100_000i64).prop_map(Happening::Pass),
     ];
     prop::collection::vec(happening, 0..80)
@@ -66,6 +70,18 @@ fn happen(world: &mut World, happening: Happening) {
         Happening::Pass(seconds) => world.pass(seconds),
         Happening::Scale(replicas) => world.scale(replicas),
         Happening::Deploy => world.deploy(),
+        Happening::BadUpgrade(keeps_pods) => {
+            world.serve();
+            if keeps_pods {
+                world.deploy()
+            } else {
+                world.recreate()
+            }
+            for seconds in [0, 300] {
+                world.pass(seconds);
+                world.crash(world.members.pods.len().saturating_sub(1));
+            }
+        }
         Happening::Pause(is_paused) => world.workload().is_paused = is_paused,
         Happening::RollOut(true) => world.workload().progress = Progress::Underway,
         Happening::RollOut(false) => world.workload().progress = Progress::Settled,
@@ -78,14 +94,21 @@ fn happen(world: &mut World, happening: Happening) {
 }
 
 fn check(after_each: impl Fn(&mut World), at_the_end: impl Fn(&mut World)) {
-    let config =
-        Config { cases: 300, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases: 300,
+        max_shrink_iters: 200,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    };
     let events = RefCell::new(Vec::new());
-    let setups = (2..5, any::<[bool; 3]>(), history());
-    let result =
-        TestRunner::new(config).run(&setups, |(replicas, [has_mask, has_keda, has_probe], history)| {
+    let actions = prop::sample::select(&["Hold", "Contain", "Rollback"]);
+    let setups = (2..5, any::<[bool; 3]>(), actions, history());
+    let result = TestRunner::new(config).run(
+        &setups,
+        |(replicas, [has_mask, has_keda, has_probe], action, history)| {
             let new = if has_probe { World::with_readiness_probe } else { World::new };
-            let mut world = new(replicas, json!({"trip": {"burstThreshold": 2}}));
+            let mut world = new(replicas, json!({"badRollout": action, "trip": {"burstThreshold": 2}}));
             world.has_mask = has_mask;
             world.keda = has_keda.then(|| ScaledObject { name: "bot".into(), paused_replicas: None });
             for happening in history {
@@ -95,10 +118,19 @@ fn check(after_each: impl Fn(&mut World), at_the_end: impl Fn(&mut World)) {
             events.borrow_mut().push(world.events.clone());
             at_the_end(&mut world);
             Ok(())
-        });
+        },
+    );
     result.unwrap();
-    for reason in ["CrashLooping", "StillServing", "ProbeFailed", "ProbeSucceeded", "Deployed", "ScaledBack"]
-    {
+    for reason in [
+        "CrashLooping",
+        "StillServing",
+        "ProbeFailed",
+        "ProbeSucceeded",
+        "Deployed",
+        "ScaledBack",
+        "Contained",
+        "RolledBack",
+    ] {
         let histories =
             events.borrow().iter().filter(|events| events.iter().any(|event| event == reason)).count();
         assert!(histories >= 10, "too tame: {reason} in {histories} histories");
@@ -125,7 +157,8 @@ fn heal(world: &mut World) {
 fn the_status_stays_coherent() {
     let is_coherent = |world: &mut World| {
         let status = world.status();
-        assert!(!status.is_tripped() || status.saved_replicas.is_some_and(|saved| saved > 0));
+        let owes_replicas = status.saved_replicas.is_some_and(|saved| saved > 0);
+        assert!(!status.is_tripped() || owes_replicas != status.containment.is_some());
         assert!(world.replicas() > 0 || (status.saved_replicas.is_some() && world.marks.finalizer));
         assert_eq!(status.is_tripped(), status.truth(ConditionType::Tripped) == Truth::True);
         assert!(!status.is_tripped() || status.truth(ConditionType::Healthy) == Truth::False);

@@ -13,7 +13,7 @@ use crate::{
         settle,
     },
     detect::{Origin, Tracker, testing::*},
-    model::{FailedRun, Members, Pod, PodSpec, Refusal, Revision, Scale, ScaledObject, Workload},
+    model::{FailedRun, Members, Pod, PodSpec, Progress, Refusal, Revision, Scale, ScaledObject, Workload},
 };
 
 /// The receivers, without and with `sendRecovery`.
@@ -28,6 +28,7 @@ pub struct Refusals {
     pub scale_up: bool,
     pub keda: bool,
     pub stand_in: bool,
+    pub rollback: bool,
 }
 
 pub struct World {
@@ -110,6 +111,7 @@ impl World {
         world.facts.audience =
             Some(Audience { owner: None, recipients, admins: vec![recipient(ADMINS, true)] });
         world.workload().template.main_container = APP.into();
+        world.workload().can_roll_back = true;
         world.deploy();
         world
     }
@@ -202,7 +204,7 @@ impl World {
 
     /// The pods of earlier revisions stay until it is scaled to zero, as in a stuck rollout.
     pub fn deploy(&mut self) {
-        let number = self.members.revisions().count() as u64 + 1;
+        let number = self.workload().revision.unwrap_or(0) + 1;
         let id = format!("v{number}");
         let workload = self.workload();
         workload.metadata.generation += 1;
@@ -210,8 +212,14 @@ impl World {
         workload.is_stalled = false;
         workload.is_paused = false;
         workload.template.hash.clone_from(&id);
-        let revision =
-            Revision { number: Some(number), template_hash: id.clone(), id, ..Revision::default() };
+        let created_at = Some(self.facts.now);
+        let revision = Revision {
+            number: Some(number),
+            template_hash: id.clone(),
+            id,
+            created_at,
+            ..Revision::default()
+        };
         let members = &mut self.members;
         members.earlier.extend(members.current.replace(revision));
         self.look();
@@ -232,6 +240,20 @@ impl World {
                 .for_each(|set| set.capacity = 0);
             world.deploy();
         });
+    }
+
+    /// Puts an earlier template back. The other revisions lose their pods.
+    pub fn return_to(&mut self, id: &str) {
+        let number = self.workload().revision.map(|number| number + 1);
+        let earlier = &mut self.members.earlier;
+        let revision = earlier.remove(earlier.iter().position(|revision| revision.id == id).unwrap());
+        earlier.extend(self.members.current.replace(Revision { number, ..revision }));
+        earlier.iter_mut().for_each(|revision| revision.capacity = 0);
+        let workload = self.workload();
+        workload.metadata.generation += 1;
+        workload.revision = number;
+        workload.template.hash = id.into();
+        workload.is_stalled = false;
     }
 
     /// As when a policy has removed its idle breaker, and makes another.
@@ -306,7 +328,7 @@ impl World {
             let facts = self.gather();
             let mut decision = decide(&self.breaker, &facts);
             self.breaker.status = Some(decision.status.clone());
-            let before = (self.scalings, self.pods_made, self.members.pods.len());
+            let before = self.what_is_watched();
             let outcomes: Vec<Outcome> = decision.effects.iter().map(|effect| self.perform(effect)).collect();
             settle(&mut decision, &outcomes, &self.breaker, &facts);
             self.wake_at = decision.wake_at().filter(|wake_at| *wake_at > facts.now);
@@ -321,10 +343,16 @@ impl World {
             }
             self.breaker.status = Some(decision.status);
             self.run_controllers();
-            if before == (self.scalings, self.pods_made, self.members.pods.len()) && !wakes_at_once {
+            if before == self.what_is_watched() && !wakes_at_once {
                 return;
             }
         }
+    }
+
+    /// A change of it makes the operator look again.
+    fn what_is_watched(&self) -> impl PartialEq + use<> {
+        let rollout = self.facts.workload.as_ref().map(|workload| (workload.revision, workload.progress));
+        (self.scalings, self.pods_made, self.members.pods.len(), rollout)
     }
 
     /// Only what the rules ask for, as the operator does.
@@ -352,6 +380,8 @@ impl World {
             Effect::Scale(Scale::Down) | Effect::DeletePod(_) => self.refuses.scale_down,
             Effect::Scale(Scale::Up(_)) | Effect::Wake => self.refuses.scale_up,
             Effect::PauseKeda(_) | Effect::RestoreKeda => self.refuses.keda,
+            Effect::FailRollout | Effect::RollBack(_) => self.refuses.rollback,
+            Effect::Disown => false,
             Effect::StandIn { wanted } => self.refuses.stand_in && *wanted != self.has_stand_in,
         };
         if is_refused {
@@ -368,6 +398,9 @@ impl World {
                 self.scalings += 1;
             }
             Effect::Wake => self.workload().is_stalled = false,
+            Effect::FailRollout => self.workload().progress = Progress::Failed { at: self.facts.now },
+            Effect::RollBack(id) => self.return_to(id),
+            Effect::Disown => {}
             Effect::DeletePod(doomed) => {
                 let index = self.members.pods.iter().position(|pod| pod.version() == *doomed).unwrap();
                 assert!(!self.serves(&self.members.pods[index]), "deleted a pod that serves");

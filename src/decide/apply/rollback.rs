@@ -1,0 +1,74 @@
+//! A rollback, from the decision to its end.
+
+use super::{Edit, Event, EventReason, Health, conditions, words};
+use crate::{
+    api::{LastCrash, Reason, Rollback},
+    model::Revision,
+};
+
+const KEPT_BAD_TEMPLATES: usize = 16;
+
+impl Edit<'_> {
+    pub(super) fn plan_rollback(&mut self, to: &Revision, crash: Option<&LastCrash>) {
+        let cause = match crash {
+            Some(crash) => {
+                self.record_crash(crash);
+                words::crash_looping(crash)
+            }
+            None => {
+                self.status.last_crash = None;
+                words::failure(self.status).unwrap_or_default()
+            }
+        };
+        let earlier = self.status.rollback.take().unwrap_or_default();
+        self.status.rollback = Some(Rollback {
+            from_revision: self.status.revision.clone().unwrap_or_default(),
+            to_revision: to.number.unwrap_or_default().to_string(),
+            to_id: to.id.clone(),
+            to_template_hash: to.template_hash.clone(),
+            cause,
+            planned_at: self.now,
+            is_pending: true,
+            attempts: Vec::new(),
+            ..earlier
+        });
+    }
+
+    pub(super) fn attempt_rollback(&mut self) {
+        let (Some(rollback), Some(rollout)) = (&mut self.status.rollback, &self.status.rollout) else {
+            return;
+        };
+        rollback.attempts.push(self.now);
+        rollback.owns_fields = true;
+        let bad = &mut rollback.bad_templates;
+        bad.retain(|known| *known != rollout.template_hash);
+        bad.push(rollout.template_hash.clone());
+        bad.drain(..bad.len().saturating_sub(KEPT_BAD_TEMPLATES));
+    }
+
+    pub(super) fn finish_rollback(&mut self) {
+        let Some(rollback) = &mut self.status.rollback else { return };
+        rollback.is_untold = true;
+        let rollback = rollback.clone();
+        self.begin_or_continue_incident();
+        self.close(Reason::RolledBack, words::rolled_back(&rollback));
+        if let Some(rollout) = &mut self.status.rollout {
+            rollout.template_hash = rollback.to_template_hash;
+            rollout.replica_set_uid = Some(rollback.to_id);
+        }
+        self.status.revision = None;
+        self.status.deployed_at = Some(self.now);
+        self.status.was_healthy = true;
+        self.set_health(Health::Unknown);
+    }
+
+    pub(super) fn cancel_rollback(&mut self) {
+        let refusal = conditions::refusal(self.status).map(String::from);
+        let Some(rollback) = &mut self.status.rollback else { return };
+        rollback.is_pending = false;
+        if !rollback.attempts.is_empty() {
+            let message = words::rollback_failed(rollback, refusal.as_deref());
+            self.events.push(Event { warning: true, reason: EventReason::RollbackFailed, message });
+        }
+    }
+}
