@@ -48,7 +48,7 @@ fn the_charts_options_work() {
     ));
     upgrade(
         "--set mask.enabled=false,watchSecrets=true,captureLogs=false,responder.lastResort=true,policy.mode=Enforce \
-         --set policy.template.trip.burstThreshold=1,policy.otherKinds=null \
+         --set policy.template.trip.burstThreshold=1,policy.otherKinds=null,rollback.enabled=true \
          --set receivers.default.webhook.url.secretKeyRef.name=hooks,receivers.default.webhook.url.secretKeyRef.key=url",
     );
     let secret = space.create("v1", "Secret", "settings", json!({}));
@@ -79,6 +79,13 @@ fn the_charts_options_work() {
     api::merge(&secret, &json!({"stringData": {"FIXED": "1"}}));
     app.await_ready(1);
     assert_eq!(app.status()["state"], "HalfOpen");
+
+    space.app("shop").mend();
+    let shop = space.guarded(&Manifest::new("shop"), json!({"badRollout": "Rollback"}));
+    shop.await_healthy(1);
+    shop.deploy_bad_revision();
+    shop.await_back("RolledBack", 1);
+    assert_eq!(shop.condition("Ready")["status"], "True");
 
     let broken = "--set receivers.default.slack.url=hooks.example.com/SECRET-TOKEN";
     run(&format!(

@@ -3,7 +3,7 @@ use crate::support::{
     *,
 };
 
-fn try_helm(version: u8, space: &Space, flags: &str) -> Result<String, String> {
+pub fn try_helm(version: u8, space: &Space, flags: &str) -> Result<String, String> {
     attempt(&format!(
         "$HELM{version} upgrade --install -n {} bot tests/fixtures/bot-chart {flags}",
         space.name

@@ -6,7 +6,7 @@ mod cron_jobs;
 mod deploys;
 pub mod fleet;
 mod giving_back;
-mod helm;
+pub mod helm;
 mod holds;
 mod lost_pods;
 mod mask;

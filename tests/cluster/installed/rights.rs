@@ -15,6 +15,7 @@ fn the_operator_can_scale_but_not_edit_deployments_create_pods_or_read_secrets()
     assert!(can(&operator, "patch deployments --subresource scale -A"));
     for request in [
         "patch deployments",
+        "patch deployments --subresource status",
         "update deployments",
         "patch statefulsets",
         "patch daemonsets",
@@ -77,4 +78,15 @@ fn the_operator_cannot_change_a_workloads_metadata_through_its_status() {
         );
         assert_has(&patch(json!({"status": {"lastScheduleTime": in_seconds(0)}})), &["\"resourceVersion\""]);
     }
+}
+
+#[test]
+fn without_the_right_to_roll_back_a_bad_rollout_is_contained_and_the_breaker_says_so() {
+    let space = Space::new("no-rollback");
+    space.app("bot").mend();
+    let app = space.guarded(&Manifest::new("bot"), json!({"badRollout": "Rollback"}));
+    app.await_healthy(1);
+    assert_has(&app.condition("Ready").to_string(), &["RollbackDisabled", "rollback.enabled"]);
+    app.deploy_bad_revision();
+    space.until("the bad pod to go", || app.status()["reason"] == "Contained" && app.pods().len() == 1);
 }

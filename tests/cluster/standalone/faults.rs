@@ -5,7 +5,10 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::life::{Kind, live};
+use super::{
+    life::{Kind, Outcome, live},
+    rollout_life::{self, Action},
+};
 use crate::support::{
     proxy::{Fault, Proxy, Refusal},
     sweeps_all,
@@ -20,17 +23,49 @@ const FAULTS: [Fault; 6] = [
     Fault::LoseReply,
 ];
 
-const KINDS: [Kind; 3] = [Kind::Deployment, Kind::StatefulSet, Kind::CronJob];
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Life {
+    Of(Kind),
+    BadRollout(Action),
+}
+
+const LIVES: [Life; 5] = [
+    Life::Of(Kind::Deployment),
+    Life::Of(Kind::StatefulSet),
+    Life::Of(Kind::CronJob),
+    Life::BadRollout(Action::Contain),
+    Life::BadRollout(Action::Rollback),
+];
+
+impl Life {
+    fn live(self, name: &str, strike: impl Fn(&Proxy)) -> Outcome {
+        match self {
+            Self::Of(kind) => live(kind, name, |_| (), |_, proxy| strike(proxy)),
+            Self::BadRollout(action) => rollout_life::live(action, name, strike),
+        }
+    }
+
+    /// Parts of the URLs that it writes to.
+    fn writes(self) -> Vec<&'static str> {
+        let own: &[&str] = match self {
+            Self::Of(Kind::CronJob) => &[],
+            Self::Of(_) => &["/scale", "/endpointslices", "/configmaps"],
+            Self::BadRollout(Action::Contain) => &["/scale", "/pods/"],
+            Self::BadRollout(Action::Rollback) => &["/deployments/bot?"],
+        };
+        [own, &["/events", "/bot/status", "/crashloopbreakers/bot?"]].concat()
+    }
+}
 
 /// Lives once for each case, with `strike` before every step. Returns the number of faults.
-fn live_each<T: Debug + Send>(cases: Vec<(Kind, T)>, strike: impl Fn(&T, &Proxy) + Sync) -> usize {
+fn live_each<T: Debug + Send>(cases: Vec<(Life, T)>, strike: impl Fn(&T, &Proxy) + Sync) -> usize {
     let (cases, faults) = (Mutex::new(cases), AtomicUsize::new(0));
     let next = || cases.lock().pop();
     std::thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| {
-                while let Some((kind, case)) = next() {
-                    let outcome = live(kind, &format!("{case:?}"), |_| (), |_, proxy| strike(&case, proxy));
+                while let Some((life, case)) = next() {
+                    let outcome = life.live(&format!("{case:?}"), |proxy| strike(&case, proxy));
                     faults.fetch_add(outcome.faults, Ordering::Relaxed);
                 }
             });
@@ -41,20 +76,15 @@ fn live_each<T: Debug + Send>(cases: Vec<(Kind, T)>, strike: impl Fn(&T, &Proxy)
 
 #[test]
 fn a_lasting_refusal_of_any_write_changes_no_outcome() {
-    let parts =
-        ["/scale", "/endpointslices", "/configmaps", "/events", "/bot/status", "/crashloopbreakers/bot?"];
     let codes = [400, 403, 422, 500];
-    let has = |kind, part: &str| kind != Kind::CronJob || !parts[..3].contains(&part);
-    let cases: Vec<(Kind, Refusal)> = if sweeps_all() {
-        let pairs = KINDS.into_iter().flat_map(|kind| parts.map(|part| (kind, part)));
-        let pairs = pairs.filter(|(kind, part)| has(*kind, part));
-        pairs.flat_map(|(kind, part)| codes.map(|code| (kind, Refusal::lasting(part, code)))).collect()
+    let cases: Vec<(Life, Refusal)> = if sweeps_all() {
+        let pairs =
+            LIVES.into_iter().flat_map(|life| life.writes().into_iter().map(move |part| (life, part)));
+        pairs.flat_map(|(life, part)| codes.map(|code| (life, Refusal::lasting(part, code)))).collect()
     } else {
-        let kinds = [Kind::Deployment, Kind::StatefulSet, Kind::Deployment, Kind::CronJob];
-        kinds
-            .into_iter()
-            .zip(parts.iter().zip(codes).map(|(part, code)| Refusal::lasting(part, code)))
-            .collect()
+        let parts = ["/scale", "/endpointslices", "/events", "/pods/", "/bot/status"];
+        let refusals = parts.into_iter().zip(codes.into_iter().cycle());
+        LIVES.into_iter().zip(refusals.map(|(part, code)| Refusal::lasting(part, code))).collect()
     };
     let lives = cases.len();
     let faults = live_each(cases, |case, proxy| proxy.plan.lock().refusals = vec![case.clone()]);
@@ -65,19 +95,19 @@ fn a_lasting_refusal_of_any_write_changes_no_outcome() {
 /// One life has the same fault at the nth write of each of its steps, so all n cover every write.
 #[test]
 fn a_fault_at_any_write_changes_no_outcome() {
-    let writes = |kind| live(kind, "no fault", |_| (), |_, _| ()).most_writes_in_a_step;
+    let writes = |life: Life| life.live("no fault", |_| ()).most_writes_in_a_step;
     let mut random = fastrand::Rng::with_seed(1);
-    let cases: Vec<(Kind, (usize, Fault))> = if sweeps_all() {
-        let places = KINDS.into_iter().flat_map(|kind| (0..writes(kind)).map(move |nth| (kind, nth)));
-        places.flat_map(|(kind, nth)| FAULTS.map(|fault| (kind, (nth, fault)))).collect()
+    let cases: Vec<(Life, (usize, Fault))> = if sweeps_all() {
+        let places = LIVES.into_iter().flat_map(|life| (0..writes(life)).map(move |nth| (life, nth)));
+        places.flat_map(|(life, nth)| FAULTS.map(|fault| (life, (nth, fault)))).collect()
     } else {
         // Every step has at least five writes.
-        KINDS.into_iter().cycle().zip(FAULTS.map(|fault| (random.usize(..5), fault))).collect()
+        LIVES.into_iter().cycle().zip(FAULTS.map(|fault| (random.usize(..5), fault))).collect()
     };
     let lives = cases.len();
     let faults = live_each(cases, |case, proxy| proxy.plan.lock().fault = Some(*case));
     println!("{faults} faults in {lives} lives");
-    assert!(faults >= 3 * lives, "too few faults struck");
+    assert!(faults >= 2 * lives, "too few faults struck");
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! A breaker's whole life, with what must be true after each step however much goes wrong in it.
 
-use std::collections::BTreeSet;
-
-use crate::support::{inbox::Inbox, operator::Operator, proxy::Proxy, *};
+use super::rig::Rig;
+use crate::support::{proxy::Proxy, *};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
@@ -66,16 +65,14 @@ pub struct Outcome {
     pub faults: usize,
 }
 
-fn observe(app: &App, inbox: &Inbox) -> Value {
+fn observe(app: &App, rig: &Rig) -> Value {
     let (breaker, deployment) = (api::get(&app.breaker_path()), api::get(&app.path()));
     let status = &breaker["status"];
-    let ids: BTreeSet<String> =
-        inbox.letters().iter().map(|letter| letter.header("webhook-id").into()).collect();
     let board = api::get(&app.space.path("api/v1", "configmaps/responder"));
     json!({
         "state": text(&status["state"]), "reason": text(&status["reason"]),
         "replicas": deployment["spec"]["replicas"], "ready": deployment["status"]["readyReplicas"].as_u64().unwrap_or(0),
-        "pods": app.pods().len(), "messageIds": ids.len(), "saved": status["savedReplicas"].as_u64().unwrap_or(0),
+        "pods": app.pods().len(), "messageIds": rig.message_ids(), "saved": status["savedReplicas"].as_u64().unwrap_or(0),
         "finalizers": items(&breaker["metadata"]["finalizers"]).len(), "standIns": app.space.stand_ins().len(),
         "masks": breaker["metadata"]["labels"].as_object().map_or(0, serde_json::Map::len),
         "answers": board["data"].to_string().matches("tenant").count(),
@@ -88,22 +85,8 @@ fn observe(app: &App, inbox: &Inbox) -> Value {
 /// `disturb` is called just before each step.
 pub fn live(kind: Kind, name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(Step, &Proxy)) -> Outcome {
     let space = Space::new("life");
-    let (proxy, inbox) = (Proxy::start(&space), Inbox::open());
-    space.create("v1", "ConfigMap", "responder", json!({}));
-    let labels = json!({"kubernetes.io/service-name": "responder"});
-    let slice = json!({"metadata": {"labels": labels}, "addressType": "IPv4", "endpoints": [{"addresses": ["10.244.3.251"]}]});
-    space.create("discovery.k8s.io/v1", "EndpointSlice", "responder", slice);
-    let config =
-        space.write("config.json", json!({"receivers": {"default": {"webhook": {"url": inbox.url()}}}}));
-    let flags = format!("-n {} --responder responder --config {config} {}", space.name, proxy.flag);
-    let start = || {
-        let operator = Operator::spawn(&space, "POD_NAME=only", &flags);
-        proxy.plan.lock().victim = operator.process.child.id();
-        operator
-    };
-    prepare(&proxy);
-    let mut operator = start();
-    operator.await_log("leading");
+    let mut rig = Rig::start(&space, prepare);
+    let proxy = rig.proxy.clone();
     let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "1s"}, "health": {"stableFor": "1s"}});
     let app = space.deploy(&kind.manifest());
     app.expose();
@@ -125,15 +108,9 @@ pub fn live(kind: Kind, name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(S
             "messageIds": message_ids, "saved": 3 * held, "finalizers": held, "standIns": held, "masks": held,
             "answers": held, "pending": false, "ownsReplicas": false, "refusesJobs": state == "Open",
         }));
-        let mut last_seen = LastSeen(Value::Null);
-        until(&format!("{step:?} of a {kind:?} under {name} to end in {expected}"), || {
-            if operator.process.child.try_wait().unwrap().is_some() {
-                assert!(!operator.process.log().contains("panicked"));
-                operator = start();
-            }
+        rig.await_outcome(&format!("{step:?} of a {kind:?} under {name}"), &expected, |rig| {
             kind.run_pods(&app, state == "Open");
-            last_seen.0 = kind.narrow(observe(&app, &inbox));
-            last_seen.0 == expected
+            kind.narrow(observe(&app, rig))
         });
         until("the step's last Job", || {
             kind != Kind::CronJob || {
@@ -149,14 +126,4 @@ pub fn live(kind: Kind, name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(S
     }
     let faults = proxy.plan.lock().struck;
     Outcome { most_writes_in_a_step, faults }
-}
-
-struct LastSeen(Value);
-
-impl Drop for LastSeen {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            eprintln!("last seen: {}", self.0);
-        }
-    }
 }

@@ -1,5 +1,6 @@
 mod clocks;
 mod coming_back;
+mod contained;
 mod cron_jobs;
 mod faults;
 mod held;
@@ -11,5 +12,8 @@ mod outage;
 mod race;
 mod refusals;
 mod restarts;
+mod rig;
 mod rights;
+mod rollback;
+mod rollout_life;
 pub mod stored;

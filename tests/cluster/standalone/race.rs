@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use super::rollout_life::{owns_fields, pods_of, serving, template};
 use crate::support::{
     operator::Operator,
     proxy::{Proxy, Refusal},
@@ -50,7 +51,7 @@ fn race(app: &App, proxy: &Proxy, round: u64, random: &mut fastrand::Rng) {
     until("the breaker to let go", || {
         app.start_new_pods(0);
         let breaker = app.breaker();
-        breaker["status"]["revision"] == (round + 1).to_string()
+        text(&breaker["status"]["revision"]).parse() == Ok(round + 1)
             && items(&breaker["metadata"]["finalizers"]).is_empty()
     });
     assert_eq!(app.replicas(), expected, "deploy {round} of {} raced {rival}", app.name);
@@ -61,4 +62,55 @@ fn race(app: &App, proxy: &Proxy, round: u64, random: &mut fastrand::Rng) {
         [&status["replicas"], &status["updatedReplicas"], &status["availableReplicas"]] == [expected; 3]
             && status.to_string().contains("NewReplicaSetAvailable")
     });
+}
+
+#[test]
+fn a_deploy_that_races_a_rollback_wins() {
+    let space = Space::new("race-rollback");
+    let proxy = &Proxy::start(&space);
+    // Widens the gap between the operator's read and its write.
+    proxy.plan.lock().delay = Duration::from_millis(30);
+    let _operator = Operator::start(&space, &format!("--outage-workloads 0 --rollback {}", proxy.flag));
+    let rounds = if sweeps_all() { 12 } else { 2 };
+    std::thread::scope(|scope| {
+        for seed in 0..WORKLOADS {
+            let space = &space;
+            scope.spawn(move || {
+                let spec = json!({"badRollout": "Rollback", "health": {"stableFor": "1s"}});
+                let app = serving(space, &format!("app-{seed}"), spec);
+                // With no deadline a rollback does not wait.
+                api::merge(&app.path(), &json!({"spec": {"progressDeadlineSeconds": i32::MAX}}));
+                let mut random = fastrand::Rng::with_seed(seed);
+                (1..=rounds).for_each(|round| race_rollback(&app, round, &mut random));
+            });
+        }
+    });
+    let to_templates = proxy.writes().into_iter().filter(|write| write.body.contains("/spec/template"));
+    let codes: Vec<Option<u16>> = to_templates.map(|write| write.code).collect();
+    println!("the writes of a template were answered with {codes:?}");
+    assert!(!codes.is_empty(), "nothing was raced");
+}
+
+fn race_rollback(app: &App, round: u64, random: &mut fastrand::Rng) {
+    let (bad, fix) = (format!("bad-{round}"), format!("fix-{round}"));
+    app.deploy_revision(&bad);
+    let pod = wait_for("the bad pod", || pods_of(app, &bad).pop());
+    until("the deploy to be seen", || {
+        app.status()["revision"]
+            == api::get(&app.path())["metadata"]["annotations"]["deployment.kubernetes.io/revision"]
+    });
+    staged::set_status(&pod, &staged::crashed(0));
+    std::thread::sleep(Duration::from_millis(random.u64(..1200)));
+    app.deploy_revision(&fix);
+    until("the fix to be healthy", || {
+        assert_eq!(template(app), fix, "a rollback undid a deploy of {}", app.name);
+        pods_of(app, &fix)
+            .iter()
+            .filter(|pod| pod["status"]["phase"] == "Pending")
+            .for_each(|pod| staged::set_status(pod, &staged::ready(0)));
+        let status = app.status();
+        let is_good = status["lastGood"]["id"] == status["rollout"]["replicaSetUid"];
+        pods_of(app, &fix).len() == 2 && app.pods().len() == 2 && is_good && status["rollback"].is_null()
+    });
+    assert!(!owns_fields(app));
 }

@@ -193,6 +193,29 @@ impl App<'_> {
         std::fs::remove_file(self.space.file(&self.name)).unwrap();
     }
 
+    /// A new revision that crashes until `mend_bad_revision`.
+    pub fn deploy_bad_revision(&self) {
+        self.space.kubectl(&format!("set env {}/{} APP=broken", self.kind, self.name));
+    }
+
+    pub fn mend_bad_revision(&self) {
+        self.space.write("broken", "");
+    }
+
+    /// Runs the command that follows these words in the status, as it stands there.
+    #[track_caller]
+    pub fn follow_advice(&self, purpose: &str) {
+        let status = self.status();
+        let (_, rest) = text(&status["message"]).split_once(&format!("{purpose}: `")).unwrap();
+        super::shell::run(rest.split_once('`').unwrap().0);
+    }
+
+    #[track_caller]
+    pub fn await_healthy(&self, count: u64) {
+        self.await_ready(count);
+        super::until("health", || self.condition("Healthy")["status"] == "True");
+    }
+
     pub fn deploy_fix(&self) {
         self.space.kubectl(&format!("set env {}/{} FIXED=1", self.kind, self.name));
     }
