@@ -42,6 +42,9 @@ outage:
   window: 15m
   hold: 2h
 
+# The longest pause that an owner's snooze gets.
+maxSnooze: 7d
+
 # Copy a crashed container's last log lines into the breaker's status.
 captureLogs: true
 # Start a probe when a Secret that the pods use changes. This grants the right to list every Secret.

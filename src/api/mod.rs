@@ -6,6 +6,7 @@ mod notification;
 mod policy;
 mod rollout;
 pub mod schema;
+mod snooze;
 mod status;
 mod target;
 mod time;
@@ -16,6 +17,7 @@ pub use failure::*;
 pub use notification::*;
 pub use policy::*;
 pub use rollout::*;
+pub use snooze::*;
 pub use status::*;
 pub use target::*;
 pub use time::*;
@@ -34,6 +36,7 @@ pub const POLICY_ANNOTATION: &str = "crashloopbreaker.io/policy";
 pub const SAVED_ANNOTATION: &str = "crashloopbreaker.io/saved-replicas";
 /// A copy of `status.keda`, for the same reason.
 pub const KEDA_ANNOTATION: &str = "crashloopbreaker.io/paused-scaled-objects";
+pub const SNOOZE_ANNOTATION: &str = "crashloopbreaker.io/snooze-until";
 pub const PROBE_ANNOTATION: &str = "crashloopbreaker.io/probe-requested-at";
 
 /// A value that a later release added to an enum. It is kept as written, and no rule acts on it.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CannotStart, Containment, KedaPause, LastCrash, LastGood, LaterWord, Notification, ProbeStatus, Raise,
-    ResponseStatus, Rollback, ScaleDown, TargetKind, Time, Told,
+    ResponseStatus, Rollback, ScaleDown, Snooze, TargetKind, Time, Told,
 };
 
 /// What the breaker has seen and done.
@@ -82,6 +82,9 @@ pub struct BreakerStatus {
     /// The latest rollback, until a later revision is healthy or a week has passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollback: Option<Rollback>,
+    /// The owner's latest request for a pause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snooze: Option<Snooze>,
     /// The probes of this trip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<ProbeStatus>,
@@ -137,6 +140,10 @@ impl BreakerStatus {
         self.rollback.as_ref().filter(|rollback| rollback.is_untold)
     }
 
+    pub fn snoozed_until(&self, now: Time) -> Option<Time> {
+        self.snooze.as_ref()?.until.filter(|until| *until > now)
+    }
+
     pub fn has_undo(&self) -> bool {
         let owes_replicas = self.saved_replicas.is_some() && !self.awaits_successor();
         self.is_tripped()
@@ -160,6 +167,7 @@ impl BreakerStatus {
             && self.incident.is_none()
             && self.earlier_good().is_none()
             && self.rollback.is_none()
+            && self.reason != Reason::Snoozed
             && self.told.is_none()
             && !self.owes_a_message()
     }
@@ -260,6 +268,7 @@ pub enum Reason {
     ReportOnly,
     Contained,
     RolledBack,
+    Snoozed,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),

@@ -133,6 +133,23 @@ impl JsonSchema for GoDuration {
     }
 }
 
+/// A length of time as people type it on a command line, such as `2h` or `30d`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Period(pub Duration);
+
+impl FromStr for Period {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let span: Option<jiff::Span> = text.parse().ok();
+        let signed = span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
+        let length = signed.and_then(|signed| Duration::try_from(signed).ok());
+        let allowed = Duration::from_secs(1)..=Duration::from_hours(3650 * 24);
+        let length = length.filter(|length| allowed.contains(length));
+        length.map(Self).ok_or_else(|| "give a time from 1s to 3650d, such as 90m, 2h or 30d".into())
+    }
+}
+
 /// A duration for people to read, such as `1h 5m 3s`.
 pub fn spoken(duration: Duration) -> String {
     format!("{:#}", jiff::SignedDuration::from_secs(duration.as_secs().try_into().unwrap_or(i64::MAX)))
@@ -153,6 +170,16 @@ mod tests {
     fn what_is_no_usable_duration_is_refused() {
         for text in ["", "0", "0s", "-5m", "1d", "5", "9000h", "99999999999999999999999h"] {
             assert!(text.parse::<GoDuration>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_period_takes_days_and_weeks() {
+        for (text, hours) in [("2h", 2), ("30d", 720), ("1w", 168), ("1d12h", 36)] {
+            assert_eq!(text.parse(), Ok(Period(Duration::from_hours(hours))));
+        }
+        for text in ["", "2", "-2h", "0s", "1mo", "99999d"] {
+            assert!(text.parse::<Period>().is_err(), "{text}");
         }
     }
 

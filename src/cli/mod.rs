@@ -9,10 +9,12 @@ mod replay;
 mod respond;
 mod run;
 mod scan;
+mod snooze;
+mod subject;
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use clap::{CommandFactory, Parser};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use tokio::{
@@ -21,10 +23,12 @@ use tokio::{
 };
 
 use crate::{
-    api::{self, CrashLoopBreaker},
-    cluster::{self, Cluster, breakers},
+    api,
+    cluster::{self, Cluster},
     telemetry::{self, LogFormat},
 };
+
+use subject::{Subject, find_breaker};
 
 /// Stops Kubernetes crash loops: stops a workload that keeps failing, until it is fixed
 #[derive(Parser)]
@@ -35,7 +39,9 @@ enum Command {
     /// Show what a breaker would have done with a recorded pod watch
     Replay(replay::Args),
     /// Ask a tripped breaker to try its workload now
-    Probe(probe::Args),
+    Probe(Subject),
+    /// Give a workload back for a while, and keep the evidence
+    Snooze(snooze::Args),
     /// Give tripped workloads their replicas back, with or without a running operator
     Release(release::Args),
     /// Run the operator
@@ -59,6 +65,7 @@ pub async fn run() -> anyhow::Result<()> {
         Command::Scan(args) => scan::run(args).await,
         Command::Replay(args) => replay::run(&args),
         Command::Probe(args) => probe::run(args).await,
+        Command::Snooze(args) => snooze::run(args).await,
         Command::Release(args) => release::run(args).await,
         Command::Run(args) => run::run(args).await,
         Command::Respond(args) => respond::run(args).await,
@@ -162,28 +169,4 @@ fn explain_list_failure(error: cluster::Error) -> anyhow::Error {
         Some(403) => anyhow::anyhow!("a right is missing from RBAC: {error}"),
         _ => error.into(),
     }
-}
-
-/// Finds a breaker by its own name or, as a policy's breakers have made-up names, by its workload's: NAME or
-/// KIND/NAME.
-async fn find_breaker(
-    cluster: &Cluster,
-    namespace: Option<&str>,
-    name: &str,
-) -> anyhow::Result<CrashLoopBreaker> {
-    let namespace = namespace.unwrap_or(cluster.default_namespace());
-    let mut breakers = breakers::list(cluster, Some(namespace)).await.map_err(explain_list_failure)?.readable;
-    if let Some(index) = breakers.iter().position(|breaker| breaker.name() == name) {
-        return Ok(breakers.swap_remove(index));
-    }
-    breakers.retain(|breaker| {
-        let target = &breaker.spec.target_ref;
-        target.name == name || target.for_kubectl().eq_ignore_ascii_case(name)
-    });
-    let targets: BTreeSet<String> =
-        breakers.iter().map(|breaker| breaker.spec.target_ref.for_kubectl()).collect();
-    ensure!(targets.len() <= 1, "say which one: {}", Vec::from_iter(targets).join(" or "));
-    breakers.into_iter().max_by_key(CrashLoopBreaker::has_undo).with_context(|| {
-        format!("namespace {namespace} has no breaker named {name:?}, and none on a workload of that name")
-    })
 }

@@ -3,23 +3,12 @@
 use anyhow::ensure;
 use serde_json::json;
 
-use super::{Connection, find_breaker, output};
+use super::{Subject, output};
 use crate::{api::PROBE_ANNOTATION, cluster::breakers, model::Object};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// The breaker, or its workload as NAME or KIND/NAME
-    name: String,
-    /// The namespace, if not the context's
-    #[arg(short, long)]
-    namespace: Option<String>,
-    #[command(flatten)]
-    connection: Connection,
-}
-
-pub async fn run(args: Args) -> anyhow::Result<()> {
-    let cluster = args.connection.connect().await?;
-    let breaker = find_breaker(&cluster, args.namespace.as_deref(), &args.name).await?;
+pub async fn run(subject: Subject) -> anyhow::Result<()> {
+    let cluster = subject.connection.connect().await?;
+    let breaker = subject.breaker(&cluster).await?;
     let (namespace, name) = (breaker.namespace(), breaker.name());
     ensure!(breaker.is_tripped(), "{namespace}/{name} is Closed, so there is nothing to probe");
     let patch = json!({"metadata": {"annotations": {PROBE_ANNOTATION: jiff::Timestamp::now()}}});

@@ -50,7 +50,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     }
     let Listed { readable: mut breakers, unreadable } = match &args.name {
         Some(name) => Listed {
-            readable: vec![find_breaker(&cluster, namespace.as_deref(), name).await?],
+            readable: vec![find_breaker(&cluster, namespace.as_deref().unwrap_or_default(), name).await?],
             ..Listed::default()
         },
         None => match breakers::list(&cluster, namespace.as_deref()).await {

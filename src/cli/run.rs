@@ -6,13 +6,13 @@ use anyhow::{Context, ensure};
 
 use super::{Daemon, explain_list_failure, input, termination};
 use crate::{
-    api::{GoDuration, MANAGER},
+    api::{GoDuration, MANAGER, Period},
     cluster::{
         Cluster,
         kinds::{NAMESPACES, POLICIES},
         lease::Election,
     },
-    decide::OutageRule,
+    decide::{Controls, OutageRule},
     notify::Receivers,
     operator::{Operator, Responder, Settings, stored_kinds},
     telemetry,
@@ -47,6 +47,9 @@ pub struct Args {
     /// Act on `badRollout: Rollback`. It needs the right to patch Deployments and their status
     #[arg(long)]
     rollback: bool,
+    /// The longest pause that an owner can ask for [default: 7d]
+    #[arg(long, value_name = "PERIOD")]
+    max_snooze: Option<Period>,
     /// The name of the responder's Service and ConfigMap, in the operator's namespace
     #[arg(long, value_name = "NAME", requires = "namespace")]
     responder: Option<String>,
@@ -85,7 +88,10 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         },
         capture_logs: !args.no_log_capture,
         watch_secrets: args.watch_secrets,
-        rollback: args.rollback,
+        controls: Controls {
+            rollback: args.rollback,
+            max_snooze: args.max_snooze.map_or(Controls::default().max_snooze, |period| period.0),
+        },
     };
     let namespace = args.namespace.as_deref();
     let responder = (namespace.zip(args.responder)).map(|(namespace, name)| {

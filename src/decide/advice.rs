@@ -2,7 +2,7 @@
 //! Only names that the API server has validated go into them.
 
 use crate::api::{
-    BreakerStatus, CannotStart, CrashLoopBreaker, IGNORE_LABEL, Notification, PROBE_ANNOTATION, Reason,
+    BreakerStatus, CannotStart, CrashLoopBreaker, Notification, PROBE_ANNOTATION, Reason, SNOOZE_ANNOTATION,
 };
 
 #[derive(serde::Serialize)]
@@ -69,9 +69,11 @@ pub fn remedies(breaker: &CrashLoopBreaker, situation: &Situation) -> Vec<Remedy
         if has_runs {
             offer("Start one Job by hand", format!("create job --from={target} by-hand-$(date +%s)"));
         } else {
+            // The time of a zone two hours ahead, read as UTC. Unlike date's own arithmetic, every system has that.
+            let until = format!("{SNOOZE_ANNOTATION}=$(TZ=UTC-2 date +%FT%TZ)");
             offer(
-                "Get the pods back to debug them",
-                format!("label --overwrite {target} {IGNORE_LABEL}=true"),
+                "Get the pods back for two hours",
+                format!("annotate --overwrite clb/{} {until}", breaker.name()),
             );
         }
     }

@@ -13,6 +13,7 @@ pub mod advice;
 mod apply;
 mod checks;
 mod conditions;
+mod controls;
 pub mod deliveries;
 mod effects;
 mod evidence;
@@ -34,6 +35,7 @@ pub use checks::{
     signals::{Dependency, PEER},
 };
 pub use conditions::set_refused;
+pub use controls::Controls;
 pub use effects::{Effect, Marks, Outcome};
 pub use keda::is_own_pause;
 pub use needs::Needs;
@@ -71,8 +73,7 @@ pub struct Facts {
     pub refusals: Vec<Refusal>,
     /// A mask for its kind is known to be installed.
     pub has_mask: bool,
-    /// The admin has not granted the right that a rollback needs.
-    pub rollback_is_off: bool,
+    pub controls: Controls,
     /// RBAC would refuse to stop the workload.
     pub lacks_right: bool,
     pub onsets: Vec<Onset>,

@@ -1,6 +1,6 @@
 //! Where a breaker stands. It follows from the stored status, and is not stored itself.
 
-use crate::api::{BreakerStatus, State};
+use crate::api::{BreakerStatus, Reason, State};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Phase {
@@ -10,6 +10,8 @@ pub enum Phase {
     Held,
     /// Closed, and the replicas or a contained revision's pods are not back yet.
     Restoring,
+    /// Closed, and counting bursts that cannot trip it for now.
+    Snoozed,
     Open,
     /// HalfOpen, and the workload is not scaled up yet.
     Launching,
@@ -23,6 +25,7 @@ impl Phase {
                 Self::Restoring
             }
             State::Closed if status.reason.is_hold() => Self::Held,
+            State::Closed if status.reason == Reason::Snoozed => Self::Snoozed,
             State::Closed => Self::Watching,
             State::Open => Self::Open,
             State::HalfOpen if status.probe.as_ref().is_some_and(|probe| probe.launched) => Self::Probing,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::serving::Serving;
 use crate::{
-    api::{CannotStart, LastCrash, LastGood, Raise, Reason, Rollout, Time},
+    api::{CannotStart, LastCrash, LastGood, Raise, Reason, Rollout, Snooze, Time},
     model::{PodVersion, Revision, Unstoppable},
 };
 
@@ -49,7 +49,11 @@ pub enum Transition {
     },
     /// A pod has been unable to start for as long as a trip would take.
     Block(CannotStart),
-    Unblock,
+    /// What kept the breaker from its usual work is over: a pod that cannot start, or a snooze.
+    Resume,
+    NoteSnooze(Option<Snooze>),
+    /// Give the workload back until then, and keep the evidence.
+    Snooze(Time),
     /// `strictly`: without `trip.strict` it would have been held.
     Trip {
         crash: LastCrash,
@@ -226,6 +230,7 @@ pub enum EventReason {
     Abandoned,
     PodReplaced,
     RollbackFailed,
+    InvalidSnooze,
     UnknownReceiver,
 }
 

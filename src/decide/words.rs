@@ -8,7 +8,7 @@ use super::{
 };
 use crate::api::{
     BreakerStatus, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Raise, Reason, Rollback, Rules,
-    ScaleDown, spoken,
+    ScaleDown, Time, spoken,
 };
 use crate::{detect::Work, model::Unstoppable};
 
@@ -169,6 +169,15 @@ pub fn rollback_failed(rollback: &Rollback, refusal: Option<&str>) -> String {
 
 pub const ROLLBACK_IS_OFF: &str =
     "A rollback needs the chart's rollback.enabled. Until then a bad rollout is contained.";
+
+pub fn snoozed(until: Time) -> String {
+    format!(
+        "Snoozed until {until}. Nothing is stopped before then. If it still loops, its next crash counts as usual."
+    )
+}
+
+pub const INVALID_SNOOZE: &str =
+    "The snooze-until annotation is passed over: it must be a time such as 2030-01-31T18:00:00Z.";
 
 /// Why a revision is bad.
 pub fn failure(status: &BreakerStatus) -> Option<String> {

@@ -73,6 +73,7 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
         Reason::ProbeSucceeded => "is healthy again and has its replicas back",
         Reason::Recovered => "is healthy again",
         Reason::TargetNotFound => "was deleted",
+        Reason::Snoozed => "was snoozed by its owner, and is left running for now",
         _ if notification.kept_replicas => "is no longer reported as failing, and has not been seen healthy",
         _ if has_runs => "is no longer stopped, and has not been seen to succeed",
         _ => "is no longer held at zero, and has not been seen healthy",

@@ -91,6 +91,7 @@ impl Breaker {
         let deliveries = status.notifications.iter().flat_map(|notification| &notification.deliveries);
         let stays_open = status.state == State::Open
             && !breaker.is_deleting()
+            && breaker.snooze_request() == status.snooze.as_ref().map(|snooze| snooze.request.as_str())
             && status.observed_generation == breaker.metadata.generation;
         let summary = Self {
             // Not `restored_count`: a breaker that trips as it is made has that for a moment too.

@@ -32,7 +32,7 @@ use tokio::{sync::watch, time::Instant};
 use crate::{
     api::Time,
     cluster::{self, Cluster, lease::Election},
-    decide::OutageRule,
+    decide::{Controls, OutageRule},
     detect::{ReadyClock, Tracker},
     model::{ConfigKind, Key},
     notify::{Courier, Receivers},
@@ -50,7 +50,7 @@ pub struct Settings {
     pub outage: OutageRule,
     pub capture_logs: bool,
     pub watch_secrets: bool,
-    pub rollback: bool,
+    pub controls: Controls,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

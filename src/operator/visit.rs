@@ -40,7 +40,7 @@ impl Operator {
             workload: subject.workload.clone(),
             stand_down,
             audience: Some(audience),
-            rollback_is_off: !self.settings.rollback,
+            controls: self.settings.controls,
             is_outage_told: untold_outage.is_some_and(|until| self.is_outage_told(until)),
             attempts: self.courier.attempts(&key),
             ..gathered

@@ -46,6 +46,9 @@ spec:
             {{- if kindIs "slice" .Values.protectedNamespaces }}
             - {{ printf "--protected-namespaces=%s" (join "," .Values.protectedNamespaces) | quote }}
             {{- end }}
+            {{- with .Values.maxSnooze }}
+            - --max-snooze={{ . }}
+            {{- end }}
             {{- if not .Values.captureLogs }}
             - --no-log-capture
             {{- end }}

@@ -4,6 +4,7 @@ mod bad_rollout;
 mod counting;
 mod probes;
 mod rollback;
+mod snooze;
 mod tripped;
 
 use super::{
@@ -53,7 +54,9 @@ pub fn apply(
         Transition::Hold { why, crash, nodes } => edit
             .hold(why.reason(), words::held(why, crash, &words::on_nodes(nodes, edit.capacity()), breaker)),
         Transition::Block(pod) => edit.block(pod),
-        Transition::Unblock => edit.unblock(),
+        Transition::Resume => edit.resume(),
+        Transition::NoteSnooze(snooze) => edit.note_snooze(snooze.clone()),
+        Transition::Snooze(until) => edit.snooze(*until),
         Transition::Trip { crash, strictly } => edit.trip(crash, *strictly),
         Transition::Contain(crash) => edit.contain(crash.as_ref()),
         Transition::NoteContained => edit.containment().is_complete = true,
@@ -99,6 +102,13 @@ struct Edit<'a> {
 
 impl Edit<'_> {
     fn enter(&mut self, state: State, reason: Reason, message: String) {
+        let is_routine = matches!(reason, Reason::Watching | Reason::Failing | Reason::Recovered);
+        if is_routine
+            && self.status.reason == Reason::Snoozed
+            && self.status.snoozed_until(self.now).is_some()
+        {
+            return;
+        }
         if self.status.since.is_none() || (self.status.state, self.status.reason) != (state, reason) {
             self.status.since = Some(self.now);
             if !matches!(reason, Reason::Watching | Reason::Failing) {
@@ -145,12 +155,14 @@ impl Edit<'_> {
         self.hold(Reason::NeverStarts, words::never_starts(pod));
     }
 
-    fn unblock(&mut self) {
+    fn resume(&mut self) {
+        if self.status.cannot_start.is_some() {
+            self.set_health(Health::Unknown);
+        }
         match self.status.last_crash.as_ref().filter(|_| self.status.failing_since.is_some()) {
             Some(crash) => self.enter(State::Closed, Reason::Failing, words::failing(crash, self.breaker)),
             None => self.enter(State::Closed, Reason::Watching, words::WATCHING.into()),
         }
-        self.set_health(Health::Unknown);
     }
 
     fn set_health(&mut self, health: Health) {
@@ -207,8 +219,12 @@ impl Edit<'_> {
     }
 
     fn close(&mut self, reason: Reason, message: String) {
-        self.enter(State::Closed, reason, message);
+        self.let_go(reason, message);
         self.forget_bursts();
+    }
+
+    fn let_go(&mut self, reason: Reason, message: String) {
+        self.enter(State::Closed, reason, message);
         self.end_contest();
         self.status.next_probe_at = None;
         self.status.scale_down = None;

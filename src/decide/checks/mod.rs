@@ -18,6 +18,7 @@ mod runs;
 pub mod schedule;
 pub mod signals;
 pub mod size;
+mod snooze;
 mod trip;
 
 pub use outage::{Onset, OutageRule};
@@ -37,6 +38,8 @@ pub const FIRST: &[Check] = &[
     rollout::stop_enforcing,
     trip::let_go_if_unstoppable,
     trip::review,
+    snooze::note_request,
+    snooze::follow,
 ];
 
 const WHILE_CLOSED: &[Check] = &[

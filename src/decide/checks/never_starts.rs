@@ -8,7 +8,7 @@ use crate::{
 
 pub fn end(evidence: &Evidence, _: &mut Timers) -> Option<Transition> {
     let is_blocked = || evidence.current_pods().any(|pod| Blockage::of(pod).is_some());
-    (evidence.status.reason == Reason::NeverStarts && !is_blocked()).then_some(Transition::Unblock)
+    (evidence.status.reason == Reason::NeverStarts && !is_blocked()).then_some(Transition::Resume)
 }
 
 pub fn begin(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {

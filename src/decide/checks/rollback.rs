@@ -20,7 +20,7 @@ const REMEMBERED_FOR: Duration = Duration::from_hours(7 * 24);
 fn is_allowed(evidence: &Evidence) -> bool {
     evidence.rules.bad_rollout == BadRollout::Rollback
         && evidence.workload.can_roll_back
-        && !evidence.facts.rollback_is_off
+        && evidence.facts.controls.rollback
 }
 
 /// For a revision that is bad.

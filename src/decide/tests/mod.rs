@@ -15,6 +15,7 @@ mod rolled_back;
 mod rules;
 mod runs;
 mod signals;
+mod snooze;
 mod stored;
 mod stranded;
 mod week;

@@ -106,7 +106,7 @@ fn a_pod_that_starts_or_a_deploy_during_the_wait_stops_it() {
 #[test]
 fn it_is_contained_where_the_right_is_off_or_the_write_is_refused() {
     let mut world = stuck_rollout(json!({"badRollout": "Rollback"}));
-    world.facts.rollback_is_off = true;
+    world.facts.controls.rollback = false;
     burst_new_pod(&mut world);
     assert_eq!(world.status().reason, Reason::Contained);
     assert_eq!(world.status().condition(ConditionType::Ready).unwrap().reason, "RollbackDisabled");

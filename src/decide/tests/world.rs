@@ -112,6 +112,7 @@ impl World {
             Some(Audience { owner: None, recipients, admins: vec![recipient(ADMINS, true)] });
         world.workload().template.main_container = APP.into();
         world.workload().can_roll_back = true;
+        world.facts.controls.rollback = true;
         world.deploy();
         world
     }

@@ -70,8 +70,10 @@ fn it_becomes_a_trip_when_the_old_pods_die_and_the_advice_gives_them_back() {
     app.spoil();
     app.await_trip();
     assert_eq!((text(&app.status()["reason"]), &app.status()["savedReplicas"]), ("CrashLooping", &json!(1)));
-    app.follow_advice("Get the pods back to debug them");
-    app.await_reason("Ignored");
+    app.follow_advice("Get the pods back for two hours");
+    app.await_reason("Snoozed");
+    let until = app.status()["snooze"]["until"].take();
+    assert!((in_seconds(7000)..=in_seconds(7200)).contains(&text(&until).into()), "{until}");
 }
 
 #[test]

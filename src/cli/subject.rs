@@ -1,0 +1,70 @@
+//! Finding the workload that an owner's command names.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, ensure};
+
+use super::{Connection, explain_list_failure};
+use crate::{
+    api::{CrashLoopBreaker, TargetRef},
+    cluster::{Cluster, breakers},
+};
+
+#[derive(clap::Args)]
+pub struct Subject {
+    /// The workload as NAME or KIND/NAME, or its breaker
+    pub name: String,
+    /// The namespace, if not the context's
+    #[arg(short, long)]
+    namespace: Option<String>,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+impl Subject {
+    pub fn namespace<'a>(&'a self, cluster: &'a Cluster) -> &'a str {
+        self.namespace.as_deref().unwrap_or(cluster.default_namespace())
+    }
+
+    pub async fn breaker(&self, cluster: &Cluster) -> anyhow::Result<CrashLoopBreaker> {
+        find_breaker(cluster, self.namespace(cluster), &self.name).await
+    }
+}
+
+pub fn is_named(target: &TargetRef, name: &str) -> bool {
+    target.name == name || target.for_kubectl().eq_ignore_ascii_case(name)
+}
+
+pub fn ensure_one<'a>(targets: impl Iterator<Item = &'a TargetRef>) -> anyhow::Result<()> {
+    let targets: BTreeSet<String> = targets.map(TargetRef::for_kubectl).collect();
+    ensure!(targets.len() <= 1, "say which one: {}", Vec::from_iter(targets).join(" or "));
+    Ok(())
+}
+
+/// By its own name or, as a policy's breakers have made-up names, by its workload's.
+pub async fn look_for_breaker(
+    cluster: &Cluster,
+    namespace: &str,
+    name: &str,
+) -> anyhow::Result<Option<CrashLoopBreaker>> {
+    let mut breakers = breakers::list(cluster, Some(namespace)).await.map_err(explain_list_failure)?.readable;
+    if let Some(index) = breakers.iter().position(|breaker| breaker.name() == name) {
+        return Ok(Some(breakers.swap_remove(index)));
+    }
+    breakers.retain(|breaker| is_named(&breaker.spec.target_ref, name));
+    ensure_one(breakers.iter().map(|breaker| &breaker.spec.target_ref))?;
+    let acts = |breaker: &CrashLoopBreaker| {
+        breaker.status.as_ref().is_some_and(|status| !status.reason.is_obstacle())
+    };
+    Ok(breakers.into_iter().max_by_key(|breaker| (breaker.has_undo(), acts(breaker))))
+}
+
+pub async fn find_breaker(
+    cluster: &Cluster,
+    namespace: &str,
+    name: &str,
+) -> anyhow::Result<CrashLoopBreaker> {
+    look_for_breaker(cluster, namespace, name).await?.with_context(|| {
+        format!("namespace {namespace} has no breaker named {name:?}, and none on a workload of that name")
+    })
+}

@@ -1,0 +1,16 @@
+//! What the admin has set for every breaker.
+
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Controls {
+    /// The operator has the right that a rollback needs.
+    pub rollback: bool,
+    pub max_snooze: Duration,
+}
+
+impl Default for Controls {
+    fn default() -> Self {
+        Self { rollback: false, max_snooze: Duration::from_hours(7 * 24) }
+    }
+}
