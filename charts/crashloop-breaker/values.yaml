@@ -21,19 +21,27 @@ extraEnv: []
 # text or json
 logFormat: text
 
+# The off switch: every policy and breaker acts as in Observe mode, and all that is tripped is given back.
+observeOnly: false
+
 # Two ClusterCrashLoopPolicies of the lowest priority: catch-all for Deployments, and other-kinds.
 policy:
   enabled: true
   # Observe only writes status and Events. Notify also tells the owner. Enforce acts.
   mode: Observe
-  # The same for StatefulSets, DaemonSets and CronJobs.
+  # A namespace selector, such as {matchLabels: {env: preview}}. There a third policy, enforce-in, enforces the
+  # same rules on Deployments.
+  enforceIn: {}
+  # The mode for StatefulSets, DaemonSets and CronJobs.
   otherKinds:
     mode: Observe
-  # For both, the rest of a breaker's spec: badRollout, trip, health, probe, response and notify.
+  # For all of them, the rest of a breaker's spec: badRollout, trip, health, probe, response and notify.
   template: {}
 
-# Never touched. If null: kube-system and the release's namespace.
+# Never touched. If null: kube-system and the release's namespace. A list replaces those two.
 protectedNamespaces: null
+# Never touched either.
+extraProtectedNamespaces: []
 
 # When this many workloads begin to fail within the window, they are held instead of tripped.
 outage:

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     BreakerStatus, GoDuration, KEDA_ANNOTATION, KedaPause, LaterWord, POLICY_ANNOTATION, SAVED_ANNOTATION,
-    TargetKind, TargetRef, digest,
+    TargetKind, TargetRef, between_durations, digest,
 };
 
 /// What to guard, and how.
@@ -25,6 +25,8 @@ use super::{
     printcolumn = r#"{"name":"State","type":"string","jsonPath":".status.state"}"#,
     printcolumn = r#"{"name":"Reason","type":"string","jsonPath":".status.reason"}"#,
     printcolumn = r#"{"name":"Bursts","type":"string","jsonPath":".status.burstCount"}"#,
+    printcolumn = r#"{"name":"Container","type":"string","jsonPath":".status.lastCrash.container","priority":1}"#,
+    printcolumn = r#"{"name":"Exit","type":"integer","jsonPath":".status.lastCrash.exitCode","priority":1}"#,
     printcolumn = r#"{"name":"Since","type":"date","jsonPath":".status.since"}"#,
     printcolumn = r#"{"name":"Next probe","type":"string","jsonPath":".status.nextProbeAt","priority":1}"#,
     printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#
@@ -110,8 +112,8 @@ const WINDOW_RULE: &str =
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [{
-    "rule": "duration(self.window).getSeconds() > \
-             duration(self.burstCooldown).getSeconds() * (self.burstThreshold - 1)",
+    "rule": between_durations(["window", "burstCooldown"], "duration(self.window).getSeconds() > \
+        duration(self.burstCooldown).getSeconds() * (self.burstThreshold - 1)"),
     "message": WINDOW_RULE,
     "fieldPath": ".window",
 }]))]
@@ -198,7 +200,7 @@ impl Default for Health {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [{
-    "rule": "duration(self.minInterval) <= duration(self.maxInterval)",
+    "rule": between_durations(["minInterval", "maxInterval"], "duration(self.minInterval) <= duration(self.maxInterval)"),
     "message": "minInterval must not be longer than maxInterval",
     "fieldPath": ".minInterval",
 }]))]

@@ -71,7 +71,14 @@ pub struct GoDuration {
     value: Duration,
 }
 
-const DURATION_RULE: &str = "must be a Go duration from 1s to 8760h, such as 90s or 1h30m";
+const DURATION_RULE: &str = "must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day";
+const DURATION_PATTERN: &str = "^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$";
+
+/// A validation rule that keeps quiet about a field that is no duration, whose own rule says so better.
+pub fn between_durations(fields: [&str; 2], rule: &str) -> String {
+    let [first, second] = fields.map(|field| format!("!self.{field}.matches('{DURATION_PATTERN}')"));
+    format!("{first} || {second} || {rule}")
+}
 
 impl GoDuration {
     pub fn minutes(minutes: u64) -> Self {
@@ -125,8 +132,8 @@ impl JsonSchema for GoDuration {
             "type": "string",
             "maxLength": 32,
             "x-kubernetes-validations": [{
-                "rule": "self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && \
-                         duration(self) >= duration('1s') && duration(self) <= duration('8760h')",
+                "rule": format!("self.matches('{DURATION_PATTERN}') && \
+                    duration(self) >= duration('1s') && duration(self) <= duration('8760h')"),
                 "message": DURATION_RULE,
             }],
         })

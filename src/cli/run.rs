@@ -29,6 +29,12 @@ pub struct Args {
     /// Namespaces that are never touched [default: kube-system and the operator's own]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     protected_namespaces: Option<Vec<String>>,
+    /// More namespaces that are never touched, beside those
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    extra_protected_namespaces: Vec<String>,
+    /// Treat every policy and breaker as one in Observe mode, which gives back all that is tripped
+    #[arg(long)]
+    observe_only: bool,
     /// How many workloads failing together are a widespread failure; 0 turns that hold off
     #[arg(long, value_name = "COUNT", default_value_t = OutageRule::default().workloads)]
     outage_workloads: usize,
@@ -78,9 +84,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let duration =
         |flag: &Option<GoDuration>, default: Duration| flag.as_ref().map_or(default, GoDuration::get);
     let settings = Settings {
+        protected_namespaces: protected_namespaces(&args),
         watch_namespace: args.watch_namespace,
-        protected_namespaces: (args.protected_namespaces)
-            .unwrap_or_else(|| args.namespace.iter().cloned().chain(["kube-system".into()]).collect()),
         outage: OutageRule {
             workloads: args.outage_workloads,
             within: duration(&args.outage_window, defaults.within),
@@ -90,6 +95,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         watch_secrets: args.watch_secrets,
         controls: Controls {
             rollback: args.rollback,
+            observe_only: args.observe_only,
             max_snooze: args.max_snooze.map_or(Controls::default().max_snooze, |period| period.0),
         },
     };
@@ -108,6 +114,18 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         election.resign().await;
     }
     Ok(())
+}
+
+fn protected_namespaces(args: &Args) -> Vec<String> {
+    let usual: Vec<String> = args.namespace.iter().cloned().chain(["kube-system".into()]).collect();
+    let mut protected = args.protected_namespaces.clone().unwrap_or_else(|| usual.clone());
+    protected.extend_from_slice(&args.extra_protected_namespaces);
+    for namespace in usual.iter().filter(|usual| !protected.contains(usual)) {
+        tracing::warn!(
+            "namespace {namespace} is not protected, since --protected-namespaces replaces the usual list"
+        );
+    }
+    protected
 }
 
 /// In a pod this is the same after a restart, so the restarted leader need not wait for its own lease.

@@ -41,7 +41,7 @@ pub use keda::is_own_pause;
 pub use needs::Needs;
 pub use serving::serves_at_next_crash;
 pub use settle::settle;
-pub use transition::{Event, Transition};
+pub use transition::{Event, EventReason, Transition};
 
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, Reason, Time},
@@ -60,6 +60,8 @@ pub struct Facts {
     pub workload: Option<Workload>,
     /// Why the breaker must leave the workload alone: an obstacle, or `Released`.
     pub stand_down: Option<Reason>,
+    /// The name of the breaker that acts in place of a duplicate.
+    pub acting_breaker: Option<String>,
     pub members: Option<Members>,
     pub ready_clock: ReadyClock,
     pub crashes: Vec<Crash>,

@@ -231,6 +231,7 @@ pub enum EventReason {
     PodReplaced,
     RollbackFailed,
     InvalidSnooze,
+    EditUndone,
     UnknownReceiver,
 }
 

@@ -295,17 +295,28 @@ pub fn contested(manager: Option<&str>) -> String {
     )
 }
 
-pub fn stood_down(breaker: &CrashLoopBreaker, reason: Reason) -> String {
+pub fn stood_down(breaker: &CrashLoopBreaker, reason: Reason, acting_breaker: &str) -> String {
     let (namespace, target) = (breaker.namespace(), &breaker.spec.target_ref.name);
     let kind = breaker.spec.target_ref.kind;
     match reason {
         Reason::TargetNotFound => format!("There is no {kind} {target} in namespace {namespace}."),
-        Reason::Duplicate => format!("Another breaker guards {kind} {target}. Delete one of them."),
+        Reason::Duplicate => {
+            format!("The breaker {acting_breaker} guards {kind} {target}. Delete one of them.")
+        }
         Reason::Protected => format!("Namespace {namespace} is protected in the operator's settings."),
         Reason::Ignored => format!("The {kind} or its namespace has the label {IGNORE_LABEL}=true."),
         _ => "The breaker lets go, and gives back any replicas that it took.".into(),
     }
 }
+
+pub fn edit_undone(policy: &str) -> String {
+    format!(
+        "The edit was undone, because the policy {policy} sets this breaker's spec. To tune one workload, write a breaker of your own for it, which goes first."
+    )
+}
+
+pub const OBSERVE_ONLY: &str =
+    "The chart's observeOnly is on, so it acts as in Observe mode, whatever its spec says.";
 
 pub fn unknown_receiver(name: &str) -> String {
     format!(

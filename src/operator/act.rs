@@ -46,6 +46,8 @@ pub async fn carry_out(
     decision: &mut Decision,
 ) -> Result<()> {
     let cluster = actor.cluster();
+    // Each write replaces `breaker` by what the API server holds.
+    let decided_on = breaker.clone();
     let (marked, log_tail) =
         futures::join!(mark_if_tripped(cluster, breaker, &decision.status), read_log(actor, facts, decision));
     let refused_mark = match marked {
@@ -73,7 +75,7 @@ pub async fn carry_out(
     let mut errors = Vec::new();
     let outcomes: Vec<Outcome> =
         results.into_iter().chain(refused_mark).map(|result| outcome(result, &mut errors)).collect();
-    settle(decision, &outcomes, breaker, facts);
+    settle(decision, &outcomes, &decided_on, facts);
     let saved = breakers::save_status(cluster, breaker, &decision.status).await;
     if saved.is_ok() {
         actor.on_settled(breaker);

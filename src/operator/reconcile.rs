@@ -7,8 +7,8 @@ use super::{
 };
 use crate::{
     api::{CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetRef, Time, Trip},
-    cluster::{Result, breakers},
-    decide::{Facts, Needs, decide, set_refused},
+    cluster::{Result, breakers, events},
+    decide::{Event, EventReason, Facts, Needs, decide, set_refused, words},
     detect::Crash,
     model::{Key, Refusal},
     target,
@@ -99,13 +99,16 @@ impl Operator {
             }
         }
         cover.rank(&mut breakers);
-        let mut is_taken = false;
+        let mut acting: Option<String> = None;
         for mut breaker in breakers {
             let stand_down = (cover.exemption)
                 .or(cover.is_leaving(&breaker).then_some(Reason::Released))
-                .or(is_taken.then_some(Reason::Duplicate));
-            is_taken |= stand_down.is_none();
-            result = result.and(self.visit(&mut breaker, &subject, stand_down, news).await);
+                .or(acting.is_some().then_some(Reason::Duplicate));
+            result =
+                result.and(self.visit(&mut breaker, &subject, stand_down, acting.as_deref(), news).await);
+            if stand_down.is_none() {
+                acting = Some(breaker.name().into());
+            }
             if result.is_ok() && is_spent(&breaker, stand_down) {
                 breakers::delete(&self.cluster, &breaker).await?;
             }
@@ -143,7 +146,19 @@ impl Operator {
             breakers.extend(self.create_if_needed(breaker, subject, news).await?);
         }
         for breaker in breakers.iter_mut().filter(|breaker| breaker.policy().is_some()) {
+            // A change of the policy leaves the breaker's generation as it was.
+            let seen_generation = breaker.status.as_ref().and_then(|status| status.observed_generation);
+            let was_edited = breaker.spec != spec
+                && seen_generation.is_some_and(|seen| Some(seen) != breaker.metadata.generation);
             breakers::follow_policy(&self.cluster, breaker, &policy.name, spec.clone()).await?;
+            if was_edited {
+                let event = Event {
+                    warning: true,
+                    reason: EventReason::EditUndone,
+                    message: words::edit_undone(&policy.name),
+                };
+                events::emit(&self.cluster, breaker, subject.workload.as_ref(), &event).await;
+            }
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use futures::future::OptionFuture;
 
 use super::{Actor, Operator, Task, carry_out, facts::Subject, reconcile::News};
 use crate::{
-    api::{CrashLoopBreaker, Reason, ResponseStatus, Time},
+    api::{CrashLoopBreaker, Mode, Reason, ResponseStatus, Time},
     cluster::{Cluster, Error, Result},
     decide::{Decision, Facts, Needs, Transition, decide, notices},
     model::Key,
@@ -18,8 +18,12 @@ impl Operator {
         breaker: &mut CrashLoopBreaker,
         subject: &Subject,
         stand_down: Option<Reason>,
+        acting_breaker: Option<&str>,
         news: &News,
     ) -> Result<()> {
+        if self.settings.controls.observe_only {
+            breaker.spec.mode = Mode::Observe;
+        }
         let key = Key::guarded_by(breaker);
         let audience =
             self.courier.receivers().audience(breaker, subject.workload.as_ref(), &subject.namespace);
@@ -39,6 +43,7 @@ impl Operator {
             now: Time::now(),
             workload: subject.workload.clone(),
             stand_down,
+            acting_breaker: acting_breaker.map(Into::into),
             audience: Some(audience),
             controls: self.settings.controls,
             is_outage_told: untold_outage.is_some_and(|until| self.is_outage_told(until)),

@@ -12,7 +12,7 @@ use super::{
     queue::Priority,
 };
 use crate::{
-    api::{TargetKind, Time},
+    api::{Mode, TargetKind, Time},
     cluster::{
         breakers,
         kinds::{BREAKERS, CONFIG_MAPS, JOBS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
@@ -106,7 +106,11 @@ impl Operator {
             let name = object["metadata"]["name"].as_str();
             let policy = serde_json::from_value(object.clone())
                 .inspect_err(|error| tracing::error!(name, %error, "passed over an unreadable policy"));
-            Policy::of(policy.ok()?).map(|policy| (policy.name.clone(), policy))
+            let mut policy = Policy::of(policy.ok()?)?;
+            if self.settings.controls.observe_only {
+                policy.spec.template.mode = Mode::Observe;
+            }
+            Some((policy.name.clone(), policy))
         };
         let mut fleet = self.fleet.lock();
         let rules = |fleet: &Fleet| -> Vec<_> {

@@ -8,8 +8,9 @@ use crate::{
     },
 };
 
-fn upgrade(flags: &str) {
-    run(&format!(
+/// Returns what Helm prints.
+fn upgrade(flags: &str) -> String {
+    let printed = run(&format!(
         "$HELM4 upgrade crashloop-breaker charts/crashloop-breaker -n {SYSTEM} -f tests/fixtures/values.yaml --wait {flags}"
     ));
     until("the old pods to go", || {
@@ -17,6 +18,39 @@ fn upgrade(flags: &str) {
             .iter()
             .all(|pod| pod["metadata"]["deletionTimestamp"].is_null())
     });
+    printed
+}
+
+#[test]
+fn enforce_in_acts_in_its_namespaces_and_observe_only_gives_everything_back() {
+    let (selected, protected) = (Space::new("enforce-in"), Space::new("extra"));
+    let flags = format!(
+        "--set policy.template.trip.burstThreshold=1,policy.enforceIn.matchLabels.stage=preview \
+         --set 'protectedNamespaces={{shop}},extraProtectedNamespaces={{{},{SYSTEM}}}'",
+        protected.name
+    );
+    let notes = upgrade(&flags);
+    assert_has(&notes, &["enforce-in enforces", "WARNING: namespace kube-system is not protected"]);
+    assert_eq!(notes.matches("WARNING").count(), 1);
+    protected.guarded(&staged::manifest("bot"), json!({})).await_reason("Protected");
+    let by_policy = selected.deploy(&staged::manifest("by-policy"));
+    until("catch-all to observe it", || {
+        by_policy.crash(0);
+        by_policy.status()["reason"] == "WouldTrip"
+    });
+    run(&format!("kubectl label namespace {} stage=preview", selected.name));
+    let by_hand = selected.guarded(&staged::manifest("by-hand"), json!({}));
+    by_policy.crash_until_open();
+    by_hand.crash_until_open();
+
+    assert_has(&upgrade(&format!("{flags} --set observeOnly=true")), &["observeOnly is on"]);
+    for app in [by_policy, by_hand] {
+        until("it to be given back and observed", || {
+            app.crash(0);
+            app.status()["reason"] == "WouldTrip" && app.replicas() == 1
+        });
+        assert_eq!(app.condition("Ready")["reason"], "ObserveOnly");
+    }
 }
 
 #[test]

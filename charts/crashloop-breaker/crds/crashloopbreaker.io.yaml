@@ -33,6 +33,14 @@ spec:
     - jsonPath: .status.burstCount
       name: Bursts
       type: string
+    - jsonPath: .status.lastCrash.container
+      name: Container
+      priority: 1
+      type: string
+    - jsonPath: .status.lastCrash.exitCode
+      name: Exit
+      priority: 1
+      type: integer
     - jsonPath: .status.since
       name: Since
       type: date
@@ -73,7 +81,7 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                    - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                       rule: >-
                         self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                         duration('1s') && duration(self) <= duration('8760h')
@@ -85,7 +93,7 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                    - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                       rule: >-
                         self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                         duration('1s') && duration(self) <= duration('8760h')
@@ -174,7 +182,7 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                    - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                       rule: >-
                         self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                         duration('1s') && duration(self) <= duration('8760h')
@@ -186,7 +194,7 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                    - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                       rule: >-
                         self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                         duration('1s') && duration(self) <= duration('8760h')
@@ -203,7 +211,7 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                    - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                       rule: >-
                         self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                         duration('1s') && duration(self) <= duration('8760h')
@@ -211,7 +219,7 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .minInterval
                   message: minInterval must not be longer than maxInterval
-                  rule: duration(self.minInterval) <= duration(self.maxInterval)
+                  rule: "!self.minInterval.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') || !self.maxInterval.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') || duration(self.minInterval) <= duration(self.maxInterval)"
               response:
                 default:
                   enabled: true
@@ -289,7 +297,7 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                    - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                       rule: >-
                         self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                         duration('1s') && duration(self) <= duration('8760h')
@@ -325,7 +333,7 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                    - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                       rule: >-
                         self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                         duration('1s') && duration(self) <= duration('8760h')
@@ -350,7 +358,7 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                    - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                       rule: >-
                         self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                         duration('1s') && duration(self) <= duration('8760h')
@@ -358,9 +366,7 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .window
                   message: "window is too short to hold its bursts: it must be longer than burstCooldown x (burstThreshold - 1)"
-                  rule: >-
-                    duration(self.window).getSeconds() > duration(self.burstCooldown).getSeconds()
-                    * (self.burstThreshold - 1)
+                  rule: "!self.window.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') || !self.burstCooldown.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') || duration(self.window).getSeconds() > duration(self.burstCooldown).getSeconds() * (self.burstThreshold - 1)"
             required:
             - targetRef
             type: object
@@ -532,6 +538,7 @@ spec:
                     - ReportOnly
                     - Contained
                     - RolledBack
+                    - Snoozed
                     nullable: true
                     type: string
                   id:
@@ -849,6 +856,7 @@ spec:
                       - ReportOnly
                       - Contained
                       - RolledBack
+                      - Snoozed
                       type: string
                     refusal:
                       description: The API server's words, if it refused the scale-down.
@@ -1001,6 +1009,7 @@ spec:
                 - ReportOnly
                 - Contained
                 - RolledBack
+                - Snoozed
                 type: string
               response:
                 description: The stand-in, from the trip until the workload serves again.
@@ -1162,6 +1171,21 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              snooze:
+                description: The owner's latest request for a pause.
+                nullable: true
+                properties:
+                  request:
+                    description: The value of the snooze-until annotation.
+                    type: string
+                  until:
+                    description: When the pause ends, within the admin's limit. Absent if the value is no time.
+                    format: date-time
+                    nullable: true
+                    type: string
+                required:
+                - request
+                type: object
               state:
                 default: Closed
                 description: Closed leaves the workload alone. Open keeps it at zero. HalfOpen runs a probe.
@@ -1410,7 +1434,7 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                        - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                           rule: >-
                             self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                             duration('1s') && duration(self) <= duration('8760h')
@@ -1422,7 +1446,7 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                        - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                           rule: >-
                             self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                             duration('1s') && duration(self) <= duration('8760h')
@@ -1510,7 +1534,7 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                        - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                           rule: >-
                             self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                             duration('1s') && duration(self) <= duration('8760h')
@@ -1522,7 +1546,7 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                        - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                           rule: >-
                             self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                             duration('1s') && duration(self) <= duration('8760h')
@@ -1539,7 +1563,7 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                        - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                           rule: >-
                             self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                             duration('1s') && duration(self) <= duration('8760h')
@@ -1547,7 +1571,7 @@ spec:
                     x-kubernetes-validations:
                     - fieldPath: .minInterval
                       message: minInterval must not be longer than maxInterval
-                      rule: duration(self.minInterval) <= duration(self.maxInterval)
+                      rule: "!self.minInterval.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') || !self.maxInterval.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') || duration(self.minInterval) <= duration(self.maxInterval)"
                   response:
                     default:
                       enabled: true
@@ -1593,7 +1617,7 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                        - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                           rule: >-
                             self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                             duration('1s') && duration(self) <= duration('8760h')
@@ -1629,7 +1653,7 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                        - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                           rule: >-
                             self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                             duration('1s') && duration(self) <= duration('8760h')
@@ -1654,7 +1678,7 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a Go duration from 1s to 8760h, such as 90s or 1h30m
+                        - message: must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day
                           rule: >-
                             self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') && duration(self) >=
                             duration('1s') && duration(self) <= duration('8760h')
@@ -1662,9 +1686,7 @@ spec:
                     x-kubernetes-validations:
                     - fieldPath: .window
                       message: "window is too short to hold its bursts: it must be longer than burstCooldown x (burstThreshold - 1)"
-                      rule: >-
-                        duration(self.window).getSeconds() > duration(self.burstCooldown).getSeconds()
-                        * (self.burstThreshold - 1)
+                      rule: "!self.window.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') || !self.burstCooldown.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') || duration(self.window).getSeconds() > duration(self.burstCooldown).getSeconds() * (self.burstThreshold - 1)"
                 required:
                 - mode
                 type: object

@@ -117,3 +117,8 @@ subjects:
 {{- if not (hasKey (first .spec.versions).schema.openAPIV3Schema.properties.spec.properties "kinds") }}true{{ end -}}
 {{- end }}
 {{- end }}
+
+{{/* A selector with nothing in it would select every namespace. */}}
+{{- define "clb.enforcesIn" -}}
+{{- if or (.Values.policy.enforceIn).matchLabels (.Values.policy.enforceIn).matchExpressions }}true{{ end -}}
+{{- end }}

@@ -46,6 +46,12 @@ spec:
             {{- if kindIs "slice" .Values.protectedNamespaces }}
             - {{ printf "--protected-namespaces=%s" (join "," .Values.protectedNamespaces) | quote }}
             {{- end }}
+            {{- with .Values.extraProtectedNamespaces }}
+            - {{ printf "--extra-protected-namespaces=%s" (join "," .) | quote }}
+            {{- end }}
+            {{- if .Values.observeOnly }}
+            - --observe-only
+            {{- end }}
             {{- with .Values.maxSnooze }}
             - --max-snooze={{ . }}
             {{- end }}

@@ -214,7 +214,8 @@ impl Edit<'_> {
     }
 
     fn stand_down(&mut self, reason: Reason) {
-        self.close(reason, words::stood_down(self.breaker, reason));
+        let acting_breaker = self.facts.acting_breaker.as_deref().unwrap_or_default();
+        self.close(reason, words::stood_down(self.breaker, reason, acting_breaker));
         self.set_health(Health::Unknown);
     }
 

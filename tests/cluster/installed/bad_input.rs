@@ -35,6 +35,13 @@ fn the_api_server_refuses_nonsense_and_names_the_field() {
     ] {
         assert_has(&refusal(&merged(breaker.clone(), json!({"spec": spec}))), &[field]);
     }
+    for spec in [json!({"trip": {"window": "1d"}}), json!({"probe": {"maxInterval": "1d"}})] {
+        let refusal = refusal(&merged(breaker.clone(), json!({"spec": spec})));
+        assert!(
+            refusal.ends_with("24h for a day") && refusal.matches("Invalid value").count() == 1,
+            "{refusal}"
+        );
+    }
     let policy = |spec| merged(head.clone(), json!({"kind": "ClusterCrashLoopPolicy", "spec": spec}));
     assert_has(&refusal(&policy(json!({"template": {}}))), &["spec.template.mode"]);
     let selector = json!({"matchExpressions": [{"key": "team", "operator": "In"}]});
@@ -77,7 +84,8 @@ fn of_two_breakers_on_one_workload_only_one_acts() {
     let first = space.tripped("bot", json!({}));
     let second = space.app("another");
     second.guard(json!({"targetRef": {"name": "bot"}}));
-    second.await_reason("Duplicate");
+    second.await_message("The breaker bot guards");
+    assert_eq!(second.status()["reason"], "Duplicate");
     assert_eq!((first.replicas(), text(&first.status()["state"])), (0, "Open"));
     space.kubectl("delete clb bot");
     space.until("the second to take over", || second.status()["state"] == "Open");

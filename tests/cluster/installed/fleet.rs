@@ -144,3 +144,22 @@ fn names_at_the_length_limit_work() {
     healthy.await_ready(1);
     assert_eq!(space.breakers().len(), 1);
 }
+
+#[test]
+fn an_edit_to_a_policys_breaker_is_undone_with_an_event_and_a_change_of_the_policy_leaves_none() {
+    let space = Space::new("edited");
+    let policy = Policy::new(&space, 1, json!({}));
+    let app = space.deploy(&staged::manifest("bot"));
+    app.crash_until_open();
+    let undone = || app.event_reasons("Deployment").iter().filter(|reason| *reason == "EditUndone").count();
+    api::merge(&policy.0, &json!({"spec": {"template": {"probe": {"replicas": 2}}}}));
+    until("the breaker to follow", || {
+        app.breaker()["spec"]["probe"]["replicas"] == 2
+            && app.status()["observedGeneration"] == app.breaker()["metadata"]["generation"]
+    });
+    assert_eq!(undone(), 0);
+    let path = space.app(text(&app.breaker()["metadata"]["name"])).breaker_path();
+    api::merge(&path, &json!({"spec": {"mode": "Observe"}}));
+    until("the Event", || undone() == 1);
+    assert_eq!(app.breaker()["spec"]["mode"], "Enforce");
+}

@@ -22,6 +22,10 @@ fn exit_1_trips_and_describe_tells_the_whole_story() {
     app.await_trip();
     space.kubectl("wait --for=condition=Tripped clb/bot --timeout=0");
     assert_has(&space.kubectl("get clb"), &["TARGET", "SINCE", "Open", "CrashLooping", "3/3"]);
+    assert_has(
+        &space.kubectl("get clb -o wide"),
+        &["KIND", "CONTAINER", "EXIT", "NEXT PROBE", " app ", " 1 "],
+    );
     let story = ["container app exited with code 1", "fatal: no database", "edit deployment/bot"];
     assert_has(&space.kubectl("describe clb bot"), &story);
     for kind in ["CrashLoopBreaker", "Deployment"] {
