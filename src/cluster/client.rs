@@ -74,6 +74,10 @@ impl From<kube::Error> for Error {
     fn from(error: kube::Error) -> Self {
         match error {
             kube::Error::Api(status) => Self::Api { code: status.code, message: status.message },
+            // Its own text holds the proxy's password.
+            kube::Error::ProxyProtocolUnsupported { .. } => {
+                Self::Unreachable("the proxy's URL must start with http://, https:// or socks5://".into())
+            }
             other => Self::unreachable(other),
         }
     }
@@ -120,6 +124,10 @@ impl Cluster {
         // A retried write acts on old facts. Callers start again from a fresh read instead.
         config.default_retry = false;
         config.headers.push((header::USER_AGENT, header::HeaderValue::from_static(MANAGER)));
+        // As for kubectl, a proxy with no scheme speaks HTTP.
+        if let Some(proxy) = config.proxy_url.as_mut().filter(|proxy| proxy.scheme().is_none()) {
+            *proxy = format!("http://{proxy}").parse().map_err(Error::unreachable)?;
+        }
         Ok(Self { client: config.try_into()?, fence: Arc::default() })
     }
 

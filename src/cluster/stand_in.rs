@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Cluster, Result,
-    kinds::{ENDPOINT_SLICES, SERVICES},
+    kinds::{ENDPOINT_SLICES, SERVICES, Url},
 };
 use crate::{
     api::{CrashLoopBreaker, Labels, digest},
-    model::{Endpoint, EndpointPort, EndpointSlice, MANAGED_BY, Object, SERVICE_LABEL, Service},
+    model::{Endpoint, EndpointPort, EndpointSlice, MANAGED_BY, Object, Owner, SERVICE_LABEL, Service},
 };
 
 const BREAKER_LABEL: &str = "crashloopbreaker.io/breaker-uid";
@@ -21,6 +21,15 @@ pub struct StandIn {
     pub family: String,
     pub ports: Vec<EndpointPort>,
     pub endpoints: Vec<Endpoint>,
+    /// The responder's namespace.
+    pub owner: Owner,
+}
+
+impl StandIn {
+    fn differs_from(&self, slice: &EndpointSlice) -> bool {
+        let has_owner = slice.metadata.owner_references.iter().map(|owner| &owner.uid).eq([&self.owner.uid]);
+        self.ports != slice.ports || self.endpoints != slice.endpoints || !has_owner
+    }
 }
 
 pub async fn services_selecting(
@@ -41,6 +50,31 @@ pub async fn has_own_endpoint(cluster: &Cluster, service: &Service) -> Result<bo
     Ok(slices.iter().any(|slice| slice.ready_endpoints().next().is_some()))
 }
 
+/// Deletes the slices of the breakers whose UIDs `is_gone` is true of.
+pub async fn remove_orphans(cluster: &Cluster, slices: Url, is_gone: impl Fn(&str) -> bool) -> Result<()> {
+    let mut orphans = Vec::new();
+    let collect = |Object { metadata }| {
+        if metadata.labels.get(BREAKER_LABEL).is_some_and(|uid| is_gone(uid)) {
+            orphans.push((
+                ENDPOINT_SLICES.of(&metadata.namespace).child(&metadata.name),
+                metadata.resource_version,
+            ));
+        }
+    };
+    cluster.for_each(&slices.labelled(MANAGED_BY.0, MANAGED_BY.1).metadata(), collect).await?;
+    for (url, version) in orphans {
+        cluster.delete(&url, &version).await?;
+    }
+    Ok(())
+}
+
+/// The garbage collector takes the slice when the responder's pods have gone with their namespace. It waits for
+/// every owner, so the breaker cannot be a second one.
+fn owners(stand_in: &StandIn) -> Value {
+    let Owner { kind, name, uid, .. } = &stand_in.owner;
+    json!([{"apiVersion": "v1", "kind": kind, "name": name, "uid": uid}])
+}
+
 /// Makes the breaker's slices exactly `wanted`.
 pub async fn publish(cluster: &Cluster, breaker: &CrashLoopBreaker, wanted: Vec<StandIn>) -> Result<()> {
     let slices = ENDPOINT_SLICES.of(breaker.namespace());
@@ -55,11 +89,10 @@ pub async fn publish(cluster: &Cluster, breaker: &CrashLoopBreaker, wanted: Vec<
         let (url, version) = (slices.clone().child(&slice.metadata.name), &slice.metadata.resource_version);
         match wanted.remove(&slice.metadata.name) {
             None => cluster.delete(&url, version).await?,
-            Some(StandIn { ports, endpoints, .. })
-                if ports != slice.ports || endpoints != slice.endpoints =>
-            {
+            Some(stand_in) if stand_in.differs_from(&slice) => {
+                let metadata = json!({"resourceVersion": version, "ownerReferences": owners(&stand_in)});
                 let patch =
-                    json!({"metadata": {"resourceVersion": version}, "ports": ports, "endpoints": endpoints});
+                    json!({"metadata": metadata, "ports": stand_in.ports, "endpoints": stand_in.endpoints});
                 cluster.merge::<Object>(&url, &patch).await?;
             }
             Some(_) => {}
@@ -71,11 +104,7 @@ pub async fn publish(cluster: &Cluster, breaker: &CrashLoopBreaker, wanted: Vec<
                 "name": name,
                 "labels": {SERVICE_LABEL: stand_in.service, MANAGED_BY.0: MANAGED_BY.1, BREAKER_LABEL: breaker.uid()},
                 "annotations": {"crashloopbreaker.io/workload": breaker.spec.target_ref.name},
-                // The garbage collector takes the slice if someone strips the breaker's finalizer.
-                "ownerReferences": [{
-                    "apiVersion": "crashloopbreaker.io/v1alpha1", "kind": "CrashLoopBreaker",
-                    "name": breaker.name(), "uid": breaker.uid(),
-                }],
+                "ownerReferences": owners(&stand_in),
             },
             "addressType": stand_in.family,
             "ports": stand_in.ports,

@@ -58,6 +58,7 @@ enum Task {
     Workload(Key),
     PolicyStatus,
     Board,
+    OrphanedStandIns,
 }
 
 /// What is remembered about a workload that has a breaker, to tell which events concern it.
@@ -165,6 +166,7 @@ impl Operator {
                 Task::Workload(key) => self.reconcile(key).await,
                 Task::PolicyStatus => self.report_policies().await,
                 Task::Board => self.tidy_board().await,
+                Task::OrphanedStandIns => self.remove_orphaned_stand_ins().await,
             };
             self.metrics.reconcile_seconds.observe(started.elapsed().as_secs_f64());
             if let Err(error) = &result {

@@ -11,16 +11,16 @@ use super::{
 use crate::{
     api::{CrashLoopBreaker, Labels, ResponseStatus},
     cluster::{
-        Result,
+        Cluster, Result,
         board::{Answer, BoardWriter},
-        kinds::{CONFIG_MAPS, ENDPOINT_SLICES},
+        kinds::{CONFIG_MAPS, ENDPOINT_SLICES, NAMESPACES},
         stand_in::{self, StandIn},
         watch::{Event, Start},
     },
     decide::stand_in::http_ports,
     model::{
-        Endpoint, EndpointConditions, EndpointPort, EndpointSlice, Key, Meta, Object, SERVICE_LABEL, Service,
-        Workload,
+        Endpoint, EndpointConditions, EndpointPort, EndpointSlice, Key, Meta, Object, Owner, SERVICE_LABEL,
+        Service, Workload,
     },
 };
 
@@ -32,6 +32,7 @@ const MAX_REPORTED: usize = 20;
 pub struct Responder {
     namespace: String,
     name: String,
+    owner: tokio::sync::OnceCell<Owner>,
     conditions: EndpointConditions,
     pub(super) board: BoardWriter,
     /// Each of the Service's slices, as its address type and ready endpoints.
@@ -53,7 +54,17 @@ impl Responder {
             },
             board: BoardWriter::new(namespace, name, ports),
             slices: Mutex::default(),
+            owner: tokio::sync::OnceCell::new(),
         }
+    }
+
+    async fn owner(&self, cluster: &Cluster) -> Result<Owner> {
+        let read = async || {
+            let Object { metadata } =
+                cluster.get(&NAMESPACES.all().child(&self.namespace).metadata()).await?;
+            Ok(Owner { kind: "Namespace".into(), name: metadata.name, uid: metadata.uid, controller: false })
+        };
+        self.owner.get_or_try_init(read).await.cloned()
     }
 
     fn endpoints(&self, family: &str) -> Vec<Endpoint> {
@@ -244,6 +255,7 @@ impl Operator {
                     wanted.push(StandIn {
                         service: name.clone(),
                         family: family.clone(),
+                        owner: responder.owner(&self.cluster).await?,
                         ports: ports.clone().collect(),
                         endpoints,
                     });
@@ -254,6 +266,12 @@ impl Operator {
         report.services.dedup();
         report.skipped.truncate(MAX_REPORTED);
         Ok(report)
+    }
+
+    /// For breakers whose finalizer someone has stripped.
+    pub(super) async fn remove_orphaned_stand_ins(&self) -> Result<()> {
+        let is_gone = |uid: &str| !self.fleet.lock().breakers().any(|(_, breaker)| breaker.uid == uid);
+        stand_in::remove_orphans(&self.cluster, self.scoped(ENDPOINT_SLICES), is_gone).await
     }
 
     /// Frees the ports of breakers that went, or were released, without this operator's help.

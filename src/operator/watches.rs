@@ -99,6 +99,11 @@ impl Operator {
         if matches!(event, Event::Deleted(_)) {
             self.queue.push(Task::Board, Duration::ZERO);
         }
+        let had_stand_in =
+            matches!(event, Event::Deleted(breaker) if breaker["status"]["response"].is_object());
+        if had_stand_in || matches!(event, Event::ListEnded) {
+            self.queue.push(Task::OrphanedStandIns, Duration::ZERO);
+        }
     }
 
     fn on_policy(&self, event: &Event<Value>) {

@@ -74,6 +74,10 @@ pub async fn serve(listener: Option<TcpListener>, report: &impl Report) {
 
 fn answer(request: &Request<Incoming>, report: &impl Report) -> Response<Full<Bytes>> {
     let (status, body) = match request.uri().path() {
+        // ingress-nginx can send a tripped workload's callers to this port, if the Service's targetPort has its number.
+        _ if request.headers().contains_key("x-real-ip") => {
+            (StatusCode::SERVICE_UNAVAILABLE, "This service is paused. Please try again later.\n".into())
+        }
         "/metrics" => (StatusCode::OK, report.metrics()),
         "/readyz" if !report.is_ready() => (StatusCode::SERVICE_UNAVAILABLE, "not synced\n".into()),
         "/healthz" | "/readyz" => (StatusCode::OK, "ok\n".into()),

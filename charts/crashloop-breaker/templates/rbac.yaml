@@ -27,6 +27,8 @@ rules:
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch, delete]}
   {{- if .Values.responder.enabled }}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [create, patch]}
+  # OpenShift asks for this before it lets a slice hold the addresses of pods.
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices/restricted], verbs: [create]}
   {{- end }}
   {{- if include "clb.hasMask" . }}
   # limits.yaml keeps these to the status.

@@ -44,6 +44,10 @@ fn prometheus_scrapes_both_components_and_answers_every_dashboard_query() {
     }
     for target in &targets {
         run(&format!("curl -sSf {target}/metrics | promtool check metrics"));
+        let through_ingress = run(&format!("curl -sSi -H 'X-Real-IP: 192.0.2.1' {target}/metrics"));
+        assert!(
+            through_ingress.starts_with("HTTP/1.1 503") && !through_ingress.contains("crashloop_breaker")
+        );
     }
 }
 

@@ -13,6 +13,7 @@ fn can(user: &str, request: &str) -> bool {
 fn the_operator_can_scale_but_not_edit_deployments_create_pods_or_read_secrets() {
     let operator = format!("system:serviceaccount:{SYSTEM}:crashloop-breaker");
     assert!(can(&operator, "patch deployments --subresource scale -A"));
+    assert!(can(&operator, "create endpointslices --subresource restricted -A"));
     for request in [
         "patch deployments",
         "patch deployments --subresource status",

@@ -3,6 +3,7 @@ mod coming_back;
 mod contained;
 mod cron_jobs;
 mod faults;
+mod fit;
 mod held;
 mod leadership;
 pub mod life;

@@ -15,10 +15,7 @@ pub struct Rig<'a> {
 impl<'a> Rig<'a> {
     pub fn start(space: &'a Space, prepare: impl Fn(&Proxy)) -> Self {
         let (proxy, inbox) = (Proxy::start(space), Inbox::open());
-        space.create("v1", "ConfigMap", "responder", json!({}));
-        let labels = json!({"kubernetes.io/service-name": "responder"});
-        let slice = json!({"metadata": {"labels": labels}, "addressType": "IPv4", "endpoints": [{"addresses": ["10.244.3.251"]}]});
-        space.create("discovery.k8s.io/v1", "EndpointSlice", "responder", slice);
+        stage_responder(space);
         let config =
             space.write("config.json", json!({"receivers": {"default": {"webhook": {"url": inbox.url()}}}}));
         let flags =
@@ -62,4 +59,12 @@ impl Drop for LastSeen {
             eprintln!("last seen: {}", self.0);
         }
     }
+}
+
+/// A board and an endpoint, with no pod behind them.
+pub fn stage_responder(space: &Space) {
+    space.create("v1", "ConfigMap", "responder", json!({}));
+    let labels = json!({"kubernetes.io/service-name": "responder"});
+    let slice = json!({"metadata": {"labels": labels}, "addressType": "IPv4", "endpoints": [{"addresses": ["10.244.3.251"]}]});
+    space.create("discovery.k8s.io/v1", "EndpointSlice", "responder", slice);
 }
