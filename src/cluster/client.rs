@@ -151,10 +151,6 @@ impl Cluster {
         Ok(serde_json::from_slice(&self.send(read(url, "PartialObjectMetadata")?).await?)?)
     }
 
-    pub async fn get_bytes(&self, url: &Url) -> Result<Vec<u8>> {
-        self.send(read(url, "")?).await
-    }
-
     pub async fn stream(&self, url: &Url) -> Result<impl AsyncBufRead + use<>> {
         let stream = self.client.request_stream(read(url, "PartialObjectMetadata")?);
         Ok(timeout(DEADLINE, stream).await.map_err(|_| Error::TimedOut)??)

@@ -2,6 +2,7 @@
 //! is what keeps listing a large cluster cheap.
 
 mod hosts;
+pub mod log_tail;
 mod pod;
 mod service;
 mod template;

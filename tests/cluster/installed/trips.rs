@@ -113,3 +113,14 @@ fn a_pod_that_never_passes_its_startup_probe_trips_however_long_it_runs() {
     app.await_trip();
     assert_eq!(app.status()["lastCrash"]["neverReady"], true);
 }
+
+#[test]
+fn the_log_tail_is_the_end_even_after_a_huge_line_and_holds_no_colour_or_password() {
+    let space = Space::new("log-tail");
+    let script = r"head -c 1000000 /dev/zero | tr '\0' x; printf '\n\033[31mfatal\033[0m: postgres://app:hunter2@db\n'; exit 1";
+    let app = space.guarded(&Manifest::new("bot").script(script), json!({"mode": "Observe"}));
+    space.until("the log", || {
+        text(&app.status()["lastCrash"]["logTail"]).ends_with("x\nfatal: postgres://app:***@db")
+    });
+    assert!(text(&app.status()["lastCrash"]["logTail"]).starts_with("[earlier output is cut]\nxxx"));
+}

@@ -73,7 +73,7 @@ fn it_becomes_a_trip_when_the_old_pods_die_and_the_advice_gives_them_back() {
     app.follow_advice("Get the pods back for two hours");
     app.await_reason("Snoozed");
     let until = app.status()["snooze"]["until"].take();
-    assert!((in_seconds(7000)..=in_seconds(7200)).contains(&text(&until).into()), "{until}");
+    assert!((in_seconds(7000)..=in_seconds(7200)).contains(&text(&until).to_owned()), "{until}");
 }
 
 #[test]

@@ -1,0 +1,106 @@
+//! Turning the end of a container's log into text that is safe to store and to show.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+pub const KEPT_LINES: usize = 50;
+const KEPT_BYTES: usize = 4096;
+/// More than is kept, so that a secret which begins before the cut is still recognised.
+pub const READ_BYTES: usize = 4 * KEPT_BYTES;
+const CUT: &str = "[earlier output is cut]\n";
+
+/// Each match keeps its first and second groups, with the secret between them masked.
+const SECRET_PATTERNS: [&str; 8] = [
+    r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(-----END [A-Z ]*PRIVATE KEY-----|$)",
+    r"(^)[A-Za-z0-9+/=\s]+(-----END [A-Z ]*PRIVATE KEY-----)",
+    // The host stays, since it says what the workload waits for.
+    r#"(://[^\s:/@"']*:)(?:\d+|\d*[^\s"'/\d][^\s"']*)(@)"#,
+    // The form of Go's MySQL driver.
+    r"(\b\w+:)[^\s:]+(@(?:tcp|unix)\()",
+    r"(?i)(\bbearer\s+|\bauthorization\W{1,5}(?:basic|token)\s+)[\w.~+/=-]{8,}()",
+    r#"(?i)((?:password|passwd|pwd|secret|token|(?:api|access|account|private|secret)[-_]?key)(?:\\?["'])?\s?(?:=>|[=:])\s?)(?:\\?"[^"\n]*"|'[^'\n]*'|[^\s&;,"']+)()"#,
+    r"(\b)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*()",
+    r"(\b)(?:A[KS]IA[A-Z0-9]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|sk-|AIza)[\w-]{16,})()",
+];
+
+static SECRETS: LazyLock<Vec<Regex>> =
+    LazyLock::new(|| SECRET_PATTERNS.iter().filter_map(|pattern| Regex::new(pattern).ok()).collect());
+
+/// `is_cut`: the log had more before these bytes.
+pub fn safe_tail(bytes: &[u8], is_cut: bool) -> String {
+    // What is left of a secret that was cut in two would match no pattern.
+    let first_space = bytes.iter().take(KEPT_BYTES).position(u8::is_ascii_whitespace).filter(|_| is_cut);
+    let text = String::from_utf8_lossy(&bytes[first_space.unwrap_or(0)..]);
+    // Control characters go, since `kubectl describe` would pass them to the reader's terminal.
+    let text = anstream::adapter::strip_str(&text).to_string();
+    let mut text = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
+    for secret in SECRETS.iter() {
+        text = secret.replace_all(&text, "${1}***${2}").into_owned();
+    }
+    let text = text.trim_end();
+    let line_start = text.rmatch_indices('\n').nth(KEPT_LINES - 1).map_or(0, |(index, _)| index + 1);
+    let start = line_start.max(text.ceil_char_boundary(text.len().saturating_sub(KEPT_BYTES)));
+    format!("{}{}", if is_cut || start > 0 { CUT } else { "" }, &text[start..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn safe(log: &str) -> String {
+        safe_tail(log.as_bytes(), false)
+    }
+
+    #[test]
+    fn colours_and_control_characters_go() {
+        assert_eq!(
+            safe_tail(b"\x1b[1;31mERROR\x1b[0m\x1b[2J a\xff\0b\r\n\tc\n", false),
+            "ERROR a\u{fffd}b\n\tc"
+        );
+    }
+
+    #[test]
+    fn a_cut_by_lines_or_by_bytes_is_marked() {
+        let lines = |count| (1..=count).map(|number| format!("{number}\n")).collect::<String>();
+        assert!(safe(&lines(50)).starts_with("1\n"));
+        assert!(safe(&lines(51)).starts_with(&format!("{CUT}2\n")));
+        let tail = safe(&format!("{}end", "é".repeat(5000)));
+        assert_eq!((tail.strip_prefix(CUT).unwrap().len(), tail.ends_with("éend")), (4095, true));
+        assert_eq!(safe_tail(b"ter2@db failed", true), format!("{CUT} failed"));
+    }
+
+    #[test]
+    fn secrets_are_masked() {
+        assert_eq!(SECRETS.len(), SECRET_PATTERNS.len());
+        for (log, expected) in [
+            ("dial postgres://app:p@ss/w0rd@db.data:5432/shop", "dial postgres://app:***@db.data:5432/shop"),
+            ("redis://:hunter2@cache", "redis://:***@cache"),
+            ("app:hunter2@tcp(db:3306)/shop", "app:***@tcp(db:3306)/shop"),
+            ("Authorization: Bearer abc.def-123456", "Authorization: Bearer ***"),
+            (r#""authorization":"Basic YTpodW50ZXIy""#, r#""authorization":"Basic ***""#),
+            ("DB_PASSWORD=hunter2 PORT=80", "DB_PASSWORD=*** PORT=80"),
+            (r#"{"apiKey": "two words","a":1}"#, r#"{"apiKey": ***,"a":1}"#),
+            ("GET /?access_token=abc&page=2", "GET /?access_token=***&page=2"),
+            ("Server=db;Pwd=hunter2;", "Server=db;Pwd=***;"),
+            ("\x1b[36mpassword\x1b[0m=hunter2", "password=***"),
+            ("got eyJhbGciOiJub25lIn0.eyJzdWIiOiIxMjM0In0.c2ln", "got ***"),
+            ("key AKIAAAAAAAAAAAAAAAAA", "key ***"),
+            ("-----BEGIN EC PRIVATE KEY-----\nAAAA\nBBBB", "-----BEGIN EC PRIVATE KEY-----***"),
+            ("AAAA\nBBBB\n-----END PRIVATE KEY-----\nbye", "***-----END PRIVATE KEY-----\nbye"),
+        ] {
+            assert_eq!(safe(log), expected);
+        }
+    }
+
+    #[test]
+    fn what_explains_a_crash_stays() {
+        for log in [
+            r#"FATAL: password authentication failed for user "app""#,
+            "GET http://db:5432/users/a@example.com failed",
+            "secret not found, token expired, basic configuration missing",
+        ] {
+            assert_eq!(safe(log), log);
+        }
+    }
+}
