@@ -190,8 +190,15 @@ impl Edit<'_> {
 
     fn new_incident(&self) -> Incident {
         let blocked_since = self.status.cannot_start.as_ref().map(|pod| pod.since);
+        // A rollback and the next apply can bring the same revision back within a second.
+        let generation = self.facts.workload.as_ref().map(|workload| workload.metadata.generation);
         Incident {
-            id: digest(&format!("{}/{:?}/{}", self.breaker.uid(), self.status.revision_id(), self.now)),
+            id: digest(&format!(
+                "{}/{:?}/{generation:?}/{}",
+                self.breaker.uid(),
+                self.status.revision_id(),
+                self.now
+            )),
             started_at: self.status.spell_start().or(blocked_since).unwrap_or(self.now),
             ..Incident::default()
         }

@@ -156,3 +156,15 @@ fn the_owners_undo_is_not_rolled_forward() {
     world.pass(60);
     assert_eq!(template(&mut world), "v1");
 }
+
+#[test]
+fn a_template_that_is_applied_again_within_the_second_makes_an_incident_of_its_own() {
+    let mut world = World::new(1, json!({"badRollout": "Rollback", "trip": {"burstThreshold": 1}}));
+    world.serve();
+    world.recreate();
+    world.crash(0);
+    world.return_to("v2");
+    world.look();
+    world.crash(0);
+    assert_eq!(world.told(TRIPS_ONLY), [Tripped, Tripped]);
+}
