@@ -6,6 +6,7 @@ mod cli;
 mod cluster;
 mod decide;
 mod detect;
+mod history;
 mod model;
 mod notify;
 mod operator;

@@ -53,6 +53,13 @@ outage:
 # The longest pause that an owner's snooze gets.
 maxSnooze: 7d
 
+# One CrashLoopIncident for each incident, for `explain` and `report`.
+history:
+  # How long after its end.
+  keep: 30d
+  # In the whole cluster. 0 keeps none.
+  maxRecords: 10000
+
 # Copy a crashed container's last log lines into the breaker's status.
 captureLogs: true
 # Start a probe when a Secret that the pods use changes. This grants the right to list every Secret.

@@ -2,6 +2,7 @@
 
 mod breaker;
 mod failure;
+mod incident;
 mod notification;
 mod policy;
 mod rollout;
@@ -14,6 +15,7 @@ mod undo;
 
 pub use breaker::*;
 pub use failure::*;
+pub use incident::*;
 pub use notification::*;
 pub use policy::*;
 pub use rollout::*;
@@ -42,8 +44,8 @@ pub const PROBE_ANNOTATION: &str = "crashloopbreaker.io/probe-requested-at";
 /// A value that a later release added to an enum. It is kept as written, and no rule acts on it.
 pub type LaterWord = arrayvec::ArrayString<32>;
 
-pub fn crds() -> [CustomResourceDefinition; 2] {
-    [CrashLoopBreaker::crd(), ClusterCrashLoopPolicy::crd()]
+pub fn crds() -> [CustomResourceDefinition; 3] {
+    [CrashLoopBreaker::crd(), ClusterCrashLoopPolicy::crd(), CrashLoopIncident::crd()]
 }
 
 pub fn crds_yaml() -> anyhow::Result<String> {

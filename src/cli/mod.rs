@@ -45,7 +45,7 @@ enum Command {
     /// Give tripped workloads their replicas back, with or without a running operator
     Release(release::Args),
     /// Run the operator
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Run the responder, which answers for tripped workloads
     Respond(respond::Args),
     /// Print the CustomResourceDefinitions
@@ -67,7 +67,7 @@ pub async fn run() -> anyhow::Result<()> {
         Command::Probe(args) => probe::run(args).await,
         Command::Snooze(args) => snooze::run(args).await,
         Command::Release(args) => release::run(args).await,
-        Command::Run(args) => run::run(args).await,
+        Command::Run(args) => run::run(*args).await,
         Command::Respond(args) => respond::run(args).await,
         Command::Crds => output::print(&api::crds_yaml()?),
         Command::Completions { shell } => {

@@ -13,6 +13,7 @@ use crate::{
         lease::Election,
     },
     decide::{Controls, OutageRule},
+    history::Retention,
     notify::Receivers,
     operator::{Operator, Responder, Settings, stored_kinds},
     telemetry,
@@ -56,6 +57,12 @@ pub struct Args {
     /// The longest pause that an owner can ask for [default: 7d]
     #[arg(long, value_name = "PERIOD")]
     max_snooze: Option<Period>,
+    /// How long an incident's record is kept after its end [default: 30d]
+    #[arg(long, value_name = "PERIOD")]
+    history_keep: Option<Period>,
+    /// The most records that are kept; 0 keeps none
+    #[arg(long, value_name = "COUNT", default_value_t = Retention::default().max_records)]
+    history_max_records: usize,
     /// The name of the responder's Service and ConfigMap, in the operator's namespace
     #[arg(long, value_name = "NAME", requires = "namespace")]
     responder: Option<String>,
@@ -90,6 +97,10 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             workloads: args.outage_workloads,
             within: duration(&args.outage_window, defaults.within),
             hold_for: duration(&args.outage_hold, defaults.hold_for),
+        },
+        history: Retention {
+            keep: args.history_keep.map_or(Retention::default().keep, |period| period.0),
+            max_records: args.history_max_records,
         },
         capture_logs: !args.no_log_capture,
         watch_secrets: args.watch_secrets,

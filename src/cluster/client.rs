@@ -189,6 +189,10 @@ impl Cluster {
         self.write(Method::POST, url, "application/json", object).await
     }
 
+    pub async fn replace<T: DeserializeOwned>(&self, url: &Url, object: &Value) -> Result<T> {
+        self.write(Method::PUT, url, "application/json", object).await
+    }
+
     pub async fn merge<T: DeserializeOwned>(&self, url: &Url, patch: &Value) -> Result<T> {
         self.write(Method::PATCH, url, "application/merge-patch+json", patch).await
     }

@@ -14,6 +14,7 @@ const fn kind(prefix: &'static str, plural: &'static str) -> Kind {
 
 pub const BREAKERS: Kind = kind("apis/crashloopbreaker.io/v1alpha1", "crashloopbreakers");
 pub const POLICIES: Kind = kind("apis/crashloopbreaker.io/v1alpha1", "clustercrashlooppolicies");
+pub const INCIDENTS: Kind = kind("apis/crashloopbreaker.io/v1alpha1", "crashloopincidents");
 pub const OWN_SCHEMAS: Kind = kind("openapi/v3/apis/crashloopbreaker.io", "v1alpha1");
 pub const ACCESS_REVIEWS: Kind = kind("apis/authorization.k8s.io/v1", "selfsubjectaccessreviews");
 pub const CONFIG_MAPS: Kind = kind("api/v1", "configmaps");

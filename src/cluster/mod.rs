@@ -5,6 +5,7 @@ pub mod breakers;
 mod client;
 pub mod configs;
 pub mod events;
+pub mod incidents;
 pub mod keda;
 pub mod kinds;
 pub mod lease;

@@ -8,7 +8,7 @@ use prometheus::IntCounterVec;
 
 use super::{Receivers, message::Message};
 use crate::{
-    api::{CrashLoopBreaker, DEFAULT_RECEIVER, MAX_RECEIVERS, Time},
+    api::{BreakerStatus, CrashLoopBreaker, DEFAULT_RECEIVER, MAX_RECEIVERS, Time},
     cluster::Cluster,
     decide::{
         deliveries::{self, Attempt, AttemptId, Outcome},
@@ -110,11 +110,12 @@ impl Courier {
         self: &Arc<Self>,
         key: &Key,
         breaker: &CrashLoopBreaker,
+        status: &BreakerStatus,
         ended: impl Fn() + Clone + Send + 'static,
     ) {
-        let Some(status) = breaker.status.as_ref().filter(|status| !status.notifications.is_empty()) else {
+        if status.notifications.is_empty() {
             return;
-        };
+        }
         let mut attempts = self.attempts.lock();
         let attempts = attempts.entry(key.clone()).or_default();
         for notification in &status.notifications {

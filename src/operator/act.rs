@@ -32,10 +32,10 @@ pub trait Actor {
     ) -> Result<Option<ResponseStatus>>;
 
     /// The decision is saved, and its effects are next.
-    fn on_decided(&self, _decision: &Decision) {}
+    fn on_decided(&self, _breaker: &CrashLoopBreaker, _decision: &Decision) {}
 
     /// The outcomes are saved too.
-    fn on_settled(&self, _breaker: &CrashLoopBreaker) {}
+    fn on_settled(&self, _breaker: &CrashLoopBreaker, _decision: &Decision) {}
 }
 
 /// Fails if any part did, once the rest has been done all the same.
@@ -67,7 +67,7 @@ pub async fn carry_out(
         results.push(perform(actor, breaker, facts, effect).await);
     }
     breakers::save_status(cluster, breaker, &decision.status).await?;
-    actor.on_decided(decision);
+    actor.on_decided(&decided_on, decision);
     for effect in &decision.effects[results.len()..] {
         results.push(perform(actor, breaker, facts, effect).await);
     }
@@ -78,7 +78,7 @@ pub async fn carry_out(
     settle(decision, &outcomes, &decided_on, facts);
     let saved = breakers::save_status(cluster, breaker, &decision.status).await;
     if saved.is_ok() {
-        actor.on_settled(breaker);
+        actor.on_settled(&decided_on, decision);
     }
     for event in &decision.events {
         events::emit(cluster, breaker, facts.workload.as_ref(), event).await;

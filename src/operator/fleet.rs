@@ -9,7 +9,7 @@ use super::{
 use crate::{
     api::{
         ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode, PolicySpec, PolicyStatus,
-        Reason, State, TargetKind, Time, Truth,
+        Reason, State, TargetKind, Time, Truth, record_name,
     },
     model::{Key, Meta, opts_out},
 };
@@ -77,6 +77,8 @@ pub struct Breaker {
     pub told_outage: Option<Time>,
     /// Healthy with no bursts: a pod that is Ready tells it nothing new.
     pub calm: bool,
+    /// The name of its incident's record.
+    pub record: Option<String>,
     pub responds: bool,
     pub undelivered: usize,
     pub min_uptime: Duration,
@@ -112,6 +114,10 @@ impl Breaker {
             told_outage: status.told.as_ref().and_then(|told| told.outage),
             calm: status.is_idle() && status.truth(ConditionType::Healthy) == Truth::True,
             min_uptime: breaker.spec.rules.trip.min_uptime.get(),
+            record: status
+                .incident
+                .as_ref()
+                .map(|incident| record_name(&breaker.spec.target_ref, &incident.id)),
             responds: status.response.is_some(),
             undelivered: deliveries.filter(|delivery| delivery.is_pending() && delivery.attempts > 0).count(),
         };
@@ -160,6 +166,11 @@ impl Fleet {
 
     pub fn breakers(&self) -> impl Iterator<Item = (&Key, &Breaker)> {
         self.breakers.iter().map(|((key, _), breaker)| (key, breaker))
+    }
+
+    pub fn breakers_in<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = &'a Breaker> {
+        let from_namespace = self.breakers.starting_at((Key::first_in(namespace), String::new()));
+        from_namespace.take_while(move |((key, _), _)| key.namespace == namespace).map(|(_, breaker)| breaker)
     }
 
     pub fn breakers_of<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = &'a Breaker> {

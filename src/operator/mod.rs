@@ -9,6 +9,7 @@ mod fleet;
 mod policies;
 mod queue;
 mod reconcile;
+mod recorder;
 mod response;
 mod store;
 mod upgrade;
@@ -34,6 +35,7 @@ use crate::{
     cluster::{self, Cluster, lease::Election},
     decide::{Controls, OutageRule},
     detect::{ReadyClock, Tracker},
+    history::{Retention, Sighting},
     model::{ConfigKind, Key},
     notify::{Courier, Receivers},
     telemetry::{OperatorMetrics, Report},
@@ -51,6 +53,7 @@ pub struct Settings {
     pub capture_logs: bool,
     pub watch_secrets: bool,
     pub controls: Controls,
+    pub history: Retention,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,6 +71,7 @@ struct Notes {
     configs: BTreeSet<(ConfigKind, String)>,
     dependencies: dependencies::Notes,
     response: response::Notes,
+    last_sighting: Option<Box<Sighting>>,
 }
 
 pub struct Operator {
@@ -76,6 +80,7 @@ pub struct Operator {
     responder: Option<Responder>,
     courier: Arc<Courier>,
     queue: Arc<Queue<Task>>,
+    recorder: recorder::Recorder,
     metrics: OperatorMetrics,
     fleet: Mutex<Fleet>,
     tracker: Mutex<Tracker>,
@@ -107,6 +112,7 @@ impl Operator {
             responder,
             metrics,
             queue: Arc::default(),
+            recorder: recorder::Recorder::default(),
             tracker: Mutex::default(),
             directory: Mutex::default(),
             notes: Mutex::default(),
@@ -152,10 +158,9 @@ impl Operator {
             responder.board.refresh(None).await;
         }
         // One more worker is kept free for giving replicas back.
-        join_all(
-            [Priority::Normal; WORKERS].into_iter().chain([Priority::Urgent]).map(|least| self.work(least)),
-        )
-        .await;
+        let workers =
+            [Priority::Normal; WORKERS].into_iter().chain([Priority::Urgent]).map(|least| self.work(least));
+        tokio::join!(join_all(workers), self.keep_records());
     }
 
     async fn work(&self, least: Priority) {

@@ -108,7 +108,9 @@ impl Actor for Visit<'_> {
         self.operator.sync_response(self.key, breaker, facts.workload.as_ref().filter(|_| wanted)).await
     }
 
-    fn on_decided(&self, decision: &Decision) {
+    fn on_decided(&self, breaker: &CrashLoopBreaker, decision: &Decision) {
+        // An incident that a deploy ends is gone from the status once that is settled.
+        self.operator.note_for_record(breaker, &decision.status, self.facts);
         self.operator.tracker.lock().acknowledge(
             self.key,
             |revision| self.facts.covers(revision),
@@ -136,8 +138,11 @@ impl Actor for Visit<'_> {
         }
     }
 
-    fn on_settled(&self, breaker: &CrashLoopBreaker) {
+    fn on_settled(&self, breaker: &CrashLoopBreaker, decision: &Decision) {
+        self.operator.note_for_record(breaker, &decision.status, self.facts);
         let (queue, task) = (self.operator.queue.clone(), Task::Workload(self.key.clone()));
-        self.operator.courier.dispatch(self.key, breaker, move || queue.push(task.clone(), Duration::ZERO));
+        self.operator
+            .courier
+            .dispatch(self.key, breaker, &decision.status, move || queue.push(task.clone(), Duration::ZERO));
     }
 }

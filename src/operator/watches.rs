@@ -99,6 +99,13 @@ impl Operator {
         if matches!(event, Event::Deleted(_)) {
             self.queue.push(Task::Board, Duration::ZERO);
         }
+        if let Event::Deleted(breaker) = event
+            && breaker["status"]["incident"]
+                .as_object()
+                .is_some_and(|incident| !incident.contains_key("closedAt"))
+        {
+            self.recorder.tidy_soon();
+        }
         let had_stand_in =
             matches!(event, Event::Deleted(breaker) if breaker["status"]["response"].is_object());
         if had_stand_in || matches!(event, Event::ListEnded) {

@@ -1734,3 +1734,324 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: crashloopincidents.crashloopbreaker.io
+spec:
+  group: crashloopbreaker.io
+  names:
+    kind: CrashLoopIncident
+    plural: crashloopincidents
+    shortNames:
+    - clinc
+    singular: crashloopincident
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.targetRef.name
+      name: Target
+      type: string
+    - jsonPath: .spec.targetRef.kind
+      name: Kind
+      priority: 1
+      type: string
+    - jsonPath: .spec.owner
+      name: Owner
+      priority: 1
+      type: string
+    - jsonPath: .spec.mode
+      name: Mode
+      type: string
+    - jsonPath: .spec.trips
+      name: Trips
+      type: integer
+    - jsonPath: .spec.startedAt
+      name: Started
+      type: date
+    - jsonPath: .spec.endedBy
+      name: Ended by
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: The record of one lasting loop. It outlives its breaker.
+        properties:
+          spec:
+            description: What happened. The operator writes it, and nothing acts on it.
+            properties:
+              cannotStart:
+                description: The latest pod that could not start.
+                nullable: true
+                properties:
+                  container:
+                    description: The container's name, if the cause lies with one.
+                    nullable: true
+                    type: string
+                  message:
+                    description: Its words.
+                    type: string
+                  pod:
+                    description: The pod's name.
+                    type: string
+                  reason:
+                    description: >-
+                      The kubelet's or the scheduler's reason, such as ImagePullBackOff or
+                      FailedMount.
+                    type: string
+                  since:
+                    description: Since when nothing in the pod has started.
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - pod
+                - reason
+                - since
+                type: object
+              crash:
+                description: The latest crash, with its log.
+                nullable: true
+                properties:
+                  cause:
+                    description: "Why the pod or Job failed, if not by a container's exit: the kubelet's or the controller's words."
+                    nullable: true
+                    type: string
+                  container:
+                    description: The container's name.
+                    type: string
+                  exitCode:
+                    description: The container's exit code, or -1 where `cause` is set.
+                    format: int32
+                    type: integer
+                  job:
+                    description: The Job that the pod belongs to.
+                    nullable: true
+                    type: string
+                  logTail:
+                    description: The container's last 50 lines or 4 KiB of log.
+                    nullable: true
+                    type: string
+                  neverReady:
+                    description: The container never passed its readiness or startup probe in that run.
+                    type: boolean
+                  pod:
+                    description: The pod's name. Empty for a Job that failed with no pod to blame.
+                    type: string
+                  podLost:
+                    description: The whole pod failed, and is replaced instead of restarted.
+                    type: boolean
+                  ranForSeconds:
+                    description: How long the container ran.
+                    format: int64
+                    type: integer
+                  readyForSeconds:
+                    description: How long it passed its readiness probe, if it has one.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  reason:
+                    description: The kubelet's reason, such as Error, OOMKilled or StartError.
+                    type: string
+                  time:
+                    description: When the container died.
+                    format: date-time
+                    type: string
+                required:
+                - container
+                - exitCode
+                - pod
+                - ranForSeconds
+                - reason
+                - time
+                type: object
+              endedAt:
+                description: >-
+                  When the breaker closed, or its hold ended. The same revision can still
+                  continue the incident.
+                format: date-time
+                nullable: true
+                type: string
+              endedBy:
+                description: What ended it. Absent where nobody saw the end.
+                enum:
+                - Watching
+                - Failing
+                - Recovered
+                - StillServing
+                - WidespreadFailure
+                - WouldTrip
+                - CrashLooping
+                - Probing
+                - ProbeFailed
+                - ProbeSucceeded
+                - Deployed
+                - Released
+                - TargetNotFound
+                - Duplicate
+                - Protected
+                - Ignored
+                - RollingOut
+                - NeverStarts
+                - ReportOnly
+                - Contained
+                - RolledBack
+                - Snoozed
+                nullable: true
+                type: string
+              failedProbes:
+                default: 0
+                description: How many probes have failed.
+                format: int32
+                type: integer
+              id:
+                description: The incident's id, as messages carry it.
+                type: string
+              mode:
+                description: The breaker's latest mode.
+                enum:
+                - Enforce
+                - Observe
+                - Notify
+                type: string
+              owner:
+                description: The crashloopbreaker.io/owner annotation.
+                nullable: true
+                type: string
+              pods:
+                default: 0
+                description: How many pods were failing. Zero for a CronJob.
+                format: int32
+                type: integer
+              revision:
+                description: The revision that failed.
+                nullable: true
+                type: string
+              seconds:
+                default:
+                  contained: 0
+                  down: 0
+                  wouldBeDown: 0
+                description: How long it was in each condition, up to the timeline's last entry.
+                properties:
+                  contained:
+                    default: 0
+                    description: Only its bad revision was.
+                    format: int64
+                    type: integer
+                  down:
+                    default: 0
+                    description: The whole workload was stopped, or on probe.
+                    format: int64
+                    type: integer
+                  wouldBeDown:
+                    default: 0
+                    description: Enforce mode would have had it stopped.
+                    format: int64
+                    type: integer
+                type: object
+              startedAt:
+                description: When the workload began to fail.
+                format: date-time
+                type: string
+              targetRef:
+                description: The workload.
+                properties:
+                  apiVersion:
+                    default: apps/v1
+                    description: "The workload's API version. It may be left out: the kind decides."
+                    enum:
+                    - apps/v1
+                    - batch/v1
+                    type: string
+                  kind:
+                    default: Deployment
+                    description: The workload's kind.
+                    enum:
+                    - Deployment
+                    - StatefulSet
+                    - DaemonSet
+                    - CronJob
+                    type: string
+                  name:
+                    description: The workload's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              timeline:
+                default: []
+                description: "The changes of the breaker's state or reason: the first 10 and the last 20."
+                items:
+                  properties:
+                    message:
+                      description: Its message, without the advice.
+                      type: string
+                    reason:
+                      description: Its reason.
+                      enum:
+                      - Watching
+                      - Failing
+                      - Recovered
+                      - StillServing
+                      - WidespreadFailure
+                      - WouldTrip
+                      - CrashLooping
+                      - Probing
+                      - ProbeFailed
+                      - ProbeSucceeded
+                      - Deployed
+                      - Released
+                      - TargetNotFound
+                      - Duplicate
+                      - Protected
+                      - Ignored
+                      - RollingOut
+                      - NeverStarts
+                      - ReportOnly
+                      - Contained
+                      - RolledBack
+                      - Snoozed
+                      type: string
+                    state:
+                      description: The breaker's state from then on.
+                      enum:
+                      - Closed
+                      - Open
+                      - HalfOpen
+                      type: string
+                    time:
+                      description: When it happened.
+                      format: date-time
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  - state
+                  - time
+                  type: object
+                type: array
+              trips:
+                default: 0
+                description: How often it was stopped, contained or rolled back. Failed probes do not count.
+                format: int32
+                type: integer
+              wouldTrip:
+                default: false
+                description: Enforce mode would have stopped it.
+                type: boolean
+            required:
+            - id
+            - mode
+            - startedAt
+            - targetRef
+            type: object
+        required:
+        - spec
+        title: CrashLoopIncident
+        type: object
+    served: true
+    storage: true

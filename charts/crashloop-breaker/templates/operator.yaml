@@ -55,6 +55,12 @@ spec:
             {{- with .Values.maxSnooze }}
             - --max-snooze={{ . }}
             {{- end }}
+            {{- with (.Values.history).keep }}
+            - --history-keep={{ . }}
+            {{- end }}
+            {{- if hasKey (.Values.history | default dict) "maxRecords" }}
+            - --history-max-records={{ int .Values.history.maxRecords }}
+            {{- end }}
             {{- if not .Values.captureLogs }}
             - --no-log-capture
             {{- end }}

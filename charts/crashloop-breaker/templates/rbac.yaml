@@ -8,6 +8,7 @@ rules:
   - {apiGroups: [crashloopbreaker.io], resources: [crashloopbreakers], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [crashloopbreaker.io], resources: [clustercrashlooppolicies], verbs: [list, watch]}
   - {apiGroups: [crashloopbreaker.io], resources: [crashloopbreakers/status, clustercrashlooppolicies/status], verbs: [patch]}
+  - {apiGroups: [crashloopbreaker.io], resources: [crashloopincidents], verbs: [get, list, create, update, delete]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
   - {apiGroups: [apps], resources: [deployments/scale, replicasets/scale, statefulsets/scale], verbs: [patch]}
   - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
@@ -70,9 +71,9 @@ metadata:
     {{- include "clb.labels" (list $ "roles") | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
-  - {apiGroups: [crashloopbreaker.io], resources: [crashloopbreakers, clustercrashlooppolicies], verbs: [get, list, watch]}
+  - {apiGroups: [crashloopbreaker.io], resources: [crashloopbreakers, clustercrashlooppolicies, crashloopincidents], verbs: [get, list, watch]}
 ---
-# Tenants write specs, never status.
+# Tenants write specs, never status or records.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -9,6 +9,7 @@ mod last_good;
 mod messages;
 mod outages;
 mod properties;
+mod records;
 mod refusals;
 mod replaced;
 mod rolled_back;

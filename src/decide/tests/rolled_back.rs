@@ -166,5 +166,5 @@ fn a_template_that_is_applied_again_within_the_second_makes_an_incident_of_its_o
     world.return_to("v2");
     world.look();
     world.crash(0);
-    assert_eq!(world.told(TRIPS_ONLY), [Tripped, Tripped]);
+    assert_ne!(world.sent[0].incident, world.sent[1].incident);
 }

@@ -6,13 +6,17 @@ use serde_json::{Value, json};
 
 use super::kubelet::{APP, container_spec};
 use crate::{
-    api::{BreakerStatus, Channel, CrashLoopBreaker, Notification, Reason, Rules, State, Time, Topic},
+    api::{
+        BreakerStatus, Channel, CrashLoopBreaker, IncidentSpec, Notification, Reason, Rules, State, Time,
+        Topic,
+    },
     decide::{
         Dependency, Effect, Facts, Marks, Needs, Outcome, decide,
         notices::{Audience, Recipient},
         settle,
     },
     detect::{Origin, Tracker, testing::*},
+    history::Sighting,
     model::{FailedRun, Members, Pod, PodSpec, Progress, Refusal, Revision, Scale, ScaledObject, Workload},
 };
 
@@ -54,6 +58,8 @@ pub struct World {
     pub wanted_by_owner: i32,
     /// The pods whose app has crashed after being Ready throughout a long run, and is down since.
     pub have_worked: BTreeSet<String>,
+    /// The incidents' records, oldest first.
+    pub records: Vec<IncidentSpec>,
     pub scalings: usize,
     is_attended: bool,
     tracker: Tracker,
@@ -97,6 +103,7 @@ impl World {
             wanted_by_owner: replicas,
             have_worked: BTreeSet::new(),
             scalings: 0,
+            records: Vec::new(),
             is_attended: true,
             tracker: Tracker::default(),
             pods_made: 0,
@@ -329,9 +336,11 @@ impl World {
             let facts = self.gather();
             let mut decision = decide(&self.breaker, &facts);
             self.breaker.status = Some(decision.status.clone());
+            self.record(&decision.status, &facts);
             let before = self.what_is_watched();
             let outcomes: Vec<Outcome> = decision.effects.iter().map(|effect| self.perform(effect)).collect();
             settle(&mut decision, &outcomes, &self.breaker, &facts);
+            self.record(&decision.status, &facts);
             self.wake_at = decision.wake_at().filter(|wake_at| *wake_at > facts.now);
             let has_failed = outcomes.iter().any(|outcome| matches!(outcome, Outcome::Refused(_)));
             let wakes_at_once = decision.wake_at() == Some(facts.now) && !has_failed;
@@ -348,6 +357,14 @@ impl World {
                 return;
             }
         }
+    }
+
+    fn record(&mut self, status: &BreakerStatus, facts: &Facts) {
+        let Some(sighting) = Sighting::of(&self.breaker, status, facts) else { return };
+        if self.records.last().is_none_or(|last| last.id != sighting.record.id) {
+            self.records.push(sighting.record.clone());
+        }
+        sighting.add_to(self.records.last_mut().unwrap());
     }
 
     /// A change of it makes the operator look again.

@@ -1,0 +1,109 @@
+//! The CrashLoopIncident: what is left of a loop for a post-mortem or a report.
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{CannotStart, LastCrash, Mode, Reason, State, TargetRef, Time, digest};
+
+/// A digest of the workload's kind and name, which can be too long for a label.
+pub const WORKLOAD_LABEL: &str = "crashloopbreaker.io/workload-digest";
+/// A copy of `endedAt` in Unix seconds, so that the metadata alone shows what has expired.
+pub const ENDED_LABEL: &str = "crashloopbreaker.io/ended-at";
+
+/// What happened. The operator writes it, and nothing acts on it.
+#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "crashloopbreaker.io",
+    version = "v1alpha1",
+    kind = "CrashLoopIncident",
+    shortname = "clinc",
+    namespaced,
+    doc = "The record of one lasting loop. It outlives its breaker.",
+    printcolumn = r#"{"name":"Target","type":"string","jsonPath":".spec.targetRef.name"}"#,
+    printcolumn = r#"{"name":"Kind","type":"string","jsonPath":".spec.targetRef.kind","priority":1}"#,
+    printcolumn = r#"{"name":"Owner","type":"string","jsonPath":".spec.owner","priority":1}"#,
+    printcolumn = r#"{"name":"Mode","type":"string","jsonPath":".spec.mode"}"#,
+    printcolumn = r#"{"name":"Trips","type":"integer","jsonPath":".spec.trips"}"#,
+    printcolumn = r#"{"name":"Started","type":"date","jsonPath":".spec.startedAt"}"#,
+    printcolumn = r#"{"name":"Ended by","type":"string","jsonPath":".spec.endedBy"}"#
+)]
+#[serde(rename_all = "camelCase")]
+pub struct IncidentSpec {
+    /// The workload.
+    pub target_ref: TargetRef,
+    /// The incident's id, as messages carry it.
+    pub id: String,
+    /// The crashloopbreaker.io/owner annotation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// The revision that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// The breaker's latest mode.
+    pub mode: Mode,
+    /// When the workload began to fail.
+    pub started_at: Time,
+    /// When the breaker closed, or its hold ended. The same revision can still continue the incident.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<Time>,
+    /// What ended it. Absent where nobody saw the end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended_by: Option<Reason>,
+    /// How many pods were failing. Zero for a CronJob.
+    #[serde(default)]
+    pub pods: i32,
+    /// How often it was stopped, contained or rolled back. Failed probes do not count.
+    #[serde(default)]
+    pub trips: i32,
+    /// Enforce mode would have stopped it.
+    #[serde(default)]
+    pub would_trip: bool,
+    /// How many probes have failed.
+    #[serde(default)]
+    pub failed_probes: i32,
+    /// How long it was in each condition, up to the timeline's last entry.
+    #[serde(default)]
+    pub seconds: Seconds,
+    /// The latest crash, with its log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crash: Option<LastCrash>,
+    /// The latest pod that could not start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cannot_start: Option<CannotStart>,
+    /// The changes of the breaker's state or reason: the first 10 and the last 20.
+    #[serde(default)]
+    pub timeline: Vec<Moment>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Seconds {
+    /// The whole workload was stopped, or on probe.
+    pub down: i64,
+    /// Only its bad revision was.
+    pub contained: i64,
+    /// Enforce mode would have had it stopped.
+    pub would_be_down: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Moment {
+    /// When it happened.
+    pub time: Time,
+    /// The breaker's state from then on.
+    pub state: State,
+    /// Its reason.
+    pub reason: Reason,
+    /// Its message, without the advice.
+    pub message: String,
+}
+
+pub fn record_name(target: &TargetRef, incident_id: &str) -> String {
+    let stem = target.name[..target.name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
+    format!("{stem}-{incident_id:.8}")
+}
+
+pub fn workload_digest(target: &TargetRef) -> String {
+    digest(&target.for_kubectl())
+}

@@ -1,0 +1,9 @@
+//! Incident records: what goes into one, which are kept, and what they add up to. No I/O and no clock.
+
+mod record;
+mod retention;
+#[cfg(test)]
+mod tests;
+
+pub use record::Sighting;
+pub use retention::{Retention, Stub};

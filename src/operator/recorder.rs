@@ -1,0 +1,176 @@
+//! Writing incident records. It has a queue and a worker of its own, so a record that cannot be written holds
+//! up no trip and no fix.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use parking_lot::Mutex;
+
+use super::{
+    Operator,
+    queue::{Priority, Queue},
+};
+use crate::{
+    api::{BreakerStatus, CrashLoopBreaker, CrashLoopIncident, Time, record_name},
+    cluster::{Result, incidents},
+    decide::Facts,
+    history::{Sighting, Stub},
+    model::Key,
+};
+
+/// Bounds the memory that records which cannot be written take. Each can hold a log.
+const MOST_WAITING_RECORDS: usize = 1500;
+const MOST_WAITING_SIGHTINGS: usize = 8;
+/// Gathers a trip's run of statuses into one write.
+const DELAY: Duration = Duration::from_secs(1);
+/// After the operator starts, its own passes get the time to report the ends that they find.
+const TIDY_DELAY: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct RecordKey {
+    namespace: String,
+    name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Chore {
+    Write(RecordKey),
+    Tidy,
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    queue: Queue<Chore>,
+    waiting: Mutex<BTreeMap<RecordKey, Vec<Sighting>>>,
+    /// How many records there are, once they have been listed.
+    count: Mutex<Option<usize>>,
+}
+
+impl Recorder {
+    pub fn tidy_soon(&self) {
+        self.queue.push(Chore::Tidy, TIDY_DELAY);
+    }
+}
+
+impl Operator {
+    pub(super) fn note_for_record(&self, breaker: &CrashLoopBreaker, status: &BreakerStatus, facts: &Facts) {
+        let is_kept = self.settings.history.max_records > 0;
+        let Some(sighting) = Sighting::of(breaker, status, facts).filter(|_| is_kept) else { return };
+        let mut notes = self.notes.lock();
+        let last = &mut notes.entry(Key::guarded_by(breaker)).or_default().last_sighting;
+        if last.as_ref().is_some_and(|last| !sighting.adds_to(last)) {
+            return;
+        }
+        let name = record_name(&sighting.record.target_ref, &sighting.record.id);
+        let key = RecordKey { namespace: breaker.namespace().into(), name };
+        let mut waiting = self.recorder.waiting.lock();
+        if waiting.len() >= MOST_WAITING_RECORDS && !waiting.contains_key(&key) {
+            return tracing::warn!(
+                ?key,
+                "too many incident records wait to be written; this one is left out for now"
+            );
+        }
+        *last = Some(Box::new(sighting.without_log()));
+        let sightings = waiting.entry(key.clone()).or_default();
+        sightings.pop_if(|earlier| earlier.is_same_moment(&sighting));
+        if sightings.len() >= MOST_WAITING_SIGHTINGS {
+            sightings.remove(1);
+        }
+        sightings.push(sighting);
+        self.recorder.queue.push(Chore::Write(key), DELAY);
+    }
+
+    pub(super) async fn keep_records(&self) {
+        let recorder = &self.recorder;
+        recorder.queue.forget_running();
+        *recorder.count.lock() = None;
+        recorder.tidy_soon();
+        loop {
+            let chore = recorder.queue.next(Priority::Normal).await;
+            let result = match &chore {
+                Chore::Write(key) => self.write_record(key).await,
+                Chore::Tidy => self.tidy_records(false).await,
+            };
+            if let Err(error) = &result {
+                tracing::warn!(?chore, %error, "cannot keep the incident records; will try again");
+            }
+            recorder.queue.finish(chore, result.is_ok());
+        }
+    }
+
+    async fn write_record(&self, key: &RecordKey) -> Result<()> {
+        let sightings = self.recorder.waiting.lock().get(key).cloned().unwrap_or_default();
+        let has_namespace = self.fleet.lock().namespaces.get(&key.namespace).is_some();
+        if let Some(first) = sightings.first().filter(|_| has_namespace) {
+            let stored = incidents::get(&self.cluster, &key.namespace, &key.name).await?;
+            let mut record =
+                stored.clone().unwrap_or_else(|| CrashLoopIncident::new(&key.name, first.record.clone()));
+            sightings.iter().for_each(|sighting| sighting.add_to(&mut record.spec));
+            if stored.is_none() {
+                self.make_room().await?;
+            }
+            if let Some(ended_at) = record.spec.ended_at {
+                self.tidy_at(ended_at + self.settings.history.keep);
+            }
+            if stored.is_none_or(|stored| stored.spec != record.spec) {
+                incidents::save(&self.cluster, &key.namespace, record).await?;
+            }
+        }
+        let mut waiting = self.recorder.waiting.lock();
+        if let Some(left) = waiting.get_mut(key) {
+            left.retain(|sighting| !sightings.contains(sighting));
+            if left.is_empty() {
+                waiting.remove(key);
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts the new record ahead of its write, whose answer can be lost.
+    async fn make_room(&self) -> Result<()> {
+        if self.recorder.count.lock().is_none_or(|count| count >= self.settings.history.max_records) {
+            self.tidy_records(true).await?;
+        }
+        self.recorder.count.lock().iter_mut().for_each(|count| *count += 1);
+        Ok(())
+    }
+
+    /// At most once an hour for records that are kept for days.
+    fn tidy_at(&self, time: Time) {
+        let slack = (self.settings.history.keep / 100).min(Duration::from_hours(1));
+        self.recorder.queue.push(Chore::Tidy, time.remaining() + slack);
+    }
+
+    async fn tidy_records(&self, needs_room: bool) -> Result<()> {
+        let retention = self.settings.history;
+        let mut records = incidents::stubs(&self.cluster, self.settings.watch_namespace.as_deref()).await?;
+        for surplus in retention.take_surplus(&mut records, needs_room, Time::now()) {
+            incidents::delete(&self.cluster, &surplus).await?;
+        }
+        *self.recorder.count.lock() = Some(records.len());
+        for record in records.iter_mut().filter(|record| record.ended_at.is_none()) {
+            self.end_if_abandoned(record).await?;
+        }
+        if let Some(next) = records.iter().filter_map(|record| retention.expires_at(record)).min() {
+            self.tidy_at(next);
+        }
+        Ok(())
+    }
+
+    /// Its breaker has gone, or has moved on, with no word of the end.
+    async fn end_if_abandoned(&self, stub: &mut Stub) -> Result<()> {
+        let key = RecordKey { namespace: stub.namespace.clone(), name: stub.name.clone() };
+        let is_followed = self
+            .fleet
+            .lock()
+            .breakers_in(&key.namespace)
+            .any(|breaker| breaker.record.as_ref() == Some(&key.name));
+        if is_followed || self.recorder.waiting.lock().contains_key(&key) {
+            return Ok(());
+        }
+        let Some(mut record) = incidents::get(&self.cluster, &key.namespace, &key.name).await? else {
+            return Ok(());
+        };
+        stub.ended_at = Some(*record.spec.ended_at.get_or_insert(Time::now()));
+        incidents::save(&self.cluster, &key.namespace, record).await
+    }
+}
