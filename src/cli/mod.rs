@@ -1,6 +1,8 @@
 //! The command line, one file for each command.
 
+mod debug;
 mod dump;
+mod explain;
 mod input;
 mod output;
 mod probe;
@@ -38,6 +40,10 @@ enum Command {
     Scan(scan::Args),
     /// Show what a breaker would have done with a recorded pod watch
     Replay(replay::Args),
+    /// Say what failed and why, what happens next, and what to run
+    Explain(Subject),
+    /// Start one pod of a workload that only sleeps, to look around in
+    Debug(debug::Args),
     /// Ask a tripped breaker to try its workload now
     Probe(Subject),
     /// Give a workload back for a while, and keep the evidence
@@ -64,6 +70,8 @@ pub async fn run() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Scan(args) => scan::run(args).await,
         Command::Replay(args) => replay::run(&args),
+        Command::Explain(subject) => explain::run(subject).await,
+        Command::Debug(args) => debug::run(args).await,
         Command::Probe(args) => probe::run(args).await,
         Command::Snooze(args) => snooze::run(args).await,
         Command::Release(args) => release::run(args).await,

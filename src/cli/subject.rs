@@ -6,8 +6,10 @@ use anyhow::{Context, ensure};
 
 use super::{Connection, explain_list_failure};
 use crate::{
-    api::{CrashLoopBreaker, TargetRef},
+    api::{CrashLoopBreaker, TargetKind, TargetRef},
     cluster::{Cluster, breakers},
+    model::Key,
+    target,
 };
 
 #[derive(clap::Args)]
@@ -29,9 +31,32 @@ impl Subject {
     pub async fn breaker(&self, cluster: &Cluster) -> anyhow::Result<CrashLoopBreaker> {
         find_breaker(cluster, self.namespace(cluster), &self.name).await
     }
+
+    /// None if no breaker has that name, or guards a workload of it.
+    pub async fn breaker_if_any(&self, cluster: &Cluster) -> anyhow::Result<Option<CrashLoopBreaker>> {
+        look_for_breaker(cluster, self.namespace(cluster), &self.name).await
+    }
+
+    /// What the name may stand for, where there is no breaker to say.
+    pub fn candidates(&self) -> impl Iterator<Item = TargetRef> {
+        let name = self.name.rsplit('/').next().unwrap_or_default();
+        let of_each_kind = TargetKind::ALL.into_iter().map(|kind| TargetRef::new(kind, name));
+        of_each_kind.filter(|target| !target.name.is_empty() && is_named(target, &self.name))
+    }
+
+    pub async fn existing_workload(&self, cluster: &Cluster) -> anyhow::Result<TargetRef> {
+        let namespace = self.namespace(cluster);
+        let mut found = Vec::new();
+        for candidate in self.candidates() {
+            let key = Key::new(candidate.kind, namespace, &candidate.name);
+            found.extend(target::read(cluster, &key).await?.map(|_| candidate));
+        }
+        ensure_one(found.iter())?;
+        found.pop().with_context(|| format!("namespace {namespace} has no workload named {:?}", self.name))
+    }
 }
 
-pub fn is_named(target: &TargetRef, name: &str) -> bool {
+fn is_named(target: &TargetRef, name: &str) -> bool {
     target.name == name || target.for_kubectl().eq_ignore_ascii_case(name)
 }
 
@@ -42,7 +67,7 @@ pub fn ensure_one<'a>(targets: impl Iterator<Item = &'a TargetRef>) -> anyhow::R
 }
 
 /// By its own name or, as a policy's breakers have made-up names, by its workload's.
-pub async fn look_for_breaker(
+async fn look_for_breaker(
     cluster: &Cluster,
     namespace: &str,
     name: &str,

@@ -89,6 +89,7 @@ impl Target for CronJob {
     const RESOURCE: Kind = CRON_JOBS;
     const MASK: Option<&str> = Some("crashloop-breaker-mask-jobs");
     const IS_SCALED: bool = false;
+    const TEMPLATE: &str = "/spec/jobTemplate/spec/template";
     type Object = Object;
 
     fn claim(pod: &Pod) -> Option<Claim> {

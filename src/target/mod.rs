@@ -35,6 +35,8 @@ trait Target {
     const IS_SCALED: bool;
     /// Its controller can wait for ever on a broken pod of an outdated revision.
     const CAN_BLOCK_ITS_FIX: bool = false;
+    /// Where its pod template is, as a JSON pointer.
+    const TEMPLATE: &str = "/spec/template";
     /// The kind's object, as the API server sends it.
     type Object: Default + serde::de::DeserializeOwned + Into<Workload>;
 
@@ -114,6 +116,13 @@ pub async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
     let url = url(key);
     let workload: Option<Workload> = with_target!(key.kind, T => cluster.get::<<T as Target>::Object>(&url).await.optional()?.map(Into::into));
     Ok(workload.filter(|workload| !workload.metadata.is_deleting()))
+}
+
+/// With every field that its owner has set.
+pub async fn whole_template(cluster: &Cluster, key: &Key) -> Result<serde_json::Value> {
+    let mut object: serde_json::Value = cluster.get(&url(key)).await?;
+    let template = object.pointer_mut(with_target!(key.kind, T => T::TEMPLATE));
+    Ok(template.map(serde_json::Value::take).unwrap_or_default())
 }
 
 pub async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {

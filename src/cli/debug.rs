@@ -1,0 +1,147 @@
+//! `debug`: one pod of the template that sleeps, made with the user's own rights.
+
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use k8s_openapi::api::core::v1 as core;
+use kube::api::ObjectMeta;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Subject, output};
+use crate::{
+    api::Period,
+    cluster::{
+        Cluster,
+        kinds::{PODS, Url},
+    },
+    detect::Blockage,
+    model::{Key, Object, Pod, PodTemplate},
+    target,
+};
+
+const LABEL: &str = "crashloopbreaker.io/debug";
+const PATIENCE: Duration = Duration::from_mins(2);
+const LOOK_EVERY: Duration = Duration::from_millis(300);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
+    /// The container, if not the one that crashed last or the main one
+    #[arg(short, long)]
+    container: Option<String>,
+    /// Another image, for a container whose own has no `sleep` or no shell
+    #[arg(long)]
+    image: Option<String>,
+    /// How long the pod lives
+    #[arg(long = "for", value_name = "PERIOD", default_value = "1h")]
+    period: Period,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let cluster = args.subject.connection.connect().await?;
+    let namespace = args.subject.namespace(&cluster);
+    let (workload, crash) = match args.subject.breaker_if_any(&cluster).await? {
+        Some(breaker) => (breaker.spec.target_ref, breaker.status.and_then(|status| status.last_crash)),
+        None => (args.subject.existing_workload(&cluster).await?, None),
+    };
+    let raw = target::whole_template(&cluster, &Key::new(workload.kind, namespace, &workload.name)).await?;
+    let template = core::PodTemplateSpec::deserialize(&raw)?;
+    let mut spec = template.spec.context("the workload has no pod template")?;
+    let containers: Vec<core::Container> = std::mem::take(&mut spec.containers)
+        .into_iter()
+        .chain(spec.init_containers.take().into_iter().flatten())
+        .collect();
+    let named = |name: &str| containers.iter().find(|container| container.name == name).cloned();
+    let container = match &args.container {
+        Some(name) => named(name),
+        None => crash
+            .and_then(|crash| named(&crash.container))
+            .or_else(|| named(&PodTemplate::from(raw).main_container)),
+    };
+    let names: Vec<&str> = containers.iter().map(|container| container.name.as_str()).collect();
+    let container =
+        container.with_context(|| format!("pass --container with one of: {}", names.join(", ")))?;
+    let own_command =
+        [&container.command, &container.args].into_iter().flatten().flatten().collect::<Vec<_>>();
+    let own_command =
+        if own_command.is_empty() { "the image's entrypoint".into() } else { json!(own_command).to_string() };
+    let container_name = container.name.clone();
+
+    // With none of the template's labels, no Service sends it traffic and no controller adopts it.
+    let metadata = ObjectMeta {
+        generate_name: Some(format!("{:.50}-debug-", workload.name.replace('.', "-"))),
+        labels: Some([(LABEL.into(), "true".into())].into()),
+        annotations: template.metadata.and_then(|metadata| metadata.annotations),
+        ..ObjectMeta::default()
+    };
+    let pod = core::Pod { metadata, spec: Some(sleeping(spec, container, &args)), status: None };
+    let Object { metadata } =
+        cluster.create(&PODS.of(namespace), &json!(pod)).await.context("cannot create the pod")?;
+    let (kubectl, name) = (format!("kubectl -n {namespace}"), metadata.name);
+    let started =
+        tokio::time::timeout(PATIENCE, await_start(&cluster, &PODS.of(namespace).child(&name))).await;
+    let started = started.unwrap_or_else(|_| bail!("it is still pending"));
+    started
+        .with_context(|| format!("pod {name} does not run (remove it with `{kubectl} delete pod {name}`)"))?;
+    output::print(&format!(
+        "Pod {name} sleeps for {}, outside every Service. Its usual command is {own_command}.\n  \
+         {kubectl} exec -it {name} -c {container_name} -- sh\n  {kubectl} delete pod {name}",
+        crate::api::spoken(args.period.0)
+    ))
+}
+
+/// The other containers are left out, since they could do real work, such as a migration.
+fn sleeping(mut spec: core::PodSpec, own: core::Container, args: &Args) -> core::PodSpec {
+    let seconds = args.period.0.as_secs();
+    // A StatefulSet's claims are not in its template, and its data is not to be touched.
+    let volumes = spec.volumes.get_or_insert_default();
+    for mount in own.volume_mounts.iter().flatten() {
+        if volumes.iter().all(|volume| volume.name != mount.name) {
+            eprintln!("warning: volume {} is an empty stand-in for the StatefulSet's claim", mount.name);
+            volumes.push(core::Volume {
+                name: mount.name.clone(),
+                empty_dir: Some(Default::default()),
+                ..Default::default()
+            });
+        }
+    }
+    let container = core::Container {
+        name: own.name,
+        image: args.image.clone().or(own.image),
+        image_pull_policy: own.image_pull_policy,
+        command: Some(vec!["sleep".into(), seconds.to_string()]),
+        working_dir: own.working_dir,
+        env: own.env,
+        env_from: own.env_from,
+        resources: own.resources,
+        security_context: own.security_context,
+        volume_mounts: own.volume_mounts,
+        ..core::Container::default()
+    };
+    core::PodSpec {
+        containers: vec![container],
+        restart_policy: Some("Never".into()),
+        // Also ends it if `sleep` is something else in that image.
+        active_deadline_seconds: i64::try_from(seconds + PATIENCE.as_secs()).ok(),
+        termination_grace_period_seconds: Some(1),
+        readiness_gates: None,
+        topology_spread_constraints: None,
+        ..spec
+    }
+}
+
+async fn await_start(cluster: &Cluster, url: &Url) -> anyhow::Result<()> {
+    loop {
+        let pod: Pod = cluster.get(url).await?;
+        if let Some(blockage) = Blockage::of(&pod).filter(|blockage| !blockage.may_be_usual) {
+            bail!("{}", blockage.report);
+        }
+        match pod.status.phase.as_str() {
+            "Running" | "Succeeded" => return Ok(()),
+            "Failed" => bail!("it has failed. If its image has no `sleep`, pass --image, such as busybox"),
+            _ => tokio::time::sleep(LOOK_EVERY).await,
+        }
+    }
+}
