@@ -4,6 +4,7 @@ FROM rust:1.95-bookworm AS compiler
 WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY src src
+COPY templates templates
 # Cargo wants every target that the manifest names to be present.
 COPY tests tests
 RUN cargo rustc --locked --release --bin crashloop-breaker -- -C target-feature=+crt-static

@@ -8,6 +8,7 @@ mod output;
 mod probe;
 mod release;
 mod replay;
+mod report;
 mod respond;
 mod run;
 mod scan;
@@ -50,6 +51,8 @@ enum Command {
     Snooze(snooze::Args),
     /// Give tripped workloads their replicas back, with or without a running operator
     Release(release::Args),
+    /// Sum up the incidents on record, by namespace and owner
+    Report(report::Args),
     /// Run the operator
     Run(Box<run::Args>),
     /// Run the responder, which answers for tripped workloads
@@ -75,6 +78,7 @@ pub async fn run() -> anyhow::Result<()> {
         Command::Probe(args) => probe::run(args).await,
         Command::Snooze(args) => snooze::run(args).await,
         Command::Release(args) => release::run(args).await,
+        Command::Report(args) => report::run(args).await,
         Command::Run(args) => run::run(*args).await,
         Command::Respond(args) => respond::run(args).await,
         Command::Crds => output::print(&api::crds_yaml()?),

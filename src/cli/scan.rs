@@ -118,7 +118,7 @@ async fn survey_cluster(args: &Args) -> anyhow::Result<(Survey, Option<String>)>
 }
 
 /// The API server lists no pods, with no error, for a namespace that does not exist.
-async fn check_namespace(cluster: &Cluster, name: &str) -> anyhow::Result<()> {
+pub async fn check_namespace(cluster: &Cluster, name: &str) -> anyhow::Result<()> {
     match cluster.get::<Object>(&NAMESPACES.all().child(name).metadata()).await {
         Err(error) if error.code() == Some(404) => bail!("there is no namespace {name:?}"),
         Err(error) => output::warn(&format!("cannot tell whether namespace {name:?} exists: {error}")),

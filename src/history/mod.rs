@@ -2,8 +2,10 @@
 
 mod record;
 mod retention;
+mod summary;
 #[cfg(test)]
 mod tests;
 
 pub use record::Sighting;
 pub use retention::{Retention, Stub};
+pub use summary::{Day, Summary, Totals};
