@@ -768,6 +768,9 @@ spec:
                             - Webhook
                             - Slack
                             - SMTP
+                            - Teams
+                            - PagerDuty
+                            - Alertmanager
                             nullable: true
                             type: string
                           error:
@@ -779,6 +782,13 @@ spec:
                             format: date-time
                             nullable: true
                             type: string
+                          reached:
+                            description: >-
+                              Digests of the addresses that an earlier attempt has reached, and that get no
+                              second copy.
+                            items:
+                              type: string
+                            type: array
                           receiver:
                             description: The receiver's name.
                             type: string
@@ -799,6 +809,9 @@ spec:
                       description: What the breaker has done or left undone, and why. A plain trip has none.
                       nullable: true
                       type: string
+                    endsOutage:
+                      description: It only resolves the alert of an outage.
+                      type: boolean
                     failingSince:
                       description: When the workload began to fail.
                       format: date-time
@@ -1218,6 +1231,9 @@ spec:
                     format: date-time
                     nullable: true
                     type: string
+                  outageAlert:
+                    description: This breaker has opened an alert for an outage, and must resolve it.
+                    type: boolean
                   recent:
                     description: When each message of a trip or a hold in the past hour was sent.
                     items:

@@ -91,6 +91,8 @@ responder:
 clusterName: ""
 # Where messages go. Breakers use the one named default unless they name others. See docs/messages.md.
 receivers: {}
+# Certificates in PEM that receivers are trusted by, beside the public ones: --set-file privateCA=ca.crt
+privateCA: ""
 
 # On `helm uninstall`, give every tripped workload its replicas back.
 releaseOnUninstall: true

@@ -1,4 +1,4 @@
-# Chart values. Any url, secret, username or password is a string, or a key of a Secret in the
+# Chart values. Any url, secret, routingKey, username or password is a string, or a key of a Secret in the
 # operator's namespace.
 clusterName: production-eu
 receivers:
@@ -19,3 +19,11 @@ receivers:
     webhook:
       url: https://hooks.example.com/crashloops
       secret: {secretKeyRef: {name: receivers, key: webhook-secret}}
+  on-call:
+    teams:
+      url: {secretKeyRef: {name: receivers, key: teams-url}}
+    pagerDuty:
+      routingKey: {secretKeyRef: {name: receivers, key: routing-key}}
+    alertmanager:
+      url: http://alertmanager.monitoring:9093
+      labels: {severity: critical}

@@ -25,6 +25,9 @@ pub struct Told {
     /// The heldUntil of an outage that this breaker, or another in it, has told of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outage: Option<Time>,
+    /// This breaker has opened an alert for an outage, and must resolve it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub outage_alert: bool,
     /// The last word was that the workload could not be scaled to zero.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
@@ -114,6 +117,9 @@ pub struct Notification {
     /// For a recovery or a release: the workload was not at zero.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub kept_replicas: bool,
+    /// It only resolves the alert of an outage.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ends_outage: bool,
     /// The crash to report, kept until no delivery is pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub crash: Option<LastCrash>,
@@ -125,6 +131,10 @@ pub struct Notification {
 }
 
 impl Notification {
+    pub fn is_of_outage(&self) -> bool {
+        self.reason == Reason::WidespreadFailure || self.ends_outage
+    }
+
     pub fn is_pending(&self) -> bool {
         self.deliveries.iter().any(Delivery::is_pending)
     }
@@ -142,6 +152,9 @@ pub struct Delivery {
     pub state: DeliveryState,
     /// How many attempts have ended.
     pub attempts: i32,
+    /// Digests of the addresses that an earlier attempt has reached, and that get no second copy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reached: Vec<String>,
     /// When the next attempt is due.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_attempt_at: Option<Time>,
@@ -162,9 +175,19 @@ pub enum Channel {
     Slack,
     #[serde(rename = "SMTP")]
     Smtp,
+    Teams,
+    PagerDuty,
+    Alertmanager,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),
+}
+
+impl Channel {
+    /// It opens an alert, which must be resolved.
+    pub fn has_alerts(self) -> bool {
+        matches!(self, Self::PagerDuty | Self::Alertmanager)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -173,7 +173,7 @@ impl BreakerStatus {
     }
 
     pub fn owes_a_message(&self) -> bool {
-        self.told.as_ref().is_some_and(Told::is_of_trouble)
+        self.told.as_ref().is_some_and(|told| told.is_of_trouble() || told.outage_alert)
             || self.notifications.iter().any(Notification::is_pending)
     }
 

@@ -6,6 +6,7 @@ mod explain;
 mod input;
 mod output;
 mod probe;
+mod receivers;
 mod release;
 mod replay;
 mod report;
@@ -53,6 +54,8 @@ enum Command {
     Release(release::Args),
     /// Sum up the incidents on record, by namespace and owner
     Report(report::Args),
+    /// Send a test message through every channel of a receiver
+    TestMessage(receivers::TestArgs),
     /// Run the operator
     Run(Box<run::Args>),
     /// Run the responder, which answers for tripped workloads
@@ -79,6 +82,7 @@ pub async fn run() -> anyhow::Result<()> {
         Command::Snooze(args) => snooze::run(args).await,
         Command::Release(args) => release::run(args).await,
         Command::Report(args) => report::run(args).await,
+        Command::TestMessage(args) => receivers::send_test(args).await,
         Command::Run(args) => run::run(*args).await,
         Command::Respond(args) => respond::run(args).await,
         Command::Crds => output::print(&api::crds_yaml()?),

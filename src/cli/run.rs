@@ -1,10 +1,8 @@
 //! `run`: the operator.
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Context, ensure};
-
-use super::{Daemon, explain_list_failure, input, termination};
+use super::{Daemon, explain_list_failure, receivers::ReceiversFile, termination};
 use crate::{
     api::{GoDuration, MANAGER, Period},
     cluster::{
@@ -14,7 +12,6 @@ use crate::{
     },
     decide::{Controls, OutageRule},
     history::Retention,
-    notify::Receivers,
     operator::{Operator, Responder, Settings, stored_kinds},
     telemetry,
 };
@@ -69,12 +66,8 @@ pub struct Args {
     /// Publish stand-ins so that kube-proxy prefers any other endpoint. Ingress controllers ignore those
     #[arg(long)]
     stand_in_as_last_resort: bool,
-    /// A YAML file with `clusterName` and `receivers`
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// Where a receiver's `secretKeyRef` is looked up, as NAME/KEY
-    #[arg(long, value_name = "DIR", default_value = "/etc/crashloop-breaker/secrets")]
-    secrets_dir: PathBuf,
+    #[command(flatten)]
+    receivers: ReceiversFile,
     #[command(flatten)]
     daemon: Daemon,
 }
@@ -83,7 +76,7 @@ pub struct Args {
 const RESPONDER_PORTS: std::ops::RangeInclusive<u16> = 10000..=11499;
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let receivers = read_receivers(&args)?;
+    let receivers = args.receivers.read()?;
     let (cluster, listener) = args.daemon.start().await?;
     check_access(&cluster, args.watch_namespace.as_deref()).await?;
 
@@ -143,18 +136,6 @@ fn protected_namespaces(args: &Args) -> Vec<String> {
 fn identity() -> String {
     std::env::var("POD_NAME")
         .unwrap_or_else(|_| format!("{}-{}", std::process::id(), jiff::Timestamp::now().as_nanosecond()))
-}
-
-fn read_receivers(args: &Args) -> anyhow::Result<Receivers> {
-    let Some(path) = &args.config else { return Ok(Receivers::default()) };
-    let mut receivers = None;
-    input::documents(input::open(path)?, |document| {
-        ensure!(receivers.is_none(), "it holds more than one document");
-        receivers = Some(Receivers::new(document, &args.secrets_dir)?);
-        Ok(())
-    })
-    .with_context(|| format!("bad configuration in {}", path.display()))?;
-    Ok(receivers.unwrap_or_default())
 }
 
 /// Without these lists the operator would only wait, so it says why and ends.

@@ -39,6 +39,11 @@ pub enum Outcome {
         error: String,
         after: Option<Duration>,
     },
+    /// Some addresses have it, and the others are to be tried again.
+    Partly {
+        reached: Vec<String>,
+        error: String,
+    },
     Refused(String),
 }
 
@@ -95,9 +100,33 @@ pub fn follow(
     }
 }
 
+/// The alerts that have been opened and are not over.
+pub fn open_alerts(status: &BreakerStatus, channel: Channel) -> Vec<(&Notification, &str)> {
+    let mut open: Vec<(&Notification, &str)> = Vec::new();
+    let Some(told) = &status.told else { return open };
+    for notification in &status.notifications {
+        let is_of_outage = notification.is_of_outage();
+        let stands = Topic::of(notification.reason).is_trouble()
+            && if is_of_outage { told.outage_alert } else { told.is_of_trouble() };
+        for delivery in notification.deliveries.iter().filter(|delivery| delivery.channel == Some(channel)) {
+            open.retain(|(earlier, receiver)| {
+                (earlier.is_of_outage(), *receiver) != (is_of_outage, &delivery.receiver)
+            });
+            if stands && delivery.state == DeliveryState::Delivered {
+                open.push((notification, &delivery.receiver));
+            }
+        }
+    }
+    open
+}
+
 fn record(delivery: &mut Delivery, outcome: &Outcome, give_up_at: Time, now: Time) {
     (delivery.state, delivery.error, delivery.next_attempt_at) = match outcome {
         Outcome::Delivered(remark) => (DeliveryState::Delivered, remark.clone(), None),
+        Outcome::Partly { reached, error } => {
+            delivery.reached.clone_from(reached);
+            return record(delivery, &Outcome::Retry { error: error.clone(), after: None }, give_up_at, now);
+        }
         Outcome::Retry { error, after } if now < give_up_at => {
             let back_off = Duration::from_secs(1 << delivery.attempts.clamp(0, 16)).min(LONGEST_BACK_OFF);
             // `now` is rounded down, and an attempt must not come before the time that was asked for.

@@ -1,13 +1,27 @@
 //! The admin's receivers, checked at start-up. Errors name the key and never quote its value.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{slack::Slack, smtp::Smtp, webhook::Webhook};
-use crate::{api::Channel, decide::deliveries::Outcome, notify::message::Message};
+use super::{
+    alertmanager::{self, Alertmanager},
+    message::Message,
+    pager_duty::{self, PagerDuty},
+    slack::{self, Slack},
+    smtp::{self, Smtp},
+    teams::{self, Teams},
+    webhook::{self, Webhook},
+};
+use crate::{api::Channel, decide::deliveries::Outcome};
+
+/// How many messages one channel sends at a time.
+pub const TURNS: u32 = 4;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -22,24 +36,36 @@ struct ReceiverConfig {
     namespaces: Vec<String>,
     send_recovery: bool,
     include_logs: bool,
-    webhook: Option<super::webhook::Config>,
-    slack: Option<super::slack::Config>,
-    smtp: Option<super::smtp::Config>,
+    webhook: Option<webhook::Config>,
+    slack: Option<slack::Config>,
+    smtp: Option<smtp::Config>,
+    teams: Option<teams::Config>,
+    pager_duty: Option<pager_duty::Config>,
+    alertmanager: Option<alertmanager::Config>,
 }
 
 pub enum Sender {
     Webhook(Webhook),
     Slack(Slack),
     Smtp(Box<Smtp>),
+    Teams(Teams),
+    PagerDuty(PagerDuty),
+    Alertmanager(Alertmanager),
 }
 
 impl Sender {
-    pub async fn send(&self, message: &Message) -> Outcome {
-        match self {
-            Self::Webhook(webhook) => webhook.send(message).await,
-            Self::Slack(slack) => slack.send(message).await,
-            Self::Smtp(smtp) => smtp.send(message).await,
-        }
+    /// `reached`: those of its addresses that have the message already.
+    pub async fn send(&self, message: &Message, reached: &[String], secrets: &Path) -> Outcome {
+        let sent = match self {
+            Self::Webhook(webhook) => webhook.send(message, secrets).await,
+            Self::Slack(slack) => slack.send(message, secrets).await,
+            Self::Smtp(smtp) => smtp.send(message, reached, secrets).await,
+            Self::Teams(teams) => teams.send(message, secrets).await,
+            Self::PagerDuty(pager_duty) => pager_duty.send(message, secrets).await,
+            Self::Alertmanager(alertmanager) => alertmanager.send(&[message], secrets).await,
+        };
+        // A Secret that is missing or wrong for now can be mended with no restart.
+        sent.unwrap_or_else(|error| Outcome::Retry { error: format!("{error:#}"), after: None })
     }
 }
 
@@ -54,20 +80,31 @@ pub struct Receiver {
 impl Receiver {
     fn new(config: ReceiverConfig, secrets: &Path) -> anyhow::Result<Self> {
         let mut senders = Vec::new();
-        if let Some(webhook) = config.webhook {
+        if let Some(config) = config.webhook {
+            senders
+                .push((Channel::Webhook, Sender::Webhook(Webhook::new(config, secrets).context("webhook")?)));
+        }
+        if let Some(config) = config.slack {
+            senders.push((Channel::Slack, Sender::Slack(Slack::new(config, secrets).context("slack")?)));
+        }
+        if let Some(config) = config.smtp {
+            senders.push((Channel::Smtp, Sender::Smtp(Smtp::new(config, secrets).context("smtp")?.into())));
+        }
+        if let Some(config) = config.teams {
+            senders.push((Channel::Teams, Sender::Teams(Teams::new(config, secrets).context("teams")?)));
+        }
+        if let Some(config) = config.pager_duty {
             senders.push((
-                Channel::Webhook,
-                Sender::Webhook(Webhook::new(&webhook, secrets).context("webhook")?),
+                Channel::PagerDuty,
+                Sender::PagerDuty(PagerDuty::new(config, secrets).context("pagerDuty")?),
             ));
         }
-        if let Some(slack) = config.slack {
-            senders.push((Channel::Slack, Sender::Slack(Slack::new(&slack, secrets).context("slack")?)));
+        if let Some(config) = config.alertmanager {
+            let alertmanager = Alertmanager::new(config, secrets).context("alertmanager")?;
+            senders.push((Channel::Alertmanager, Sender::Alertmanager(alertmanager)));
         }
-        if let Some(smtp) = config.smtp {
-            senders.push((Channel::Smtp, Sender::Smtp(Smtp::new(smtp, secrets).context("smtp")?.into())));
-        }
-        ensure!(!senders.is_empty(), "needs a webhook, slack or smtp");
-        let with_turns = |(channel, sender)| (channel, (sender, tokio::sync::Semaphore::new(4)));
+        ensure!(!senders.is_empty(), "needs a webhook, slack, smtp, teams, pagerDuty or alertmanager");
+        let with_turns = |(channel, sender)| (channel, (sender, tokio::sync::Semaphore::new(TURNS as usize)));
         Ok(Self {
             namespaces: config.namespaces,
             send_recovery: config.send_recovery,
@@ -81,6 +118,8 @@ impl Receiver {
 pub struct Receivers {
     pub cluster_name: String,
     pub by_name: BTreeMap<String, Receiver>,
+    /// Where Secrets are mounted.
+    pub secrets: PathBuf,
 }
 
 impl Receivers {
@@ -109,7 +148,7 @@ impl Receivers {
                 }
             };
         }
-        Ok(Self { cluster_name: file.cluster_name, by_name })
+        Ok(Self { cluster_name: file.cluster_name, by_name, secrets: secrets.into() })
     }
 
     /// The same error for a receiver that is missing and one that is another namespace's.

@@ -6,19 +6,18 @@ use std::{collections::HashMap, sync::Arc};
 use parking_lot::Mutex;
 use prometheus::IntCounterVec;
 
-use super::{Receivers, message::Message};
-use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, DEFAULT_RECEIVER, MAX_RECEIVERS, Time},
-    cluster::Cluster,
-    decide::{
-        deliveries::{self, Attempt, AttemptId, Outcome},
-        notices::{Audience, Recipient},
-    },
-    model::{Key, Meta, Workload},
+use super::{
+    Receivers,
+    alertmanager::REPEAT_EVERY,
+    config::{Sender, TURNS},
+    message::Message,
 };
-
-const MAX_OWNER_BYTES: usize = 512;
-const MAX_NAME_BYTES: usize = 63;
+use crate::{
+    api::{BreakerStatus, Channel, CrashLoopBreaker, Notification, Time},
+    cluster::Cluster,
+    decide::deliveries::{self, Attempt, AttemptId, Outcome},
+    model::Key,
+};
 
 pub struct Courier {
     receivers: Receivers,
@@ -26,59 +25,13 @@ pub struct Courier {
     deliveries: IntCounterVec,
     /// None while an attempt is under way.
     attempts: Mutex<HashMap<Key, HashMap<AttemptId, Option<Outcome>>>>,
+    open_alerts: Mutex<HashMap<Key, Vec<OpenAlert>>>,
 }
 
-fn one_line(text: &str, max_bytes: usize) -> String {
-    let line = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    let line = line.collect::<Vec<_>>().join(" ");
-    line[..line.floor_char_boundary(max_bytes)].into()
-}
-
-impl Receivers {
-    pub fn audience(
-        &self,
-        breaker: &CrashLoopBreaker,
-        workload: Option<&Workload>,
-        namespace: &Meta,
-    ) -> Audience {
-        let sources = workload.map(|workload| &workload.metadata).into_iter().chain([namespace]);
-        let owner = sources.clone().find_map(|source| source.annotations.owner.as_deref());
-        let mut names: Vec<String> = match sources
-            .clone()
-            .find_map(|source| source.annotations.receivers.as_deref())
-        {
-            Some(list) => list.split([',', ' ', '\n']).map(|name| one_line(name, MAX_NAME_BYTES)).collect(),
-            None => breaker.spec.rules.notify.receivers.clone(),
-        };
-        names.retain(|name| !name.is_empty());
-        names.sort();
-        names.dedup();
-        names.truncate(MAX_RECEIVERS);
-        let has_unknown = names.iter().any(|name| self.get(name, breaker.namespace()).is_err());
-        if has_unknown && !names.iter().any(|name| name == DEFAULT_RECEIVER) {
-            names.push(DEFAULT_RECEIVER.into());
-        }
-        let recipients_of = |name: &str| {
-            let recipient =
-                |channel, wants_recovery| Recipient { receiver: name.into(), channel, wants_recovery };
-            match self.get(name, breaker.namespace()) {
-                Ok(receiver) => receiver
-                    .channels
-                    .keys()
-                    .map(|channel| recipient(Ok(*channel), receiver.send_recovery))
-                    .collect(),
-                // Every breaker names it unless told otherwise. Without it the Event is the message.
-                Err(_) if name == DEFAULT_RECEIVER && !self.by_name.contains_key(name) => Vec::new(),
-                Err(refusal) => vec![recipient(Err(refusal), false)],
-            }
-        };
-        let admins = recipients_of(DEFAULT_RECEIVER).into_iter().filter(|admin| admin.channel.is_ok());
-        Audience {
-            owner: owner.map(|owner| one_line(owner, MAX_OWNER_BYTES)),
-            recipients: names.iter().flat_map(|name| recipients_of(name)).collect(),
-            admins: admins.collect(),
-        }
-    }
+/// An alert that an Alertmanager is reminded of.
+struct OpenAlert {
+    receiver: String,
+    message: Arc<Message>,
 }
 
 impl Courier {
@@ -88,7 +41,7 @@ impl Courier {
                 deliveries.with_label_values(&[name, result]).reset();
             }
         }
-        Self { receivers, cluster, deliveries, attempts: Mutex::default() }
+        Self { receivers, cluster, deliveries, attempts: Mutex::default(), open_alerts: Mutex::default() }
     }
 
     pub fn receivers(&self) -> &Receivers {
@@ -103,6 +56,66 @@ impl Courier {
 
     pub fn forget(&self, key: &Key) {
         self.attempts.lock().remove(key);
+        self.open_alerts.lock().remove(key);
+    }
+
+    fn message(&self, breaker: &CrashLoopBreaker, notification: &Notification, receiver: &str) -> Message {
+        let mut message = Message::new(&self.receivers.cluster_name, breaker, notification);
+        let includes_logs =
+            self.receivers.by_name.get(receiver).is_some_and(|receiver| receiver.include_logs);
+        if let Some(crash) = message.crash.as_mut().filter(|_| !includes_logs) {
+            crash.log_tail = None;
+        }
+        message
+    }
+
+    fn note_open_alerts(&self, key: &Key, breaker: &CrashLoopBreaker, status: &BreakerStatus) {
+        let open = deliveries::open_alerts(status, Channel::Alertmanager).into_iter().map(
+            |(notification, receiver)| {
+                // The status drops a message's crash once that is delivered.
+                let crash = status.last_crash.clone().filter(|_| notification.cannot_start.is_none());
+                let notification = Notification { crash, ..notification.clone() };
+                OpenAlert {
+                    receiver: receiver.into(),
+                    message: self.message(breaker, &notification, receiver).into(),
+                }
+            },
+        );
+        let open: Vec<OpenAlert> = open.collect();
+        if open.is_empty() {
+            self.open_alerts.lock().remove(key);
+        } else {
+            self.open_alerts.lock().insert(key.clone(), open);
+        }
+    }
+
+    /// Runs until it is dropped.
+    pub async fn repeat_open_alerts(&self) {
+        self.open_alerts.lock().clear();
+        loop {
+            tokio::time::sleep(REPEAT_EVERY).await;
+            for (name, receiver) in &self.receivers.by_name {
+                let Some((Sender::Alertmanager(alertmanager), turns)) =
+                    receiver.channels.get(&Channel::Alertmanager)
+                else {
+                    continue;
+                };
+                // With every turn, no resolution can overtake this and be undone by it.
+                let _turns = turns.acquire_many(TURNS).await;
+                let own = |alert: &OpenAlert| (alert.receiver == *name).then(|| alert.message.clone());
+                let open: Vec<Arc<Message>> =
+                    self.open_alerts.lock().values().flatten().filter_map(own).collect();
+                let open: Vec<&Message> = open.iter().map(Arc::as_ref).collect();
+                if !open.is_empty()
+                    && !matches!(
+                        alertmanager.send(&open, &self.receivers.secrets).await,
+                        Ok(Outcome::Delivered(_))
+                    )
+                {
+                    tracing::warn!(receiver = name, "cannot remind Alertmanager of the open alerts");
+                }
+            }
+        }
     }
 
     /// Starts the attempts that the breaker's saved status calls for, and calls `ended` after each.
@@ -113,6 +126,9 @@ impl Courier {
         status: &BreakerStatus,
         ended: impl Fn() + Clone + Send + 'static,
     ) {
+        if !status.reason.is_obstacle() || !status.notifications.is_empty() {
+            self.note_open_alerts(key, breaker, status);
+        }
         if status.notifications.is_empty() {
             return;
         }
@@ -131,10 +147,15 @@ impl Courier {
                 continue;
             }
             attempts.insert(id.clone(), None);
-            let message = Message::new(&self.receivers.cluster_name, breaker, notification);
+            let message = self.message(breaker, notification, &id.receiver);
+            let own = notification
+                .deliveries
+                .iter()
+                .filter(|delivery| delivery.receiver == id.receiver && delivery.channel == Some(id.channel));
+            let reached: Vec<String> = own.flat_map(|delivery| delivery.reached.clone()).collect();
             let (courier, key, ended) = (self.clone(), key.clone(), ended.clone());
             tokio::spawn(async move {
-                let outcome = courier.attempt(&id, message).await;
+                let outcome = courier.attempt(&id, &message, &reached).await;
                 if let Some(attempts) = courier.attempts.lock().get_mut(&key) {
                     match outcome {
                         Some(outcome) => attempts.insert(id, Some(outcome)),
@@ -147,7 +168,7 @@ impl Courier {
     }
 
     /// None if leadership was lost before its turn came.
-    async fn attempt(&self, id: &AttemptId, mut message: Message) -> Option<Outcome> {
+    async fn attempt(&self, id: &AttemptId, message: &Message, reached: &[String]) -> Option<Outcome> {
         let receiver = match self.receivers.get(&id.receiver, &message.workload.namespace) {
             Ok(receiver) => receiver,
             Err(refusal) => return Some(Outcome::Refused(refusal)),
@@ -155,14 +176,11 @@ impl Courier {
         let Some((sender, turns)) = receiver.channels.get(&id.channel) else {
             return Some(Outcome::Refused("the receiver no longer has this channel".into()));
         };
-        if let Some(crash) = message.crash.as_mut().filter(|_| !receiver.include_logs) {
-            crash.log_tail = None;
-        }
         let _turn = turns.acquire().await.ok().filter(|_| self.cluster.may_write())?;
-        let outcome = sender.send(&message).await;
+        let outcome = sender.send(message, reached, &self.receivers.secrets).await;
         let (result, error) = match &outcome {
             Outcome::Delivered(_) => ("delivered", None),
-            Outcome::Retry { error, .. } => ("retry", Some(error)),
+            Outcome::Retry { error, .. } | Outcome::Partly { error, .. } => ("retry", Some(error)),
             Outcome::Refused(error) => ("failed", Some(error)),
         };
         tracing::info!(id = id.message, receiver = id.receiver, channel = ?id.channel, result, error, "sent a message");

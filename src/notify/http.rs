@@ -15,31 +15,63 @@ pub const DEADLINE: Duration = Duration::from_secs(15);
 
 pub struct Endpoint {
     client: reqwest::Client,
-    url: reqwest::Url,
+    url: Secret,
+    path: Option<&'static str>,
+}
+
+fn read_url(url: &Secret, secrets: &Path) -> anyhow::Result<reqwest::Url> {
+    let url: reqwest::Url = url.read(secrets)?.parse().context("is not a URL")?;
+    ensure!(matches!(url.scheme(), "http" | "https"), "must start with https:// or http://");
+    Ok(url)
+}
+
+/// The receiver finds fault with the request itself, which no retry mends.
+pub fn is_rejection(status: StatusCode) -> bool {
+    status.is_client_error() && !matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
 }
 
 impl Endpoint {
-    pub fn new(url: &Secret, secrets: &Path) -> anyhow::Result<Self> {
-        let url: reqwest::Url = url.read(secrets)?.parse().context("is not a URL")?;
-        ensure!(matches!(url.scheme(), "http" | "https"), "must start with https:// or http://");
+    pub fn new(url: Secret, secrets: &Path) -> anyhow::Result<Self> {
+        read_url(&url, secrets).context("url")?;
         let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        Ok(Self { client: client.timeout(DEADLINE).user_agent(MANAGER).build()?, url })
+        Ok(Self { client: client.timeout(DEADLINE).user_agent(MANAGER).build()?, url, path: None })
     }
 
+    /// The URL is the server's own, with or without this path after it.
+    pub fn below(self, path: &'static str) -> Self {
+        Self { path: Some(path), ..self }
+    }
+
+    /// Fails only if the URL cannot be read.
     pub async fn post(
         &self,
+        secrets: &Path,
         body: String,
         headers: HeaderMap,
-        is_final: impl Fn(StatusCode) -> bool,
+        is_final: fn(StatusCode) -> bool,
+    ) -> anyhow::Result<Outcome> {
+        let mut url = read_url(&self.url, secrets).context("url")?;
+        if let Some(path) = self.path.filter(|path| !url.path().ends_with(path)) {
+            url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
+        }
+        Ok(self.post_to(url, body, headers, is_final).await)
+    }
+
+    async fn post_to(
+        &self,
+        url: reqwest::Url,
+        body: String,
+        headers: HeaderMap,
+        is_final: fn(StatusCode) -> bool,
     ) -> Outcome {
-        let request = self.client.post(self.url.clone()).header(header::CONTENT_TYPE, "application/json");
+        let request = self.client.post(url.clone()).header(header::CONTENT_TYPE, "application/json");
         let response = match request.headers(headers).body(body).send().await {
             Ok(response) => response,
             Err(error) => {
                 let cause = anyhow::Error::from(error.without_url()).root_cause().to_string();
                 // A certificate error names the host.
                 return Outcome::Retry {
-                    error: cause.replace(self.url.host_str().unwrap_or("\0"), "the host"),
+                    error: cause.replace(url.host_str().unwrap_or("\0"), "the host"),
                     after: None,
                 };
             }

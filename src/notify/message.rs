@@ -3,7 +3,10 @@
 use serde::Serialize;
 
 use crate::{
-    api::{CannotStart, CrashLoopBreaker, LastCrash, Notification, Reason, TargetKind, Time, Topic, spoken},
+    api::{
+        BreakerSpec, CannotStart, CrashLoopBreaker, LastCrash, Notification, Reason, TargetKind, TargetRef,
+        Time, Topic, digest, spoken,
+    },
     decide::advice::{Remedy, Situation, remedies},
 };
 
@@ -14,6 +17,11 @@ pub struct Message {
     pub incident: String,
     #[serde(skip)]
     pub time: Time,
+    #[serde(skip)]
+    pub is_of_outage: bool,
+    /// It was sent by `test-message`.
+    #[serde(skip)]
+    pub is_test: bool,
     pub summary: String,
     pub cluster: String,
     pub workload: WorkloadRef,
@@ -45,6 +53,10 @@ pub struct WorkloadRef {
     pub name: String,
 }
 
+fn prefix(cluster: &str) -> String {
+    if cluster.is_empty() { String::new() } else { format!("[{cluster}] ") }
+}
+
 fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
     let workload = format!("{}/{}", breaker.namespace(), breaker.spec.target_ref.name);
     let has_runs = !breaker.spec.target_ref.kind.has_replicas();
@@ -60,6 +72,7 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
         Reason::WidespreadFailure => {
             return format!("Many workloads began to crash together, such as {workload}");
         }
+        _ if notification.ends_outage => "is no longer held as part of an outage",
         Reason::NeverStarts => "has a pod that cannot start",
         hold if hold.is_hold() => "keeps crashing and is left running",
         Reason::Deployed => "was deployed again and is healthy",
@@ -84,12 +97,13 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
 impl Message {
     pub fn new(cluster: &str, breaker: &CrashLoopBreaker, notification: &Notification) -> Self {
         let (namespace, name) = (breaker.namespace(), &breaker.spec.target_ref.name);
-        let prefix = if cluster.is_empty() { String::new() } else { format!("[{cluster}] ") };
         Self {
             id: notification.id.clone(),
             incident: notification.incident.clone(),
             time: notification.time,
-            summary: format!("{prefix}{}", summary(breaker, notification)),
+            is_of_outage: notification.is_of_outage(),
+            is_test: false,
+            summary: prefix(cluster) + &summary(breaker, notification),
             cluster: cluster.into(),
             workload: WorkloadRef {
                 kind: breaker.spec.target_ref.kind,
@@ -113,6 +127,35 @@ impl Message {
         }
     }
 
+    /// About a workload that does not exist. `ends`: the one that resolves the first one's alert.
+    pub fn test(cluster: &str, ends: bool) -> Self {
+        let spec = BreakerSpec {
+            target_ref: TargetRef::new(TargetKind::Deployment, "test-message"),
+            ..BreakerSpec::default()
+        };
+        let id = format!("test-{}", jiff::Timestamp::now().as_millisecond());
+        let notification = Notification {
+            incident: id.clone(),
+            id,
+            reason: if ends { Reason::Recovered } else { Reason::WouldTrip },
+            time: Time::now(),
+            failing_since: Time::now(),
+            ..Notification::default()
+        };
+        let message =
+            Self::new(cluster, &CrashLoopBreaker::named("example", "test-message", spec), &notification);
+        let summary = format!("{}This is a test of CrashLoopBreaker. Nothing is wrong", prefix(cluster));
+        Self { summary, is_test: true, recovery: Vec::new(), ..message }
+    }
+
+    /// The same for all of a workload's incidents: one that follows another with no recovery between takes its
+    /// alert over, where an alert of its own would leave the first open for ever.
+    pub fn alert_key(&self) -> String {
+        let WorkloadRef { kind, namespace, name } = &self.workload;
+        let identity = format!("{}/{namespace}/{kind}/{name}/{}", self.cluster, self.is_of_outage);
+        format!("crashloop-breaker-{}", digest(&identity))
+    }
+
     pub fn topic(&self) -> Topic {
         Topic::of(self.reason)
     }
@@ -127,6 +170,9 @@ impl Message {
 
     /// The facts as labelled lines, for the channels that people read.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
+        if self.is_test {
+            return vec![("Sent", self.time.to_string())];
+        }
         let WorkloadRef { kind, namespace, name } = &self.workload;
         let revision =
             self.revision.as_ref().map(|revision| format!(", revision {revision}")).unwrap_or_default();

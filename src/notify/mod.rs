@@ -1,15 +1,20 @@
 //! The one message: who gets it, what it says, and sending it.
 
+mod alertmanager;
+mod audience;
 mod config;
 mod courier;
 mod http;
 mod message;
+mod pager_duty;
 mod secret;
 mod slack;
 mod smtp;
+mod teams;
 #[cfg(test)]
 mod tests;
 mod webhook;
 
 pub use config::Receivers;
 pub use courier::Courier;
+pub use message::Message;

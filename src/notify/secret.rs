@@ -6,14 +6,15 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 
 /// A secret value, given in place or as a key of a Secret that is mounted under the secrets directory.
-#[derive(Deserialize)]
+/// It is read for each message, so a Secret can rotate.
+#[derive(Clone, Deserialize)]
 #[serde(untagged, deny_unknown_fields, rename_all_fields = "camelCase")]
 pub enum Secret {
     Inline(String),
     Mounted { secret_key_ref: SecretKeyRef },
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SecretKeyRef {
     name: String,

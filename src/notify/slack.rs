@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
-use anyhow::Context;
-use http::{HeaderMap, StatusCode};
+use http::HeaderMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{http::Endpoint, message::Message, secret::Secret};
+use super::{
+    http::{Endpoint, is_rejection},
+    message::Message,
+    secret::Secret,
+};
 use crate::decide::deliveries::Outcome;
 
 /// Slack refuses a section of more than 3,000 characters. The rest is room for markup.
@@ -22,17 +25,12 @@ pub struct Config {
 pub struct Slack(Endpoint);
 
 impl Slack {
-    pub fn new(config: &Config, secrets: &Path) -> anyhow::Result<Self> {
-        Endpoint::new(&config.url, secrets).map(Self).context("url")
+    pub fn new(config: Config, secrets: &Path) -> anyhow::Result<Self> {
+        Endpoint::new(config.url, secrets).map(Self)
     }
 
-    pub async fn send(&self, message: &Message) -> Outcome {
-        // Slack's other 4xx answers mean a wrong payload, token or channel, which no retry mends.
-        let is_final = |status: StatusCode| {
-            status.is_client_error()
-                && !matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
-        };
-        self.0.post(payload(message).to_string(), HeaderMap::new(), is_final).await
+    pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Outcome> {
+        self.0.post(secrets, payload(message).to_string(), HeaderMap::new(), is_rejection).await
     }
 }
 

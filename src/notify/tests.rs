@@ -2,8 +2,16 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Receivers, http::retry_after, message::Message, slack, smtp::Smtp, webhook};
-use crate::api::{CrashLoopBreaker, Time};
+use super::{
+    Receivers,
+    http::retry_after,
+    message::Message,
+    pager_duty::{self, Severity},
+    slack,
+    smtp::Smtp,
+    teams, webhook,
+};
+use crate::api::{CrashLoopBreaker, Reason, Time};
 
 fn refusal(receiver: &Value) -> String {
     let document = json!({"receivers": {"ops": receiver}});
@@ -29,6 +37,11 @@ fn a_bad_receiver_names_its_key_and_never_its_value() {
         (
             json!({"slack": {"url": {"secretKeyRef": {"name": "s", "key": "k"}}}}),
             "receivers.ops.slack.url: cannot read key k",
+        ),
+        (json!({"pagerDuty": {"routingKey": ""}}), "receivers.ops.pagerDuty.routingKey: is empty"),
+        (
+            json!({"alertmanager": {"url": "http://a", "labels": {"a-b": "HUSH"}}}),
+            "receivers.ops.alertmanager.labels: a name may",
         ),
         (smtp("password", "HUSH".into()), "receivers.ops.smtp: needs both username and password"),
         (smtp("from", "nobody".into()), "receivers.ops.smtp.from: is not an e-mail address"),
@@ -96,4 +109,41 @@ fn a_slack_section_stays_within_its_limit_after_escaping() {
     let payload = slack::payload(&message);
     let log = payload["blocks"][3]["text"]["text"].as_str().unwrap();
     assert!(log.len() <= 3000 && log.ends_with("&lt;end\n```"));
+}
+
+#[test]
+fn a_teams_card_holds_text_only_in_runs_and_stays_within_28_kb() {
+    let mut message = message();
+    message.owner = Some("[click](https://example.com) ".repeat(17));
+    message.crash.as_mut().unwrap().log_tail = Some(format!("{}\n", "\"".repeat(204)).repeat(20));
+    let payload = teams::payload(&message);
+    let attachment = &payload["attachments"][0];
+    assert_eq!(
+        [&payload["type"], &attachment["contentType"]],
+        ["message", "application/vnd.microsoft.card.adaptive"]
+    );
+    let body = attachment["content"]["body"].as_array().unwrap();
+    assert!(
+        body.iter().all(|block| block["type"] == "RichTextBlock" && block["inlines"][0]["type"] == "TextRun")
+    );
+    assert!(payload.to_string().contains("[click]") && 2 * payload.to_string().len() < 28 * 1024);
+}
+
+#[test]
+fn a_pager_duty_alert_is_resolved_by_the_end_of_any_later_incident() {
+    let event = |reason, incident: &str| {
+        let message = Message { reason, incident: incident.into(), summary: "é".repeat(600), ..message() };
+        pager_duty::event(&message, "KEY", Severity::Critical)
+    };
+    let (trip, hold, end) =
+        (event(Reason::CrashLooping, "a"), event(Reason::StillServing, "a"), event(Reason::Deployed, "b"));
+    assert_eq!(
+        [&trip["event_action"], &trip["payload"]["severity"], &hold["payload"]["severity"]],
+        ["trigger", "critical", "warning"]
+    );
+    assert_eq!(
+        (trip["payload"]["summary"].as_str().unwrap().len(), &trip["payload"]["source"]),
+        (1024, &json!("production-eu"))
+    );
+    assert_eq!(end, json!({"routing_key": "KEY", "dedup_key": trip["dedup_key"], "event_action": "resolve"}));
 }

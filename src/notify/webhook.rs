@@ -20,42 +20,36 @@ pub struct Config {
 
 pub struct Webhook {
     endpoint: Endpoint,
-    signer: Option<standardwebhooks::Webhook>,
+    secret: Option<Secret>,
 }
 
 pub fn payload(message: &Message) -> serde_json::Value {
-    let kind = format!("breaker.{}", message.topic().word());
+    let kind = format!("breaker.{}", if message.is_test { "test" } else { message.topic().word() });
     json!({"type": kind, "timestamp": message.time, "data": message})
 }
 
 impl Webhook {
-    pub fn new(config: &Config, secrets: &Path) -> anyhow::Result<Self> {
-        let signer = config.secret.as_ref().map(|secret| {
+    pub fn new(config: Config, secrets: &Path) -> anyhow::Result<Self> {
+        let webhook = Self { endpoint: Endpoint::new(config.url, secrets)?, secret: config.secret };
+        webhook.signer(secrets).map(|_| webhook)
+    }
+
+    fn signer(&self, secrets: &Path) -> anyhow::Result<Option<standardwebhooks::Webhook>> {
+        let signer = self.secret.as_ref().map(|secret| {
             standardwebhooks::Webhook::new(&secret.read(secrets)?)
                 .map_err(|_| anyhow!("must be whsec_ followed by base64"))
         });
-        Ok(Self {
-            endpoint: Endpoint::new(&config.url, secrets).context("url")?,
-            signer: signer.transpose().context("secret")?,
-        })
+        signer.transpose().context("secret")
     }
 
-    pub async fn send(&self, message: &Message) -> Outcome {
-        let body = payload(message).to_string();
-        match self.headers(&message.id, &body) {
-            Ok(headers) => self.endpoint.post(body, headers, |status| status == StatusCode::GONE).await,
-            Err(error) => Outcome::Refused(format!("cannot sign the message: {error}")),
-        }
-    }
-
-    fn headers(&self, id: &str, body: &str) -> anyhow::Result<HeaderMap> {
-        let Time(now) = Time::now();
+    pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Outcome> {
+        let (id, body, Time(now)) = (&message.id, payload(message).to_string(), Time::now());
         let mut headers = HeaderMap::new();
         headers.insert(HEADER_WEBHOOK_ID, id.parse()?);
         headers.insert(HEADER_WEBHOOK_TIMESTAMP, now.into());
-        if let Some(signer) = &self.signer {
+        if let Some(signer) = self.signer(secrets)? {
             headers.insert(HEADER_WEBHOOK_SIGNATURE, signer.sign(id, now, body.as_bytes())?.parse()?);
         }
-        Ok(headers)
+        self.endpoint.post(secrets, body, headers, |status| status == StatusCode::GONE).await
     }
 }

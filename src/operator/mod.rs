@@ -160,7 +160,7 @@ impl Operator {
         // One more worker is kept free for giving replicas back.
         let workers =
             [Priority::Normal; WORKERS].into_iter().chain([Priority::Urgent]).map(|least| self.work(least));
-        tokio::join!(join_all(workers), self.keep_records());
+        tokio::join!(join_all(workers), self.keep_records(), self.courier.repeat_open_alerts());
     }
 
     async fn work(&self, least: Priority) {

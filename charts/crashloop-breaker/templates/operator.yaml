@@ -2,8 +2,8 @@
 {{- /* Each Secret that a receiver refers to is mounted, so the operator needs no right to read Secrets. */}}
 {{- $secrets := dict }}
 {{- range $receiver := .Values.receivers }}
-{{- range $channel := pick $receiver "webhook" "slack" "smtp" }}
-{{- range $value := $channel }}
+{{- range $channel := pick $receiver "webhook" "slack" "smtp" "teams" "pagerDuty" "alertmanager" }}
+{{- range $value := omit $channel "labels" }}
 {{- if kindIs "map" $value }}{{ $_ := set $secrets $value.secretKeyRef.name true }}{{ end }}
 {{- end }}
 {{- end }}
@@ -15,6 +15,9 @@ kind: Secret
 metadata: {{- include "clb.metadata" $id | nindent 2 }}
 data:
   config.json: {{ include "clb.config" . | b64enc }}
+  {{- with .Values.privateCA }}
+  ca.crt: {{ b64enc . }}
+  {{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -26,7 +29,7 @@ spec:
   template:
     metadata:
       labels: {{- include "clb.labels" (initial $id) | nindent 8 }}
-      annotations: {{ merge (dict "checksum/config" (include "clb.config" . | sha256sum)) .Values.podAnnotations | toJson }}
+      annotations: {{ merge (dict "checksum/config" (print (include "clb.config" .) .Values.privateCA | sha256sum)) .Values.podAnnotations | toJson }}
     spec:
       serviceAccountName: crashloop-breaker
       {{- include "clb.pod" (initial $id) | nindent 6 }}
@@ -79,6 +82,12 @@ spec:
           env:
             - name: POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            # For `kubectl exec ... test-message`.
+            - {name: CRASHLOOP_BREAKER_CONFIG, value: /etc/crashloop-breaker/config/config.json}
+            {{- if .Values.privateCA }}
+            - {name: SSL_CERT_FILE, value: /etc/crashloop-breaker/config/ca.crt}
+            - {name: SSL_CERT_DIR, value: /etc/ssl/certs}
+            {{- end }}
             {{- range .Values.extraEnv }}
             - {{ toJson . }}
             {{- end }}

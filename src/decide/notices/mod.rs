@@ -74,6 +74,9 @@ pub fn follow(
         let window = breaker.spec.rules.trip.window.get();
         let mut tell =
             Teller { status, told: &mut told, incident: &incident, breaker, audience, now: facts.now };
+        if tell.told.outage_alert && tell.status.reason != Reason::WidespreadFailure {
+            tell.of_end_of_outage();
+        }
         if may_speak && tell.status.untold_rollback().is_some() {
             events = tell.of_rollback();
         } else if may_speak && owes_trip(tell.status, tell.told, &incident, timers) {

@@ -78,6 +78,7 @@ impl Teller<'_> {
 
     pub fn of_outage(&mut self) {
         self.told.outage = self.status.held_until;
+        self.told.outage_alert = self.audience.admins.iter().any(has_alerts);
         let notification = Notification {
             id: format!("{}-outage-{}", self.incident.id, self.now.0),
             incident: self.incident.id.clone(),
@@ -88,8 +89,20 @@ impl Teller<'_> {
         post(self.status, notification);
     }
 
+    pub fn of_end_of_outage(&mut self) {
+        self.told.outage_alert = false;
+        let notification = Notification {
+            id: format!("{}-outage-end-{}", self.incident.id, self.now.0),
+            incident: self.incident.id.clone(),
+            ends_outage: true,
+            deliveries: deliveries(&self.audience.admins, has_alerts),
+            ..self.notification(Reason::Released)
+        };
+        post(self.status, notification);
+    }
+
     pub fn of_close(&mut self, reason: Reason) {
-        let of_trouble = self.status.notifications.last();
+        let of_trouble = self.status.notifications.iter().rfind(|known| !known.ends_outage);
         let notification = Notification {
             revision: of_trouble.and_then(|trouble| trouble.revision.clone()),
             saved_replicas: of_trouble.map_or(0, |trouble| trouble.saved_replicas),
@@ -144,6 +157,10 @@ impl Teller<'_> {
     }
 }
 
+fn has_alerts(recipient: &Recipient) -> bool {
+    recipient.channel.as_ref().is_ok_and(|channel| channel.has_alerts())
+}
+
 /// Each incident has counts of its own.
 fn turn_to(incident: &Incident, told: &mut Told) {
     if told.incident != incident.id {
@@ -174,6 +191,7 @@ fn deliveries(recipients: &[Recipient], is_for: impl Fn(&Recipient) -> bool) -> 
         channel: recipient.channel.clone().ok(),
         state: if recipient.channel.is_ok() { DeliveryState::Pending } else { DeliveryState::Failed },
         attempts: 0,
+        reached: Vec::new(),
         next_attempt_at: None,
         error: recipient.channel.clone().err(),
     };

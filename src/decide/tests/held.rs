@@ -111,3 +111,16 @@ fn one_failed_pull_in_the_middle_of_a_loop_is_not_a_pod_that_cannot_start() {
     world.keep_waiting(0, "ErrImagePull");
     assert_eq!(world.status().reason, Reason::Failing);
 }
+
+#[test]
+fn an_outages_alert_is_resolved_when_its_workload_leaves_the_hold() {
+    let mut world = World::new(1, json!({}));
+    world.facts.audience.as_mut().unwrap().admins[0].channel = Ok(crate::api::Channel::PagerDuty);
+    world.facts.onsets = vec![crate::decide::Onset { namespace: "shop".into(), at: world.facts.now }; 9];
+    world.burst_three_times();
+    world.pass(60);
+    world.serve();
+    let of_outage: Vec<bool> =
+        world.sent.iter().filter(|sent| sent.is_of_outage()).map(|sent| sent.ends_outage).collect();
+    assert_eq!(of_outage, [false, true]);
+}

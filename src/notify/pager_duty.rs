@@ -1,0 +1,85 @@
+//! PagerDuty's Events API v2.
+
+use std::path::Path;
+
+use anyhow::Context;
+use http::HeaderMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    http::{Endpoint, is_rejection},
+    message::Message,
+    secret::Secret,
+};
+use crate::{api::Topic, decide::deliveries::Outcome};
+
+const URL: &str = "https://events.pagerduty.com/v2/enqueue";
+const MAX_SUMMARY_BYTES: usize = 1024;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Config {
+    routing_key: Secret,
+    url: Option<Secret>,
+    #[serde(default)]
+    severity: Severity,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Info,
+    Warning,
+    #[default]
+    Error,
+    Critical,
+}
+
+pub struct PagerDuty {
+    endpoint: Endpoint,
+    routing_key: Secret,
+    severity: Severity,
+}
+
+impl PagerDuty {
+    pub fn new(config: Config, secrets: &Path) -> anyhow::Result<Self> {
+        config.routing_key.read(secrets).context("routingKey")?;
+        let endpoint = Endpoint::new(config.url.unwrap_or(Secret::Inline(URL.into())), secrets)?;
+        Ok(Self { endpoint, routing_key: config.routing_key, severity: config.severity })
+    }
+
+    pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Outcome> {
+        let routing_key = self.routing_key.read(secrets).context("routingKey")?;
+        let event = event(message, &routing_key, self.severity);
+        self.endpoint.post(secrets, event.to_string(), HeaderMap::new(), is_rejection).await
+    }
+}
+
+/// `of_trip`: the severity of a trip. A loop that is left running is at most a warning.
+pub fn event(message: &Message, routing_key: &str, of_trip: Severity) -> Value {
+    let severity = match message.topic() {
+        Topic::Recovered | Topic::Released => {
+            return json!({"routing_key": routing_key, "dedup_key": message.alert_key(), "event_action": "resolve"});
+        }
+        Topic::Held => of_trip.min(Severity::Warning),
+        Topic::Tripped => of_trip,
+    };
+    let workload = &message.workload;
+    json!({
+        "routing_key": routing_key,
+        "dedup_key": message.alert_key(),
+        "event_action": "trigger",
+        "client": "CrashLoopBreaker",
+        "payload": {
+            "summary": message.summary[..message.summary.floor_char_boundary(MAX_SUMMARY_BYTES)],
+            "source": if message.cluster.is_empty() { "kubernetes" } else { &message.cluster },
+            "severity": severity,
+            "timestamp": message.time,
+            "group": workload.namespace,
+            "component": workload.name,
+            "class": message.reason,
+            "custom_details": message,
+        },
+    })
+}
