@@ -1,9 +1,12 @@
 use crate::{
     installed::answer::await_answer,
-    standalone::life::{Kind, Step, live},
+    standalone::{
+        life::{Kind, Step, live},
+        mail,
+    },
     support::{
         inbox::Inbox,
-        shell::{assert_has, attempt, run},
+        shell::{Process, assert_has, attempt, free_port, run},
         *,
     },
 };
@@ -166,4 +169,49 @@ fn nine_previews_that_fail_together_hold_only_their_own_namespace() {
         held.iter().chain([&other]).for_each(|app| app.crash(0));
         other.replicas() == 0 && held.iter().all(|app| app.status()["reason"] == "WidespreadFailure")
     });
+}
+
+#[test]
+fn a_release_installs_from_the_registry_that_it_was_pushed_to_and_trusts_a_private_ca() {
+    let space = Space::new("release");
+    let address = format!("127.0.0.1:{}", free_port());
+    let config = json!({"version": "0.1", "http": {"addr": address}, "storage": {"inmemory": {}}});
+    let _registry = Process::start(
+        &format!("docker-registry serve {}", space.write("registry.json", config)),
+        &space.file("registry.log"),
+    );
+    until("the registry", || attempt(&format!("curl -sSf {address}/v2/")).is_ok());
+    let dist = space.file("dist").display().to_string();
+    run(&format!(
+        "RELEASE_PROFILE=dev RELEASE_ARCHES=native hack/release --plain-http --out {dist} {address}/team https://example.com/v"
+    ));
+    let version = env!("CARGO_PKG_VERSION");
+    let printed = run(&format!(
+        "cd {dist}; sha256sum --check SHA256SUMS; tar xzf crashloop-breaker-{version}-linux-*.tar.gz; ./crashloop-breaker --version"
+    ));
+    assert_has(&printed, &[".tgz: OK", ".tar.gz: OK", &format!("crashloop-breaker {version}")]);
+    let krew: Value = serde_saphyr::from_str(&run(&format!("cat {dist}/crashloop-breaker.yaml"))).unwrap();
+    let platform = &krew["spec"]["platforms"][0];
+    let archive = text(&platform["uri"]).strip_prefix("https://example.com/v/").unwrap();
+    assert_has(&run(&format!("sha256sum {dist}/{archive}")), &[text(&platform["sha256"])]);
+
+    let (server, smtp) = mail::start_server(&space, "STARTTLS");
+    let values = space.write("values.json", json!({"receivers": {"default": {"smtp": smtp}}}));
+    run(&format!(
+        "$HELM4 upgrade crashloop-breaker oci://{address}/team/charts/crashloop-breaker --version {version} --plain-http \
+         -n {SYSTEM} --reset-values -f {values} --set-file privateCA=$CLUSTER_DIR/ca.crt --wait"
+    ));
+    let pods = api::list(&format!(
+        "/api/v1/namespaces/{SYSTEM}/pods?labelSelector=app.kubernetes.io/component=operator"
+    ));
+    let is_released = |pod: &&Value| {
+        pod["spec"]["containers"][0]["image"] == format!("{address}/team/crashloop-breaker:{version}")
+    };
+    let pod = text(&pods.iter().find(is_released).unwrap()["metadata"]["name"]);
+    assert_has(
+        &run(&format!("kubectl -n {SYSTEM} exec {pod} -- /crashloop-breaker test-message")),
+        &["delivered"],
+    );
+    assert_has(&server.log(), &["admin@example.com"]);
+    upgrade("");
 }

@@ -11,6 +11,7 @@ mod holds;
 mod lost_pods;
 mod mask;
 mod monitoring;
+mod owner;
 mod probes;
 mod refusals;
 mod rights;

@@ -8,9 +8,7 @@ use crate::support::{
 fn a_missing_right_is_named_and_changes_nothing() {
     let space = Space::new("forbidden");
     let name = &space.name;
-    let mut config: Value = serde_json::from_str(&run("kubectl config view --raw -o json")).unwrap();
-    config["users"][0]["user"]["as"] = name.as_str().into();
-    let flag = format!("--kubeconfig {}", space.write("kubeconfig", config));
+    let flag = space.as_user(name);
     assert_has(
         &attempt(&format!("{BINARY} run {flag}")).unwrap_err(),
         &["missing from RBAC", "crashloopbreakers"],

@@ -57,6 +57,19 @@ impl Space {
         shell::run(&format!("kubectl -n {} {arguments}", self.name))
     }
 
+    /// The flag that makes a command act as a user who has no rights until a test grants some.
+    pub fn as_user(&self, user: &str) -> String {
+        let mut config: Value =
+            serde_json::from_str(&shell::run("kubectl config view --raw -o json")).unwrap();
+        config["users"][0]["user"]["as"] = user.into();
+        config["contexts"][0]["context"]["namespace"] = self.name.as_str().into();
+        format!("--kubeconfig {}", self.write(&format!("{user}.kubeconfig"), config))
+    }
+
+    pub fn records(&self) -> Vec<Value> {
+        api::list(&self.path(BREAKERS, "crashloopincidents"))
+    }
+
     pub fn app(&self, name: &str) -> App<'_> {
         App { space: self, name: name.into(), kind: "Deployment".into() }
     }

@@ -1,0 +1,94 @@
+use super::messages::config_flag;
+use crate::support::{
+    inbox::Inbox,
+    operator::Operator,
+    shell::{Process, assert_has, attempt, free_port, run},
+    *,
+};
+
+fn start_alertmanager(space: &Space, port: u16) -> Process {
+    let config = space
+        .write("alertmanager.json", json!({"route": {"receiver": "none"}, "receivers": [{"name": "none"}]}));
+    let flags = format!(
+        "--config.file {config} --storage.path {} --web.listen-address 127.0.0.1:{port}",
+        space.file("alerts").display()
+    );
+    let process = Process::start(
+        &format!("prometheus-alertmanager {flags} --cluster.listen-address="),
+        &space.file("alertmanager.log"),
+    );
+    until("Alertmanager", || attempt(&format!("curl -sSf 127.0.0.1:{port}/-/ready")).is_ok());
+    process
+}
+
+#[test]
+fn an_alert_outlasts_restarts_and_a_broken_fix_and_resolves_when_the_workload_is_healthy() {
+    let space = Space::new("paging");
+    let (port, pager_duty, teams) = (free_port(), Inbox::open(), Inbox::open());
+    let alertmanager = start_alertmanager(&space, port);
+    let alerts = || {
+        serde_json::from_str::<Vec<Value>>(&run(&format!("curl -sSf 127.0.0.1:{port}/api/v2/alerts")))
+            .unwrap()
+    };
+    let receiver = json!({
+        "alertmanager": {"url": format!("http://127.0.0.1:{port}"), "labels": {"team": "billing"}},
+        "pagerDuty": {"url": pager_duty.url(), "routingKey": "ROUTING-KEY"},
+        "teams": {"url": teams.url()},
+    });
+    let flag = config_flag(&space, &json!({"default": receiver}));
+    assert_has(
+        &run(&format!("{BINARY} test-message {flag}")),
+        &["Teams: delivered", "Alertmanager: delivered, and resolved again"],
+    );
+    assert_eq!((alerts().len(), pager_duty.letters().len()), (0, 2));
+
+    let operator = Operator::start(&space, &flag);
+    let app = space.guarded(&staged::manifest("bot"), json!({"trip": {"strict": true}}));
+    app.crash_until_open();
+    let alert = wait_for("the alert", || alerts().pop());
+    assert_eq!([&alert["labels"]["workload"], &alert["labels"]["team"]], ["bot", "billing"]);
+    assert_has(text(&alert["annotations"]["description"]), &["exited with code 1", "edit deployment/bot"]);
+    app.deploy_revision("still-broken");
+    app.await_reason("Deployed");
+    app.crash_until_open();
+    pager_duty.await_letters(4);
+    until("the deliveries", || !app.status()["notifications"].to_string().contains("Pending"));
+
+    drop((operator, alertmanager));
+    let _alertmanager = start_alertmanager(&space, port);
+    let _operator = Operator::start(&space, &flag);
+    until("the alert to be repeated", || alerts().len() == 1);
+    app.deploy_revision("fixed");
+    until("the alert to resolve", || {
+        app.start_new_pods(0);
+        alerts().is_empty()
+    });
+    let events: Vec<Value> = pager_duty.await_letters(5)[2..].iter().map(|letter| letter.json()).collect();
+    let actions: Vec<&str> = events.iter().map(|event| text(&event["event_action"])).collect();
+    assert_eq!(actions, ["trigger", "trigger", "resolve"]);
+    assert!(events.iter().all(|event| event["dedup_key"] == events[0]["dedup_key"]));
+    assert_eq!(teams.letters().len(), 3, "the test and two trips, with no sendRecovery");
+    assert!(!space.kubectl("get clb,clinc,events -o json").contains("ROUTING-KEY"));
+}
+
+#[test]
+fn a_secret_that_rotates_is_picked_up_with_no_restart() {
+    let space = Space::new("rotation");
+    let (old, new) = (Inbox::open(), Inbox::open());
+    std::fs::create_dir(space.file("hooks")).unwrap();
+    space.write("hooks/url", old.url());
+    let receiver = json!({"webhook": {"url": {"secretKeyRef": {"name": "hooks", "key": "url"}}}});
+    let flags = format!(
+        "{} --secrets-dir {}",
+        config_flag(&space, &json!({"default": receiver})),
+        space.file("").display()
+    );
+    let _operator = Operator::start(&space, &flags);
+    space.write("hooks/url", "");
+    let app = space.guarded(&staged::manifest("bot"), json!({}));
+    app.crash_until_open();
+    until("the attempt", || app.status()["notifications"][0]["deliveries"][0]["error"] == "url: is empty");
+    space.write("hooks/url", new.url());
+    new.await_letters(1);
+    assert!(old.letters().is_empty());
+}
