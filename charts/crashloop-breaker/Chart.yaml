@@ -1,6 +1,6 @@
 apiVersion: v2
 name: crashloop-breaker
-description: Scales Deployments that keep crash-looping to zero, until they are fixed
+description: Stops workloads that keep crash-looping, until they are fixed
 type: application
 version: 0.1.0
 appVersion: 0.1.0
