@@ -4,6 +4,7 @@ pub mod board;
 pub mod breakers;
 mod client;
 pub mod configs;
+mod error;
 pub mod events;
 pub mod incidents;
 pub mod keda;
@@ -13,4 +14,5 @@ pub mod logs;
 pub mod stand_in;
 pub mod watch;
 
-pub use client::{Cluster, Error, Optional, Result};
+pub use client::Cluster;
+pub use error::{Error, Optional, Result};
