@@ -95,17 +95,22 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 /// The other containers are left out, since they could do real work, such as a migration.
 fn sleeping(mut spec: core::PodSpec, own: core::Container, args: &Args) -> core::PodSpec {
     let seconds = args.period.0.as_secs();
-    // A StatefulSet's claims are not in its template, and its data is not to be touched.
+    // A claim that this pod held could keep the fix's pod from starting. A StatefulSet's are not in its template.
     let volumes = spec.volumes.get_or_insert_default();
+    volumes.retain(|volume| volume.persistent_volume_claim.is_none());
     for mount in own.volume_mounts.iter().flatten() {
         if volumes.iter().all(|volume| volume.name != mount.name) {
-            eprintln!("warning: volume {} is an empty stand-in for the StatefulSet's claim", mount.name);
+            eprintln!("warning: volume {} is an empty stand-in for the workload's claim", mount.name);
             volumes.push(core::Volume {
                 name: mount.name.clone(),
                 empty_dir: Some(Default::default()),
                 ..Default::default()
             });
         }
+    }
+    // So could anti-affinity, which works both ways.
+    if let Some(affinity) = &mut spec.affinity {
+        affinity.pod_anti_affinity = None;
     }
     let container = core::Container {
         name: own.name,

@@ -4,7 +4,7 @@ use super::{Subject, explain_list_failure, output, subject::ensure_one};
 use crate::{
     api::{
         BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, CrashLoopIncident, IncidentSpec,
-        LastCrash, Reason, State, TargetRef, Time, Truth, spoken,
+        LastCrash, Mode, Reason, State, TargetRef, Time, Truth, spoken,
     },
     cluster::incidents,
     decide::{
@@ -56,13 +56,16 @@ fn of_breaker(breaker: &CrashLoopBreaker, record: Option<&CrashLoopIncident>, no
     else {
         return vec![format!("{title} has a breaker that no operator has looked at yet.")];
     };
+    let off_switch =
+        status.condition(ConditionType::Ready).filter(|ready| ready.reason == words::OBSERVE_ONLY_REASON);
+    let mode = if off_switch.is_some() { Mode::Observe } else { breaker.spec.mode };
     let mut head = vec![
         format!(
             "{title}: {} ({}) for {}, in {:?} mode",
             status.state,
             status.reason,
             spoken(now.since(since)),
-            breaker.spec.mode
+            mode
         ),
         advice::message_without(status, breaker),
     ];
@@ -72,6 +75,7 @@ fn of_breaker(breaker: &CrashLoopBreaker, record: Option<&CrashLoopIncident>, no
             .filter(|condition| condition.status == truth && condition.message != status.message)
     };
     let remarks = [
+        off_switch,
         is_noteworthy(ConditionType::Ready, Truth::False),
         is_noteworthy(ConditionType::Contested, Truth::True),
     ];

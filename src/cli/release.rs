@@ -11,6 +11,7 @@ use crate::{
     cluster::{
         self, Cluster,
         breakers::{self, Listed},
+        kinds::ENDPOINT_SLICES,
         stand_in,
     },
     decide::{Facts, decide},
@@ -59,6 +60,14 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             listed => listed.map_err(explain_list_failure)?,
         },
     };
+    if args.all {
+        let is_gone = |uid: &str| breakers.iter().all(|breaker| breaker.uid() != uid);
+        if let Err(error) =
+            stand_in::remove_orphans(&cluster, ENDPOINT_SLICES.within(namespace.as_deref()), is_gone).await
+        {
+            output::warn(&format!("cannot remove the stand-ins that have no breaker: {error}"));
+        }
+    }
     let is_leftover = |breaker: &CrashLoopBreaker| args.uninstall.is_some() && breaker.policy().is_some();
     breakers.retain(|breaker| holds_something(breaker) || is_leftover(breaker));
     for name in &unreadable {

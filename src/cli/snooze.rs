@@ -29,6 +29,9 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let cluster = args.subject.connection.connect().await?;
     let breaker = args.subject.breaker(&cluster).await?;
+    if let Some(status) = breaker.status.as_ref().filter(|status| status.reason.is_obstacle() && !args.end) {
+        anyhow::bail!("there is nothing to snooze. {}", status.message);
+    }
     let asked = args.period.map(|period| Time::now() + period.0);
     let patch = json!({"metadata": {"annotations": {SNOOZE_ANNOTATION: asked}}});
     cluster.merge::<Object>(&breakers::url(&breaker), &patch).await?;

@@ -41,7 +41,7 @@ pub fn set_unrefused(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, fac
     let (truth, reason, message) = if status.reason.is_obstacle() {
         (Truth::False, status.reason.to_string(), status.message.clone())
     } else if facts.controls.observe_only {
-        (Truth::True, "ObserveOnly".into(), words::OBSERVE_ONLY.into())
+        (Truth::True, words::OBSERVE_ONLY_REASON.into(), words::OBSERVE_ONLY.into())
     } else if wants_rollback && !facts.controls.rollback {
         (Truth::False, "RollbackDisabled".into(), words::ROLLBACK_IS_OFF.into())
     } else {

@@ -82,6 +82,8 @@ pub struct Facts {
     pub outage: OutageRule,
     /// Another breaker has sent the message for the outage that this one is held in.
     pub is_outage_told: bool,
+    /// Some other workload is held as part of an outage.
+    pub are_others_held: bool,
     /// None where no message can be sent. What is owed then stays owed.
     pub audience: Option<notices::Audience>,
     pub attempts: Vec<deliveries::Attempt>,

@@ -315,6 +315,7 @@ pub fn edit_undone(policy: &str) -> String {
     )
 }
 
+pub const OBSERVE_ONLY_REASON: &str = "ObserveOnly";
 pub const OBSERVE_ONLY: &str =
     "The chart's observeOnly is on, so it acts as in Observe mode, whatever its spec says.";
 

@@ -6,7 +6,7 @@ use crate::{
         Truth,
     },
     decide::{Facts, advice},
-    model::one_line,
+    model::{log_tail, one_line},
 };
 
 const FIRST_MOMENTS_KEPT: usize = 10;
@@ -81,7 +81,11 @@ impl Sighting {
 
     /// Doing it twice changes nothing.
     pub fn add_to(&self, record: &mut IncidentSpec) {
-        let seen = self.record.clone();
+        let mut seen = self.record.clone();
+        // The first release stored logs as they were.
+        if let Some(log) = seen.crash.as_mut().and_then(|crash| crash.log_tail.as_mut()) {
+            *log = log_tail::masked(log);
+        }
         if record.timeline.last().is_some_and(|last| last.time > self.moment.time) {
             return;
         }

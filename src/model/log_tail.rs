@@ -15,17 +15,21 @@ const SECRET_PATTERNS: [&str; 8] = [
     r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(-----END [A-Z ]*PRIVATE KEY-----|$)",
     r"(^)[A-Za-z0-9+/=\s]+(-----END [A-Z ]*PRIVATE KEY-----)",
     // The host stays, since it says what the workload waits for.
-    r#"(://[^\s:/@"']*:)(?:\d+|\d*[^\s"'/\d][^\s"']*)(@)"#,
+    r#"(://[^\s:/"']*:)(?:\d+|(?:\d+[^\s"'/\d]|[^\s"'\d])[^\s"']*)(@)"#,
     // The form of Go's MySQL driver.
     r"(\b\w+:)[^\s:]+(@(?:tcp|unix)\()",
     r"(?i)(\bbearer\s+|\bauthorization\W{1,5}(?:basic|token)\s+)[\w.~+/=-]{8,}()",
-    r#"(?i)((?:password|passwd|pwd|secret|token|(?:api|access|account|private|secret)[-_]?key)(?:\\?["'])?\s?(?:=>|[=:])\s?)(?:\\?"[^"\n]*"|'[^'\n]*'|[^\s&;,"']+)()"#,
+    r#"(?i)((?:password|passwd|[_.-]pass|pwd|secret|token|key_base|(?:api|access|account|private|secret)[-_]?key)(?:\\?["'])?[ \t]*(?:=>|[=:])[ \t]*|--(?:password|token|secret)[ \t]+)(?:\\"[^"\n]*"|"(?:\\.|[^"\n])*"|'[^'\n]*'|[^\s"']+)()"#,
     r"(\b)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*()",
     r"(\b)(?:A[KS]IA[A-Z0-9]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|sk-|AIza)[\w-]{16,})()",
 ];
 
 static SECRETS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| SECRET_PATTERNS.iter().filter_map(|pattern| Regex::new(pattern).ok()).collect());
+
+pub fn masked(text: &str) -> String {
+    SECRETS.iter().fold(text.into(), |text, secret| secret.replace_all(&text, "${1}***${2}").into_owned())
+}
 
 /// `is_cut`: the log had more before these bytes.
 pub fn safe_tail(bytes: &[u8], is_cut: bool) -> String {
@@ -34,10 +38,7 @@ pub fn safe_tail(bytes: &[u8], is_cut: bool) -> String {
     let text = String::from_utf8_lossy(&bytes[first_space.unwrap_or(0)..]);
     // Control characters go, since `kubectl describe` would pass them to the reader's terminal.
     let text = anstream::adapter::strip_str(&text).to_string();
-    let mut text = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
-    for secret in SECRETS.iter() {
-        text = secret.replace_all(&text, "${1}***${2}").into_owned();
-    }
+    let text = masked(&text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', ""));
     let text = text.trim_end();
     let line_start = text.rmatch_indices('\n').nth(KEPT_LINES - 1).map_or(0, |(index, _)| index + 1);
     let start = line_start.max(text.ceil_char_boundary(text.len().saturating_sub(KEPT_BYTES)));
@@ -81,8 +82,14 @@ mod tests {
             (r#""authorization":"Basic YTpodW50ZXIy""#, r#""authorization":"Basic ***""#),
             ("DB_PASSWORD=hunter2 PORT=80", "DB_PASSWORD=*** PORT=80"),
             (r#"{"apiKey": "two words","a":1}"#, r#"{"apiKey": ***,"a":1}"#),
-            ("GET /?access_token=abc&page=2", "GET /?access_token=***&page=2"),
-            ("Server=db;Pwd=hunter2;", "Server=db;Pwd=***;"),
+            ("GET /?access_token=abc&page=2 401", "GET /?access_token=*** 401"),
+            ("smtp://me@example.com:hunter2@mail:587", "smtp://me@example.com:***@mail:587"),
+            ("postgres://app:/Ab3x@db/x", "postgres://app:***@db/x"),
+            ("password:   hunter2", "password:   ***"),
+            ("DB_PASS=ab;cd&ef SECRET_KEY_BASE=abc", "DB_PASS=*** SECRET_KEY_BASE=***"),
+            ("run --password hunter2 -v", "run --password *** -v"),
+            (r#"{"password":"a\"hunter2"}"#, r#"{"password":***}"#),
+            ("Server=db;Pwd=hunter2;", "Server=db;Pwd=***"),
             ("\x1b[36mpassword\x1b[0m=hunter2", "password=***"),
             ("got eyJhbGciOiJub25lIn0.eyJzdWIiOiIxMjM0In0.c2ln", "got ***"),
             ("key AKIAAAAAAAAAAAAAAAAA", "key ***"),

@@ -72,7 +72,9 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
         Reason::WidespreadFailure => {
             return format!("Many workloads began to crash together, such as {workload}");
         }
-        _ if notification.ends_outage => "is no longer held as part of an outage",
+        _ if notification.ends_outage => {
+            return format!("The hold of the outage that {workload} was part of has ended");
+        }
         Reason::NeverStarts => "has a pod that cannot start",
         hold if hold.is_hold() => "keeps crashing and is left running",
         Reason::Deployed => "was deployed again and is healthy",

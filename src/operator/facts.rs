@@ -4,7 +4,7 @@ use futures::future::{OptionFuture, try_join_all};
 
 use super::Operator;
 use crate::{
-    api::{CrashLoopBreaker, Time},
+    api::{CrashLoopBreaker, Reason, Time},
     cluster::{Optional, Result, breakers, configs, events, keda, kinds::NAMESPACES},
     decide::{Facts, Needs, Onset},
     detect::Crash,
@@ -107,6 +107,9 @@ impl Operator {
             onsets: others
                 .filter_map(|(key, other)| Some(Onset { at: other.onset?, namespace: key.namespace.clone() }))
                 .collect(),
+            are_others_held: fleet
+                .breakers()
+                .any(|(other, breaker)| breaker.reason == Reason::WidespreadFailure && *other != key),
             outage: self.settings.outage,
             ..Facts::default()
         })

@@ -26,6 +26,9 @@ const LASTING_HOLD: Duration = Duration::from_secs(10);
 /// `kubectl replace --force` deletes a workload for a moment.
 const LASTING_ABSENCE: Duration = Duration::from_mins(1);
 
+/// No event of its own tells a breaker that the others have recovered.
+const LOOK_AT_OUTAGE_EVERY: Duration = Duration::from_secs(30);
+
 /// Who is told about this workload.
 #[derive(Clone, Debug, Default)]
 pub struct Audience {
@@ -75,7 +78,11 @@ pub fn follow(
         let mut tell =
             Teller { status, told: &mut told, incident: &incident, breaker, audience, now: facts.now };
         if tell.told.outage_alert && tell.status.reason != Reason::WidespreadFailure {
-            tell.of_end_of_outage();
+            if facts.are_others_held && facts.stand_down.is_none() {
+                timers.set(facts.now + LOOK_AT_OUTAGE_EVERY);
+            } else {
+                tell.of_end_of_outage();
+            }
         }
         if may_speak && tell.status.untold_rollback().is_some() {
             events = tell.of_rollback();
@@ -96,6 +103,7 @@ pub fn follow(
             }
         }
         if !told.is_of_trouble()
+            && !told.outage_alert
             && status.untold_rollback().is_none()
             && is_over(status, &incident, window, timers)
         {

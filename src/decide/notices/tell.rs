@@ -107,13 +107,33 @@ impl Teller<'_> {
             revision: of_trouble.and_then(|trouble| trouble.revision.clone()),
             saved_replicas: of_trouble.map_or(0, |trouble| trouble.saved_replicas),
             kept_replicas: self.told.held || self.told.contained,
-            deliveries: deliveries(&self.audience.recipients, |recipient| recipient.wants_recovery),
+            deliveries: deliveries(&self.with_those_alerted(), |recipient| recipient.wants_recovery),
             ..self.notification(reason)
         };
         self.told.tripped = false;
         self.told.held = false;
         self.told.refused = false;
         post(self.status, notification);
+    }
+
+    /// The annotation that named a receiver may be gone by now, and its alert must still be resolved.
+    fn with_those_alerted(&self) -> Vec<Recipient> {
+        let mut recipients = self.audience.recipients.clone();
+        let own = self.status.notifications.iter().filter(|known| !known.is_of_outage());
+        for delivery in own.flat_map(|known| &known.deliveries) {
+            let Some(channel) = delivery.channel.filter(|channel| channel.has_alerts()) else { continue };
+            if !recipients
+                .iter()
+                .any(|known| known.receiver == delivery.receiver && known.channel == Ok(channel))
+            {
+                recipients.push(Recipient {
+                    receiver: delivery.receiver.clone(),
+                    channel: Ok(channel),
+                    wants_recovery: true,
+                });
+            }
+        }
+        recipients
     }
 
     fn of_trouble(&self, reason: Reason) -> Notification {

@@ -113,14 +113,30 @@ fn one_failed_pull_in_the_middle_of_a_loop_is_not_a_pod_that_cannot_start() {
 }
 
 #[test]
-fn an_outages_alert_is_resolved_when_its_workload_leaves_the_hold() {
+fn an_outages_alert_is_resolved_when_no_workload_is_held_any_more() {
     let mut world = World::new(1, json!({}));
     world.facts.audience.as_mut().unwrap().admins[0].channel = Ok(crate::api::Channel::PagerDuty);
     world.facts.onsets = vec![crate::decide::Onset { namespace: "shop".into(), at: world.facts.now }; 9];
     world.burst_three_times();
     world.pass(60);
+    world.facts.are_others_held = true;
     world.serve();
+    assert!(!world.sent.iter().any(|sent| sent.ends_outage));
+    world.facts.are_others_held = false;
+    world.pass(30);
     let of_outage: Vec<bool> =
         world.sent.iter().filter(|sent| sent.is_of_outage()).map(|sent| sent.ends_outage).collect();
     assert_eq!(of_outage, [false, true]);
+}
+
+#[test]
+fn an_alert_is_resolved_where_it_was_opened_also_when_its_receiver_is_no_longer_named() {
+    let mut world = World::new(1, json!({}));
+    world.facts.audience.as_mut().unwrap().recipients[0].channel = Ok(crate::api::Channel::PagerDuty);
+    world.burst_three_times();
+    world.facts.audience.as_mut().unwrap().recipients.clear();
+    world.facts.workload = None;
+    world.look();
+    world.pass(60);
+    assert_eq!(world.told(TRIPS_ONLY), [Tripped, Released]);
 }

@@ -41,7 +41,7 @@ fn an_owner_with_the_edit_role_explains_debugs_snoozes_fixes_and_reads_the_recor
     );
     let lasting = clb("debug deployment/bot").unwrap();
     assert_eq!(
-        kubectl(&format!("exec {} -- printenv APP", lasting.split(' ').nth(1).unwrap())).unwrap(),
+        kubectl(&format!("exec {} -- sh -c 'echo $APP'", lasting.split(' ').nth(1).unwrap())).unwrap(),
         "bot\n"
     );
     assert!(!space.kubectl("get endpointslices -o json").contains("-debug-"));
@@ -82,7 +82,10 @@ fn an_owners_commands_say_what_is_wrong() {
         .replicas(0)
         .with(json!({"spec": {"volumeClaimTemplates": [claim]}}));
     space.deploy(&database.container(json!({"volumeMounts": [{"name": "data", "mountPath": "/data"}]})));
-    space.deploy(&Manifest::new("db").replicas(0));
+    let apart =
+        json!([{"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "db"}}}]);
+    let affinity = json!({"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": apart}});
+    let app = space.deploy(&Manifest::new("db").fixed().replicas(0).pod(json!({"affinity": affinity})));
     assert_has(&clb("explain typo").unwrap_err(), &["no workload named \"typo\""]);
     assert_has(&clb("debug db").unwrap_err(), &["deployment/db or statefulset/db"]);
     assert_has(&clb("explain deployment/db").unwrap(), &["no breaker and no incident"]);
@@ -96,6 +99,13 @@ fn an_owners_commands_say_what_is_wrong() {
         &run(&format!("{BINARY} debug statefulset/db -n {} 2>&1", space.name)),
         &["volume data is an empty stand-in", "sleeps for 1h"],
     );
+    app.scale(1);
+    app.await_ready(1);
+    let ignored = Manifest::new("ignored")
+        .replicas(0)
+        .with(json!({"metadata": {"labels": {"crashloopbreaker.io/ignore": "true"}}}));
+    space.guarded(&ignored, json!({})).await_reason("Ignored");
+    assert_has(&clb("snooze ignored --for 2h").unwrap_err(), &["nothing to snooze", "ignore=true"]);
     assert_has(&clb("report").unwrap(), &["No incident is on record"]);
     assert_has(&attempt(&format!("{BINARY} report -n typo")).unwrap_err(), &["no namespace"]);
     space.kubectl("delete pods --all --wait=false");

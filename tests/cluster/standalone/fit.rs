@@ -52,13 +52,18 @@ fn stand_ins_go_with_the_operators_namespace() {
 
 #[test]
 fn a_stand_in_goes_with_a_breaker_whose_finalizer_was_stripped() {
-    let space = Space::new("stripped");
-    let rig = Rig::start(&space, |_| ());
-    let app = tripped_with_stand_in(&space);
-    drop(rig);
-    api::delete(&app.breaker_path());
-    api::merge(&app.breaker_path(), &json!({"metadata": {"finalizers": null}}));
-    assert_eq!(space.stand_ins().len(), 1);
-    let _operator = Operator::start(&space, "");
-    until("the stand-in to go", || space.stand_ins().is_empty());
+    for has_operator in [true, false] {
+        let space = Space::new("stripped");
+        let rig = Rig::start(&space, |_| ());
+        let app = tripped_with_stand_in(&space);
+        drop(rig);
+        api::delete(&app.breaker_path());
+        api::merge(&app.breaker_path(), &json!({"metadata": {"finalizers": null}}));
+        assert_eq!(space.stand_ins().len(), 1);
+        let _operator = has_operator.then(|| Operator::start(&space, ""));
+        if !has_operator {
+            run(&format!("{BINARY} release --all -n {}", space.name));
+        }
+        until("the stand-in to go", || space.stand_ins().is_empty());
+    }
 }
