@@ -104,7 +104,7 @@ async fn survey_cluster(args: &Args) -> anyhow::Result<(Survey, Option<String>)>
         ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {pos} pods read")?);
     let mut survey = Survey::at(Time::now());
     let listed = cluster
-        .for_each(&PODS.within(namespace.as_deref()), |pod| {
+        .for_each_pod(&PODS.within(namespace.as_deref()), |pod| {
             survey.add(pod);
             progress.inc(1);
         })

@@ -3,41 +3,31 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures::AsyncBufRead;
-use http::{Method, Request, header};
+use http::{Method, Request, Response, StatusCode, header};
 use http_body_util::BodyExt;
+use kube::client::Body;
 use parking_lot::Mutex;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::time::{Instant, timeout};
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, timeout},
+};
 
-use super::{Error, Optional, Result, kinds::Url};
-use crate::{api::MANAGER, model::nullable};
+use super::{Error, Optional, Result, kinds::Url, protobuf, throttle::Throttle};
+use crate::api::MANAGER;
 
 pub const DEADLINE: Duration = Duration::from_secs(15);
-/// A page is buffered whole, so this sets peak memory: about 2 MB of typical pods.
-const PAGE_SIZE: usize = 250;
-
-#[derive(Deserialize)]
-#[serde(bound = "T: DeserializeOwned")]
-struct Page<T> {
-    metadata: PageMeta,
-    #[serde(default = "Vec::new", deserialize_with = "nullable")]
-    items: Vec<T>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct PageMeta {
-    resource_version: String,
-    r#continue: String,
-}
+/// An object can take megabytes, so only this many large ones are read at a time.
+const LARGE_READS: usize = 2;
 
 #[derive(Clone)]
 pub struct Cluster {
     client: kube::Client,
     /// Writes are refused from this instant on.
     fence: Arc<Mutex<Option<Instant>>>,
+    pub(super) throttle: Arc<Throttle>,
+    pub(super) large_reads: Arc<Semaphore>,
 }
 
 impl Cluster {
@@ -49,15 +39,21 @@ impl Cluster {
         if let Some(proxy) = config.proxy_url.as_mut().filter(|proxy| proxy.scheme().is_none()) {
             *proxy = format!("http://{proxy}").parse().map_err(Error::unreachable)?;
         }
-        Ok(Self { client: config.try_into()?, fence: Arc::default() })
+        Ok(Self {
+            client: config.try_into()?,
+            fence: Arc::default(),
+            throttle: Arc::default(),
+            large_reads: Semaphore::new(LARGE_READS).into(),
+        })
     }
 
     pub fn default_namespace(&self) -> &str {
         self.client.default_namespace()
     }
 
+    /// For the Lease, which must not wait with the rest.
     pub fn unfenced(&self) -> Self {
-        Self { client: self.client.clone(), fence: Arc::default() }
+        Self { fence: Arc::default(), throttle: Arc::default(), ..self.clone() }
     }
 
     pub fn allow_writes_until(&self, deadline: Instant) {
@@ -66,44 +62,6 @@ impl Cluster {
 
     pub fn may_write(&self) -> bool {
         self.fence.lock().is_none_or(|deadline| Instant::now() < deadline)
-    }
-
-    pub async fn get<T: DeserializeOwned>(&self, url: &Url) -> Result<T> {
-        Ok(serde_json::from_slice(&self.send(read(url, "PartialObjectMetadata")?).await?)?)
-    }
-
-    pub async fn stream(&self, url: &Url) -> Result<impl AsyncBufRead + use<>> {
-        let stream = self.client.request_stream(read(url, "PartialObjectMetadata")?);
-        Ok(timeout(DEADLINE, stream).await.map_err(|_| Error::TimedOut)??)
-    }
-
-    pub async fn list<T: DeserializeOwned>(&self, url: &Url) -> Result<Vec<T>> {
-        let mut items = Vec::new();
-        self.for_each(url, |item| items.push(item)).await?;
-        Ok(items)
-    }
-
-    /// Lists page by page, and returns the version to watch from.
-    pub async fn for_each<T: DeserializeOwned>(&self, url: &Url, mut each: impl FnMut(T)) -> Result<String> {
-        let mut token = String::new();
-        loop {
-            let page = self.page(url.clone().with("limit", PAGE_SIZE).with("continue", token)).await?;
-            page.items.into_iter().for_each(&mut each);
-            token = page.metadata.r#continue;
-            if token.is_empty() {
-                return Ok(page.metadata.resource_version);
-            }
-        }
-    }
-
-    /// The version to watch from, without listing.
-    pub async fn latest_version(&self, url: &Url) -> Result<String> {
-        let page = self.page::<serde::de::IgnoredAny>(url.clone().with("limit", 1)).await?;
-        Ok(page.metadata.resource_version)
-    }
-
-    async fn page<T: DeserializeOwned>(&self, url: Url) -> Result<Page<T>> {
-        Ok(serde_json::from_slice(&self.send(read(&url, "PartialObjectMetadataList")?).await?)?)
     }
 
     pub async fn create<T: DeserializeOwned>(&self, url: &Url, object: &Value) -> Result<T> {
@@ -156,35 +114,34 @@ impl Cluster {
         if !self.may_write() {
             return Err(Error::NotLeader);
         }
-        let request =
-            Request::builder().method(method).uri(url.to_string()).header(header::CONTENT_TYPE, media);
-        let request = request.body(serde_json::to_vec(body)?).map_err(Error::unreachable)?;
-        Ok(serde_json::from_slice(&self.send(request).await?)?)
-    }
-
-    async fn send(&self, request: Request<Vec<u8>>) -> Result<Vec<u8>> {
-        let exchange = async {
-            let (head, mut body) = self.client.send(request.map(Into::into)).await?.into_parts();
-            let mut bytes = Vec::new();
-            while let Some(frame) = body.frame().await {
-                bytes.extend_from_slice(frame?.data_ref().map_or(&[], |data| data));
-            }
-            if head.status.is_success() {
-                return Ok(bytes);
-            }
-            let status = serde_json::from_slice::<kube::core::Status>(&bytes);
-            let message = status.map_or_else(|_| head.status.to_string(), |status| status.message);
-            Err(Error::Api { code: head.status.as_u16(), message })
-        };
+        let request = Request::builder().method(method).uri(url.to_string());
+        let request = request
+            .header(header::CONTENT_TYPE, media)
+            .header(header::ACCEPT, url.accepted("PartialObjectMetadata"));
+        let request = request.body(serde_json::to_vec(body)?.into()).map_err(Error::unreachable)?;
+        let exchange = async { self.parse(self.send(request).await?.into_body()).await };
         timeout(DEADLINE, exchange).await.map_err(|_| Error::TimedOut)?
     }
-}
 
-fn read(url: &Url, metadata_kind: &str) -> Result<Request<Vec<u8>>> {
-    let mut request = Request::get(url.to_string());
-    if url.metadata_only {
-        request =
-            request.header(header::ACCEPT, format!("application/json;as={metadata_kind};g=meta.k8s.io;v=v1"));
+    /// Returns when the head of a success has come.
+    pub(super) async fn send(&self, request: Request<Body>) -> Result<Response<Body>> {
+        let response = self.client.send(request).await?;
+        let code = response.status();
+        if code == StatusCode::TOO_MANY_REQUESTS {
+            let seconds = response
+                .headers()
+                .get(header::RETRY_AFTER)
+                .and_then(|value| value.to_str().ok()?.parse().ok());
+            self.throttle.note_refusal(seconds.map(Duration::from_secs));
+        } else {
+            self.throttle.note_answer();
+        }
+        if code.is_success() {
+            return Ok(response);
+        }
+        let bytes = response.into_body().collect().await?.to_bytes();
+        let of_json = || Some(serde_json::from_slice::<kube::core::Status>(&bytes).ok()?.message);
+        let message = protobuf::error_message(&bytes).or_else(of_json).unwrap_or_else(|| code.to_string());
+        Err(Error::Api { code: code.as_u16(), message })
     }
-    request.body(Vec::new()).map_err(Error::unreachable)
 }

@@ -11,7 +11,7 @@ pub enum Error {
     #[error("cannot reach the API server: no answer in time")]
     TimedOut,
     #[error("cannot read the API server's answer: {0}")]
-    Unreadable(#[from] serde_json::Error),
+    Unreadable(String),
     #[error("this process is no longer the leader")]
     NotLeader,
 }
@@ -48,6 +48,12 @@ impl Error {
 
     pub fn unreachable(error: impl Into<anyhow::Error>) -> Self {
         Self::Unreachable(error.into().root_cause().to_string())
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Unreadable(error.to_string())
     }
 }
 

@@ -60,7 +60,7 @@ pub struct Url {
     pub kind: Kind,
     path: String,
     query: String,
-    pub metadata_only: bool,
+    metadata_only: bool,
 }
 
 impl Url {
@@ -82,6 +82,12 @@ impl Url {
 
     pub fn only(self, name: &str) -> Self {
         self.with("fieldSelector", format_args!("metadata.name={name}"))
+    }
+
+    /// The Accept header, given the kind that holds the metadata alone.
+    pub fn accepted(&self, metadata_kind: &str) -> String {
+        let metadata = format!(";as={metadata_kind};g=meta.k8s.io;v=v1");
+        format!("application/json{}", if self.metadata_only { &metadata } else { "" })
     }
 
     pub fn metadata(self) -> Self {

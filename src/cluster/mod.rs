@@ -1,5 +1,6 @@
 //! Kubernetes I/O, one file for each thing touched.
 
+pub mod back_off;
 pub mod board;
 pub mod breakers;
 mod client;
@@ -11,8 +12,12 @@ pub mod keda;
 pub mod kinds;
 pub mod lease;
 pub mod logs;
+mod page;
+pub mod protobuf;
+mod reads;
 pub mod stand_in;
+mod throttle;
 pub mod watch;
 
-pub use client::Cluster;
+pub use client::{Cluster, DEADLINE};
 pub use error::{Error, Optional, Result};

@@ -8,12 +8,11 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{Cluster, Error, Result, client::DEADLINE, kinds::Url};
+use super::{Cluster, Error, Result, back_off::BackOff, client::DEADLINE, kinds::Url, reads::Decode};
 
 /// The server ends each watch after this long. One that outlives it has been cut off in silence.
 const RENEWAL: Duration = Duration::from_secs(280);
-const FIRST_BACK_OFF: Duration = Duration::from_millis(100);
-const LONGEST_BACK_OFF: Duration = Duration::from_secs(10);
+const BACK_OFF: BackOff = BackOff::new(Duration::from_millis(100), Duration::from_secs(10));
 
 pub enum Event<T> {
     ListStarted,
@@ -26,9 +25,12 @@ pub enum Event<T> {
     Connected(bool),
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Start {
+pub enum Start<T> {
     WithList,
+    /// The watch itself is in JSON.
+    WithProtobufList(Decode<T>),
+    /// Only the changes come as whole objects.
+    WithMetadataList,
     /// For a kind that is never stored, where only the changes matter.
     FromNow,
 }
@@ -54,14 +56,14 @@ struct Version {
 pub async fn watch<T: DeserializeOwned>(
     cluster: &Cluster,
     url: Url,
-    start: Start,
+    start: Start<T>,
     mut on: impl FnMut(Event<T>),
 ) {
     let mut version = None;
-    let mut back_off = FIRST_BACK_OFF;
+    let mut back_off = BACK_OFF;
     loop {
         let began = Instant::now();
-        match follow(cluster, &url, start, &mut version, &mut on).await {
+        match follow(cluster, &url, &start, &mut version, &mut on).await {
             Ok(()) => {}
             Err(error) => {
                 // Expired, or ahead of a server that was restored from a backup.
@@ -72,18 +74,17 @@ pub async fn watch<T: DeserializeOwned>(
                 on(Event::Connected(false));
             }
         }
-        if began.elapsed() > back_off * 2 + DEADLINE * 2 {
-            back_off = FIRST_BACK_OFF;
+        if began.elapsed() > DEADLINE * 3 {
+            back_off.reset();
         }
-        sleep(back_off).await;
-        back_off = (back_off * 2).min(LONGEST_BACK_OFF);
+        sleep(back_off.next_pause()).await;
     }
 }
 
 async fn follow<T: DeserializeOwned>(
     cluster: &Cluster,
     url: &Url,
-    start: Start,
+    start: &Start<T>,
     version: &mut Option<String>,
     on: &mut impl FnMut(Event<T>),
 ) -> Result<()> {
@@ -93,6 +94,12 @@ async fn follow<T: DeserializeOwned>(
             on(Event::ListStarted);
             let listed = match start {
                 Start::WithList => cluster.for_each(url, |item| on(Event::Listed(item))).await?,
+                Start::WithProtobufList(decode) => {
+                    cluster.for_each_as(url, Some(*decode), |item| on(Event::Listed(item))).await?
+                }
+                Start::WithMetadataList => {
+                    cluster.for_each(&url.clone().metadata(), |item| on(Event::Listed(item))).await?
+                }
                 Start::FromNow => cluster.latest_version(url).await?,
             };
             on(Event::ListEnded);

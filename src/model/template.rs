@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use crate::api::{Labels, digest};
 
+const LONGEST_SETTING: usize = 2048;
+const MOST_SETTINGS_BYTES: usize = 16 * 1024;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ConfigKind {
     ConfigMap,
@@ -60,7 +63,11 @@ fn settings(spec: &Value) -> String {
         let environment = items(&container["env"]).map(|variable| &variable["value"]);
         environment.chain(items(&container["args"])).chain(items(&container["command"]))
     });
-    values.filter_map(Value::as_str).flat_map(|value| [value, "\n"]).collect()
+    // A value this long is a file or a certificate, and a template can hold a megabyte of those.
+    let short =
+        values.filter_map(Value::as_str).map(|value| &value[..value.floor_char_boundary(LONGEST_SETTING)]);
+    let all: String = short.flat_map(|value| [value, "\n"]).collect();
+    all[..all.floor_char_boundary(MOST_SETTINGS_BYTES)].into()
 }
 
 /// Volumes, projections, `env` and `envFrom` all name their source under one of these keys.

@@ -16,6 +16,7 @@ use crate::{
     cluster::{
         breakers,
         kinds::{BREAKERS, CONFIG_MAPS, JOBS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
+        protobuf,
         watch::{Event, Start, watch},
     },
     detect::{Blockage, Origin},
@@ -40,12 +41,13 @@ impl Operator {
             }
         };
         tokio::join!(
-            self.follow_stored(self.scoped(BREAKERS), |event| self.on_breaker(&event)),
-            self.follow_stored(POLICIES.all(), |event| self.on_policy(&event)),
-            self.follow_stored(namespaces.metadata(), |event| self.on_namespace(&event)),
+            self.follow_stored(self.scoped(BREAKERS), Start::WithList, |event| self.on_breaker(&event)),
+            self.follow_stored(POLICIES.all(), Start::WithList, |event| self.on_policy(&event)),
+            self.follow_stored(namespaces.metadata(), Start::WithList, |event| self.on_namespace(&event)),
             join_all(TargetKind::ALL.map(|kind| self.watch_workloads(kind))),
-            self.follow_stored(self.scoped(PODS), |event| self.on_pod(event)),
-            self.follow_stored(self.scoped(JOBS), |event| self.on_job(event)),
+            self.follow_stored(self.scoped(PODS), Start::WithProtobufList(protobuf::pod), |event| self
+                .on_pod(event)),
+            self.follow_stored(self.scoped(JOBS), Start::WithList, |event| self.on_job(event)),
             self.watch_configs(CONFIG_MAPS, ConfigKind::ConfigMap),
             secrets,
             self.watch_services(),
@@ -61,7 +63,7 @@ impl Operator {
         &self,
         name: &str,
         url: Url,
-        start: Start,
+        start: Start<T>,
         mut on: impl FnMut(Event<T>),
     ) {
         let up = self.metrics.watch_up.with_label_values(&[name]);
@@ -72,9 +74,14 @@ impl Operator {
         .await;
     }
 
-    async fn follow_stored<T: DeserializeOwned>(&self, url: Url, mut on: impl FnMut(Event<T>)) {
+    async fn follow_stored<T: DeserializeOwned>(
+        &self,
+        url: Url,
+        start: Start<T>,
+        mut on: impl FnMut(Event<T>),
+    ) {
         let name = url.kind.plural;
-        self.follow(name, url, Start::WithList, |event| {
+        self.follow(name, url, start, |event| {
             let is_synced = matches!(event, Event::ListEnded);
             on(event);
             if is_synced {
@@ -148,8 +155,8 @@ impl Operator {
     }
 
     async fn watch_workloads(&self, kind: TargetKind) {
-        let url = self.scoped(target::resource(kind)).metadata();
-        self.follow_stored(url, |event| self.on_workload(kind, &event)).await;
+        let url = self.scoped(target::resource(kind));
+        self.follow_stored(url, Start::WithMetadataList, |event| self.on_workload(kind, &event)).await;
     }
 
     fn on_workload(&self, kind: TargetKind, event: &Event<Object>) {

@@ -124,11 +124,11 @@ impl Target for Deployment {
     }
 
     async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
-        let sets = selected(REPLICA_SETS, workload);
-        let (sets, mut pods) =
-            futures::try_join!(cluster.list::<Object>(&sets), selected_pods(cluster, workload))?;
-        let own_sets = sets.into_iter().filter(|set| set.metadata.is_owned_by(&workload.metadata));
-        let mut revisions: Vec<Revision> = own_sets.map(Into::into).collect();
+        let (url, mut revisions) = (selected(REPLICA_SETS, workload), Vec::<Revision>::new());
+        let keep_own =
+            |set: Object| revisions.extend(set.metadata.is_owned_by(&workload.metadata).then(|| set.into()));
+        let (_, mut pods) =
+            futures::try_join!(cluster.for_each(&url, keep_own), selected_pods(cluster, workload))?;
         pods.retain_mut(|pod| {
             pod.revision = pod.controller().map(|set| set.uid.clone()).unwrap_or_default();
             revisions.iter().any(|revision| revision.id == pod.revision)

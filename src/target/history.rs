@@ -16,7 +16,23 @@ struct ControllerRevision {
     metadata: Meta,
     revision: u64,
     /// A patch that replaces the workload's template.
-    data: Value,
+    data: Patch,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(from = "Value")]
+struct Patch {
+    template_hash: String,
+}
+
+impl From<Value> for Patch {
+    fn from(mut data: Value) -> Self {
+        let mut template = data.pointer_mut("/spec/template").map(Value::take).unwrap_or_default();
+        if let Value::Object(fields) = &mut template {
+            fields.remove("$patch");
+        }
+        Self { template_hash: PodTemplate::from(template).hash }
+    }
 }
 
 pub fn claim(kind: TargetKind, pod: &Pod) -> Option<Claim> {
@@ -36,18 +52,14 @@ pub async fn members(cluster: &Cluster, workload: &Workload, label_of: fn(&str) 
         pod.revision = pod.metadata.labels.revision_hash.clone().unwrap_or_default();
         pod.controller().is_some_and(|owner| owner.uid == workload.metadata.uid)
     });
-    let revision = |ControllerRevision { metadata, revision, mut data }| {
+    let revision = |ControllerRevision { metadata, revision, data }| {
         let id = label_of(&metadata.name).to_owned();
-        let mut template = data.pointer_mut("/spec/template").map(Value::take).unwrap_or_default();
-        if let Value::Object(fields) = &mut template {
-            fields.remove("$patch");
-        }
         let own_pods = pods.iter().filter(|pod| pod.revision == id && !pod.is_leaving());
         Revision {
             number: Some(revision),
             created_at: metadata.creation_timestamp,
             title: format!("revision {revision}"),
-            template_hash: PodTemplate::from(template).hash,
+            template_hash: data.template_hash,
             capacity: own_pods.count().try_into().unwrap_or(i32::MAX),
             id,
             is_kept: false,
