@@ -32,7 +32,11 @@ use tokio::{sync::watch, time::Instant};
 
 use crate::{
     api::Time,
-    cluster::{self, Cluster, lease::Election},
+    cluster::{
+        self, Cluster,
+        kinds::{JOBS, PODS},
+        lease::Election,
+    },
     decide::{Controls, OutageRule},
     detect::{ReadyClock, Tracker},
     history::{Retention, Sighting},
@@ -124,8 +128,11 @@ impl Operator {
     pub async fn run(&self, election: Option<&Election>) {
         upgrade::await_current_crds(&self.cluster).await;
         let leading = async {
-            let _ = self.unsynced.subscribe().wait_for(BTreeSet::is_empty).await;
-            tracing::info!("caches are synced");
+            // Giving replicas back need not wait for the longest lists.
+            let is_enough = |unsynced: &BTreeSet<&str>| {
+                unsynced.iter().all(|name| [PODS.plural, JOBS.plural].contains(name))
+            };
+            let _ = self.unsynced.subscribe().wait_for(is_enough).await;
             let Some(election) = election else { return self.lead().await };
             loop {
                 let deadline = election.campaign().await;
@@ -135,6 +142,8 @@ impl Operator {
                     () = self.lead() => {}
                 }
                 self.metrics.leader.set(0);
+                self.queue.close();
+                self.recorder.stop();
             }
         };
         let tidying = async {
@@ -145,22 +154,37 @@ impl Operator {
                 self.tracker.lock().forget_settled(Time::now(), |stem| fleet.longest_min_uptime(stem));
             }
         };
-        tokio::join!(self.watch_everything(), leading, tidying);
+        let syncing = async {
+            self.synced().await;
+            tracing::info!("caches are synced");
+        };
+        tokio::join!(self.watch_everything(), syncing, leading, tidying);
+    }
+
+    async fn synced(&self) {
+        let _ = self.unsynced.subscribe().wait_for(BTreeSet::is_empty).await;
     }
 
     async fn lead(&self) {
-        tracing::info!("leading");
         self.metrics.leader.set(1);
-        self.queue.forget_running();
+        self.queue.open();
+        self.recorder.start();
+        self.queue.push(Task::OrphanedStandIns, Duration::ZERO);
         self.notes.lock().clear();
         self.look_at_everything(None);
         if let Some(responder) = &self.responder {
             responder.board.refresh(None).await;
         }
+        let all_other_work = async {
+            self.synced().await;
+            tracing::info!("leading");
+            tokio::join!(
+                join_all([Priority::Normal; WORKERS].map(|least| self.work(least))),
+                self.keep_records()
+            );
+        };
         // One more worker is kept free for giving replicas back.
-        let workers =
-            [Priority::Normal; WORKERS].into_iter().chain([Priority::Urgent]).map(|least| self.work(least));
-        tokio::join!(join_all(workers), self.keep_records(), self.courier.repeat_open_alerts());
+        tokio::join!(self.courier.repeat_open_alerts(), self.work(Priority::Urgent), all_other_work);
     }
 
     async fn work(&self, least: Priority) {

@@ -11,8 +11,9 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
-const FIRST_BACK_OFF: Duration = Duration::from_millis(2);
-const LONGEST_BACK_OFF: Duration = Duration::from_secs(30);
+use crate::cluster::back_off::BackOff;
+
+const BACK_OFF: BackOff = BackOff::new(Duration::from_millis(4), Duration::from_secs(30));
 const LONGEST_WAIT: Duration = Duration::from_hours(24);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,19 +32,27 @@ struct State<T> {
     order: BTreeSet<(Instant, T)>,
     urgent: BTreeSet<T>,
     running: BTreeMap<T, Priority>,
-    back_offs: BTreeMap<T, Duration>,
+    back_offs: BTreeMap<T, BackOff>,
+    is_closed: bool,
 }
 
-impl<T> Default for Queue<T> {
-    fn default() -> Self {
-        let state = State {
+impl<T> State<T> {
+    fn empty(is_closed: bool) -> Self {
+        Self {
             deadlines: BTreeMap::new(),
             order: BTreeSet::new(),
             urgent: BTreeSet::new(),
             running: BTreeMap::new(),
             back_offs: BTreeMap::new(),
-        };
-        Self { state: Mutex::new(state), changed: Notify::new() }
+            is_closed,
+        }
+    }
+}
+
+/// It starts closed.
+impl<T> Default for Queue<T> {
+    fn default() -> Self {
+        Self { state: Mutex::new(State::empty(true)), changed: Notify::new() }
     }
 }
 
@@ -56,6 +65,9 @@ impl<T: Clone + Ord> Queue<T> {
     pub fn push_as(&self, priority: Priority, task: T, delay: Duration) {
         let deadline = Instant::now() + delay.min(LONGEST_WAIT);
         let mut state = self.state.lock();
+        if state.is_closed {
+            return;
+        }
         if priority == Priority::Urgent && state.urgent.insert(task.clone()) {
             self.changed.notify_waiters();
         }
@@ -109,16 +121,21 @@ impl<T: Clone + Ord> Queue<T> {
         let previous = state.back_offs.remove(&task);
         self.changed.notify_waiters();
         if !succeeded {
-            let back_off = previous.map_or(FIRST_BACK_OFF, |previous| (previous * 3).min(LONGEST_BACK_OFF));
+            let mut back_off = previous.unwrap_or(BACK_OFF);
+            let pause = back_off.next_pause();
             state.back_offs.insert(task.clone(), back_off);
             drop(state);
-            self.push_as(priority, task, back_off);
+            self.push_as(priority, task, pause);
         }
     }
 
-    /// For tasks that were dropped half-way when leadership was lost.
-    pub fn forget_running(&self) {
-        self.state.lock().running.clear();
+    pub fn open(&self) {
+        *self.state.lock() = State::empty(false);
+    }
+
+    /// A standby takes no tasks: a new leader looks at everything anyway.
+    pub fn close(&self) {
+        *self.state.lock() = State::empty(true);
     }
 }
 
@@ -129,6 +146,7 @@ mod tests {
     #[test]
     fn a_task_is_queued_once_and_waits_for_its_own_run_to_end() {
         let queue = Queue::default();
+        queue.open();
         queue.push("a", Duration::from_hours(1));
         assert!(queue.take_due(Priority::Normal).is_err());
         queue.push("a", Duration::ZERO);
@@ -143,8 +161,20 @@ mod tests {
     }
 
     #[test]
+    fn a_closed_queue_keeps_nothing() {
+        let queue = Queue::default();
+        queue.open();
+        queue.push("a", Duration::ZERO);
+        queue.close();
+        queue.push_as(Priority::Urgent, "b", Duration::ZERO);
+        let state = queue.state.lock();
+        assert!(state.deadlines.is_empty() && state.order.is_empty() && state.urgent.is_empty());
+    }
+
+    #[test]
     fn an_urgent_task_goes_ahead_of_those_that_waited_longer() {
         let queue = Queue::default();
+        queue.open();
         (0..300).for_each(|task| queue.push(task, Duration::ZERO));
         queue.push_as(Priority::Urgent, 400, Duration::from_hours(1));
         assert!(queue.take_due(Priority::Urgent).is_err());

@@ -46,6 +46,16 @@ pub struct Recorder {
 }
 
 impl Recorder {
+    pub fn start(&self) {
+        self.queue.open();
+        *self.count.lock() = None;
+    }
+
+    pub fn stop(&self) {
+        self.queue.close();
+        self.waiting.lock().clear();
+    }
+
     pub fn tidy_soon(&self) {
         self.queue.push(Chore::Tidy, TIDY_DELAY);
     }
@@ -81,8 +91,6 @@ impl Operator {
 
     pub(super) async fn keep_records(&self) {
         let recorder = &self.recorder;
-        recorder.queue.forget_running();
-        *recorder.count.lock() = None;
         recorder.tidy_soon();
         loop {
             let chore = recorder.queue.next(Priority::Normal).await;
