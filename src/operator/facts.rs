@@ -2,6 +2,8 @@
 
 use futures::future::{OptionFuture, try_join_all};
 
+use tokio::time::Instant;
+
 use super::Operator;
 use crate::{
     api::{CrashLoopBreaker, Reason, Time},
@@ -15,6 +17,7 @@ use crate::{
 pub struct Subject {
     pub workload: Option<Workload>,
     pub namespace: Meta,
+    pub read_at: Instant,
 }
 
 impl Operator {
@@ -31,7 +34,10 @@ impl Operator {
         )?;
         // A breaker may have been made again under the same name, for another target.
         let breakers = breakers.into_iter().flatten().filter(|breaker| Key::guarded_by(breaker) == *key);
-        Ok((Subject { workload, namespace: namespace.unwrap_or_default().metadata }, breakers.collect()))
+        Ok((
+            Subject { workload, namespace: namespace.unwrap_or_default().metadata, read_at: Instant::now() },
+            breakers.collect(),
+        ))
     }
 
     /// Reads what the rules ask for.

@@ -116,7 +116,7 @@ impl Operator {
         result
     }
 
-    fn cover(&self, key: &Key, Subject { workload, namespace }: &Subject) -> Cover {
+    fn cover(&self, key: &Key, Subject { workload, namespace, .. }: &Subject) -> Cover {
         let fleet = self.fleet.lock();
         let labels = workload.as_ref().map(|workload| &workload.metadata.labels);
         let exemption =

@@ -7,7 +7,7 @@ use futures::future::OptionFuture;
 use super::{Actor, Operator, Task, carry_out, facts::Subject, reconcile::News};
 use crate::{
     api::{CrashLoopBreaker, Mode, Reason, ResponseStatus, Time},
-    cluster::{Cluster, Error, Result},
+    cluster::{Cluster, DEADLINE, Error, Result},
     decide::{Decision, Facts, Needs, Transition, decide, notices},
     model::Key,
 };
@@ -50,6 +50,10 @@ impl Operator {
             attempts: self.courier.attempts(&key),
             ..gathered
         };
+        // Reads wait while the API server throttles, and the first of them can be outdated by the last.
+        if subject.read_at.elapsed() > DEADLINE {
+            return Err(Error::TimedOut);
+        }
         let mut decision = decide(breaker, &facts);
         let visit = Visit {
             operator: self,
