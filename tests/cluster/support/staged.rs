@@ -54,6 +54,7 @@ impl App<'_> {
         until("the replicas", || {
             self.start_new_pods(0);
             self.replicas() == replicas
+                && api::get(&self.path())["status"]["readyReplicas"].as_u64() > Some(0)
         });
     }
 
