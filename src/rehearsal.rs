@@ -3,14 +3,14 @@
 //! A recording holds pods only, so each workload and its revisions are inferred from them. It also
 //! shows what happened with no breaker, so a tripped workload is not probed: only a deploy closes it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use crate::{
-    api::{BreakerSpec, CrashLoopBreaker, Reason, State, TargetKind, TargetRef, Time},
-    decide::{Facts, Onset, Outcome, decide, notices::Audience, settle},
-    detect::{Origin, PodFailure, ReadyClock, Tracker},
+    api::{BreakerSpec, BreakerStatus, CrashLoopBreaker, Reason, State, TargetKind, TargetRef, Time},
+    decide::{Decision, Facts, Onset, OutageRule, Outcome, decide, notices::Audience, settle},
+    detect::{Origin, PodFailure, ReadyClock, Roster, Tracker},
     model::{FailedRun, Key, Members, Pod, Revision},
     target,
 };
@@ -36,16 +36,21 @@ pub struct Verdict {
     pub tripped_at: Option<Time>,
 }
 
+#[derive(Default)]
 pub struct Rehearsal {
     spec: BreakerSpec,
     tracker: Tracker,
-    subjects: BTreeMap<Key, Subject>,
+    subjects: BTreeMap<Key, Box<Subject>>,
+    wakes: BTreeSet<(Time, Key)>,
+    /// Of the workloads that are failing.
+    onsets: BTreeSet<(Time, Key)>,
     now: Time,
 }
 
+#[derive(Default)]
 struct Subject {
-    breaker: CrashLoopBreaker,
-    pods: BTreeMap<String, Pod>,
+    status: Option<BreakerStatus>,
+    roster: Roster,
     /// Revision ids with the creation of their first pod. The last is the current revision.
     revisions: Vec<(String, Option<Time>)>,
     ready_clock: ReadyClock,
@@ -57,7 +62,7 @@ impl Rehearsal {
     pub fn new(mut spec: BreakerSpec) -> Self {
         spec.rules.probe.enabled = false;
         spec.rules.response.enabled = false;
-        Self { spec, tracker: Tracker::default(), subjects: BTreeMap::new(), now: Time::default() }
+        Self { spec, ..Self::default() }
     }
 
     pub fn play(&mut self, change: Change, mut pod: Pod) {
@@ -73,53 +78,67 @@ impl Rehearsal {
             let origin = if change == Change::Added { Origin::Listed } else { Origin::Watched };
             self.tracker.observe_run(run, origin, self.now);
         }
-        let subject = self.subjects.entry(key.clone()).or_insert_with(|| Subject {
-            breaker: CrashLoopBreaker::named(
-                &key.namespace,
-                &key.name,
-                BreakerSpec { target_ref: TargetRef::new(key.kind, &key.name), ..self.spec.clone() },
-            ),
-            pods: BTreeMap::new(),
-            revisions: Vec::new(),
-            ready_clock: ReadyClock::default(),
-            succeeded_at: None,
-            wake_at: None,
-        });
-        subject.apply(change, pod);
+        self.subjects.entry(key.clone()).or_default().apply(change, pod, self.now);
         self.look_at(&key);
     }
 
     fn advance_to(&mut self, time: Time) {
-        while time > self.now {
-            let wakes = self.subjects.iter().filter_map(|(key, subject)| Some((subject.wake_at?, key)));
-            let Some((wake_at, key)) = wakes.min().filter(|(wake_at, _)| *wake_at < time) else { break };
+        while time > self.now
+            && let Some((wake_at, key)) = self.wakes.first().filter(|(wake_at, _)| *wake_at < time).cloned()
+        {
             self.now = self.now.max(wake_at);
-            self.look_at(&key.clone());
+            self.look_at(&key);
         }
         self.now = self.now.max(time);
     }
 
     fn look_at(&mut self, key: &Key) {
-        let others = self.subjects.iter().filter(|(other, _)| *other != key);
-        let onsets = others
-            .filter_map(|(key, other)| {
-                Some(Onset { at: other.breaker.status.as_ref()?.onset()?, namespace: key.namespace.clone() })
-            })
-            .collect();
-        let Some(subject) = self.subjects.get_mut(key) else { return };
+        let Some(mut subject) = self.subjects.remove(key) else { return };
+        let spec = BreakerSpec { target_ref: TargetRef::new(key.kind, &key.name), ..self.spec.clone() };
+        let mut breaker = CrashLoopBreaker::named(&key.namespace, &key.name, spec);
+        breaker.status = subject.status.take();
+        if let Some(onset) = breaker.status.as_ref().and_then(BreakerStatus::onset) {
+            self.onsets.remove(&(onset, key.clone()));
+        }
+        if let Some(wake_at) = subject.wake_at {
+            self.wakes.remove(&(wake_at, key.clone()));
+        }
+
         let (crashes, receipt) = self.tracker.crashes(key, self.now);
-        let facts = Facts { crashes, onsets, ..subject.facts(self.now) };
-        let mut decision = decide(&subject.breaker, &facts);
+        let mut facts = Facts { crashes, ..subject.facts(&breaker, self.now) };
+        let mut decision = decide(&breaker, &facts);
+        facts.onsets = self.onsets_beside(key, &decision);
+        if !facts.onsets.is_empty() {
+            decision = decide(&breaker, &facts);
+        }
         let outcomes = vec![Outcome::Done; decision.effects.len()];
-        settle(&mut decision, &outcomes, &subject.breaker, &facts);
+        settle(&mut decision, &outcomes, &breaker, &facts);
         self.tracker.acknowledge(key, |revision| facts.covers(revision), receipt);
+
         subject.wake_at = decision.wake_at();
-        subject.breaker.status = Some(decision.status);
+        self.wakes.extend(subject.wake_at.map(|wake_at| (wake_at, key.clone())));
+        self.onsets.extend(decision.status.onset().map(|onset| (onset, key.clone())));
+        subject.status = Some(decision.status);
+        self.subjects.insert(key.clone(), subject);
+    }
+
+    /// Only as many as can change the decision: to look at all for each event would take quadratic time.
+    fn onsets_beside(&self, key: &Key, decision: &Decision) -> Vec<Onset> {
+        let (status, rule) = (&decision.status, OutageRule::default());
+        let Some(own) = status.onset().filter(|own| status.held_until != Some(*own + rule.hold_for)) else {
+            return Vec::new();
+        };
+        let earliest = Time(own.0.saturating_sub_unsigned(rule.within.as_secs()));
+        let together = self.onsets.range((earliest, Key::default())..);
+        let together = together.take_while(|(at, _)| rule.are_together(own, *at));
+        let counted =
+            rule.counted(&key.namespace, together.map(|(at, other)| (other.namespace.as_str(), *at)));
+        counted.map(|(namespace, at)| Onset { namespace: namespace.into(), at }).collect()
     }
 
     pub fn verdicts(self) -> Vec<Verdict> {
-        let verdict = |(key, subject): (Key, Subject)| {
-            let status = subject.breaker.status.unwrap_or_default();
+        let verdict = |(key, subject): (Key, Box<Subject>)| {
+            let status = subject.status.unwrap_or_default();
             Verdict {
                 namespace: key.namespace,
                 name: key.name,
@@ -151,11 +170,10 @@ fn failed_run(workload: &Key, pod: &Pod) -> Option<FailedRun> {
 
 impl Subject {
     fn wanted_replicas(&self, revision: &str) -> i32 {
-        let pods = self.pods.values().filter(|pod| pod.revision == revision && !pod.is_leaving());
-        pods.count().try_into().unwrap_or(i32::MAX)
+        self.roster.staying(revision).try_into().unwrap_or(i32::MAX)
     }
 
-    fn apply(&mut self, change: Change, pod: Pod) {
+    fn apply(&mut self, change: Change, pod: Pod, now: Time) {
         if pod.status.phase == "Succeeded" && pod.metadata.deletion_timestamp.is_none() {
             self.succeeded_at = self.succeeded_at.max(pod.newest_time());
         }
@@ -165,9 +183,9 @@ impl Subject {
             self.revisions.insert(position, (pod.revision.clone(), created));
         }
         match change {
-            Change::Deleted => self.pods.remove(&pod.metadata.uid),
-            _ => self.pods.insert(pod.metadata.uid.clone(), pod),
-        };
+            Change::Deleted => self.roster.forget(&pod.metadata.uid),
+            _ => self.roster.note(pod, now),
+        }
         // An undo shows as an earlier revision that has pods when the newest has none left.
         if let Some(running) = self.revisions.iter().rposition(|(uid, _)| self.wanted_replicas(uid) > 0) {
             let revision = self.revisions.remove(running);
@@ -175,7 +193,7 @@ impl Subject {
         }
     }
 
-    fn facts(&mut self, now: Time) -> Facts {
+    fn facts(&mut self, breaker: &CrashLoopBreaker, now: Time) -> Facts {
         let mut revisions: Vec<Revision> = (self.revisions.iter().zip(0..))
             .map(|((id, _), number)| Revision {
                 id: id.clone(),
@@ -185,23 +203,23 @@ impl Subject {
                 ..Revision::default()
             })
             .collect();
-        let mut workload = target::blank(self.breaker.spec.target_ref.kind);
+        let mut workload = target::blank(breaker.spec.target_ref.kind);
         if let Some(schedule) = &mut workload.schedule {
             // Pods do not show a change of jobTemplate.
             schedule.succeeded_at = self.succeeded_at;
             revisions = vec![Revision::default()];
-        } else if !self.breaker.is_tripped() {
+        } else if !breaker.is_tripped() {
             workload.capacity = revisions.iter().map(|revision| revision.capacity).sum();
         }
         workload.template.hash = revisions.last().map(|last| last.template_hash.clone()).unwrap_or_default();
-        self.ready_clock.observe(self.pods.values(), now);
+        let pods = self.roster.pods(&mut self.ready_clock, now);
         Facts {
             now,
             workload: Some(workload),
             members: Some(Members {
                 current: revisions.pop(),
                 earlier: revisions,
-                pods: self.pods.values().cloned().collect(),
+                pods,
                 ..Members::default()
             }),
             ready_clock: self.ready_clock.clone(),

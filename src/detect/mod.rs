@@ -10,6 +10,7 @@ mod readiness;
 mod record;
 mod replaced;
 mod restarts;
+mod roster;
 mod run;
 #[cfg(test)]
 pub mod testing;
@@ -22,6 +23,7 @@ pub use blockage::Blockage;
 pub use readiness::ReadyClock;
 pub use record::{Served, ready_for};
 pub use replaced::PodFailure;
+pub use roster::Roster;
 pub use run::{Run, Work};
 pub use tracker::Tracker;
 

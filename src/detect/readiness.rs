@@ -32,6 +32,13 @@ impl ReadyClock {
             .collect();
     }
 
+    /// For a Ready pod that was first seen so by someone else.
+    pub(super) fn backdate(&mut self, uid: &str, seen_at: Time) {
+        if let Some((_, since)) = self.ready.get_mut(uid) {
+            *since = seen_at.min(*since);
+        }
+    }
+
     /// The latest look at which a pod was Ready, or was found to be so no longer.
     pub fn last_ready_at(&self) -> Option<Time> {
         self.last_ready_at

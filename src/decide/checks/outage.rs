@@ -26,6 +26,21 @@ impl OutageRule {
     pub fn are_together(&self, onset: Time, other: Time) -> bool {
         onset.since(other).max(other.since(onset)) <= self.within
     }
+
+    /// Those of the other workloads that count towards an outage in `own_namespace`, up to as many as make one.
+    pub fn counted<'a>(
+        &self,
+        own_namespace: &str,
+        others: impl Iterator<Item = (&'a str, Time)>,
+    ) -> impl Iterator<Item = (&'a str, Time)> {
+        let mut by_namespace = BTreeMap::<&str, usize>::new();
+        let counts = move |(namespace, _): &(&'a str, Time)| {
+            let count = by_namespace.entry(namespace).or_default();
+            *count += 1;
+            *namespace == own_namespace || *count <= MOST_OF_ANOTHER_NAMESPACE
+        };
+        others.filter(counts).take(self.workloads)
+    }
 }
 
 /// When another workload began to fail.
@@ -57,12 +72,8 @@ pub fn holds(evidence: &Evidence, onset: Time) -> bool {
 
 /// This workload among them.
 fn failing_together(evidence: &Evidence, onset: Time) -> usize {
-    let mut by_namespace = BTreeMap::<&str, usize>::new();
-    for other in &evidence.facts.onsets {
-        if evidence.facts.outage.are_together(onset, other.at) {
-            *by_namespace.entry(&other.namespace).or_default() += 1;
-        }
-    }
-    let own = by_namespace.remove(evidence.breaker.namespace()).unwrap_or(0);
-    1 + own + by_namespace.values().map(|count| *count.min(&MOST_OF_ANOTHER_NAMESPACE)).sum::<usize>()
+    let rule = &evidence.facts.outage;
+    let together = evidence.facts.onsets.iter().filter(|other| rule.are_together(onset, other.at));
+    let others = together.map(|other| (other.namespace.as_str(), other.at));
+    1 + rule.counted(evidence.breaker.namespace(), others).count()
 }
