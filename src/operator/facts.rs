@@ -1,7 +1,6 @@
-//! Gathering what a decision rests on. All of it but the crashes and the onsets is read live.
+//! Gathering what a decision rests on: live, or from a snapshot for one that is routine.
 
 use futures::future::{OptionFuture, try_join_all};
-
 use tokio::time::Instant;
 
 use super::Operator;
@@ -94,31 +93,60 @@ impl Operator {
         ready_clock.observe(members.iter().flat_map(|members| &members.pods), now);
         let ready_clock = ready_clock.clone();
         drop(notes);
-        let served = self.tracker.lock().served(&key);
-        let fleet = self.fleet.lock();
-        let others =
-            fleet.breakers().filter(|(other, _)| self.settings.outage.workloads > 0 && **other != key);
         Ok(Facts {
             members,
             refusals,
             has_mask,
             lacks_right,
             ready_clock,
-            crashes: crashes.to_vec(),
-            served,
             scaled_objects,
             config_hash,
             setup_warning,
             dependencies,
-            onsets: others
+            ..self.facts_in_memory(&key, crashes)
+        })
+    }
+
+    fn facts_in_memory(&self, key: &Key, crashes: &[Crash]) -> Facts {
+        let served = self.tracker.lock().served(key);
+        let fleet = self.fleet.lock();
+        let others =
+            || fleet.breakers().filter(|(other, _)| self.settings.outage.workloads > 0 && *other != key);
+        Facts {
+            crashes: crashes.to_vec(),
+            served,
+            onsets: others()
                 .filter_map(|(key, other)| Some(Onset { at: other.onset?, namespace: key.namespace.clone() }))
                 .collect(),
-            are_others_held: fleet
-                .breakers()
-                .any(|(other, breaker)| breaker.reason == Reason::WidespreadFailure && *other != key),
+            are_others_held: others().any(|(_, other)| other.reason == Reason::WidespreadFailure),
             outage: self.settings.outage,
             ..Facts::default()
-        })
+        }
+    }
+
+    /// The workload's one breaker and its facts, if a snapshot has them.
+    pub(super) async fn recall(&self, key: &Key, crashes: &[Crash]) -> Option<(CrashLoopBreaker, Facts)> {
+        let (breaker, kept) = {
+            let mut notes = self.notes.lock();
+            self.snapshots.lock().recall(key, &mut notes.get_mut(key)?.ready_clock, Time::now())?
+        };
+        let version = breakers::version(&breaker).parse().ok()?;
+        let is_latest = self
+            .fleet
+            .lock()
+            .breakers_of(key)
+            .map(|known| (&*known.uid, known.version))
+            .eq([(breaker.uid(), version)]);
+        if !is_latest {
+            return None;
+        }
+        let dependencies = match breaker.is_tripped() && breaker.spec.rules.probe.enabled {
+            true => Some(self.dependencies(&breaker, kept.workload.as_ref()?).await.ok()?),
+            false => None,
+        };
+        let Facts { crashes, served, onsets, are_others_held, outage, .. } =
+            self.facts_in_memory(key, crashes);
+        Some((breaker, Facts { crashes, served, onsets, are_others_held, outage, dependencies, ..kept }))
     }
 }
 

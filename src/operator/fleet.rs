@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// What is kept of every workload.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Listing {
     pub labels: PackedLabels,
     generation: i64,

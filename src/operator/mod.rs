@@ -1,5 +1,5 @@
 //! The operator. Watches fill the `Fleet` and the `Tracker` and queue work; workers reconcile one
-//! workload at a time from live reads. Nothing in memory is needed after a restart.
+//! workload at a time, from live reads unless the decision is routine. Nothing in memory is needed after a restart.
 
 mod act;
 mod dependencies;
@@ -11,6 +11,7 @@ mod queue;
 mod reconcile;
 mod recorder;
 mod response;
+mod snapshots;
 mod store;
 mod upgrade;
 mod visit;
@@ -47,6 +48,7 @@ use crate::{
 use directory::Directory;
 use fleet::Fleet;
 use queue::{Priority, Queue};
+use snapshots::Snapshots;
 
 const WORKERS: usize = 8;
 
@@ -90,6 +92,9 @@ pub struct Operator {
     tracker: Mutex<Tracker>,
     directory: Mutex<Directory>,
     notes: Mutex<BTreeMap<Key, Notes>>,
+    snapshots: Mutex<Snapshots>,
+    /// The watches that have failed, and are not open again.
+    broken_watches: Mutex<BTreeSet<String>>,
     /// Held by the one breaker that may be about to send an outage's message.
     outage_turn: tokio::sync::Mutex<()>,
     /// The watches whose first list has not ended.
@@ -120,6 +125,8 @@ impl Operator {
             tracker: Mutex::default(),
             directory: Mutex::default(),
             notes: Mutex::default(),
+            snapshots: Mutex::default(),
+            broken_watches: Mutex::default(),
             outage_turn: tokio::sync::Mutex::default(),
         })
     }
@@ -144,6 +151,7 @@ impl Operator {
                 self.metrics.leader.set(0);
                 self.queue.close();
                 self.recorder.stop();
+                self.snapshots.lock().discard_all(None);
             }
         };
         let tidying = async {
@@ -218,6 +226,7 @@ impl Operator {
 
     /// Every workload that has a breaker or may need one.
     fn look_at_everything(&self, namespace: Option<&str>) {
+        self.snapshots.lock().discard_all(namespace);
         let fleet = self.fleet.lock();
         let tracker = self.tracker.lock();
         let crashed = tracker.workloads().flat_map(|stem| fleet.workloads_with_stem(stem));

@@ -59,11 +59,20 @@ impl Operator {
         if names.is_empty() {
             self.notes.lock().remove(key);
             self.courier.forget(key);
+            self.snapshots.lock().discard(key);
             if !self.may_need_breaker(key, &news) {
                 return Ok(());
             }
         }
-        let result = self.visit_breakers(key, &names, &news).await;
+        let result = match self.visit_from_memory(key, &news).await {
+            Some(result) => result,
+            None => {
+                self.snapshots.lock().await_new(key);
+                let result = self.visit_breakers(key, &names, &news).await;
+                self.snapshots.lock().end_pass(key);
+                result
+            }
+        };
         if let Some(refusal) = result.as_ref().err().and_then(|error| error.refusal()) {
             self.report_refusal(key, &names, &refusal).await?;
         }
@@ -99,18 +108,26 @@ impl Operator {
             }
         }
         cover.rank(&mut breakers);
+        let is_alone = breakers.len() == 1;
         let mut acting: Option<String> = None;
         for mut breaker in breakers {
             let stand_down = (cover.exemption)
                 .or(cover.is_leaving(&breaker).then_some(Reason::Released))
                 .or(acting.is_some().then_some(Reason::Duplicate));
-            result =
-                result.and(self.visit(&mut breaker, &subject, stand_down, acting.as_deref(), news).await);
+            let visited = self.visit(&mut breaker, &subject, stand_down, acting.as_deref(), news).await;
             if stand_down.is_none() {
                 acting = Some(breaker.name().into());
             }
-            if result.is_ok() && is_spent(&breaker, stand_down) {
-                breakers::delete(&self.cluster, &breaker).await?;
+            match visited {
+                Err(error) => result = result.and(Err(error)),
+                Ok(_) if result.is_err() => {}
+                Ok(_) if is_spent(&breaker, stand_down) => breakers::delete(&self.cluster, &breaker).await?,
+                Ok(facts) if is_alone && self.are_watches_up() => {
+                    if self.snapshots.lock().keep(key, breaker, facts) {
+                        self.look_at(key);
+                    }
+                }
+                Ok(_) => {}
             }
         }
         result

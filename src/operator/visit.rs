@@ -8,11 +8,12 @@ use super::{Actor, Operator, Task, carry_out, facts::Subject, reconcile::News};
 use crate::{
     api::{CrashLoopBreaker, Mode, Reason, ResponseStatus, Time},
     cluster::{Cluster, DEADLINE, Error, Result},
-    decide::{Decision, Facts, Needs, Transition, decide, notices},
+    decide::{Decision, Facts, Needs, Transition, decide, is_routine, notices},
     model::Key,
 };
 
 impl Operator {
+    /// With live reads. Returns the facts, if all went well.
     pub(super) async fn visit(
         &self,
         breaker: &mut CrashLoopBreaker,
@@ -20,10 +21,8 @@ impl Operator {
         stand_down: Option<Reason>,
         acting_breaker: Option<&str>,
         news: &News,
-    ) -> Result<()> {
-        if self.settings.controls.observe_only {
-            breaker.spec.mode = Mode::Observe;
-        }
+    ) -> Result<Facts> {
+        self.apply_controls(breaker);
         let key = Key::guarded_by(breaker);
         let audience =
             self.courier.receivers().audience(breaker, subject.workload.as_ref(), &subject.namespace);
@@ -40,30 +39,64 @@ impl Operator {
             None => Facts::default(),
         };
         let facts = Facts {
-            now: Time::now(),
             workload: subject.workload.clone(),
             stand_down,
             acting_breaker: acting_breaker.map(Into::into),
             audience: Some(audience),
-            controls: self.settings.controls,
-            is_outage_told: untold_outage.is_some_and(|until| self.is_outage_told(until)),
-            attempts: self.courier.attempts(&key),
             ..gathered
         };
         // Reads wait while the API server throttles, and the first of them can be outdated by the last.
         if subject.read_at.elapsed() > DEADLINE {
             return Err(Error::TimedOut);
         }
-        let mut decision = decide(breaker, &facts);
+        let facts = self.as_of_now(&key, breaker, facts);
+        self.act(&key, breaker, &facts, news).await.map(|()| facts)
+    }
+
+    /// With no read at all. None if the decision needs one.
+    pub(super) async fn visit_from_memory(&self, key: &Key, news: &News) -> Option<Result<()>> {
+        let (mut breaker, facts) = self.recall(key, &news.crashes).await?;
+        self.apply_controls(&mut breaker);
+        let facts = self.as_of_now(key, &breaker, facts);
+        if !is_routine(&breaker, &facts) {
+            return None;
+        }
+        let result = self.act(key, &mut breaker, &facts, news).await;
+        match result {
+            Ok(()) => self.snapshots.lock().update(key, breaker),
+            Err(_) => self.snapshots.lock().discard(key),
+        }
+        Some(result)
+    }
+
+    fn apply_controls(&self, breaker: &mut CrashLoopBreaker) {
+        if self.settings.controls.observe_only {
+            breaker.spec.mode = Mode::Observe;
+        }
+    }
+
+    fn as_of_now(&self, key: &Key, breaker: &CrashLoopBreaker, facts: Facts) -> Facts {
+        let untold_outage = breaker.status.as_ref().and_then(|status| status.untold_outage());
+        Facts {
+            now: Time::now(),
+            controls: self.settings.controls,
+            is_outage_told: untold_outage.is_some_and(|until| self.is_outage_told(until)),
+            attempts: self.courier.attempts(key),
+            ..facts
+        }
+    }
+
+    async fn act(&self, key: &Key, breaker: &mut CrashLoopBreaker, facts: &Facts, news: &News) -> Result<()> {
+        let mut decision = decide(breaker, facts);
         let visit = Visit {
             operator: self,
-            key: &key,
-            facts: &facts,
+            key,
+            facts,
             receipt: news.receipt,
             was_tripped: breaker.is_tripped(),
             onset: breaker.status.as_ref().and_then(|status| status.onset()),
         };
-        let result = carry_out(&visit, breaker, &facts, &mut decision).await;
+        let result = carry_out(&visit, breaker, facts, &mut decision).await;
         self.remember(breaker);
         let refused_read = facts
             .refusals
@@ -72,8 +105,8 @@ impl Operator {
         let result = result.and(refused_read.map_or(Ok(()), Err));
         // After a failure the queue's back-off says when to try again.
         if let Some(wake_at) = decision.wake_at().filter(|wake_at| result.is_ok() || *wake_at > facts.now) {
-            let priority = self.fleet.lock().priority(&key);
-            self.queue.push_as(priority, Task::Workload(key), wake_at.remaining());
+            let priority = self.fleet.lock().priority(key);
+            self.queue.push_as(priority, Task::Workload(key.clone()), wake_at.remaining());
         }
         result
     }

@@ -1,15 +1,16 @@
 //! Which events lead to which work.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use futures::future::join_all;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use super::{
     Operator, Task,
     fleet::{Breaker, Fleet, Listing, Policy},
     queue::Priority,
+    snapshots::Change,
 };
 use crate::{
     api::{Mode, TargetKind, Time},
@@ -68,10 +69,23 @@ impl Operator {
     ) {
         let up = self.metrics.watch_up.with_label_values(&[name]);
         watch(&self.cluster, url, start, |event| match event {
-            Event::Connected(is_up) => up.set(is_up.into()),
+            Event::Connected(true) => {
+                up.set(1);
+                self.broken_watches.lock().remove(name);
+            }
+            Event::Connected(false) => {
+                up.set(0);
+                self.broken_watches.lock().insert(name.into());
+                self.snapshots.lock().discard_all(None);
+            }
             event => on(event),
         })
         .await;
+    }
+
+    /// Only then can a snapshot be kept current.
+    pub(super) fn are_watches_up(&self) -> bool {
+        self.broken_watches.lock().is_empty()
     }
 
     async fn follow_stored<T: DeserializeOwned>(
@@ -159,17 +173,26 @@ impl Operator {
         self.follow_stored(url, Start::WithMetadataList, |event| self.on_workload(kind, &event)).await;
     }
 
-    fn on_workload(&self, kind: TargetKind, event: &Event<Object>) {
-        let entry = |Object { metadata }: &Object| Some((metadata.key(kind), Listing::of(metadata)));
+    fn on_workload(&self, kind: TargetKind, event: &Event<Box<RawValue>>) {
+        // Most workloads have no breaker, and only their metadata is worth parsing.
+        let entry = |raw: &RawValue| {
+            let Object { metadata } = serde_json::from_str(raw.get()).ok()?;
+            Some((metadata.key(kind), Listing::of(&metadata)))
+        };
         let mut fleet = self.fleet.lock();
-        let (Event::Changed(object) | Event::Deleted(object)) = event else {
-            fleet.workloads_of(kind).apply(event, entry);
+        let (Event::Changed(raw) | Event::Deleted(raw)) = event else {
+            fleet.workloads_of(kind).apply(event, |raw| entry(raw));
             return;
         };
-        let key = object.metadata.key(kind);
+        let Some((key, listing)) = entry(raw) else { return };
+        let is_changed = matches!(event, Event::Changed(_));
+        self.snapshots.lock().follow(&key, || match target::parse(kind, raw.get()) {
+            Some(workload) if is_changed => Change::Workload(workload.into()),
+            _ => Change::Unknown,
+        });
         let labels = |fleet: &Fleet| fleet.listing(&key).map(|listing| listing.labels.clone());
         let before = labels(&fleet);
-        fleet.workloads_of(kind).apply(event, entry);
+        fleet.workloads_of(kind).apply(event, |_| Some((key.clone(), listing.clone())));
         let is_relabelled = before != labels(&fleet);
         if is_relabelled {
             self.recount();
@@ -191,7 +214,14 @@ impl Operator {
             Event::Changed(pod) => (pod, Some(Origin::Watched)),
             Event::Deleted(pod) => (pod, None),
         };
-        let Some(stem) = target::claim(&mut pod).as_ref().map(Key::stem) else { return };
+        let Some(stem) = target::claim(&mut pod).as_ref().map(Key::stem) else {
+            if origin != Some(Origin::Listed)
+                && let Some(former_owner) = self.snapshots.lock().disown(&pod)
+            {
+                self.look_at(&former_owner);
+            }
+            return;
+        };
         let changed = match origin {
             Some(origin) => self.tracker.lock().observe(&stem, &pod, origin, Time::now()),
             None => {
@@ -199,7 +229,7 @@ impl Operator {
                 true
             }
         };
-        if !changed || origin == Some(Origin::Listed) {
+        if origin == Some(Origin::Listed) {
             return;
         }
         let is_troubled = pod.containers().any(|container| container.latest_end().is_some())
@@ -207,8 +237,15 @@ impl Operator {
         let blockage = Blockage::of(&pod);
         let fleet = self.fleet.lock();
         for key in fleet.workloads_with_stem(&stem) {
-            // A calm breaker learns of pods that come and go from the workload's own status.
-            if is_troubled || fleet.breakers_of(&key).any(|breaker| !breaker.calm) {
+            let mut snapshots = self.snapshots.lock();
+            let change = if origin.is_some() { Change::Pod } else { Change::PodGone };
+            let had_snapshot = snapshots.has(&key);
+            snapshots.follow(&key, || change(pod.clone().into()));
+            if !changed {
+                continue;
+            }
+            // Without a snapshot a look costs reads, so a calm breaker waits for the workload's own status.
+            if had_snapshot || is_troubled || fleet.breakers_of(&key).any(|breaker| !breaker.calm) {
                 self.look_at(&key);
             } else if let Some(blockage) = &blockage {
                 self.queue.push(Task::Workload(key), blockage.worth_a_look_from().remaining());
@@ -233,12 +270,26 @@ impl Operator {
         self.follow(kind.plural, self.scoped(kind).metadata(), Start::FromNow, |event| match event {
             Event::Changed(Object { metadata }) | Event::Deleted(Object { metadata }) => {
                 let config = (config_kind, metadata.name);
-                self.wake_noted(Some(&metadata.namespace), |_, notes| notes.configs.contains(&config));
+                self.reread_configs(Some(&metadata.namespace), |configs| configs.contains(&config));
             }
-            Event::ListEnded => self.wake_noted(None, |_, notes| !notes.configs.is_empty()),
+            Event::ListEnded => self.reread_configs(None, |configs| !configs.is_empty()),
             _ => {}
         })
         .await;
+    }
+
+    fn reread_configs(
+        &self,
+        namespace: Option<&str>,
+        concerns: impl Fn(&BTreeSet<(ConfigKind, String)>) -> bool,
+    ) {
+        self.wake_noted(namespace, |key, notes| {
+            let is_concerned = concerns(&notes.configs);
+            if is_concerned {
+                self.snapshots.lock().discard(key);
+            }
+            is_concerned
+        });
     }
 
     pub(super) fn wake_noted(

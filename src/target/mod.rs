@@ -118,6 +118,11 @@ pub async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
     Ok(workload.filter(|workload| !workload.metadata.is_deleting()))
 }
 
+/// For an object of this kind that a watch has sent.
+pub fn parse(kind: TargetKind, json: &str) -> Option<Workload> {
+    with_target!(kind, T => serde_json::from_str::<<T as Target>::Object>(json).ok().map(Into::into))
+}
+
 /// With every field that its owner has set.
 pub async fn whole_template(cluster: &Cluster, key: &Key) -> Result<serde_json::Value> {
     let mut object: serde_json::Value = cluster.get(&url(key)).await?;

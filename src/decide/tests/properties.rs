@@ -2,7 +2,7 @@
 //!
 //! `World` itself asserts that no effect takes down a pod that serves.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use proptest::{
     prelude::*,
@@ -12,7 +12,9 @@ use serde_json::json;
 
 use super::world::{EVERYTHING, Refusals, World};
 use crate::{
-    api::{ConditionType, State, Topic, Truth},
+    api::{ConditionType, CrashLoopBreaker, State, Topic, Truth},
+    decide::{Facts, decide, is_routine},
+    detect::Roster,
     model::{Progress, ScaledObject},
 };
 
@@ -234,4 +236,33 @@ fn a_deploy_always_ends_closed_with_replicas() {
             assert!(world.replicas() > 0 && !world.status().is_tripped() && world.status().bursts.is_empty());
         },
     );
+}
+
+#[test]
+fn a_decision_that_is_routine_from_memory_is_what_live_reads_would_give() {
+    thread_local!(static ROUTINE_BURSTS: Cell<usize> = const { Cell::new(0) });
+    fn compare(breaker: &CrashLoopBreaker, live: &Facts) {
+        let mut remembered = live.clone();
+        let Some(members) = remembered.members.as_mut() else { return };
+        let mut roster = Roster::default();
+        for pod in members.pods.drain(..) {
+            let seen_at = live.ready_clock.ready_since(&pod).unwrap_or(live.now);
+            roster.note(pod, seen_at);
+        }
+        members.pods = roster.pods(&mut remembered.ready_clock, live.now);
+        if is_routine(breaker, &remembered) {
+            let outcome = |facts| {
+                let decision = decide(breaker, facts);
+                (decision.status.state, decision.status.reason, decision.new_bursts(), decision.effects)
+            };
+            assert_eq!(outcome(&remembered), outcome(live));
+            ROUTINE_BURSTS.set(ROUTINE_BURSTS.get() + outcome(live).2);
+        }
+    }
+    let watch = |world: &mut World| {
+        world.before_deciding = compare;
+        world.facts.config_hash = Some("unchanged".into());
+    };
+    check(watch, |_| ());
+    assert!(ROUTINE_BURSTS.get() > 50, "too tame: {}", ROUTINE_BURSTS.get());
 }

@@ -61,6 +61,8 @@ pub struct World {
     /// The incidents' records, oldest first.
     pub records: Vec<IncidentSpec>,
     pub scalings: usize,
+    /// Sees what each decision is about to be made on.
+    pub before_deciding: fn(&CrashLoopBreaker, &Facts),
     is_attended: bool,
     tracker: Tracker,
     pods_made: usize,
@@ -103,6 +105,7 @@ impl World {
             wanted_by_owner: replicas,
             have_worked: BTreeSet::new(),
             scalings: 0,
+            before_deciding: |_, _| (),
             records: Vec::new(),
             is_attended: true,
             tracker: Tracker::default(),
@@ -334,6 +337,7 @@ impl World {
         for round in 0.. {
             assert!(round < 10, "the operator would spin");
             let facts = self.gather();
+            (self.before_deciding)(&self.breaker, &facts);
             let mut decision = decide(&self.breaker, &facts);
             self.breaker.status = Some(decision.status.clone());
             self.record(&decision.status, &facts);

@@ -1,6 +1,7 @@
 mod clocks;
 mod coming_back;
 mod contained;
+mod costs;
 mod cron_jobs;
 mod faults;
 mod fit;

@@ -1,16 +1,22 @@
 //! Passes an operator's requests on to the real API server, and makes them go wrong on demand.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{
+    io,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use bytes::Bytes;
 use futures::StreamExt;
 use http::{Method, Request, Response};
 use http_body_util::{BodyExt, BodyStream, Full, StreamBody, combinators::UnsyncBoxBody};
-use hyper::body::Incoming;
+use hyper::body::{Frame, Incoming};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::{Space, api::CLIENT, inbox::serve, json, shell::free_port};
+
+pub const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
@@ -27,6 +33,9 @@ pub struct Exchange {
     pub body: String,
     /// None unless the API server has answered.
     pub code: Option<u16>,
+    /// Of the answer, unless it is a watch.
+    pub answer_bytes: usize,
+    pub asked_at: Instant,
 }
 
 impl Exchange {
@@ -66,6 +75,8 @@ pub struct Plan {
     /// Requests with this in their URL get 500.
     pub refused: Option<&'static str>,
     pub refusals: Vec<Refusal>,
+    /// The next read with this in its URL gets 429.
+    pub throttled: Option<&'static str>,
     /// Every request but a watch takes this much longer.
     pub delay: Duration,
     /// Nothing is passed on, and nothing is answered.
@@ -88,7 +99,11 @@ type Answer = io::Result<Response<UnsyncBoxBody<Bytes, io::Error>>>;
 fn refusal(code: u16) -> Answer {
     let status = json!({"kind": "Status", "status": "Failure", "code": code, "message": "injected"});
     let body = Full::from(status.to_string()).map_err(io::Error::other);
-    Ok(Response::builder().status(code).body(body.boxed_unsync()).unwrap())
+    Ok(Response::builder()
+        .status(code)
+        .header("retry-after", RETRY_AFTER.as_secs())
+        .body(body.boxed_unsync())
+        .unwrap())
 }
 
 impl Proxy {
@@ -121,6 +136,14 @@ impl Proxy {
         self.plan.lock().exchanges.iter().filter(|exchange| exchange.is_write()).cloned().collect()
     }
 
+    /// All that is asked while `happen` runs, but for the lease and the watches.
+    pub fn requests_during(&self, happen: impl FnOnce()) -> Vec<Exchange> {
+        let before = self.plan.lock().exchanges.len();
+        happen();
+        let is_other = |exchange: &&Exchange| !exchange.is_lease() && !exchange.path.contains("watch=true");
+        self.plan.lock().exchanges[before..].iter().filter(is_other).cloned().collect()
+    }
+
     fn kill(&self) -> Answer {
         super::shell::run(&format!("kill -KILL {}", self.plan.lock().victim));
         Err(io::Error::other("killed"))
@@ -132,7 +155,8 @@ impl Proxy {
         let body = body.collect().await.map_err(io::Error::other)?.to_bytes();
         let (method, path) = (head.method.clone(), head.uri.to_string());
         let text = String::from_utf8_lossy(&body).into();
-        let exchange = Exchange { method, path, body: text, code: None };
+        let exchange =
+            Exchange { method, path, body: text, code: None, answer_bytes: 0, asked_at: Instant::now() };
         let watched = exchange.path.split_once("watch=true").map(|(collection, _)| collection.to_owned());
         let (index, fault, cut_off) = self.plan.lock().admit(exchange, watched.as_ref());
         match fault {
@@ -152,7 +176,13 @@ impl Proxy {
         match (fault, watched) {
             (Some(Fault::KillAfter), _) => self.kill(),
             (Some(_), _) => Err(io::Error::other("the reply is lost")),
-            (None, None) => Ok(response.map(|body| body.map_err(io::Error::other).boxed_unsync())),
+            (None, None) => Ok(response.map(|body| {
+                let count = move |frame: Frame<Bytes>| {
+                    self.plan.lock().exchanges[index].answer_bytes += frame.data_ref().map_or(0, Bytes::len);
+                    frame
+                };
+                body.map_frame(count).map_err(io::Error::other).boxed_unsync()
+            })),
             (None, Some(collection)) => {
                 let is_slow =
                     self.plan.lock().slow_kind.is_some_and(|kind| collection.contains(&format!("/{kind}?")));
@@ -191,6 +221,9 @@ impl Plan {
         if let Some(refusal) = self.refusals.iter_mut().find(applies) {
             refusal.times -= 1;
             fault = Some(Fault::Answer(refusal.code));
+        }
+        if self.throttled.take_if(|part| exchange.path.contains(*part)).is_some() {
+            fault = Some(Fault::Answer(429));
         }
         self.struck += usize::from(fault.is_some());
         self.exchanges.push(exchange);

@@ -1,0 +1,120 @@
+//! What the operator asks of the API server, and what it does when that has no time for it.
+
+use http::Method;
+
+use crate::support::{
+    operator::Operator,
+    proxy::{Exchange, Proxy, RETRY_AFTER},
+    *,
+};
+
+/// With no records, whose writes come when they like.
+fn start(space: &Space) -> (Proxy, Operator) {
+    let proxy = Proxy::start(space);
+    let operator = Operator::start(space, &format!("--history-max-records 0 {}", proxy.flag));
+    (proxy, operator)
+}
+
+fn healthy<'a>(space: &'a Space, replicas: u32, spec: Value) -> App<'a> {
+    let app = space.guarded(&staged::manifest("bot").replicas(replicas), spec);
+    until("health", || {
+        app.start_new_pods(0);
+        app.condition("Healthy")["status"] == "True"
+            && api::get(&app.path())["status"]["readyReplicas"] == replicas
+    });
+    app
+}
+
+fn lists_pods(exchange: &Exchange) -> bool {
+    exchange.method == Method::GET && exchange.path.contains("/pods?")
+}
+
+#[test]
+fn crashes_beside_a_pod_that_serves_list_no_pods_but_the_trip_does() {
+    let space = Space::new("routine");
+    let (proxy, _operator) = start(&space);
+    let app = healthy(&space, 3, json!({}));
+    let victim = app.pods().remove(0);
+    let count_a_burst = || {
+        let latest = app.status()["bursts"][0].take();
+        until("a burst", || {
+            staged::set_status(&victim, &staged::crashed(0));
+            let status = app.status();
+            status["bursts"][0] != latest && status["reason"] == "StillServing"
+        });
+    };
+    count_a_burst();
+    count_a_burst();
+    let asked = proxy.requests_during(|| (0..2).for_each(|_| count_a_burst()));
+    assert!(
+        asked.iter().all(|one| one.path.contains("/status?") || one.path.contains("/log?")),
+        "{asked:#?}"
+    );
+
+    let asked = proxy.requests_during(|| app.crash_until_open());
+    let before_the_scale_down: Vec<_> = asked.iter().take_while(|one| !one.path.contains("/scale")).collect();
+    assert!(before_the_scale_down.into_iter().any(lists_pods));
+}
+
+#[test]
+fn a_pod_that_leaves_its_workload_no_longer_holds_a_trip() {
+    let space = Space::new("orphan");
+    let (_proxy, _operator) = start(&space);
+    let app = healthy(&space, 2, json!({}));
+    let pods = app.pods();
+    staged::set_status(&pods[0], &staged::crashed(0));
+    app.await_reason("StillServing");
+    // Its replacement never starts.
+    space.kubectl(&format!("label pod {} app-", text(&pods[1]["metadata"]["name"])));
+    until("the trip", || {
+        staged::set_status(&pods[0], &staged::crashed(0));
+        app.replicas() == 0
+    });
+}
+
+#[test]
+fn a_healthy_workload_that_is_scaled_causes_no_request() {
+    let space = Space::new("idle");
+    let (proxy, operator) = start(&space);
+    let app = healthy(&space, 2, json!({}));
+    let passes = || {
+        let metrics = operator.metrics();
+        let count = metrics
+            .lines()
+            .find_map(|line| line.strip_prefix("crashloop_breaker_reconcile_duration_seconds_count "));
+        count.unwrap().parse::<u64>().unwrap()
+    };
+    let scale_to = |count: u32| {
+        let before = passes();
+        app.scale(count);
+        until("the pods", || {
+            app.start_new_pods(0);
+            api::get(&app.path())["status"]["readyReplicas"] == count && passes() > before
+        });
+    };
+    scale_to(3);
+    let asked = proxy.requests_during(|| [5, 2, 4].into_iter().for_each(scale_to));
+    assert!(asked.is_empty(), "{asked:#?}");
+    app.deploy_revision("2");
+    until("the deploy to be noticed", || app.status()["revision"] == "2");
+}
+
+#[test]
+fn a_throttled_list_waits_as_it_is_told_and_goes_on_from_its_page() {
+    let space = Space::new("throttled");
+    // One more than a page. Suspended Jobs cost the cluster least.
+    let template =
+        staged::manifest("job").pod(json!({"restartPolicy": "Never"})).within(&space)["spec"]["template"]
+            .take();
+    let job = json!({"spec": {"suspend": true, "managedBy": "example.com/nobody", "template": template}});
+    (0..501).for_each(|index| drop(space.create("batch/v1", "Job", &format!("job-{index}"), job.clone())));
+    let proxy = Proxy::start(&space);
+    proxy.plan.lock().throttled = Some("/jobs?limit=500&continue=ey");
+    let asked = proxy.requests_during(|| drop(Operator::start(&space, &proxy.flag)));
+    api::delete(&space.path("apis/batch/v1", "jobs"));
+
+    let pages: Vec<&Exchange> = asked.iter().filter(|one| one.path.contains("/jobs?")).collect();
+    let [_first, refused, repeated] = pages[..] else { panic!("{pages:#?}") };
+    assert_eq!((&repeated.path, repeated.code), (&refused.path, Some(200)));
+    assert!(repeated.asked_at - refused.asked_at >= RETRY_AFTER);
+}
