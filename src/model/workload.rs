@@ -90,6 +90,8 @@ impl Workload {
 pub struct Revision {
     /// What its pods carry in `Pod::revision`, and what the mask goes by.
     pub id: String,
+    /// The value of the label that its controller gives its pods.
+    pub label: Option<String>,
     pub number: Option<u64>,
     /// What people call it, such as `ReplicaSet bot-5d8f7c9b6`.
     pub title: String,

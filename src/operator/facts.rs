@@ -75,7 +75,7 @@ impl Operator {
         let dependencies = unless_refused(dependencies, &mut refusals)?;
 
         let has_mask =
-            OptionFuture::from(needs.mask.then(|| target::has_mask(&self.cluster, key.kind))).await;
+            OptionFuture::from(needs.mask.then(|| target::mask::is_installed(&self.cluster, key.kind))).await;
         let has_mask = unless_refused(has_mask, &mut refusals)?.unwrap_or(false);
         let unexplained =
             members.as_ref().and_then(|members| Needs::pod_to_explain(breaker, members, Time::now()));
@@ -88,6 +88,11 @@ impl Operator {
         let own = notes.entry(key.clone()).or_default();
         if !seeks_signals {
             own.dependencies = Default::default();
+        }
+        let label = members.as_ref().and_then(|members| members.current.as_ref()?.label.clone());
+        if label.is_some() && label != own.revision_label {
+            own.revision_label = label;
+            self.review_masks();
         }
         let ready_clock = &mut own.ready_clock;
         ready_clock.observe(members.iter().flat_map(|members| &members.pods), now);

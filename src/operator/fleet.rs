@@ -72,6 +72,8 @@ pub struct Breaker {
     pub state: State,
     pub reason: Reason,
     pub failing: bool,
+    /// It has tripped, or may soon.
+    pub may_mask: bool,
     pub onset: Option<Time>,
     /// When the hold ends of an outage whose message it knows to be sent.
     pub told_outage: Option<Time>,
@@ -110,6 +112,9 @@ impl Breaker {
             state: status.state,
             reason: status.reason,
             failing: status.failing_since.is_some(),
+            may_mask: status.is_tripped()
+                || (breaker.spec.mode == Mode::Enforce
+                    && (status.failing_since.is_some() || status.cannot_start.is_some())),
             onset: status.onset(),
             told_outage: status.told.as_ref().and_then(|told| told.outage),
             calm: status.is_idle() && status.truth(ConditionType::Healthy) == Truth::True,

@@ -6,6 +6,7 @@ mod dependencies;
 mod directory;
 mod facts;
 mod fleet;
+mod masks;
 mod policies;
 mod queue;
 mod reconcile;
@@ -32,7 +33,7 @@ use parking_lot::Mutex;
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
-    api::Time,
+    api::{TargetKind, Time},
     cluster::{
         self, Cluster,
         kinds::{JOBS, PODS},
@@ -43,6 +44,7 @@ use crate::{
     history::{Retention, Sighting},
     model::{ConfigKind, Key},
     notify::{Courier, Receivers},
+    target::mask::Suspects,
     telemetry::{OperatorMetrics, Report},
 };
 use directory::Directory;
@@ -67,6 +69,7 @@ enum Task {
     Workload(Key),
     PolicyStatus,
     Board,
+    Masks,
     OrphanedStandIns,
 }
 
@@ -77,6 +80,8 @@ struct Notes {
     configs: BTreeSet<(ConfigKind, String)>,
     dependencies: dependencies::Notes,
     response: response::Notes,
+    /// `Revision::label` of the current revision.
+    revision_label: Option<String>,
     last_sighting: Option<Box<Sighting>>,
 }
 
@@ -93,6 +98,7 @@ pub struct Operator {
     directory: Mutex<Directory>,
     notes: Mutex<BTreeMap<Key, Notes>>,
     snapshots: Mutex<Snapshots>,
+    narrowed_to: Mutex<BTreeMap<TargetKind, Suspects>>,
     /// The watches that have failed, and are not open again.
     broken_watches: Mutex<BTreeSet<String>>,
     /// Held by the one breaker that may be about to send an outage's message.
@@ -126,6 +132,7 @@ impl Operator {
             directory: Mutex::default(),
             notes: Mutex::default(),
             snapshots: Mutex::default(),
+            narrowed_to: Mutex::default(),
             broken_watches: Mutex::default(),
             outage_turn: tokio::sync::Mutex::default(),
         })
@@ -179,6 +186,7 @@ impl Operator {
         self.recorder.start();
         self.queue.push(Task::OrphanedStandIns, Duration::ZERO);
         self.notes.lock().clear();
+        self.narrowed_to.lock().clear();
         self.look_at_everything(None);
         if let Some(responder) = &self.responder {
             responder.board.refresh(None).await;
@@ -202,6 +210,7 @@ impl Operator {
             let result = match &task {
                 Task::Workload(key) => self.reconcile(key).await,
                 Task::PolicyStatus => self.report_policies().await,
+                Task::Masks => self.narrow_masks().await,
                 Task::Board => self.tidy_board().await,
                 Task::OrphanedStandIns => self.remove_orphaned_stand_ins().await,
             };
@@ -234,6 +243,7 @@ impl Operator {
         keys.filter(|key| namespace.is_none_or(|only| only == key.namespace))
             .for_each(|key| self.look_at_as(fleet.priority(&key), &key));
         self.recount();
+        self.review_masks();
         self.queue.push(Task::Board, Duration::ZERO);
     }
 

@@ -213,6 +213,7 @@ impl Operator {
         let is_known = fleet.breakers.get(&key).is_some_and(|known| known.uid == summary.uid);
         if (is_known || breaker.status.is_none()) && fleet.breakers.insert(key, summary) {
             self.recount();
+            self.review_masks();
         }
     }
 

@@ -116,6 +116,7 @@ impl Operator {
             let priority = self.fleet.lock().priority(&key);
             self.look_at_as(priority, &key);
             self.recount();
+            self.review_masks();
         }
         if matches!(event, Event::Deleted(_)) {
             self.queue.push(Task::Board, Duration::ZERO);

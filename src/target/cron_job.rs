@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Claim, Target, has_mask, selected_pods, url, wake};
+use super::{Claim, Mask, Target, mask, selected_pods, url, wake};
 use crate::{
     api::{Relation, Requirement, Selector, TargetKind, Time, digest},
     cluster::{
@@ -87,7 +87,7 @@ fn template(mut job: Value) -> PodTemplate {
 
 impl Target for CronJob {
     const RESOURCE: Kind = CRON_JOBS;
-    const MASK: Option<&str> = Some("crashloop-breaker-mask-jobs");
+    const MASK: Option<Mask> = Some(Mask { name: "crashloop-breaker-mask-jobs", revision_label: None });
     const IS_SCALED: bool = false;
     const TEMPLATE: &str = "/spec/jobTemplate/spec/template";
     type Object = Object;
@@ -105,7 +105,7 @@ impl Target for CronJob {
     async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
         let has_jobs = workload.selector.match_expressions.iter().any(|of_jobs| !of_jobs.values.is_empty());
         let pods = if has_jobs { selected_pods(cluster, workload).await? } else { Vec::new() };
-        let is_masked = has_mask(cluster, TargetKind::CronJob).await?;
+        let is_masked = mask::is_installed(cluster, TargetKind::CronJob).await?;
         let hash = &workload.template.hash;
         Ok(Members {
             current: Some(Revision { id: hash.clone(), template_hash: hash.clone(), ..Revision::default() }),

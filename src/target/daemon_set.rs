@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Claim, Target, history};
+use super::{Claim, Mask, Target, history};
 use crate::{
     api::{Selector, TargetKind},
     cluster::{
@@ -63,7 +63,7 @@ impl From<Object> for Workload {
 
 impl Target for DaemonSet {
     const RESOURCE: Kind = DAEMON_SETS;
-    const MASK: Option<&str> = None;
+    const MASK: Option<Mask> = None;
     const IS_SCALED: bool = false;
     type Object = Object;
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Claim, Target, scale, selected, selected_pods};
+use super::{Claim, Mask, Target, scale, selected, selected_pods};
 use crate::{
     api::{Selector, TargetKind, Time},
     cluster::{
@@ -11,6 +11,8 @@ use crate::{
     },
     model::{Key, Members, Meta, Pod, PodTemplate, Progress, Revision, Workload},
 };
+
+const TEMPLATE_HASH: &str = "pod-template-hash";
 
 pub struct Deployment;
 
@@ -100,6 +102,7 @@ impl From<Object> for Revision {
         Self {
             number: set.metadata.revision(),
             title: format!("ReplicaSet {}", set.metadata.name),
+            label: set.metadata.labels.get(TEMPLATE_HASH).cloned(),
             created_at: set.metadata.creation_timestamp,
             id: set.metadata.uid,
             template_hash: set.spec.template.hash,
@@ -111,7 +114,8 @@ impl From<Object> for Revision {
 
 impl Target for Deployment {
     const RESOURCE: Kind = DEPLOYMENTS;
-    const MASK: Option<&str> = Some("crashloop-breaker-mask");
+    const MASK: Option<Mask> =
+        Some(Mask { name: "crashloop-breaker-mask", revision_label: Some(TEMPLATE_HASH) });
     const IS_SCALED: bool = true;
     type Object = Object;
 

@@ -61,6 +61,7 @@ pub async fn members(cluster: &Cluster, workload: &Workload, label_of: fn(&str) 
             title: format!("revision {revision}"),
             template_hash: data.template_hash,
             capacity: own_pods.count().try_into().unwrap_or(i32::MAX),
+            label: Some(id.clone()),
             id,
             is_kept: false,
         }

@@ -4,6 +4,7 @@ mod cron_job;
 mod daemon_set;
 mod deployment;
 mod history;
+pub mod mask;
 pub mod rollback;
 pub mod scale;
 mod stateful_set;
@@ -15,9 +16,9 @@ use crate::{
     api::TargetKind,
     cluster::{
         Cluster, Optional, Result,
-        kinds::{Kind, MASK_BINDINGS, PODS, Url},
+        kinds::{Kind, PODS, Url},
     },
-    model::{Key, Members, Object, Pod, PodVersion, Workload},
+    model::{Key, Members, Pod, PodVersion, Workload},
 };
 
 /// Whose pod this is, going by names. Whether that workload really owns it takes a live read.
@@ -26,11 +27,17 @@ pub struct Claim {
     pub revision: String,
 }
 
+/// The admission policy that refuses a kind's pods or runs.
+struct Mask {
+    name: &'static str,
+    /// The label that has `Revision::label` on each of them.
+    revision_label: Option<&'static str>,
+}
+
 /// What a kind has to tell.
 trait Target {
     const RESOURCE: Kind;
-    /// The name of the admission policy that refuses its pods or runs.
-    const MASK: Option<&str>;
+    const MASK: Option<Mask>;
     /// A trip needs the right to its `/scale`.
     const IS_SCALED: bool;
     /// Its controller can wait for ever on a broken pod of an outdated revision.
@@ -91,9 +98,8 @@ pub async fn check_right(cluster: &Cluster, key: &Key) -> Result<()> {
     if with_target!(key.kind, T => T::IS_SCALED) { scale::check_right(cluster, key).await } else { Ok(()) }
 }
 
-pub async fn has_mask(cluster: &Cluster, kind: TargetKind) -> Result<bool> {
-    let Some(name) = with_target!(kind, T => T::MASK) else { return Ok(false) };
-    Ok(cluster.get::<Object>(&MASK_BINDINGS.all().child(name).metadata()).await.optional()?.is_some())
+fn mask_of(kind: TargetKind) -> Option<Mask> {
+    with_target!(kind, T => T::MASK)
 }
 
 fn url(key: &Key) -> Url {

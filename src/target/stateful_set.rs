@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Claim, Target, history, url, wake};
+use super::{Claim, Mask, Target, history, url, wake};
 use crate::{
     api::{Selector, TargetKind},
     cluster::{
@@ -93,7 +93,10 @@ impl From<Object> for Workload {
 
 impl Target for StatefulSet {
     const RESOURCE: Kind = STATEFUL_SETS;
-    const MASK: Option<&str> = Some("crashloop-breaker-mask-statefulsets");
+    const MASK: Option<Mask> = Some(Mask {
+        name: "crashloop-breaker-mask-statefulsets",
+        revision_label: Some("controller-revision-hash"),
+    });
     const IS_SCALED: bool = true;
     const CAN_BLOCK_ITS_FIX: bool = true;
     type Object = Object;

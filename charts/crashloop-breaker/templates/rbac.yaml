@@ -18,6 +18,10 @@ rules:
     resources: [validatingadmissionpolicybindings]
     resourceNames: [crashloop-breaker-mask, crashloop-breaker-mask-statefulsets, crashloop-breaker-mask-jobs]
     verbs: [get]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicybindings]
+    resourceNames: [crashloop-breaker-mask, crashloop-breaker-mask-statefulsets]
+    verbs: [patch]
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods, configmaps], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]}

@@ -47,3 +47,24 @@ fn a_raise_earns_a_probe_and_becomes_the_count() {
     app.scale(3);
     app.await_back("ProbeSucceeded", 3);
 }
+
+#[test]
+fn the_mask_looks_only_at_revisions_that_fail() {
+    let space = Space::new("narrow");
+    let listed = || {
+        let binding = api::get(
+            "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/crashloop-breaker-mask",
+        );
+        items(&binding["spec"]["matchResources"]["objectSelector"]["matchExpressions"][0]["values"]).to_vec()
+    };
+    let app = space.guarded(&staged::manifest("narrow"), json!({"trip": {"burstThreshold": 2}}));
+    let hash = wait_for("the pod", || app.pods().pop())["metadata"]["labels"]["pod-template-hash"].take();
+    until("a list without it", || !listed().is_empty() && !listed().contains(&hash));
+    app.crash(0);
+    until("its first burst to list it", || listed().contains(&hash));
+    assert_eq!(app.status()["state"], "Closed");
+    app.crash_until_open();
+    app.await_mask();
+    app.deploy_revision("2");
+    until("the fix to take it off", || !listed().contains(&hash));
+}

@@ -302,9 +302,13 @@ impl App<'_> {
 
     /// Whether a pod of the tripped revision would be refused.
     pub fn is_masked(&self) -> bool {
-        let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "any", "uid": self.status()["rollout"]["replicaSetUid"]});
+        let uid = self.status()["rollout"]["replicaSetUid"].take();
+        let sets = api::list(&self.space.path("apis/apps/v1", "replicasets"));
+        let set = sets.iter().find(|set| set["metadata"]["uid"] == uid).unwrap();
+        let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "any", "uid": uid});
+        let labels = json!({"pod-template-hash": set["metadata"]["labels"]["pod-template-hash"]});
         let pod = json!({
-            "metadata": {"name": "trial", "labels": {"pod-template-hash": "any"}, "ownerReferences": [owner]},
+            "metadata": {"name": "trial", "labels": labels, "ownerReferences": [owner]},
             "spec": {"containers": [{"name": "app", "image": "any"}]},
         });
         let (code, _) =
