@@ -5,16 +5,21 @@
 use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     Cluster, Optional, Result,
     kinds::{CONFIG_MAPS, Url},
 };
-use crate::{api::Time, model::Meta};
+use crate::{
+    api::Time,
+    model::{Meta, Object},
+};
 
 /// Longer than a responder can hold an old board without noticing, so a reused port is never mistaken.
 const QUARANTINE: Duration = Duration::from_mins(10);
+/// What the values of a ConfigMap may add up to.
+const MOST_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,10 +38,33 @@ enum Entry {
     Freed { freed_at: Time },
 }
 
+impl Entry {
+    fn text(&self) -> String {
+        json!(self).to_string()
+    }
+}
+
+/// Why an answer is not on the board.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum NoRoom {
+    #[error("the responder has no port free")]
+    NoPort,
+    #[error("the responder's ConfigMap is full")]
+    Full,
+    #[error("the responder's ConfigMap is missing")]
+    NoBoard,
+}
+
+/// An answer's port.
+pub type Placement = std::result::Result<u16, NoRoom>;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(from = "ConfigMap")]
 pub struct Board {
     version: String,
+    bytes: usize,
+    /// The entries that are not written yet, as text.
+    changes: BTreeMap<u16, String>,
     entries: BTreeMap<u16, Entry>,
 }
 
@@ -51,7 +79,12 @@ impl From<ConfigMap> for Board {
     fn from(map: ConfigMap) -> Self {
         let entry =
             |(port, entry): (&String, &String)| Some((port.parse().ok()?, serde_json::from_str(entry).ok()?));
-        Self { version: map.metadata.resource_version, entries: map.data.iter().filter_map(entry).collect() }
+        Self {
+            version: map.metadata.resource_version,
+            bytes: map.data.values().map(String::len).sum(),
+            changes: BTreeMap::new(),
+            entries: map.data.iter().filter_map(entry).collect(),
+        }
     }
 }
 
@@ -73,6 +106,26 @@ impl Board {
             })
         })
     }
+
+    fn place(&mut self, answer: Answer, ports: RangeInclusive<u16>, now: Time) -> Placement {
+        let port = self.port_for(&answer.tenant, ports, now).ok_or(NoRoom::NoPort)?;
+        self.set(port, Entry::Taken(answer))
+    }
+
+    fn set(&mut self, port: u16, entry: Entry) -> Placement {
+        let known = self.entries.get(&port);
+        if known != Some(&entry) {
+            let text = entry.text();
+            let bytes = (self.bytes + text.len()).saturating_sub(known.map_or(0, |known| known.text().len()));
+            if bytes > MOST_BYTES {
+                return Err(NoRoom::Full);
+            }
+            self.bytes = bytes;
+            self.changes.insert(port, text);
+            self.entries.insert(port, entry);
+        }
+        Ok(port)
+    }
 }
 
 pub struct BoardWriter {
@@ -80,30 +133,41 @@ pub struct BoardWriter {
     ports: RangeInclusive<u16>,
     /// The board as last read or written. Holding the lock makes writes take turns.
     known: tokio::sync::Mutex<Option<Board>>,
+    /// Each write sends the whole board to every responder, so it takes along all that wait for their turn.
+    waiting: parking_lot::Mutex<Vec<Answer>>,
 }
 
 impl BoardWriter {
     pub fn new(namespace: &str, name: &str, ports: RangeInclusive<u16>) -> Self {
-        Self { url: CONFIG_MAPS.of(namespace).child(name), ports, known: tokio::sync::Mutex::default() }
+        let url = CONFIG_MAPS.of(namespace).child(name);
+        Self { url, ports, known: Default::default(), waiting: Default::default() }
     }
 
-    /// Returns the answer's port, or None if there is no board or it is full.
-    pub async fn post(&self, cluster: &Cluster, answer: Answer) -> Result<Option<u16>> {
-        let mut port = None;
-        self.edit(cluster, |board| {
-            port = board.port_for(&answer.tenant, self.ports.clone(), Time::now());
-            port.map(|port| (port, Entry::Taken(answer))).into_iter().collect()
-        })
-        .await?;
-        Ok(port)
+    pub async fn post(&self, cluster: &Cluster, answer: Answer) -> Result<Placement> {
+        self.waiting.lock().push(answer.clone());
+        let place_all = |board: &mut Board| {
+            for other in std::mem::take(&mut *self.waiting.lock()) {
+                // Each learns of its own fate in its own turn.
+                let _ = board.place(other, self.ports.clone(), Time::now());
+            }
+            board.place(answer.clone(), self.ports.clone(), Time::now())
+        };
+        let placed = self.edit(cluster, place_all).await;
+        self.waiting.lock().retain(|other| other.tenant != answer.tenant);
+        Ok(placed?.unwrap_or(Err(NoRoom::NoBoard)))
     }
 
-    pub async fn take_down(&self, cluster: &Cluster, is_over: impl Fn(&str) -> bool) -> Result<()> {
-        self.edit(cluster, |board| {
+    /// Returns whether that made room.
+    pub async fn take_down(&self, cluster: &Cluster, is_over: impl Fn(&str) -> bool) -> Result<bool> {
+        let free = |board: &mut Board| {
             let over = board.answers().filter(|(_, answer)| is_over(&answer.tenant));
-            over.map(|(port, _)| (port, Entry::Freed { freed_at: Time::now() })).collect()
-        })
-        .await
+            let ports: Vec<u16> = over.map(|(port, _)| port).collect();
+            ports
+                .into_iter()
+                .filter(|port| board.set(*port, Entry::Freed { freed_at: Time::now() }).is_ok())
+                .count()
+        };
+        Ok(self.edit(cluster, free).await?.is_some_and(|freed| freed > 0))
     }
 
     /// Drops the copy in memory unless it is at least at `version`. Returns whether there is now none.
@@ -113,24 +177,24 @@ impl BoardWriter {
         known.is_none()
     }
 
-    async fn edit(&self, cluster: &Cluster, changes: impl FnOnce(&Board) -> Vec<(u16, Entry)>) -> Result<()> {
+    /// None if there is no board.
+    async fn edit<T>(&self, cluster: &Cluster, change: impl FnOnce(&mut Board) -> T) -> Result<Option<T>> {
         let mut known = self.known.lock().await;
         let Some(mut board) = (match known.take() {
             Some(board) => Some(board),
             None => cluster.get(&self.url).await.optional()?,
         }) else {
-            return Ok(());
+            return Ok(None);
         };
-        let changes =
-            changes(&board).into_iter().filter(|(port, entry)| board.entries.get(port) != Some(entry));
-        let data: BTreeMap<String, Value> =
-            changes.map(|(port, entry)| (port.to_string(), json!(entry).to_string().into())).collect();
+        let result = change(&mut board);
+        let data = std::mem::take(&mut board.changes);
         if !data.is_empty() {
             let patch = json!({"metadata": {"resourceVersion": board.version}, "data": data});
-            board = cluster.merge(&self.url, &patch).await?;
+            let Object { metadata } = cluster.merge(&self.url.clone().metadata(), &patch).await?;
+            board.version = metadata.resource_version;
         }
         *known = Some(board);
-        Ok(())
+        Ok(Some(result))
     }
 }
 

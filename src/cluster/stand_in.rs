@@ -9,7 +9,7 @@ use super::{
     kinds::{ENDPOINT_SLICES, SERVICES, Url},
 };
 use crate::{
-    api::{CrashLoopBreaker, Labels, digest},
+    api::{CrashLoopBreaker, digest},
     model::{Endpoint, EndpointPort, EndpointSlice, MANAGED_BY, Object, Owner, SERVICE_LABEL, Service},
 };
 
@@ -32,14 +32,12 @@ impl StandIn {
     }
 }
 
-pub async fn services_selecting(
-    cluster: &Cluster,
-    namespace: &str,
-    pod_labels: &Labels,
-) -> Result<Vec<Service>> {
+/// Those of these names that exist.
+pub async fn services(cluster: &Cluster, namespace: &str, names: &[String]) -> Result<Vec<Service>> {
     let mut found = Vec::new();
-    let collect = |service: Service| found.extend(service.selects(pod_labels).then_some(service));
-    cluster.for_each(&SERVICES.of(namespace), collect).await?;
+    for name in names {
+        found.extend(cluster.list(&SERVICES.of(namespace).only(name)).await?);
+    }
     Ok(found)
 }
 

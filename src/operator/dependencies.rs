@@ -2,9 +2,12 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use super::{Operator, Task, directory::Seen};
+use super::{
+    Operator, Task,
+    directory::{Entry, Seen},
+};
 use crate::{
-    api::{CrashLoopBreaker, State, Time},
+    api::{CrashLoopBreaker, Labels, State, Time},
     cluster::{
         Result,
         kinds::{ENDPOINT_SLICES, SERVICES},
@@ -88,10 +91,27 @@ impl Operator {
         Ok(found)
     }
 
+    pub(super) async fn services_selecting(
+        &self,
+        namespace: &str,
+        pod_labels: &Labels,
+    ) -> Result<Vec<String>> {
+        self.list_services_once(namespace).await?;
+        let mut directory = self.directory.lock();
+        let is_selecting =
+            |entry: &Entry| entry.selector.as_ref().is_some_and(|selector| selects(selector, pod_labels));
+        let services = directory.open(namespace).by_name.iter();
+        Ok(services.filter(|(_, entry)| is_selecting(entry)).map(|(name, _)| name.clone()).collect())
+    }
+
     async fn list_services_once(&self, namespace: &str) -> Result<()> {
-        if self.directory.lock().open(namespace).is_listed {
-            return Ok(());
+        while !self.directory.lock().open(namespace).is_listed {
+            self.list_services(namespace).await?;
         }
+        Ok(())
+    }
+
+    async fn list_services(&self, namespace: &str) -> Result<()> {
         let resets = self.directory.lock().resets;
         let (services, slices) = (SERVICES.of(namespace), ENDPOINT_SLICES.of(namespace));
         futures::try_join!(
@@ -103,7 +123,7 @@ impl Operator {
             }),
         )?;
         let mut directory = self.directory.lock();
-        directory.open(namespace).is_listed = directory.resets == resets;
+        directory.open(namespace).is_listed |= directory.resets == resets;
         Ok(())
     }
 
@@ -123,7 +143,7 @@ impl Operator {
                     if is_ready { Duration::ZERO } else { LOSS_DELAY },
                 );
             }
-            self.republish_for_slice(&slice.metadata);
+            self.republish_for_slice(slice, seen);
         };
         tokio::join!(
             self.follow("services", self.scoped(SERVICES), Start::FromNow, |event| self

@@ -12,7 +12,7 @@ use crate::{
 #[derive(Default)]
 pub struct Directory {
     namespaces: BTreeMap<String, Services>,
-    /// How often it was emptied. A list that began before that has lost its first part.
+    /// How often namespaces were dropped. A list that began before that may have lost its first part.
     pub resets: u64,
 }
 
@@ -57,6 +57,7 @@ impl Directory {
 
     pub fn keep_only(&mut self, is_needed: impl Fn(&str) -> bool) {
         self.namespaces.retain(|namespace, _| is_needed(namespace));
+        self.resets += 1;
     }
 
     fn entry(&mut self, of: &Meta, service: &str) -> Option<&mut Entry> {

@@ -6,20 +6,21 @@ use parking_lot::Mutex;
 
 use super::{
     Operator,
+    directory::Seen,
     store::{Store, Stored},
 };
 use crate::{
     api::{CrashLoopBreaker, Labels, ResponseStatus},
     cluster::{
         Cluster, Result,
-        board::{Answer, BoardWriter},
+        board::{Answer, BoardWriter, NoRoom},
         kinds::{CONFIG_MAPS, ENDPOINT_SLICES, NAMESPACES},
         stand_in::{self, StandIn},
         watch::{Event, Start},
     },
     decide::stand_in::http_ports,
     model::{
-        Endpoint, EndpointConditions, EndpointPort, EndpointSlice, Key, Meta, Object, Owner, SERVICE_LABEL,
+        Endpoint, EndpointConditions, EndpointPort, EndpointSlice, Key, Object, Owner, SERVICE_LABEL,
         Service, Workload,
     },
 };
@@ -82,6 +83,9 @@ pub struct Notes {
     /// What was published. An event that may outdate it clears it.
     published: Option<(Answer, Labels)>,
     reported: ResponseStatus,
+    /// Its Services are known to have no ready endpoint of their own.
+    is_unserved: bool,
+    awaits_room: bool,
     /// The UID of the breaker that stands in.
     tenant: Option<String>,
 }
@@ -134,12 +138,25 @@ impl Operator {
         });
     }
 
-    pub(super) fn republish_for_slice(&self, slice: &Meta) {
-        let service = slice.labels.get(SERVICE_LABEL);
-        self.republish(Some(&slice.namespace), |key, notes| {
-            service.is_some_and(|service| notes.services.contains(service))
-                || slice.annotations.stands_in_for.as_ref() == Some(&key.name)
+    pub(super) fn republish_for_slice(&self, slice: &EndpointSlice, seen: Seen) {
+        let metadata = &slice.metadata;
+        let (service, stands_in_for) =
+            (metadata.labels.get(SERVICE_LABEL), &metadata.annotations.stands_in_for);
+        // A trip causes both of these: the echo of its new stand-in, and the going of its unready pods.
+        let is_echo = stands_in_for.is_some() && seen == Seen::Changed && metadata.generation == 1;
+        let has_none_ready = stands_in_for.is_none() && slice.ready_endpoints().next().is_none();
+        self.republish(Some(&metadata.namespace), |key, notes| {
+            let is_its_own = service.is_some_and(|service| notes.services.contains(service))
+                || stands_in_for.as_ref() == Some(&key.name);
+            is_its_own && !is_echo && !(has_none_ready && notes.is_unserved)
         });
+    }
+
+    async fn take_down(&self, responder: &Responder, is_over: impl Fn(&str) -> bool) -> Result<()> {
+        if responder.board.take_down(&self.cluster, is_over).await? {
+            self.republish(None, |_, notes| notes.awaits_room);
+        }
+        Ok(())
     }
 
     fn republish(&self, namespace: Option<&str>, concerns: impl Fn(&Key, &Notes) -> bool) {
@@ -168,7 +185,7 @@ impl Operator {
             if status.response.is_some() || was_published {
                 stand_in::publish(&self.cluster, breaker, Vec::new()).await?;
                 if let Some(responder) = &self.responder {
-                    responder.board.take_down(&self.cluster, |tenant| tenant == breaker.uid()).await?;
+                    self.take_down(responder, |tenant| tenant == breaker.uid()).await?;
                 }
                 self.note(key, |notes| *notes = Notes::default());
             }
@@ -216,16 +233,17 @@ impl Operator {
         answer: Answer,
         pod_labels: &Labels,
     ) -> Result<ResponseStatus> {
-        let services = stand_in::services_selecting(&self.cluster, &key.namespace, pod_labels).await?;
-        self.note(key, |notes| {
-            notes.services = services.iter().map(|service| service.metadata.name.clone()).collect()
-        });
+        let names = self.services_selecting(&key.namespace, pod_labels).await?;
+        self.note(key, |notes| (notes.services, notes.is_unserved) = (names.clone(), false));
+        let services = stand_in::services(&self.cluster, &key.namespace, &names).await?;
         let mut report = ResponseStatus::default();
         let port = match services.is_empty() {
-            true => None,
+            true => Err(NoRoom::NoPort),
             false => responder.board.post(&self.cluster, answer).await?,
         };
-        report.port = port.map(i32::from);
+        self.note(key, |notes| notes.awaits_room = port == Err(NoRoom::Full));
+        report.port = port.ok().map(i32::from);
+        let mut is_unserved = true;
         let mut wanted = Vec::new();
         for service in &services {
             let name = &service.metadata.name;
@@ -233,12 +251,13 @@ impl Operator {
             if ports.is_empty() {
                 continue;
             }
-            let Some(port) = port else {
-                report.skipped.push(format!("Service {name}: the responder has no port free"));
+            let Ok(port) = port.inspect_err(|why| report.skipped.push(format!("Service {name}: {why}")))
+            else {
                 continue;
             };
             if stand_in::has_own_endpoint(&self.cluster, service).await? {
                 report.skipped.push(format!("Service {name} has a ready endpoint of its own"));
+                is_unserved = false;
                 continue;
             }
             let ports = ports.iter().map(|own| EndpointPort {
@@ -262,6 +281,7 @@ impl Operator {
                 }
             }
         }
+        self.note(key, |notes| notes.is_unserved = is_unserved);
         stand_in::publish(&self.cluster, breaker, wanted).await?;
         report.services.dedup();
         report.skipped.truncate(MAX_REPORTED);
@@ -280,6 +300,6 @@ impl Operator {
         let is_over = |tenant: &str| {
             !self.fleet.lock().breakers().any(|(_, breaker)| breaker.uid == tenant && breaker.responds)
         };
-        responder.board.take_down(&self.cluster, is_over).await
+        self.take_down(responder, is_over).await
     }
 }

@@ -2,6 +2,7 @@
 
 use http::Method;
 
+use super::rig::stage_responder;
 use crate::support::{
     operator::Operator,
     proxy::{Exchange, Proxy, RETRY_AFTER},
@@ -117,4 +118,34 @@ fn a_throttled_list_waits_as_it_is_told_and_goes_on_from_its_page() {
     let [_first, refused, repeated] = pages[..] else { panic!("{pages:#?}") };
     assert_eq!((&repeated.path, repeated.code), (&refused.path, Some(200)));
     assert!(repeated.asked_at - refused.asked_at >= RETRY_AFTER);
+}
+
+#[test]
+fn a_full_board_shows_in_the_status_until_there_is_room() {
+    let space = Space::new("full");
+    stage_responder(&space);
+    // For one answer of 500 characters that take three bytes each.
+    let room = 2500;
+    api::merge(
+        &space.path("api/v1", "configmaps/responder"),
+        &json!({"data": {"filler": "x".repeat((1 << 20) - room)}}),
+    );
+    let _operator = Operator::start(&space, &format!("-n {} --responder responder", space.name));
+    let wordy = json!({"response": {"message": "語".repeat(500)}});
+    let [first, second] = ["first", "second"].map(|name| {
+        let app = space.guarded(&staged::manifest(name), wordy.clone());
+        app.expose();
+        app.crash_until_open();
+        until("its response", || {
+            app.status()["response"].as_object().is_some_and(|report| !report.is_empty())
+        });
+        app
+    });
+    assert_eq!(
+        second.status()["response"]["skipped"],
+        json!(["Service second: the responder's ConfigMap is full"])
+    );
+    assert_eq!(second.condition("Ready")["status"], "True");
+    api::delete(&first.breaker_path());
+    until("the stand-in", || second.status()["response"]["services"] == json!(["second"]));
 }
