@@ -9,7 +9,7 @@ use super::{
 use crate::{
     api::{
         ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode, PolicySpec, PolicyStatus,
-        Reason, State, TargetKind, Time, Truth, record_name,
+        Reason, State, TargetKind, Time, Truth, digest, record_name,
     },
     model::{Key, Meta, opts_out},
 };
@@ -32,8 +32,22 @@ impl Listing {
 pub struct PackedLabels(Box<str>);
 
 impl PackedLabels {
+    /// Anyone can give a workload a megabyte of labels. Those past this size are replaced by their digest.
+    const MOST_BYTES: usize = 1024;
+
     fn pack(labels: &Labels) -> Self {
-        Self(labels.iter().flat_map(|(key, value)| [key, "=", value, ","]).collect::<String>().into())
+        let all: String = labels.iter().flat_map(|(key, value)| [key, "=", value, ","]).collect();
+        if all.len() <= Self::MOST_BYTES {
+            return Self(all.into());
+        }
+        let whole_labels =
+            all[..all.floor_char_boundary(Self::MOST_BYTES)].rsplit_once(',').unwrap_or_default().0;
+        Self(format!("{whole_labels},{}", digest(&all)).into())
+    }
+
+    /// Then only a live read tells which policy covers the workload.
+    pub fn is_cut(&self) -> bool {
+        !self.0.is_empty() && !self.0.ends_with(',')
     }
 
     pub fn unpack(&self) -> Labels {

@@ -81,7 +81,14 @@ impl Operator {
 
     fn may_need_breaker(&self, key: &Key, news: &News) -> bool {
         let fleet = self.fleet.lock();
-        let Some(policy) = fleet.policy_covering(key) else { return false };
+        let has_need = |policy: &Policy| self.calls_for_breaker(key, policy, news);
+        if fleet.listing(key).is_some_and(|listing| listing.labels.is_cut()) {
+            return fleet.policies.iter().any(|(_, policy)| has_need(policy));
+        }
+        fleet.policy_covering(key).is_some_and(has_need)
+    }
+
+    fn calls_for_breaker(&self, key: &Key, policy: &Policy, news: &News) -> bool {
         let (trip, now) = (&policy.spec.template.rules.trip, Time::now());
         let lasting_from: Vec<Time> =
             self.tracker.lock().blockages(key).map(|blockage| blockage.lasting_from(trip)).collect();

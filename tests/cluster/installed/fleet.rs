@@ -163,3 +163,13 @@ fn an_edit_to_a_policys_breaker_is_undone_with_an_event_and_a_change_of_the_poli
     until("the Event", || undone() == 1);
     assert_eq!(app.breaker()["spec"]["mode"], "Enforce");
 }
+
+#[test]
+fn a_policy_finds_its_label_among_very_many() {
+    let space = Space::new("labels");
+    let _policy = Policy::new(&space, 1, json!({"selector": {"matchLabels": {"zone": "guarded"}}}));
+    let mut labels: serde_json::Map<String, Value> =
+        (0..500).map(|index| (format!("a-{index}"), "b".into())).collect();
+    labels.insert("zone".into(), "guarded".into());
+    space.deploy(&staged::manifest("bot").with(json!({"metadata": {"labels": labels}}))).crash_until_open();
+}
