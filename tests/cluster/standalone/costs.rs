@@ -37,7 +37,7 @@ fn crashes_beside_a_pod_that_serves_list_no_pods_but_the_trip_does() {
     let app = healthy(&space, 3, json!({}));
     let victim = app.pods().remove(0);
     let count_a_burst = || {
-        let latest = app.status()["bursts"][0].take();
+        let latest = app.status()["bursts"][0].clone();
         until("a burst", || {
             staged::set_status(&victim, &staged::crashed(0));
             let status = app.status();
@@ -114,7 +114,7 @@ fn a_throttled_list_waits_as_it_is_told_and_goes_on_from_its_page() {
     let asked = proxy.requests_during(|| drop(Operator::start(&space, &proxy.flag)));
     api::delete(&space.path("apis/batch/v1", "jobs"));
 
-    let pages: Vec<&Exchange> = asked.iter().filter(|one| one.path.contains("/jobs?")).collect();
+    let pages: Vec<&Exchange> = asked.iter().filter(|one| one.path.contains("/jobs?limit=500")).collect();
     let [_first, refused, repeated] = pages[..] else { panic!("{pages:#?}") };
     assert_eq!((&repeated.path, repeated.code), (&refused.path, Some(200)));
     assert!(repeated.asked_at - refused.asked_at >= RETRY_AFTER);

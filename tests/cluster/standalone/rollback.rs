@@ -88,7 +88,13 @@ fn a_client_that_keeps_applying_the_bad_template_causes_one_rollback() {
     let mut applies_while_contained = 0;
     space.until("three applies beside the containment", || {
         if applied_at.is_none_or(|time| time.elapsed() > Duration::from_secs(2)) {
-            apply(&space, &bad, "--field-manager gitops");
+            // Between the rollback's two writes an apply meets a conflict. Such a client tries again.
+            let file = space.write("bot.json", bad.within(&space));
+            let apply = format!(
+                "kubectl -n {} apply --server-side --validate=false --field-manager gitops -f {file}",
+                space.name
+            );
+            until("an apply with no conflict", || shell::attempt(&apply).is_ok());
             applied_at = Some(Instant::now());
             applies_while_contained += u8::from(app.status()["reason"] == "Contained");
         }
