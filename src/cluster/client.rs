@@ -56,6 +56,11 @@ impl Cluster {
         Self { fence: Arc::default(), throttle: Arc::default(), ..self.clone() }
     }
 
+    /// For one watch. The API server refuses those of a kind whose cache is not ready, which says nothing of others.
+    pub(super) fn with_own_throttle(&self) -> Self {
+        Self { throttle: Arc::default(), ..self.clone() }
+    }
+
     pub fn allow_writes_until(&self, deadline: Instant) {
         *self.fence.lock() = Some(deadline);
     }

@@ -35,8 +35,9 @@ impl Cluster {
         timeout(DEADLINE, self.parse(body)).await.map_err(|_| Error::TimedOut)?
     }
 
+    /// Its callers have their own patience, so a throttled one is not repeated here.
     pub async fn stream(&self, url: &Url) -> Result<impl AsyncBufRead + use<>> {
-        let body = self.open(url, &url.accepted("PartialObjectMetadata")).await?.into_body();
+        let body = self.open_once(url, &url.accepted("PartialObjectMetadata")).await?.into_body();
         Ok(body.into_data_stream().map_err(std::io::Error::other).into_async_read())
     }
 
@@ -126,15 +127,19 @@ impl Cluster {
     async fn open(&self, url: &Url, accepted: &str) -> Result<Response<Body>> {
         let began = Instant::now();
         loop {
-            self.throttle.wait().await;
-            let request = Request::get(url.to_string()).header(header::ACCEPT, accepted);
-            let sent = self.send(request.body(Body::empty()).map_err(Error::unreachable)?);
-            match timeout(DEADLINE, sent).await.map_err(|_| Error::TimedOut)? {
+            match self.open_once(url, accepted).await {
                 Err(error) if error.code() == Some(429) && began.elapsed() < THROTTLE_PATIENCE => {
                     tracing::warn!(kind = url.kind.plural, "the API server is throttling; waiting");
                 }
                 answer => return answer,
             }
         }
+    }
+
+    async fn open_once(&self, url: &Url, accepted: &str) -> Result<Response<Body>> {
+        self.throttle.wait().await;
+        let request = Request::get(url.to_string()).header(header::ACCEPT, accepted);
+        let sent = self.send(request.body(Body::empty()).map_err(Error::unreachable)?);
+        timeout(DEADLINE, sent).await.map_err(|_| Error::TimedOut)?
     }
 }

@@ -59,11 +59,12 @@ pub async fn watch<T: DeserializeOwned>(
     start: Start<T>,
     mut on: impl FnMut(Event<T>),
 ) {
+    let watcher = cluster.with_own_throttle();
     let mut version = None;
     let mut back_off = BACK_OFF;
     loop {
         let began = Instant::now();
-        match follow(cluster, &url, &start, &mut version, &mut on).await {
+        match follow(cluster, &watcher, &url, &start, &mut version, &mut on).await {
             Ok(()) => {}
             Err(error) => {
                 // Expired, or ahead of a server that was restored from a backup.
@@ -83,6 +84,7 @@ pub async fn watch<T: DeserializeOwned>(
 
 async fn follow<T: DeserializeOwned>(
     cluster: &Cluster,
+    watcher: &Cluster,
     url: &Url,
     start: &Start<T>,
     version: &mut Option<String>,
@@ -108,7 +110,7 @@ async fn follow<T: DeserializeOwned>(
     };
     let request = url.clone().with("watch", true).with("allowWatchBookmarks", true);
     let request = request.with("timeoutSeconds", RENEWAL.as_secs()).with("resourceVersion", &version);
-    let mut stream = pin!(cluster.stream(&request).await?);
+    let mut stream = pin!(watcher.stream(&request).await?);
     on(Event::Connected(true));
     let deadline = Instant::now() + RENEWAL + DEADLINE;
     loop {

@@ -27,6 +27,8 @@ pub struct Workload {
     /// The field manager that set the capacity. One that was reached from zero through `/scale` has none.
     pub capacity_manager: Option<String>,
     pub ready_pods: i32,
+    /// It is at zero, and its controller has nothing more to say of that.
+    pub is_at_rest: bool,
     /// It has no pods because they were refused, so its controller is in a back-off of up to 17 minutes.
     pub is_stalled: bool,
     /// The API server's words, while it refuses pods of the workload.

@@ -26,6 +26,7 @@ pub struct Services {
 pub struct Entry {
     /// None if no such Service is known, or if it is an alias that has no endpoints.
     pub selector: Option<Labels>,
+    version: u64,
     /// By name, each slice's version and whether it has a ready endpoint.
     slices: BTreeMap<String, (u64, bool)>,
     pub returned_at: Option<Time>,
@@ -72,8 +73,14 @@ impl Directory {
             return services.is_some_and(|services| services.by_name.remove(&metadata.name).is_some());
         }
         let selector = spec.external_name.is_none().then(|| spec.selector.clone());
-        self.entry(metadata, &metadata.name)
-            .is_some_and(|entry| std::mem::replace(&mut entry.selector, selector) != entry.selector)
+        let version = metadata.resource_version.parse().unwrap_or_default();
+        // The list and the watch can overtake each other.
+        let Some(entry) = self.entry(metadata, &metadata.name).filter(|entry| entry.version <= version)
+        else {
+            return false;
+        };
+        entry.version = version;
+        std::mem::replace(&mut entry.selector, selector) != entry.selector
     }
 
     /// Returns whether its Service is ready, if the slice changes that.
@@ -86,7 +93,6 @@ impl Directory {
         };
         let was_ready = entry.is_ready();
         let version = metadata.resource_version.parse().unwrap_or_default();
-        // The list and the watch can overtake each other.
         if entry.slices.get(&metadata.name).is_some_and(|(known, _)| *known > version) {
             return None;
         }

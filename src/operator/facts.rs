@@ -1,6 +1,11 @@
 //! Gathering what a decision rests on: live, or from a snapshot for one that is routine.
 
-use futures::future::{OptionFuture, try_join_all};
+use std::cell::OnceCell;
+
+use futures::{
+    FutureExt,
+    future::{OptionFuture, try_join_all},
+};
 use tokio::time::Instant;
 
 use super::Operator;
@@ -16,6 +21,7 @@ use crate::{
 pub struct Subject {
     pub workload: Option<Workload>,
     pub namespace: Meta,
+    /// Of the oldest of these reads.
     pub read_at: Instant,
 }
 
@@ -26,15 +32,20 @@ impl Operator {
         breaker_names: &[String],
     ) -> Result<(Subject, Vec<CrashLoopBreaker>)> {
         let namespace = NAMESPACES.all().child(&key.namespace).metadata();
+        let first_answer = OnceCell::new();
+        let note_time = || *first_answer.get_or_init(Instant::now);
+        let breakers = breaker_names
+            .iter()
+            .map(|name| breakers::get(&self.cluster, &key.namespace, name).inspect(|_| _ = note_time()));
         let (breakers, workload, namespace) = futures::try_join!(
-            try_join_all(breaker_names.iter().map(|name| breakers::get(&self.cluster, &key.namespace, name))),
-            target::read(&self.cluster, key),
-            async { self.cluster.get::<Object>(&namespace).await.optional() },
+            try_join_all(breakers),
+            target::read(&self.cluster, key).inspect(|_| _ = note_time()),
+            self.cluster.get::<Object>(&namespace).map(Optional::optional).inspect(|_| _ = note_time()),
         )?;
         // A breaker may have been made again under the same name, for another target.
         let breakers = breakers.into_iter().flatten().filter(|breaker| Key::guarded_by(breaker) == *key);
         Ok((
-            Subject { workload, namespace: namespace.unwrap_or_default().metadata, read_at: Instant::now() },
+            Subject { workload, namespace: namespace.unwrap_or_default().metadata, read_at: note_time() },
             breakers.collect(),
         ))
     }
@@ -74,8 +85,7 @@ impl Operator {
         let config_hash = unless_refused(config_hash, &mut refusals)?;
         let dependencies = unless_refused(dependencies, &mut refusals)?;
 
-        let has_mask =
-            OptionFuture::from(needs.mask.then(|| target::mask::is_installed(&self.cluster, key.kind))).await;
+        let has_mask = OptionFuture::from(needs.mask.then(|| self.has_working_mask(key.kind))).await;
         let has_mask = unless_refused(has_mask, &mut refusals)?.unwrap_or(false);
         let unexplained =
             members.as_ref().and_then(|members| Needs::pod_to_explain(breaker, members, Time::now()));

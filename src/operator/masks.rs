@@ -12,21 +12,42 @@ use crate::{
 /// It gathers a run of trips into one write.
 const DELAY: Duration = Duration::from_millis(200);
 
+/// What became of the last attempt to write a mask's list.
+pub enum Narrowing {
+    To(Suspects),
+    Failed,
+}
+
 impl Operator {
     pub(super) fn review_masks(&self) {
         self.queue.push_as(Priority::Urgent, Task::Masks, DELAY);
     }
 
     pub(super) async fn narrow_masks(&self) -> Result<()> {
+        let mut result = Ok(());
         for kind in TargetKind::ALL {
-            let suspects = self.suspects(kind);
-            let is_news = self.narrowed_to.lock().remove(&kind).is_none_or(|known| known != suspects);
-            if is_news && (suspects.is_complete || !suspects.values.is_empty()) {
-                mask::narrow(&self.cluster, kind, &suspects).await?;
-            }
-            self.narrowed_to.lock().insert(kind, suspects);
+            result = result.and(self.narrow_mask(kind).await);
         }
-        Ok(())
+        result
+    }
+
+    async fn narrow_mask(&self, kind: TargetKind) -> Result<()> {
+        let suspects = self.suspects(kind);
+        let is_known =
+            matches!(self.narrowings.lock().get(&kind), Some(Narrowing::To(known)) if *known == suspects);
+        if is_known || (!suspects.is_complete && suspects.values.is_empty()) {
+            return Ok(());
+        }
+        let result = mask::narrow(&self.cluster, kind, &suspects).await;
+        let narrowing = if result.is_ok() { Narrowing::To(suspects) } else { Narrowing::Failed };
+        self.narrowings.lock().insert(kind, narrowing);
+        result
+    }
+
+    /// A mask whose list cannot be written would let the revision through.
+    pub(super) async fn has_working_mask(&self, kind: TargetKind) -> Result<bool> {
+        let has_failed = matches!(self.narrowings.lock().get(&kind), Some(Narrowing::Failed));
+        Ok(!has_failed && mask::is_installed(&self.cluster, kind).await?)
     }
 
     /// A new value takes a second to work, so a revision is listed from its first failure on.

@@ -44,7 +44,6 @@ use crate::{
     history::{Retention, Sighting},
     model::{ConfigKind, Key},
     notify::{Courier, Receivers},
-    target::mask::Suspects,
     telemetry::{OperatorMetrics, Report},
 };
 use directory::Directory;
@@ -98,7 +97,7 @@ pub struct Operator {
     directory: Mutex<Directory>,
     notes: Mutex<BTreeMap<Key, Notes>>,
     snapshots: Mutex<Snapshots>,
-    narrowed_to: Mutex<BTreeMap<TargetKind, Suspects>>,
+    narrowings: Mutex<BTreeMap<TargetKind, masks::Narrowing>>,
     /// The watches that have failed, and are not open again.
     broken_watches: Mutex<BTreeSet<String>>,
     /// Held by the one breaker that may be about to send an outage's message.
@@ -132,7 +131,7 @@ impl Operator {
             directory: Mutex::default(),
             notes: Mutex::default(),
             snapshots: Mutex::default(),
-            narrowed_to: Mutex::default(),
+            narrowings: Mutex::default(),
             broken_watches: Mutex::default(),
             outage_turn: tokio::sync::Mutex::default(),
         })
@@ -186,7 +185,7 @@ impl Operator {
         self.recorder.start();
         self.queue.push(Task::OrphanedStandIns, Duration::ZERO);
         self.notes.lock().clear();
-        self.narrowed_to.lock().clear();
+        self.narrowings.lock().clear();
         self.look_at_everything(None);
         if let Some(responder) = &self.responder {
             responder.board.refresh(None).await;

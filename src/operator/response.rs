@@ -235,7 +235,8 @@ impl Operator {
     ) -> Result<ResponseStatus> {
         let names = self.services_selecting(&key.namespace, pod_labels).await?;
         self.note(key, |notes| (notes.services, notes.is_unserved) = (names.clone(), false));
-        let services = stand_in::services(&self.cluster, &key.namespace, &names).await?;
+        let mut services = stand_in::services(&self.cluster, &key.namespace, &names).await?;
+        services.retain(|service| service.selects(pod_labels));
         let mut report = ResponseStatus::default();
         let port = match services.is_empty() {
             true => Err(NoRoom::NoPort),

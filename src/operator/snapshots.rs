@@ -98,7 +98,12 @@ impl Snapshots {
     /// `change` is only made if there is a use for it.
     pub fn follow(&mut self, key: &Key, change: impl FnOnce() -> Change) {
         let is_current = if let Some(changes) = self.awaited.get_mut(key) {
-            changes.push(change());
+            let change = change();
+            // A workload can be large, and only its latest state matters.
+            if matches!(change, Change::Workload(_)) {
+                changes.retain(|earlier| !matches!(earlier, Change::Workload(_)));
+            }
+            changes.push(change);
             changes.len() <= MOST_CHANGES_IN_A_PASS
         } else {
             self.kept.get_mut(key).is_none_or(|snapshot| snapshot.follow(change()))
@@ -253,7 +258,9 @@ fn has_same_members(status: &BreakerStatus, before: &Workload, after: &Workload)
     // The record of an incident says how many pods its revision has.
     let is_count_noted = status.state == State::Closed && status.incident.is_some();
     let may_block = target::can_block_its_fix(after.kind) && after.capacity == 0;
-    before.metadata.uid == after.metadata.uid
+    // With no pods, only the workload shows that a revision was deleted and made again.
+    !(status.is_tripped() && before.is_at_rest)
+        && before.metadata.uid == after.metadata.uid
         && before.metadata.labels == after.metadata.labels
         && (&before.template.hash, before.revision) == (&after.template.hash, after.revision)
         && (before.is_paused, before.updates_on_delete) == (after.is_paused, after.updates_on_delete)

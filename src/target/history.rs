@@ -10,6 +10,9 @@ use crate::{
     model::{Key, Members, Meta, Pod, PodTemplate, Revision, Workload},
 };
 
+/// A revision with a longer name can have no pods.
+const LONGEST_LABEL: usize = 63;
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ControllerRevision {
@@ -61,7 +64,7 @@ pub async fn members(cluster: &Cluster, workload: &Workload, label_of: fn(&str) 
             title: format!("revision {revision}"),
             template_hash: data.template_hash,
             capacity: own_pods.count().try_into().unwrap_or(i32::MAX),
-            label: Some(id.clone()),
+            label: Some(id.clone()).filter(|id| id.len() <= LONGEST_LABEL),
             id,
             is_kept: false,
         }

@@ -149,3 +149,17 @@ fn a_full_board_shows_in_the_status_until_there_is_room() {
     api::delete(&first.breaker_path());
     until("the stand-in", || second.status()["response"]["services"] == json!(["second"]));
 }
+
+#[test]
+fn a_tripped_revision_whose_replica_set_is_made_again_is_followed() {
+    let space = Space::new("remade");
+    let _operator = Operator::start(&space, "");
+    let app = space.guarded(&staged::manifest("bot"), json!({}));
+    app.crash_until_open();
+    until("the Deployment to rest", || api::get(&app.path())["status"]["replicas"].is_null());
+    let masked = || app.status()["rollout"]["replicaSetUid"].take();
+    let first = masked();
+    space.kubectl("delete replicasets --all");
+    until("the new ReplicaSet", || masked() != first);
+    assert_eq!(app.status()["state"], "Open");
+}
