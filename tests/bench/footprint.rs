@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::{
     gauge::{self, cpu_seconds, in_parallel, patiently, peak_mib},
@@ -7,13 +7,44 @@ use crate::{
 };
 
 const SMALL: usize = 10_000;
+const STARTS: usize = 5;
+/// The same for both programs, since the API server also uses CPU when nobody asks it anything.
+const START_TIME: Duration = Duration::from_secs(10);
+
+/// What one start costs.
+struct Start {
+    mib: f64,
+    cpu: f64,
+    server_cpu: f64,
+}
+
+impl Start {
+    fn of(start: impl FnOnce() -> shell::Process) -> Self {
+        gauge::await_quiet_cluster();
+        let (began, before) = (Instant::now(), gauge::api_server_cpu_seconds());
+        let process = start();
+        std::thread::sleep(START_TIME.saturating_sub(began.elapsed()));
+        let server_cpu = gauge::api_server_cpu_seconds() - before;
+        gauge::await_idle(&process);
+        Self { mib: peak_mib(&process), cpu: cpu_seconds(&process), server_cpu }
+    }
+
+    fn median(starts: &[Self]) -> Self {
+        let median = |of: fn(&Self) -> f64| gauge::percentile(&Vec::from_iter(starts.iter().map(of)), 50);
+        Self {
+            mib: median(|one| one.mib),
+            cpu: median(|one| one.cpu),
+            server_cpu: median(|one| one.server_cpu),
+        }
+    }
+}
 
 pub fn run() {
     let on_node = |manifest: Manifest| manifest.pod(json!({"nodeName": "node-0"}));
     let spaces = population::populate(SMALL / 1000, on_node, 10);
     in_parallel(&spaces, |space| {
         for (index, pod) in population::pods(space).iter().enumerate() {
-            staged::set_status(pod, &if index % 100 == 0 { staged::crashed(0) } else { staged::ready(0) });
+            staged::set_status(pod, &status_of(index));
         }
     });
     let sample = population::pods(&spaces[0]).pop().unwrap();
@@ -21,21 +52,30 @@ pub fn run() {
     // The first run makes the breakers, as in a cluster where the operator has long been installed.
     gauge::await_idle(&gauge::operator(""));
 
-    let (name, baseline) = start_baseline(&spaces[0]);
-    gauge::await_idle(&baseline);
-    let (baseline_mib, baseline_cpu) = (peak_mib(&baseline), cpu_seconds(&baseline));
-    drop(baseline);
-    idle_requests(&spaces[0]);
-    let (small_mib, cpu) = measure();
+    let (name, baseline) = baseline(&spaces[0]);
+    let (mut theirs, mut ours) = (Vec::new(), Vec::new());
+    for _ in 0..STARTS {
+        theirs.push(Start::of(|| gauge::start(&baseline)));
+        ours.push(Start::of(|| gauge::operator("")));
+    }
+    let (theirs, ours) = (Start::median(&theirs), Start::median(&ours));
+    for (what, own, other) in
+        [("own", ours.cpu, theirs.cpu), ("API server's", ours.server_cpu, theirs.server_cpu)]
+    {
+        println!("{what} CPU for a start: {own:.2} s, {name} {other:.2} s, ratio {:.2}", own / other);
+    }
+    let (small_mib, _) = measure();
     println!(
-        "peak memory at {SMALL} pods: {small_mib:.1} MiB, {name} {baseline_mib:.0} MiB, ratio 1/{:.1}",
-        baseline_mib / small_mib
+        "peak memory at {SMALL} pods: {small_mib:.1} MiB, {name} {:.0} MiB, ratio 1/{:.1}",
+        theirs.mib,
+        theirs.mib / small_mib
     );
-    println!("CPU to start: {cpu:.2} s, {name} {baseline_cpu:.2} s, ratio {:.2}", cpu / baseline_cpu);
+    idle_requests(&spaces[0]);
 
     let large: usize = std::env::var("BENCH_PODS").map_or(100_000, |count| count.parse().unwrap());
     if large > SMALL {
         let _more = grow(&sample, (large - SMALL) / 1000);
+        gauge::await_idle(&gauge::operator(""));
         let (mib, cpu) = measure();
         println!(
             "peak memory at {large} pods: {mib:.1} MiB, ratio {:.2}; CPU to start {cpu:.2} s",
@@ -44,13 +84,14 @@ pub fn run() {
     }
 }
 
-fn start_baseline(space: &Space) -> (&'static str, shell::Process) {
+/// Its name and its command.
+fn baseline(space: &Space) -> (&'static str, String) {
     let common = "--kubeconfig $KUBECONFIG --secure-port 0";
     if std::env::var("DESCHEDULER").is_err() {
         let command = format!(
             "kube-controller-manager {common} --leader-elect=false --controllers deployment,replicaset"
         );
-        return ("kube-controller-manager", gauge::start(&command));
+        return ("kube-controller-manager", command);
     }
     let plugin = "RemovePodsHavingTooManyRestarts";
     let profile = json!({
@@ -60,12 +101,7 @@ fn start_baseline(space: &Space) -> (&'static str, shell::Process) {
     let policy =
         json!({"apiVersion": "descheduler/v1alpha2", "kind": "DeschedulerPolicy", "profiles": [profile]});
     let policy = space.write("policy.json", policy);
-    (
-        "descheduler",
-        gauge::start(&format!(
-            "$DESCHEDULER {common} --policy-config-file {policy} --descheduling-interval 1h"
-        )),
-    )
+    ("descheduler", format!("$DESCHEDULER {common} --policy-config-file {policy} --descheduling-interval 1h"))
 }
 
 /// Peak memory over a start and a relist, and the CPU of the start.
@@ -81,24 +117,35 @@ fn measure() -> (f64, f64) {
     (peak_mib(&operator), cpu)
 }
 
+/// Of the healthy Deployments whose pods change, every other one has a hand-written breaker.
 fn idle_requests(space: &Space) {
     let proxy = Proxy::start(space);
     let operator = gauge::operator(&proxy.flag);
-    gauge::await_idle(&operator);
-    let before = proxy.plan.lock().exchanges.len();
-    for pod in population::pods(space).iter().skip(11).take(60) {
-        staged::set_status(pod, &staged::ready(0));
-        std::thread::sleep(Duration::from_secs(1));
+    let apps = (0..100).map(|index| space.app(&format!("app-{index}")));
+    let healthy: Vec<App> = apps.filter(|app| app.breaker().is_null()).take(6).collect();
+    for app in healthy.iter().step_by(2) {
+        app.guard(json!({}));
+        until("health", || app.condition("Healthy")["status"] == "True");
     }
-    let plan = proxy.plan.lock();
-    let is_other =
-        |exchange: &&proxy::Exchange| !exchange.is_lease() && !exchange.path.contains("watch=true");
-    let others = plan.exchanges[before..].iter().filter(is_other).count();
-    println!("requests in a minute of changes to healthy pods, but for the lease and watches: {others}");
+    gauge::await_idle(&operator);
+    let asked = proxy.requests_during(|| {
+        for (app, pod) in healthy.iter().flat_map(|app| app.pods().into_iter().map(move |pod| (app, pod))) {
+            staged::set_status(&pod, &staged::ready(0));
+            api::merge(
+                &app.path(),
+                &json!({"metadata": {"annotations": {"touched": pod["metadata"]["name"]}}}),
+            );
+            std::thread::sleep(Duration::from_secs(1));
+        }
+    });
+    println!(
+        "requests in a minute of changes to healthy workloads, but for the lease and watches: {}",
+        asked.len()
+    );
 }
 
 /// Adds namespaces of 100 Deployments and 1,000 pods. The controller manager would need gigabytes for
-/// them, so it is ended and the pods are made here. Only those that crash get a status.
+/// them, so it is ended, and their ReplicaSets and pods are made here.
 fn grow(sample: &Value, namespaces: usize) -> Vec<Space> {
     let spaces: Vec<Space> = (0..namespaces).map(|_| Space::new("more")).collect();
     shell::run("kill -KILL $(pgrep -f ^kube-controller-manager)");
@@ -108,20 +155,35 @@ fn grow(sample: &Value, namespaces: usize) -> Vec<Space> {
         sample.clone(),
         json!({"apiVersion": "v1", "kind": "Pod", "metadata": identity, "status": null}),
     );
+    let create = |object: &Value| api::send(http::Method::POST, &api::collection(object), object);
+    let owned_by = |owner: &Value| {
+        let (kind, metadata) = (&owner["kind"], &owner["metadata"]);
+        json!([{"apiVersion": "apps/v1", "kind": kind, "name": metadata["name"], "uid": metadata["uid"], "controller": true}])
+    };
     in_parallel(&spaces, |space| {
         for app in 0..100 {
-            space.deploy(&population::manifest(&format!("app-{app}")).replicas(10));
-            let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": format!("app-{app}-hash"), "uid": "any", "controller": true});
-            let metadata = json!({"namespace": space.name, "labels": {"pod-template-hash": "hash"}, "ownerReferences": [owner]});
+            let revision = json!({"metadata": {"annotations": {"deployment.kubernetes.io/revision": "1"}}});
+            let manifest =
+                population::manifest(&format!("app-{app}")).replicas(10).with(revision).within(space);
+            let labels = merged(
+                manifest["spec"]["template"]["metadata"]["labels"].clone(),
+                json!({"pod-template-hash": "hash"}),
+            );
+            let metadata = json!({"name": format!("app-{app}-hash"), "labels": labels, "ownerReferences": owned_by(&create(&manifest))});
+            let set = create(&merged(manifest, json!({"kind": "ReplicaSet", "metadata": metadata})));
+            let metadata =
+                json!({"namespace": space.name, "labels": labels, "ownerReferences": owned_by(&set)});
             let pod = merged(pod.clone(), json!({"metadata": metadata}));
             for index in 0..10 {
                 let pod = merged(pod.clone(), json!({"metadata": {"name": format!("app-{app}-{index}")}}));
-                api::create(&pod);
-                if (app * 10 + index) % 100 == 0 {
-                    staged::set_status(&pod, &staged::crashed(0));
-                }
+                create(&pod);
+                staged::set_status(&pod, &status_of(app * 10 + index));
             }
         }
     });
     spaces
+}
+
+fn status_of(index: usize) -> Value {
+    if index.is_multiple_of(100) { staged::crashed(0) } else { staged::ready(0) }
 }

@@ -5,7 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::support::{SYSTEM, shell::Process, until};
+use crate::support::{
+    SYSTEM,
+    shell::{Process, run},
+};
 
 pub fn start(command: &str) -> Process {
     let log = format!("{}/log/bench-{}.log", std::env::var("CLUSTER_DIR").unwrap(), fastrand::u32(..));
@@ -13,9 +16,13 @@ pub fn start(command: &str) -> Process {
 }
 
 /// With the chart's settings, but for the outage hold.
-pub fn operator(flags: &str) -> Process {
+pub fn spawn_operator(flags: &str) -> Process {
     let settings = format!("-n {SYSTEM} --responder crashloop-breaker-responder --outage-workloads 0");
-    let process = start(&format!("env POD_NAME=bench $OPERATOR run {settings} {flags}"));
+    start(&format!("env POD_NAME=bench $OPERATOR run {settings} {flags}"))
+}
+
+pub fn operator(flags: &str) -> Process {
+    let process = spawn_operator(flags);
     patiently(|| process.log().contains("leading"));
     process
 }
@@ -36,7 +43,15 @@ pub fn peak_mib(process: &Process) -> f64 {
 }
 
 pub fn cpu_seconds(process: &Process) -> f64 {
-    let stat = fs::read_to_string(format!("/proc/{}/stat", process.child.id())).unwrap();
+    cpu_seconds_of(&process.child.id().to_string())
+}
+
+pub fn api_server_cpu_seconds() -> f64 {
+    cpu_seconds_of(run("pgrep -x kube-apiserver").trim())
+}
+
+fn cpu_seconds_of(id: &str) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{id}/stat")).unwrap();
     let ticks = stat.rsplit_once(')').unwrap().1.split_whitespace().skip(11).take(2);
     ticks.map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / 100.0
 }
@@ -47,10 +62,19 @@ pub fn open_files(process: &Process) -> usize {
 
 /// Until it has used next to no CPU for five seconds.
 pub fn await_idle(process: &Process) {
-    until("the process to be idle", || {
+    patiently(|| {
         let before = cpu_seconds(process);
         std::thread::sleep(Duration::from_secs(5));
         cpu_seconds(process) - before < 0.03
+    });
+}
+
+/// Until what the last benchmark set off has died down.
+pub fn await_quiet_cluster() {
+    patiently(|| {
+        let before = api_server_cpu_seconds();
+        std::thread::sleep(Duration::from_secs(2));
+        api_server_cpu_seconds() - before < 0.2
     });
 }
 

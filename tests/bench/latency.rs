@@ -12,7 +12,7 @@ const SAMPLES: usize = 200;
 const ROLLOUTS: usize = 50;
 
 /// The Deployment's replica count at each change.
-fn watch_replicas(app: &App) -> mpsc::Receiver<u64> {
+pub fn watch_replicas(app: &App) -> mpsc::Receiver<u64> {
     let (sender, counts) = mpsc::channel();
     let path = app
         .space

@@ -1,9 +1,13 @@
 //! The benchmarks that `hack/bench` runs. They print figures and judge nothing.
 
+mod fixes;
 mod footprint;
 mod gauge;
+mod large;
 mod latency;
 mod population;
+mod replay;
+mod report;
 mod responder;
 mod storm;
 #[allow(dead_code, unused_imports, reason = "the cluster tests use the rest")]
@@ -12,16 +16,21 @@ mod support;
 
 fn main() {
     let only = std::env::var("BENCH_ONLY").ok();
-    let benchmarks: [(&str, fn()); 4] = [
+    let benchmarks: [(&str, fn()); 8] = [
+        ("replay", replay::run),
         ("responder", responder::run),
         ("latency", latency::run),
+        ("fixes", fixes::run),
         ("storm", storm::run),
+        ("report", report::run),
+        ("large", large::run),
         ("footprint", footprint::run),
     ];
     population::add_nodes();
     for (name, run) in benchmarks {
         if only.as_ref().is_none_or(|only| only.contains(name)) {
             println!("\n## {name}");
+            gauge::await_quiet_cluster();
             run();
         }
     }

@@ -41,3 +41,16 @@ pub fn populate(namespaces: usize, shape: impl Fn(Manifest) -> Manifest + Sync, 
     });
     spaces
 }
+
+/// Each once.
+pub fn crash_all(spaces: &[Space]) {
+    let all: Vec<Value> = spaces.iter().flat_map(pods).collect();
+    in_parallel(&all, |pod| staged::set_status(pod, &staged::crashed(0)));
+}
+
+/// A pod with no more than it takes to name it.
+pub fn pod_names(space: &Space) -> Vec<Value> {
+    let names = space.kubectl("get pods --no-headers");
+    let pod = |row: &str| json!({"metadata": {"namespace": space.name, "name": row.split(' ').next()}});
+    names.lines().map(pod).collect()
+}

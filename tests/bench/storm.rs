@@ -1,10 +1,76 @@
+//! 1,000 workloads that trip at once.
+
 use std::time::{Duration, Instant};
 
 use crate::{
     gauge::{self, in_parallel, milliseconds, patiently, percentile},
     population,
-    support::*,
+    support::{
+        proxy::{Exchange, Proxy},
+        *,
+    },
 };
+
+/// The writes of one trip of `app-0`.
+struct Sample {
+    namespace: String,
+    writes: Vec<Exchange>,
+}
+
+impl Sample {
+    fn take() -> Self {
+        let space = Space::new("sample");
+        let proxy = Proxy::start(&space);
+        let operator = gauge::operator(&proxy.flag);
+        let app = space.deploy(&population::manifest("app-0"));
+        app.expose();
+        app.crash_until_open();
+        gauge::await_idle(&operator);
+        // Those to the board, the masks and the policy are shared with other trips, and records can wait.
+        let is_its_own = |write: &Exchange| {
+            write.path.contains(&space.name)
+                && !write.path.contains("/crashloopincidents")
+                && write.code < Some(300)
+        };
+        Self {
+            writes: proxy.writes().into_iter().filter(is_its_own).collect(),
+            namespace: space.name.clone(),
+        }
+    }
+
+    fn send_bare(&self, app: &App) {
+        let adapt = |text: &str| text.replace(&self.namespace, &app.space.name).replace("app-0", &app.name);
+        for write in &self.writes {
+            let body = match serde_json::from_str(&adapt(&write.body)).unwrap() {
+                Value::Array(operations) => json!(operations.last_chunk::<1>()),
+                object => merged(object, json!({"metadata": {"resourceVersion": null}})),
+            };
+            assert!(!api::send(write.method.clone(), &adapt(&write.path), &body).is_null());
+        }
+    }
+}
+
+fn exposed_workloads() -> Vec<Space> {
+    let spaces = population::populate(10, |manifest| manifest, 1);
+    in_parallel(&apps(&spaces), |app| drop(app.expose()));
+    gauge::await_quiet_cluster();
+    spaces
+}
+
+fn apps(spaces: &[Space]) -> Vec<App<'_>> {
+    spaces.iter().flat_map(|space| (0..100).map(|index| space.app(&format!("app-{index}")))).collect()
+}
+
+/// From the first crash until all are at zero with a stand-in.
+fn seconds_of_storm(spaces: &[Space], trip_all: impl FnOnce()) -> f64 {
+    let started = Instant::now();
+    population::crash_all(spaces);
+    trip_all();
+    patiently(|| {
+        spaces.iter().all(|space| space.stand_ins().len() == 100 && population::pods(space).is_empty())
+    });
+    started.elapsed().as_secs_f64()
+}
 
 pub fn run() {
     let labels = json!({"kubernetes.io/service-name": "crashloop-breaker-responder"});
@@ -12,33 +78,30 @@ pub fn run() {
         "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
         "metadata": {"name": "responder", "namespace": SYSTEM, "labels": labels}, "endpoints": [{"addresses": ["10.244.3.251"]}],
     }));
-    let spaces = population::populate(10, |manifest| manifest, 1);
-    in_parallel(&spaces, |space| {
-        (0..100).for_each(|index| drop(space.app(&format!("app-{index}")).expose()))
-    });
+    let sample = Sample::take();
+    let spaces = exposed_workloads();
+    let bare = seconds_of_storm(&spaces, || in_parallel(&apps(&spaces), |app| sample.send_bare(app)));
+    println!("the {} writes of a trip, sent bare for 1,000 workloads: {bare:.0} s", sample.writes.len());
+    drop(spaces);
+
     let operator = gauge::operator("");
-    let started = Instant::now();
-    let (mut most_files, mut crashed_at) = (0, None::<Instant>);
-    patiently(|| {
-        // As a kubelet would, the pods that are left crash again.
-        if crashed_at.is_none_or(|at| at.elapsed() > Duration::from_mins(1)) {
-            crashed_at = Some(Instant::now());
-            in_parallel(&spaces, |space| {
-                population::pods(space).iter().for_each(|pod| staged::set_status(pod, &staged::crashed(0)))
-            });
-        }
-        most_files = most_files.max(gauge::open_files(&operator));
-        operator.log().matches("reason=\"CrashLooping\"").count() >= 1000
-    });
-    patiently(|| {
-        spaces.iter().all(|space| space.stand_ins().len() == 100 && population::pods(space).is_empty())
+    let spaces = exposed_workloads();
+    let mut most_files = 0;
+    let own = seconds_of_storm(&spaces, || {
+        patiently(|| {
+            most_files = most_files.max(gauge::open_files(&operator));
+            operator.log().matches("reason=\"CrashLooping\"").count() >= 1000
+        })
     });
     println!(
-        "1,000 workloads at zero with a stand-in after {:.0} s; peak memory {:.1} MiB; at most {most_files} open files",
-        started.elapsed().as_secs_f64(),
+        "1,000 workloads at zero with a stand-in after {own:.0} s, ratio {:.1}; peak memory {:.1} MiB; at most {most_files} open files",
+        own / bare,
         gauge::peak_mib(&operator)
     );
     gauge::await_idle(&operator);
+    let mut spaces = spaces;
+    spaces.truncate(1);
+    gauge::await_quiet_cluster();
     pod_creation(&spaces[0]);
     drop(spaces);
     gauge::await_idle(&operator);

@@ -28,7 +28,11 @@ pub static CLIENT: LazyLock<kube::Client> = LazyLock::new(|| {
 
 /// None while the API server is down.
 pub fn try_send(method: Method, path: &str, body: &Value) -> Option<(u16, Value)> {
-    let media = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+    let media = match method {
+        Method::PATCH if body.is_array() => "application/json-patch+json",
+        Method::PATCH => "application/merge-patch+json",
+        _ => "application/json",
+    };
     let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
     let request = Request::builder().method(method).uri(path).header("content-type", media);
     let client = &*CLIENT;
