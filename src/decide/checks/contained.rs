@@ -12,7 +12,7 @@ use crate::{
 /// So that a mask which does not hold costs a few pods, not a storm of them.
 const BETWEEN_REMOVALS: Duration = Duration::from_secs(10);
 /// A revision whose pods never start is put on the mask's list only as it is contained.
-const LISTING_DELAY: Duration = Duration::from_secs(1);
+const MASK_DELAY_IF_UNLISTED: Duration = Duration::from_secs(4);
 const MOST_REMOVALS: i32 = 4;
 const BLIP: Duration = Duration::from_secs(10);
 
@@ -68,9 +68,8 @@ pub fn try_again(evidence: &Evidence, timers: &mut Timers) -> Option<Transition>
 pub fn remove_pods(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
     let containment = while_open(evidence)?;
     let pods: Vec<PodVersion> = evidence.current_pods().map(Pod::version).collect();
-    let due_at = containment
-        .removed_at
-        .map_or(evidence.since() + MASK_DELAY + LISTING_DELAY, |last| last + BETWEEN_REMOVALS);
+    let delay = if evidence.status.cannot_start.is_some() { MASK_DELAY_IF_UNLISTED } else { MASK_DELAY };
+    let due_at = containment.removed_at.map_or(evidence.since() + delay, |last| last + BETWEEN_REMOVALS);
     if pods.is_empty() {
         (!containment.is_complete).then_some(Transition::NoteContained)
     } else if containment.removals >= MOST_REMOVALS {
