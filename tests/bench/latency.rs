@@ -14,18 +14,17 @@ const ROLLOUTS: usize = 50;
 /// The Deployment's replica count at each change.
 pub fn watch_replicas(app: &App) -> mpsc::Receiver<u64> {
     let (sender, counts) = mpsc::channel();
-    let path = app
-        .space
-        .path("apis/apps/v1", &format!("deployments?watch=true&fieldSelector=metadata.name={}", app.name));
+    // Without a version the watch fails whenever the API server's cache lags behind etcd.
+    let query = format!("watch=true&resourceVersion=0&fieldSelector=metadata.name={}", app.name);
+    let path = app.space.path("apis/apps/v1", &format!("deployments?{query}"));
     api::RUNTIME.spawn(async move {
         let mut lines = Box::pin(
             api::CLIENT.request_stream(http::Request::get(path).body(Vec::new()).unwrap()).await.unwrap(),
         )
         .lines();
         while let Ok(Some(line)) = lines.try_next().await {
-            let _ = sender.send(
-                serde_json::from_str::<Value>(&line).unwrap()["object"]["spec"]["replicas"].as_u64().unwrap(),
-            );
+            let event: Value = serde_json::from_str(&line).unwrap();
+            let _ = sender.send(event["object"]["spec"]["replicas"].as_u64().expect(&line));
         }
     });
     counts
