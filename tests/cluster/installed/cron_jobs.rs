@@ -30,7 +30,6 @@ fn a_cron_job_that_keeps_failing_stops_and_a_fixed_one_runs_with_no_conflict() {
 
     apps[1].request_probe();
     apps[1].await_failed_probes(1);
-    assert!(apps[1].status()["probe"]["othersWaitUntil"].is_string(), "a probe is one Job");
 
     space.kubectl("create job by-hand --from cronjob/never");
     for (manifest, app) in manifests.into_iter().zip(&apps) {
@@ -66,4 +65,22 @@ fn one_success_among_failures_keeps_a_cron_job_running_and_any_success_closes_it
     app.mend();
     space.kubectl("create job by-hand --from cronjob/report");
     app.await_reason("ProbeSucceeded");
+}
+
+#[test]
+fn other_jobs_are_refused_while_the_job_of_a_probe_runs() {
+    let space = Space::new("cron-probe");
+    let manifest = staged::manifest("report").scheduled(NEVER, "Never");
+    let app = space.guarded(&manifest, json!({"probe": {"enabled": true, "timeout": "10m"}}));
+    app.start_job();
+    until("the trip", || {
+        app.end_job_pods(1);
+        !app.has_unfinished_job() && app.refuses_job_in(0)
+    });
+    app.request_probe();
+    until("the mask to lift", || !app.refuses_job_in(0));
+    app.start_listed_job();
+    until("the mask", || app.refuses_job_in(0));
+    assert_eq!(app.status()["state"], "HalfOpen");
+    assert!(!app.refuses_job_in(11 * 60), "a Job that hangs stops the others only until the timeout");
 }

@@ -13,6 +13,9 @@ use crate::support::{
 fn start(space: &Space) -> (Proxy, Operator) {
     let proxy = Proxy::start(space);
     let operator = Operator::start(space, &format!("--history-max-records 0 {}", proxy.flag));
+    until("the one list of records that follows a start", || {
+        proxy.plan.lock().exchanges.iter().any(|one| one.path.contains("/crashloopincidents?"))
+    });
     (proxy, operator)
 }
 

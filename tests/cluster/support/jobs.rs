@@ -36,6 +36,13 @@ impl App<'_> {
         api::create(&self.next_job());
     }
 
+    /// The CronJob's status lists only the Jobs that its controller has started.
+    pub fn start_listed_job(&self) {
+        let job = api::get(&api::create(&self.next_job()))["metadata"].take();
+        let active = json!([{"namespace": job["namespace"], "name": job["name"], "uid": job["uid"]}]);
+        api::merge(&format!("{}/status", self.path()), &json!({"status": {"active": active}}));
+    }
+
     /// Ends the staged pods that wait.
     pub fn end_job_pods(&self, exit_code: i32) {
         let now = in_seconds(0);
