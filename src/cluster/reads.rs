@@ -29,6 +29,13 @@ const THROTTLE_PATIENCE: Duration = Duration::from_mins(4);
 /// Reads one item of a list in protobuf.
 pub type Decode<T> = fn(&[u8]) -> Result<T>;
 
+#[derive(Clone, Copy)]
+pub enum Freshness {
+    Live,
+    /// From the API server's memory, which can lag and is not paged, but spares it reading etcd.
+    Cached,
+}
+
 impl Cluster {
     pub async fn get<T: DeserializeOwned>(&self, url: &Url) -> Result<T> {
         let body = self.open(url, &url.accepted("PartialObjectMetadata")).await?.into_body();
@@ -49,17 +56,18 @@ impl Cluster {
 
     /// Lists page by page, and returns the version to watch from.
     pub async fn for_each<T: DeserializeOwned>(&self, url: &Url, each: impl FnMut(T)) -> Result<String> {
-        self.for_each_as(url, None, each).await
+        self.for_each_as(url, Freshness::Live, None, each).await
     }
 
     pub async fn for_each_pod(&self, url: &Url, each: impl FnMut(Pod)) -> Result<String> {
-        self.for_each_as(url, Some(protobuf::pod), each).await
+        self.for_each_as(url, Freshness::Live, Some(protobuf::pod), each).await
     }
 
     /// With `decode` it asks for protobuf.
     pub(super) async fn for_each_as<T: DeserializeOwned>(
         &self,
         url: &Url,
+        freshness: Freshness,
         decode: Option<Decode<T>>,
         mut each: impl FnMut(T),
     ) -> Result<String> {
@@ -67,14 +75,17 @@ impl Cluster {
             each(decode.map_or_else(|| Ok(serde_json::from_slice(item)?), |decode| decode(item))?);
             Ok(())
         };
-        let mut token = String::new();
+        let paged = url.clone().with("limit", PAGE_SIZE);
+        let mut next = match freshness {
+            Freshness::Live => paged.clone(),
+            Freshness::Cached => paged.clone().with("resourceVersion", 0),
+        };
         loop {
-            let url = url.clone().with("limit", PAGE_SIZE).with("continue", token);
-            let page = self.page(&url, decode.is_some(), &mut read).await?;
-            token = page.r#continue;
-            if token.is_empty() {
+            let page = self.page(&next, decode.is_some(), &mut read).await?;
+            if page.r#continue.is_empty() {
                 return Ok(page.resource_version);
             }
+            next = paged.clone().with("continue", page.r#continue);
         }
     }
 

@@ -8,7 +8,13 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{Cluster, Error, Result, back_off::BackOff, client::DEADLINE, kinds::Url, reads::Decode};
+use super::{
+    Cluster, Error, Result,
+    back_off::BackOff,
+    client::DEADLINE,
+    kinds::Url,
+    reads::{Decode, Freshness},
+};
 
 /// The server ends each watch after this long. One that outlives it has been cut off in silence.
 const RENEWAL: Duration = Duration::from_secs(280);
@@ -26,6 +32,7 @@ pub enum Event<T> {
 }
 
 pub enum Start<T> {
+    /// Always read live, for the kinds where a missing object has consequences.
     WithList,
     /// The watch itself is in JSON.
     WithProtobufList(Decode<T>),
@@ -61,10 +68,19 @@ pub async fn watch<T: DeserializeOwned>(
 ) {
     let watcher = cluster.with_own_throttle();
     let mut version = None;
+    // A later list must not go back behind what was seen, and one that has failed may need pages.
+    let mut freshness = Freshness::Cached;
     let mut back_off = BACK_OFF;
     loop {
         let began = Instant::now();
-        match follow(cluster, &watcher, &url, &start, &mut version, &mut on).await {
+        let followed = async {
+            let version = match &mut version {
+                Some(version) => version,
+                unlisted => unlisted.insert(list(cluster, &url, &start, freshness, &mut on).await?),
+            };
+            follow(&watcher, &url, version, &mut on).await
+        };
+        match followed.await {
             Ok(()) => {}
             Err(error) => {
                 // Expired, or ahead of a server that was restored from a backup.
@@ -75,6 +91,7 @@ pub async fn watch<T: DeserializeOwned>(
                 on(Event::Connected(false));
             }
         }
+        freshness = Freshness::Live;
         if began.elapsed() > DEADLINE * 3 {
             back_off.reset();
         }
@@ -82,32 +99,34 @@ pub async fn watch<T: DeserializeOwned>(
     }
 }
 
-async fn follow<T: DeserializeOwned>(
+/// Returns the version to watch from.
+async fn list<T: DeserializeOwned>(
     cluster: &Cluster,
-    watcher: &Cluster,
     url: &Url,
     start: &Start<T>,
-    version: &mut Option<String>,
+    freshness: Freshness,
+    on: &mut impl FnMut(Event<T>),
+) -> Result<String> {
+    on(Event::ListStarted);
+    let each = |item| on(Event::Listed(item));
+    let version = match start {
+        Start::WithList => cluster.for_each(url, each).await?,
+        Start::WithProtobufList(decode) => cluster.for_each_as(url, freshness, Some(*decode), each).await?,
+        Start::WithMetadataList => {
+            cluster.for_each_as(&url.clone().metadata(), freshness, None, each).await?
+        }
+        Start::FromNow => cluster.latest_version(url).await?,
+    };
+    on(Event::ListEnded);
+    Ok(version)
+}
+
+async fn follow<T: DeserializeOwned>(
+    watcher: &Cluster,
+    url: &Url,
+    version: &mut String,
     on: &mut impl FnMut(Event<T>),
 ) -> Result<()> {
-    let version = match version {
-        Some(version) => version,
-        None => {
-            on(Event::ListStarted);
-            let listed = match start {
-                Start::WithList => cluster.for_each(url, |item| on(Event::Listed(item))).await?,
-                Start::WithProtobufList(decode) => {
-                    cluster.for_each_as(url, Some(*decode), |item| on(Event::Listed(item))).await?
-                }
-                Start::WithMetadataList => {
-                    cluster.for_each(&url.clone().metadata(), |item| on(Event::Listed(item))).await?
-                }
-                Start::FromNow => cluster.latest_version(url).await?,
-            };
-            on(Event::ListEnded);
-            version.insert(listed)
-        }
-    };
     let request = url.clone().with("watch", true).with("allowWatchBookmarks", true);
     let request = request.with("timeoutSeconds", RENEWAL.as_secs()).with("resourceVersion", &version);
     let mut stream = pin!(watcher.stream(&request).await?);

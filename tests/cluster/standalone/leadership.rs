@@ -53,12 +53,18 @@ fn a_leader_that_is_cut_off_stops_before_the_standby_starts() {
 fn readiness_waits_for_the_caches() {
     let space = Space::new("readiness");
     let proxy = Proxy::start(&space);
-    proxy.plan.lock().refused = Some("/pods?limit=250");
+    proxy.plan.lock().refused = Some("/pods?limit=");
     let operator = Operator::spawn(&space, "", &proxy.flag);
     let is_ok =
         |path| attempt(&format!("curl -sf --max-time 5 127.0.0.1:{}/{path}", operator.metrics_port)).is_ok();
-    until("liveness", || is_ok("healthz"));
-    assert!(!is_ok("readyz"));
+    let lists = || -> Vec<String> {
+        let exchanges = &proxy.plan.lock().exchanges;
+        exchanges.iter().map(|one| one.path.clone()).filter(|path| path.contains("/pods?limit=")).collect()
+    };
+    until("a refused list to be repeated", || lists().len() > 2);
+    assert!(is_ok("healthz") && !is_ok("readyz"));
     proxy.plan.lock().refused = None;
     until("readiness", || is_ok("readyz"));
+    let from_cache: Vec<bool> = lists().iter().map(|path| path.contains("resourceVersion=0")).collect();
+    assert!(from_cache[0] && !from_cache[1..].contains(&true), "only the first may lag: {from_cache:?}");
 }
