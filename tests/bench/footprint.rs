@@ -7,7 +7,8 @@ use crate::{
 };
 
 const SMALL: usize = 10_000;
-const STARTS: usize = 5;
+const ONE_IN: usize = 100;
+const STARTS: usize = 3;
 /// The same for both programs, since the API server also uses CPU when nobody asks it anything.
 const START_TIME: Duration = Duration::from_secs(10);
 
@@ -42,34 +43,21 @@ impl Start {
 pub fn run() {
     let on_node = |manifest: Manifest| manifest.pod(json!({"nodeName": "node-0"}));
     let spaces = population::populate(SMALL / 1000, on_node, 10);
-    in_parallel(&spaces, |space| {
-        for (index, pod) in population::pods(space).iter().enumerate() {
-            staged::set_status(pod, &status_of(index));
-        }
-    });
+    let pods: Vec<Value> = spaces.iter().flat_map(population::pod_names).collect();
+    in_parallel(&pods, |pod| staged::set_status(pod, &staged::ready(0)));
     let sample = population::pods(&spaces[0]).pop().unwrap();
-    println!("one pod is {} bytes of JSON, and one in 100 is crash-looping", sample.to_string().len());
+    println!("one pod is {} bytes of JSON", sample.to_string().len());
+    let baseline = baseline(&spaces[0]);
+    println!("a start at {SMALL} pods, while nothing fails:");
+    compare_starts(&baseline);
+
+    pods.iter().step_by(ONE_IN).for_each(|pod| staged::set_status(pod, &staged::crashed(0)));
     // The first run makes the breakers, as in a cluster where the operator has long been installed.
     gauge::await_idle(&gauge::operator(""));
-
-    let (name, baseline) = baseline(&spaces[0]);
-    let (mut theirs, mut ours) = (Vec::new(), Vec::new());
-    for _ in 0..STARTS {
-        theirs.push(Start::of(|| gauge::start(&baseline)));
-        ours.push(Start::of(|| gauge::operator("")));
-    }
-    let (theirs, ours) = (Start::median(&theirs), Start::median(&ours));
-    for (what, own, other) in
-        [("own", ours.cpu, theirs.cpu), ("API server's", ours.server_cpu, theirs.server_cpu)]
-    {
-        println!("{what} CPU for a start: {own:.2} s, {name} {other:.2} s, ratio {:.2}", own / other);
-    }
+    println!("the same while one pod in {ONE_IN} crash-loops:");
+    compare_starts(&baseline);
     let (small_mib, _) = measure();
-    println!(
-        "peak memory at {SMALL} pods: {small_mib:.1} MiB, {name} {:.0} MiB, ratio 1/{:.1}",
-        theirs.mib,
-        theirs.mib / small_mib
-    );
+    println!("peak memory over a start and a relist: {small_mib:.1} MiB");
     idle_requests(&spaces[0]);
 
     let large: usize = std::env::var("BENCH_PODS").map_or(100_000, |count| count.parse().unwrap());
@@ -81,6 +69,22 @@ pub fn run() {
             "peak memory at {large} pods: {mib:.1} MiB, ratio {:.2}; CPU to start {cpu:.2} s",
             mib / small_mib
         );
+    }
+}
+
+fn compare_starts((name, command): &(&str, String)) {
+    let (mut theirs, mut ours) = (Vec::new(), Vec::new());
+    for _ in 0..STARTS {
+        theirs.push(Start::of(|| gauge::start(command)));
+        ours.push(Start::of(|| gauge::operator("")));
+    }
+    let (theirs, ours) = (Start::median(&theirs), Start::median(&ours));
+    for (what, own, other) in [
+        ("own CPU seconds", ours.cpu, theirs.cpu),
+        ("API server's CPU seconds", ours.server_cpu, theirs.server_cpu),
+        ("peak MiB", ours.mib, theirs.mib),
+    ] {
+        println!("  {what}: {own:.2}, {name} {other:.2}, ratio {:.3}", own / other);
     }
 }
 
@@ -185,5 +189,5 @@ fn grow(sample: &Value, namespaces: usize) -> Vec<Space> {
 }
 
 fn status_of(index: usize) -> Value {
-    if index.is_multiple_of(100) { staged::crashed(0) } else { staged::ready(0) }
+    if index.is_multiple_of(ONE_IN) { staged::crashed(0) } else { staged::ready(0) }
 }
