@@ -11,6 +11,8 @@ use crate::{
     },
 };
 
+const CRASH_AGAIN: Duration = Duration::from_secs(100);
+
 /// The writes of one trip of `app-0`.
 struct Sample {
     namespace: String,
@@ -88,7 +90,13 @@ pub fn run() {
     let spaces = exposed_workloads();
     let mut most_files = 0;
     let own = seconds_of_storm(&spaces, || {
+        let mut crashed_at = Instant::now();
         patiently(|| {
+            // A trip needs a recent crash, and a kubelet would have restarted those that still wait.
+            if crashed_at.elapsed() > CRASH_AGAIN {
+                population::crash_all(&spaces);
+                crashed_at = Instant::now();
+            }
             most_files = most_files.max(gauge::open_files(&operator));
             operator.log().matches("reason=\"CrashLooping\"").count() >= 1000
         })
