@@ -107,7 +107,7 @@ impl Cluster {
             splitter.feed(frame?.data_ref().map_or(&[], |data| data), each)?;
             turn = self.turn_for(splitter.held(), turn).await;
             // A long list must not keep the one thread from a fix, or from the Lease.
-            tokio::task::yield_now().await;
+            tokio::task::coop::consume_budget().await;
         }
         splitter.finish()
     }

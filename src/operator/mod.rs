@@ -28,7 +28,11 @@ use std::{
     time::Duration,
 };
 
-use futures::future::join_all;
+use futures::{
+    FutureExt, StreamExt,
+    future::{LocalBoxFuture, join_all},
+    stream::FuturesUnordered,
+};
 use parking_lot::Mutex;
 use tokio::{sync::watch, time::Instant};
 
@@ -172,7 +176,14 @@ impl Operator {
             self.synced().await;
             tracing::info!("caches are synced");
         };
-        tokio::join!(self.watch_everything(), syncing, leading, tidying);
+        let watching = self.watch_everything();
+        side_by_side([
+            watching.boxed_local(),
+            syncing.boxed_local(),
+            leading.boxed_local(),
+            tidying.boxed_local(),
+        ])
+        .await;
     }
 
     async fn synced(&self) {
@@ -250,6 +261,11 @@ impl Operator {
     fn recount(&self) {
         self.queue.push(Task::PolicyStatus, Duration::from_secs(1));
     }
+}
+
+/// Unlike `join!`, this polls only the part that was woken. A list wakes its reader every few kilobytes.
+async fn side_by_side(parts: impl IntoIterator<Item = LocalBoxFuture<'_, ()>>) {
+    FuturesUnordered::from_iter(parts).collect().await
 }
 
 fn error_label(error: &cluster::Error) -> &'static str {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use futures::future::join_all;
+use futures::FutureExt;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, value::RawValue};
 
@@ -10,6 +10,7 @@ use super::{
     Operator, Task,
     fleet::{Breaker, Fleet, Listing, Policy},
     queue::Priority,
+    side_by_side,
     snapshots::Change,
 };
 use crate::{
@@ -41,19 +42,22 @@ impl Operator {
                 self.watch_configs(SECRETS, ConfigKind::Secret).await;
             }
         };
-        tokio::join!(
-            self.follow_stored(self.scoped(BREAKERS), Start::WithList, |event| self.on_breaker(&event)),
-            self.follow_stored(POLICIES.all(), Start::WithList, |event| self.on_policy(&event)),
-            self.follow_stored(namespaces.metadata(), Start::WithList, |event| self.on_namespace(&event)),
-            join_all(TargetKind::ALL.map(|kind| self.watch_workloads(kind))),
-            self.follow_stored(self.scoped(PODS), Start::WithProtobufList(protobuf::pod), |event| self
-                .on_pod(event)),
-            self.follow_stored(self.scoped(JOBS), Start::WithList, |event| self.on_job(event)),
-            self.watch_configs(CONFIG_MAPS, ConfigKind::ConfigMap),
-            secrets,
-            self.watch_services(),
-            self.watch_responses(),
-        );
+        let pods = Start::WithProtobufList(protobuf::pod);
+        let watches = [
+            self.follow_stored(self.scoped(BREAKERS), Start::WithList, |event| self.on_breaker(&event))
+                .boxed_local(),
+            self.follow_stored(POLICIES.all(), Start::WithList, |event| self.on_policy(&event)).boxed_local(),
+            self.follow_stored(namespaces.metadata(), Start::WithList, |event| self.on_namespace(&event))
+                .boxed_local(),
+            self.follow_stored(self.scoped(PODS), pods, |event| self.on_pod(event)).boxed_local(),
+            self.follow_stored(self.scoped(JOBS), Start::WithList, |event| self.on_job(event)).boxed_local(),
+            self.watch_configs(CONFIG_MAPS, ConfigKind::ConfigMap).boxed_local(),
+            secrets.boxed_local(),
+            self.watch_services().boxed_local(),
+            self.watch_responses().boxed_local(),
+        ];
+        let workloads = TargetKind::ALL.map(|kind| self.watch_workloads(kind).boxed_local());
+        side_by_side(workloads.into_iter().chain(watches)).await;
     }
 
     pub(super) fn scoped(&self, kind: Kind) -> Url {
