@@ -53,13 +53,14 @@ fn a_leader_that_is_cut_off_stops_before_the_standby_starts() {
 fn readiness_waits_for_the_caches() {
     let space = Space::new("readiness");
     let proxy = Proxy::start(&space);
-    proxy.plan.lock().refused = Some("/pods?limit=");
+    let list = "/pods?limit=500";
+    proxy.plan.lock().refused = Some(list);
     let operator = Operator::spawn(&space, "", &proxy.flag);
     let is_ok =
         |path| attempt(&format!("curl -sf --max-time 5 127.0.0.1:{}/{path}", operator.metrics_port)).is_ok();
     let lists = || -> Vec<String> {
         let exchanges = &proxy.plan.lock().exchanges;
-        exchanges.iter().map(|one| one.path.clone()).filter(|path| path.contains("/pods?limit=")).collect()
+        exchanges.iter().map(|one| one.path.clone()).filter(|path| path.contains(list)).collect()
     };
     until("a refused list to be repeated", || lists().len() > 2);
     assert!(is_ok("healthz") && !is_ok("readyz"));
