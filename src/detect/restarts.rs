@@ -112,6 +112,8 @@ impl TrackedPod {
             let mut runs = earlier.map(|earlier| earlier.runs).unwrap_or_default();
             runs.insert(0, (identify(end), run, origin));
             runs.truncate(MAX_RESTARTS_PER_BURST);
+            // Most pods have one container that dies, and a list would grow by four.
+            self.containers.reserve_exact(1);
             self.containers.push(TrackedContainer {
                 report,
                 runs,

@@ -100,7 +100,8 @@ impl Roster {
             };
             self.steady.entry(pod.revision).or_default().insert(&uid, steady);
         } else if pod.status.phase != "Failed" {
-            self.whole.insert(uid, Box::new(pod));
+            // A parsed pod's lists have room for four containers each. A copy has no spare room.
+            self.whole.insert(uid, Box::new(pod.clone()));
         }
     }
 
