@@ -42,7 +42,7 @@ impl Start {
 
 pub fn run() {
     let on_node = |manifest: Manifest| manifest.pod(json!({"nodeName": "node-0"}));
-    let spaces = population::populate(SMALL / 1000, on_node, 10);
+    let mut spaces = population::populate(SMALL / 1000, on_node, 10);
     let pods: Vec<Value> = spaces.iter().flat_map(population::pod_names).collect();
     in_parallel(&pods, |pod| staged::set_status(pod, &staged::ready(0)));
     let sample = population::pods(&spaces[0]).pop().unwrap();
@@ -50,26 +50,40 @@ pub fn run() {
     let baseline = baseline(&spaces[0]);
     println!("a start at {SMALL} pods, while nothing fails:");
     compare_starts(&baseline);
+    let (small_at_rest, _) = measure();
+    println!("peak memory over a start and a relist: {small_at_rest:.1} MiB");
 
-    pods.iter().step_by(ONE_IN).for_each(|pod| staged::set_status(pod, &staged::crashed(0)));
-    // The first run makes the breakers, as in a cluster where the operator has long been installed.
-    gauge::await_idle(&gauge::operator(""));
+    let failing = crash_some(&spaces);
     println!("the same while one pod in {ONE_IN} crash-loops:");
     compare_starts(&baseline);
-    let (small_mib, _) = measure();
-    println!("peak memory over a start and a relist: {small_mib:.1} MiB");
+    let (small_failing, _) = measure();
+    println!("peak memory over a start and a relist: {small_failing:.1} MiB");
     idle_requests(&spaces[0]);
 
     let large: usize = std::env::var("BENCH_PODS").map_or(100_000, |count| count.parse().unwrap());
-    if large > SMALL {
-        let _more = grow(&sample, (large - SMALL) / 1000);
-        gauge::await_idle(&gauge::operator(""));
-        let (mib, cpu) = measure();
-        println!(
-            "peak memory at {large} pods: {mib:.1} MiB, ratio {:.2}; CPU to start {cpu:.2} s",
-            mib / small_mib
-        );
+    if large <= SMALL {
+        return;
     }
+    failing.iter().for_each(|pod| staged::set_status(pod, &staged::ready(0)));
+    shell::run("kubectl delete crashloopbreakers --all --all-namespaces");
+    spaces.extend(grow(&sample, (large - SMALL) / 1000));
+    compare_with_small(&format!("{large} pods, while nothing fails"), small_at_rest);
+    crash_some(&spaces);
+    compare_with_small(&format!("{large} pods, while one in {ONE_IN} crash-loops"), small_failing);
+}
+
+/// Returns the pods that now crash-loop.
+fn crash_some(spaces: &[Space]) -> Vec<Value> {
+    let pods: Vec<Value> = spaces.iter().flat_map(population::pod_names).step_by(ONE_IN).collect();
+    pods.iter().for_each(|pod| staged::set_status(pod, &staged::crashed(0)));
+    // The first run makes the breakers, as in a cluster where the operator has long been installed.
+    gauge::await_idle(&gauge::operator(""));
+    pods
+}
+
+fn compare_with_small(case: &str, small_mib: f64) {
+    let (mib, cpu) = measure();
+    println!("peak memory at {case}: {mib:.1} MiB, ratio {:.2}; CPU to start {cpu:.2} s", mib / small_mib);
 }
 
 fn compare_starts((name, command): &(&str, String)) {
@@ -181,13 +195,9 @@ fn grow(sample: &Value, namespaces: usize) -> Vec<Space> {
             for index in 0..10 {
                 let pod = merged(pod.clone(), json!({"metadata": {"name": format!("app-{app}-{index}")}}));
                 create(&pod);
-                staged::set_status(&pod, &status_of(app * 10 + index));
+                staged::set_status(&pod, &staged::ready(0));
             }
         }
     });
     spaces
-}
-
-fn status_of(index: usize) -> Value {
-    if index.is_multiple_of(ONE_IN) { staged::crashed(0) } else { staged::ready(0) }
 }
