@@ -51,7 +51,9 @@ fn each_loop_that_is_left_running_gets_one_message_with_its_cause_and_next_step(
     until("their delivery to be saved", || !json!(space.breakers()).to_string().contains("\"Pending\""));
     drop(operator);
     let _operator = Operator::start(&space, &flag);
-    told.await_more_restarts(3);
+    let bursts = told.status()["bursts"].clone();
+    until("another burst", || told.status()["bursts"] != bursts);
+    told.await_more_restarts(1);
     let messages = data(&inbox);
     for (name, parts) in expected {
         let own = messages.iter().find(|message| message["workload"]["name"] == name);

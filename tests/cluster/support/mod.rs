@@ -17,7 +17,11 @@ pub use serde_json::{Value, json};
 pub use shell::{BINARY, SYSTEM};
 pub use space::Space;
 
-const PATIENCE: Duration = Duration::from_secs(150);
+/// A kubelet before 1.32 cannot shorten its back-off, so one restart can take five minutes.
+fn patience() -> Duration {
+    let has_old_kubelet = std::env::var("KUBE_VERSION").is_ok_and(|version| version.as_str() < "1.32");
+    Duration::from_secs(if has_old_kubelet { 360 } else { 150 })
+}
 
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
@@ -26,7 +30,7 @@ pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = look() {
             return found;
         }
-        assert!(started.elapsed() < PATIENCE, "timed out waiting for {what}");
+        assert!(started.elapsed() < patience(), "timed out waiting for {what}");
         std::thread::sleep(
             (started.elapsed() / 4).clamp(Duration::from_millis(20), Duration::from_millis(400)),
         );
