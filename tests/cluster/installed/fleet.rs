@@ -9,7 +9,7 @@ impl Policy {
         let template = merged(quick_rules(), json!({"mode": "Enforce"}));
         Self(api::create(&json!({
             "apiVersion": "crashloopbreaker.io/v1alpha1", "kind": "ClusterCrashLoopPolicy",
-            "metadata": {"name": format!("{}-{priority}", space.name)},
+            "metadata": {"name": format!("{}{}-{priority}", proxy::TEST_POLICY_PREFIX, space.name)},
             "spec": merged(json!({"priority": priority, "namespaceSelector": selector, "template": template}), spec),
         })))
     }

@@ -66,7 +66,8 @@ fn crashes_within_a_burst_are_not_written() {
     app.await_reason("Failing");
     let writes = proxy.writes().len();
     app.await_more_restarts(4);
-    assert_eq!(proxy.writes().len(), writes);
+    let later = proxy.writes().split_off(writes);
+    assert!(later.is_empty(), "{later:#?}");
 }
 
 #[test]

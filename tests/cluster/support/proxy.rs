@@ -16,6 +16,7 @@ use tokio::sync::Notify;
 
 use super::{Space, api::CLIENT, inbox::serve, json, shell::free_port};
 
+pub const TEST_POLICY_PREFIX: &str = "test-";
 pub const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,8 +44,17 @@ impl Exchange {
         self.path.contains("/leases")
     }
 
+    /// Every operator writes the counts of every policy, also of one that a test beside it has made.
+    fn counts_for_a_test_policy(&self) -> bool {
+        self.path.contains(&format!("/clustercrashlooppolicies/{TEST_POLICY_PREFIX}"))
+    }
+
+    fn is_background(&self) -> bool {
+        self.is_lease() || self.counts_for_a_test_policy()
+    }
+
     pub fn is_write(&self) -> bool {
-        self.method != Method::GET && !self.is_lease()
+        self.method != Method::GET && !self.is_background()
     }
 }
 
@@ -136,11 +146,12 @@ impl Proxy {
         self.plan.lock().exchanges.iter().filter(|exchange| exchange.is_write()).cloned().collect()
     }
 
-    /// All that is asked while `happen` runs, but for the lease and the watches.
+    /// All that is asked while `happen` runs, but for the lease, the watches and the counts of tests' policies.
     pub fn requests_during(&self, happen: impl FnOnce()) -> Vec<Exchange> {
         let before = self.plan.lock().exchanges.len();
         happen();
-        let is_other = |exchange: &&Exchange| !exchange.is_lease() && !exchange.path.contains("watch=true");
+        let is_other =
+            |exchange: &&Exchange| !exchange.is_background() && !exchange.path.contains("watch=true");
         self.plan.lock().exchanges[before..].iter().filter(is_other).cloned().collect()
     }
 
