@@ -1,12 +1,14 @@
 mod alive;
 mod coming_back;
 mod contained;
+mod controllers;
 mod deploys;
 mod held;
 mod in_the_way;
 mod kubelet;
 mod last_good;
 mod messages;
+mod operator;
 mod outages;
 mod properties;
 mod records;

@@ -1,0 +1,130 @@
+//! The operator's part in the world: gathering facts, deciding, and performing the effects.
+
+use super::world::World;
+use crate::{
+    api::BreakerStatus,
+    decide::{Effect, Facts, Marks, Needs, Outcome, decide, settle},
+    detect::testing::key,
+    history::Sighting,
+    model::{Pod, Progress, Refusal, Scale},
+};
+
+impl World {
+    pub fn look(&mut self) {
+        self.run_controllers();
+        if !self.is_attended {
+            return;
+        }
+        for round in 0.. {
+            assert!(round < 10, "the operator would spin");
+            let facts = self.gather();
+            (self.before_deciding)(&self.breaker, &facts);
+            let mut decision = decide(&self.breaker, &facts);
+            self.breaker.status = Some(decision.status.clone());
+            self.record(&decision.status, &facts);
+            let before = self.what_is_watched();
+            let outcomes: Vec<Outcome> = decision.effects.iter().map(|effect| self.perform(effect)).collect();
+            settle(&mut decision, &outcomes, &self.breaker, &facts);
+            self.record(&decision.status, &facts);
+            self.wake_at = decision.wake_at().filter(|wake_at| *wake_at > facts.now);
+            let has_failed = outcomes.iter().any(|outcome| matches!(outcome, Outcome::Refused(_)));
+            let wakes_at_once = decision.wake_at() == Some(facts.now) && !has_failed;
+            self.events.extend(decision.events.iter().map(|event| event.reason.to_string()));
+            self.marks = Marks::of(&decision.status);
+            if let Some(latest) = decision.status.notifications.last()
+                && self.sent.iter().all(|sent| sent.id != latest.id)
+            {
+                self.sent.push(latest.clone());
+            }
+            self.breaker.status = Some(decision.status);
+            self.run_controllers();
+            if before == self.what_is_watched() && !wakes_at_once {
+                return;
+            }
+        }
+    }
+
+    fn record(&mut self, status: &BreakerStatus, facts: &Facts) {
+        let Some(sighting) = Sighting::of(&self.breaker, status, facts) else { return };
+        if self.records.last().is_none_or(|last| last.id != sighting.record.id) {
+            self.records.push(sighting.record.clone());
+        }
+        sighting.add_to(self.records.last_mut().unwrap());
+    }
+
+    /// A change of it makes the operator look again.
+    fn what_is_watched(&self) -> impl PartialEq + use<> {
+        let rollout = self.facts.workload.as_ref().map(|workload| (workload.revision, workload.progress));
+        (self.scalings, self.pods_made, self.members.pods.len(), rollout)
+    }
+
+    /// Only what the rules ask for, as the operator does.
+    fn gather(&mut self) -> Facts {
+        let now = self.facts.now;
+        let (crashes, receipt) = self.tracker.crashes(&key(), now);
+        let needs = self.facts.workload.as_ref().map(|workload| Needs::of(&self.breaker, workload, &crashes));
+        let needs = needs.filter(|_| self.facts.stand_down.is_none()).unwrap_or_default();
+        if needs.members {
+            self.facts.ready_clock.observe(&self.members.pods, now);
+            self.tracker.acknowledge(&key(), |_| true, receipt);
+        }
+        Facts {
+            crashes,
+            has_mask: self.has_mask && needs.mask,
+            served: self.tracker.served(&key()),
+            members: needs.members.then(|| self.members.clone()),
+            scaled_objects: needs.surroundings.then(|| Vec::from_iter(self.keda.clone())),
+            ..self.facts.clone()
+        }
+    }
+
+    fn perform(&mut self, effect: &Effect) -> Outcome {
+        let is_refused = match effect {
+            Effect::Scale(Scale::Down) | Effect::DeletePod(_) => self.refuses.scale_down,
+            Effect::Scale(Scale::Up(_)) | Effect::Wake => self.refuses.scale_up,
+            Effect::PauseKeda(_) | Effect::RestoreKeda => self.refuses.keda,
+            Effect::FailRollout | Effect::RollBack(_) => self.refuses.rollback,
+            Effect::Disown => false,
+            Effect::StandIn { wanted } => self.refuses.stand_in && *wanted != self.has_stand_in,
+        };
+        if is_refused {
+            return Outcome::Refused(Refusal::new(422, "denied by policy"));
+        }
+        match effect {
+            Effect::Scale(scale) => {
+                assert!(
+                    *scale != Scale::Down || !self.members.pods.iter().any(|pod| self.serves(pod)),
+                    "took down a pod that serves"
+                );
+                self.set_replicas(if let Scale::Up(count) = scale { *count } else { 0 });
+                self.workload().capacity_manager = None;
+                self.scalings += 1;
+            }
+            Effect::Wake => self.workload().is_stalled = false,
+            Effect::FailRollout => self.workload().progress = Progress::Failed { at: self.facts.now },
+            Effect::RollBack(id) => self.return_to(id),
+            Effect::Disown => {}
+            Effect::DeletePod(doomed) => {
+                let index = self.members.pods.iter().position(|pod| pod.version() == *doomed).unwrap();
+                assert!(!self.serves(&self.members.pods[index]), "deleted a pod that serves");
+                self.tracker.forget(&key(), &self.members.pods.remove(index));
+            }
+            Effect::PauseKeda(count) => self.keda.as_mut().unwrap().paused_replicas = Some(count.to_string()),
+            Effect::RestoreKeda => {
+                self.keda.as_mut().unwrap().paused_replicas = self.status().keda[0].previous.clone()
+            }
+            Effect::StandIn { wanted } => self.has_stand_in = *wanted,
+        }
+        if *effect == (Effect::StandIn { wanted: true }) {
+            Outcome::Answering(Default::default())
+        } else {
+            Outcome::Done
+        }
+    }
+
+    /// From what the test did to the pod, apart from how the rules read its status.
+    fn serves(&self, pod: &Pod) -> bool {
+        pod.is_ready()
+            || (!self.breaker.spec.rules.trip.strict && self.have_worked.contains(&pod.metadata.uid))
+    }
+}
