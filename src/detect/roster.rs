@@ -84,7 +84,7 @@ fn is_steady(pod: &Pod) -> bool {
 
 impl Roster {
     /// `seen_at`: since when it has been in this state, if that is news.
-    pub fn note(&mut self, pod: Pod, seen_at: Time) {
+    pub fn note(&mut self, mut pod: Pod, seen_at: Time) {
         let uid = pod.metadata.uid.clone();
         let known = self.steady.get(&pod.revision).and_then(|pods| pods.by_uid.get(uid.as_str()));
         if is_steady(&pod) && known.is_some_and(|known| known.ready_since == pod.ready_since()) {
@@ -100,8 +100,11 @@ impl Roster {
             };
             self.steady.entry(pod.revision).or_default().insert(&uid, steady);
         } else if pod.status.phase != "Failed" {
-            // A parsed pod's lists have room for four containers each. A copy has no spare room.
-            self.whole.insert(uid, Box::new(pod.clone()));
+            // A parsed list has room for at least four entries, and these are large.
+            pod.status.container_statuses.shrink_to_fit();
+            pod.status.init_container_statuses.shrink_to_fit();
+            pod.status.conditions.shrink_to_fit();
+            self.whole.insert(uid, Box::new(pod));
         }
     }
 
