@@ -7,13 +7,13 @@ mod cluster;
 mod decide;
 mod detect;
 mod history;
+mod kinds;
 mod model;
 mod notify;
 mod operator;
 mod rehearsal;
 mod respond;
 mod survey;
-mod target;
 mod telemetry;
 
 use std::process::ExitCode;

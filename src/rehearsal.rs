@@ -11,8 +11,8 @@ use crate::{
     api::{BreakerSpec, BreakerStatus, CrashLoopBreaker, Reason, State, TargetKind, TargetRef, Time},
     decide::{Decision, Facts, Onset, OutageRule, Outcome, decide, notices::Audience, settle},
     detect::{Origin, PodFailure, ReadyClock, Roster, Tracker},
+    kinds,
     model::{FailedRun, Key, Members, Pod, Revision},
-    target,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +67,7 @@ impl Rehearsal {
 
     pub fn play(&mut self, change: Change, mut pod: Pod) {
         self.advance_to(pod.newest_time().unwrap_or_default());
-        let Some(key) = target::claim(&mut pod) else { return };
+        let Some(key) = kinds::claim(&mut pod) else { return };
         match change {
             // kubectl prints the pods that already exist as added, with their history.
             Change::Added => drop(self.tracker.observe(&key, &pod, Origin::Listed, self.now)),
@@ -203,7 +203,7 @@ impl Subject {
                 ..Revision::default()
             })
             .collect();
-        let mut workload = target::blank(breaker.spec.target_ref.kind);
+        let mut workload = kinds::blank(breaker.spec.target_ref.kind);
         if let Some(schedule) = &mut workload.schedule {
             // Pods do not show a change of jobTemplate.
             schedule.succeeded_at = self.succeeded_at;

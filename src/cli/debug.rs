@@ -13,11 +13,11 @@ use crate::{
     api::Period,
     cluster::{
         Cluster,
-        kinds::{PODS, Url},
+        urls::{PODS, Url},
     },
     detect::Blockage,
+    kinds,
     model::{Key, Object, Pod, PodTemplate},
-    target,
 };
 
 const LABEL: &str = "crashloopbreaker.io/debug";
@@ -46,7 +46,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         Some(breaker) => (breaker.spec.target_ref, breaker.status.and_then(|status| status.last_crash)),
         None => (args.subject.existing_workload(&cluster).await?, None),
     };
-    let raw = target::whole_template(&cluster, &Key::new(workload.kind, namespace, &workload.name)).await?;
+    let raw = kinds::whole_template(&cluster, &Key::new(workload.kind, namespace, &workload.name)).await?;
     let template = core::PodTemplateSpec::deserialize(&raw)?;
     let mut spec = template.spec.context("the workload has no pod template")?;
     let containers: Vec<core::Container> = std::mem::take(&mut spec.containers)

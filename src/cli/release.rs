@@ -11,13 +11,13 @@ use crate::{
     cluster::{
         self, Cluster,
         breakers::{self, Listed},
-        kinds::ENDPOINT_SLICES,
         stand_in,
+        urls::ENDPOINT_SLICES,
     },
     decide::{Facts, decide},
+    kinds::{self, scale},
     model::{Key, Scale},
     operator::{Actor, carry_out},
-    target::{self, scale},
 };
 
 const ATTEMPTS: usize = 20;
@@ -100,7 +100,7 @@ fn holds_something(breaker: &CrashLoopBreaker) -> bool {
 
 async fn stop(cluster: &Cluster, operator: Key) -> anyhow::Result<()> {
     let started = Instant::now();
-    while let Some(workload) = target::read(cluster, &operator).await? {
+    while let Some(workload) = kinds::read(cluster, &operator).await? {
         if started.elapsed() > STOP_PATIENCE {
             ensure!(workload.capacity == 0, "something keeps scaling the operator up");
             eprintln!("warning: a pod of the operator has not reported its end; its node may be lost");
@@ -111,7 +111,7 @@ async fn stop(cluster: &Cluster, operator: Key) -> anyhow::Result<()> {
                 _ => {}
             }
         } else {
-            let pods = target::members(cluster, &workload).await?.pods;
+            let pods = kinds::members(cluster, &workload).await?.pods;
             if !pods.iter().flat_map(|pod| pod.containers()).any(|container| container.is_running()) {
                 break;
             }
@@ -155,7 +155,7 @@ impl Actor for Releaser<'_> {
 async fn try_release(cluster: &Cluster, namespace: &str, name: &str, delete: bool) -> cluster::Result<()> {
     let Some(mut breaker) = breakers::get(cluster, namespace, name).await? else { return Ok(()) };
     if holds_something(&breaker) {
-        let workload = target::read(cluster, &Key::guarded_by(&breaker)).await?;
+        let workload = kinds::read(cluster, &Key::guarded_by(&breaker)).await?;
         let facts =
             Facts { now: Time::now(), workload, stand_down: Some(Reason::Released), ..Facts::default() };
         let mut decision = decide(&breaker, &facts);

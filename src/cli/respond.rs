@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Daemon, explain_list_failure, termination};
 use crate::{
-    cluster::kinds::CONFIG_MAPS,
+    cluster::urls::CONFIG_MAPS,
     respond::{Limits, Server},
     telemetry,
 };

@@ -7,8 +7,8 @@ use crate::{
     api::{GoDuration, MANAGER, Period},
     cluster::{
         Cluster,
-        kinds::{NAMESPACES, POLICIES},
         lease::Election,
+        urls::{NAMESPACES, POLICIES},
     },
     decide::{Controls, OutageRule},
     history::Retention,

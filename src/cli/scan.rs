@@ -13,7 +13,7 @@ use crate::{
     api::{NO_EXIT_CODE, Time},
     cluster::{
         Cluster,
-        kinds::{NAMESPACES, PODS},
+        urls::{NAMESPACES, PODS},
     },
     model::Object,
     survey::{Action, Loop, Survey},

@@ -8,8 +8,8 @@ use super::{Connection, explain_list_failure};
 use crate::{
     api::{CrashLoopBreaker, TargetKind, TargetRef},
     cluster::{Cluster, breakers},
+    kinds,
     model::Key,
-    target,
 };
 
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ impl Subject {
         let mut found = Vec::new();
         for candidate in self.candidates() {
             let key = Key::new(candidate.kind, namespace, &candidate.name);
-            found.extend(target::read(cluster, &key).await?.map(|_| candidate));
+            found.extend(kinds::read(cluster, &key).await?.map(|_| candidate));
         }
         ensure_one(found.iter())?;
         found.pop().with_context(|| format!("namespace {namespace} has no workload named {:?}", self.name))

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{
     Cluster, Optional, Result,
-    kinds::{CONFIG_MAPS, Url},
+    urls::{CONFIG_MAPS, Url},
 };
 use crate::{
     api::Time,

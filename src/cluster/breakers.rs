@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     Cluster, Optional, Result,
-    kinds::{BREAKERS, Url},
+    urls::{BREAKERS, Url},
 };
 use crate::api::{
     BreakerSpec, BreakerStatus, CrashLoopBreaker, FINALIZER, KEDA_ANNOTATION, MASK_LABEL, POLICY_ANNOTATION,

@@ -14,7 +14,7 @@ use tokio::{
     time::{Instant, timeout},
 };
 
-use super::{Error, Optional, Result, kinds::Url, protobuf, throttle::Throttle};
+use super::{Error, Optional, Result, protobuf, throttle::Throttle, urls::Url};
 use crate::api::MANAGER;
 
 pub const DEADLINE: Duration = Duration::from_secs(15);

@@ -4,7 +4,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{
     Cluster, Result,
-    kinds::{CONFIG_MAPS, SECRETS},
+    urls::{CONFIG_MAPS, SECRETS},
 };
 use crate::{
     api::digest,

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Cluster, Result, kinds::EVENTS};
+use super::{Cluster, Result, urls::EVENTS};
 use crate::{
     api::{CrashLoopBreaker, MANAGER, Time},
     decide::Event,

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{
     Cluster, Optional, Result,
-    kinds::{INCIDENTS, Url},
+    urls::{INCIDENTS, Url},
 };
 use crate::{
     api::{CrashLoopIncident, ENDED_LABEL, TargetRef, Time, WORKLOAD_LABEL, record_name, workload_digest},

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Cluster, Optional, Result, kinds::SCALED_OBJECTS};
+use super::{Cluster, Optional, Result, urls::SCALED_OBJECTS};
 use crate::{
     api::{CrashLoopBreaker, MANAGER},
     decide::is_own_pause,

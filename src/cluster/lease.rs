@@ -14,7 +14,7 @@ use tokio::{
 
 use super::{
     Cluster, Optional, Result,
-    kinds::{LEASES, Url},
+    urls::{LEASES, Url},
     watch::{Event, Start},
 };
 use crate::model::Meta;

@@ -6,7 +6,7 @@ use futures::AsyncReadExt;
 
 use super::{
     Cluster, Error, Result,
-    kinds::{PODS, Url},
+    urls::{PODS, Url},
 };
 use crate::{
     api::LastCrash,

@@ -9,7 +9,6 @@ mod error;
 pub mod events;
 pub mod incidents;
 pub mod keda;
-pub mod kinds;
 pub mod lease;
 pub mod logs;
 mod page;
@@ -17,6 +16,7 @@ pub mod protobuf;
 mod reads;
 pub mod stand_in;
 mod throttle;
+pub mod urls;
 pub mod watch;
 
 pub use client::{Cluster, DEADLINE};

@@ -15,9 +15,9 @@ use tokio::{
 use super::{
     Cluster, Error, Result,
     client::DEADLINE,
-    kinds::Url,
     page::{JsonSplitter, PageMeta, ProtobufSplitter, Splitter},
     protobuf,
+    urls::Url,
 };
 use crate::model::Pod;
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     Cluster, Result,
-    kinds::{ENDPOINT_SLICES, SERVICES, Url},
+    urls::{ENDPOINT_SLICES, SERVICES, Url},
 };
 use crate::{
     api::{CrashLoopBreaker, digest},

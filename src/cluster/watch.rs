@@ -12,8 +12,8 @@ use super::{
     Cluster, Error, Result,
     back_off::BackOff,
     client::DEADLINE,
-    kinds::Url,
     reads::{Decode, Freshness},
+    urls::Url,
 };
 
 /// The server ends each watch after this long. One that outlives it has been cut off in silence.

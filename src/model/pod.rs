@@ -17,7 +17,7 @@ pub struct Pod {
     pub spec: PodSpec,
     #[serde(deserialize_with = "nullable")]
     pub status: PodStatus,
-    /// The id of the revision that it belongs to, once `target` has claimed it.
+    /// The id of the revision that it belongs to, once `kinds` has claimed it.
     #[serde(skip)]
     pub revision: String,
 }

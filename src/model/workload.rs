@@ -1,4 +1,4 @@
-//! The one shape in which the rules see a workload of any kind. `target` fills it in.
+//! The one shape in which the rules see a workload of any kind. `kinds` fills it in.
 //!
 //! ```text
 //! Workload ── a capacity and a pod template

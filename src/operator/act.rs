@@ -7,8 +7,8 @@ use crate::{
     api::{BreakerStatus, CrashLoopBreaker, ResponseStatus, State},
     cluster::{Cluster, Error, Result, breakers, events, keda, logs},
     decide::{Decision, Effect, Facts, Marks, Outcome, settle},
+    kinds::{self, rollback, scale},
     model::{Pod, Refusal},
-    target::{self, rollback, scale},
 };
 
 const LOG_PATIENCE: Duration = Duration::from_secs(2);
@@ -133,13 +133,13 @@ async fn perform(
         (Effect::PauseKeda(count), _) => keda::pause(cluster, breaker, *count).await?,
         (Effect::RestoreKeda, _) => keda::restore(cluster, breaker).await?,
         (Effect::Scale(wanted), Some(workload)) => scale::apply(cluster, workload, *wanted).await?,
-        (Effect::Wake, Some(workload)) => target::wake(cluster, workload).await?,
+        (Effect::Wake, Some(workload)) => kinds::wake(cluster, workload).await?,
         (Effect::FailRollout, Some(workload)) => rollback::fail_rollout(cluster, workload).await?,
         (Effect::RollBack(revision), Some(workload)) => {
             rollback::put_back(cluster, workload, revision).await?
         }
         (Effect::Disown, Some(workload)) => rollback::disown(cluster, workload).await?,
-        (Effect::DeletePod(pod), _) => target::delete_pod(cluster, breaker.namespace(), pod).await?,
+        (Effect::DeletePod(pod), _) => kinds::delete_pod(cluster, breaker.namespace(), pod).await?,
         (_, None) => {}
     }
     Ok(Outcome::Done)

@@ -10,7 +10,7 @@ use crate::{
     api::{CrashLoopBreaker, Labels, State, Time},
     cluster::{
         Result,
-        kinds::{ENDPOINT_SLICES, SERVICES},
+        urls::{ENDPOINT_SLICES, SERVICES},
         watch::{Event, Start},
     },
     decide::{Dependency, PEER},

@@ -11,11 +11,11 @@ use tokio::time::Instant;
 use super::Operator;
 use crate::{
     api::{CrashLoopBreaker, Reason, Time},
-    cluster::{Optional, Result, breakers, configs, events, keda, kinds::NAMESPACES},
+    cluster::{Optional, Result, breakers, configs, events, keda, urls::NAMESPACES},
     decide::{Facts, Needs, Onset},
     detect::Crash,
+    kinds,
     model::{Key, Meta, Object, Refusal, Workload},
-    target,
 };
 
 pub struct Subject {
@@ -39,7 +39,7 @@ impl Operator {
             .map(|name| breakers::get(&self.cluster, &key.namespace, name).inspect(|_| _ = note_time()));
         let (breakers, workload, namespace) = futures::try_join!(
             try_join_all(breakers),
-            target::read(&self.cluster, key).inspect(|_| _ = note_time()),
+            kinds::read(&self.cluster, key).inspect(|_| _ = note_time()),
             self.cluster.get::<Object>(&namespace).map(Optional::optional).inspect(|_| _ = note_time()),
         )?;
         // A breaker may have been made again under the same name, for another target.
@@ -67,13 +67,13 @@ impl Operator {
         self.notes.lock().entry(key.clone()).or_default().configs =
             if acts { workload.template.configs.clone() } else { Default::default() };
 
-        let right = OptionFuture::from(needs.right.then(|| target::check_right(&self.cluster, &key)));
+        let right = OptionFuture::from(needs.right.then(|| kinds::check_right(&self.cluster, &key)));
         let scaled_objects = OptionFuture::from(acts.then(|| keda::targeting(&self.cluster, &key)));
         let config_hash = acts.then(|| configs::hash(&self.cluster, workload, self.settings.watch_secrets));
         let seeks_signals = acts && breaker.spec.rules.probe.enabled;
         let (dependencies, members, right, scaled_objects, config_hash) = futures::join!(
             OptionFuture::from(seeks_signals.then(|| self.dependencies(breaker, workload))),
-            target::members(&self.cluster, workload),
+            kinds::members(&self.cluster, workload),
             right,
             scaled_objects,
             OptionFuture::from(config_hash),

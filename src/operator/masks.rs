@@ -6,7 +6,7 @@ use super::{Operator, Task, queue::Priority};
 use crate::{
     api::{State, TargetKind},
     cluster::Result,
-    target::mask::{self, Suspects},
+    kinds::mask::{self, Suspects},
 };
 
 /// It gathers a run of trips into one write.

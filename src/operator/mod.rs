@@ -40,8 +40,8 @@ use crate::{
     api::{TargetKind, Time},
     cluster::{
         self, Cluster,
-        kinds::{JOBS, PODS},
         lease::Election,
+        urls::{JOBS, PODS},
     },
     decide::{Controls, OutageRule},
     detect::{ReadyClock, Tracker},

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Operator, fleet::Fleet};
 use crate::{
     api::{PolicyStatus, State},
-    cluster::{Optional, Result, kinds::POLICIES},
+    cluster::{Optional, Result, urls::POLICIES},
     model::Object,
 };
 

@@ -10,8 +10,8 @@ use crate::{
     cluster::{Result, breakers, events},
     decide::{Event, EventReason, Facts, Needs, decide, set_refused, words},
     detect::Crash,
+    kinds,
     model::{Key, Refusal},
-    target,
 };
 
 /// A workload's crashes, with the tracker's receipt for them.
@@ -101,7 +101,7 @@ impl Operator {
     }
 
     pub(super) fn may_block_its_fix(&self, key: &Key) -> bool {
-        target::can_block_its_fix(key.kind) && self.tracker.lock().has_broken_pod(key)
+        kinds::can_block_its_fix(key.kind) && self.tracker.lock().has_broken_pod(key)
     }
 
     async fn visit_breakers(&self, key: &Key, names: &[String], news: &News) -> Result<()> {

@@ -14,8 +14,8 @@ use crate::{
     cluster::{
         Cluster, Result,
         board::{Answer, BoardWriter, NoRoom},
-        kinds::{CONFIG_MAPS, ENDPOINT_SLICES, NAMESPACES},
         stand_in::{self, StandIn},
+        urls::{CONFIG_MAPS, ENDPOINT_SLICES, NAMESPACES},
         watch::{Event, Start},
     },
     decide::stand_in::http_ports,

@@ -8,8 +8,8 @@ use crate::{
     api::{BreakerStatus, CrashLoopBreaker, State, Time},
     decide::Facts,
     detect::{ReadyClock, Roster},
+    kinds,
     model::{Key, Members, Pod, Workload},
-    target,
 };
 
 /// Past this, the snapshot that was used longest ago goes.
@@ -245,7 +245,7 @@ fn can_follow(status: &BreakerStatus, workload: &Workload, members: &Members) ->
     if workload.schedule.is_some() {
         // Which runs are going on is not in their pods.
         status.is_idle()
-    } else if target::can_block_its_fix(workload.kind) {
+    } else if kinds::can_block_its_fix(workload.kind) {
         // Nor is which pods are in the way, but none is while all are up to date and wanted.
         let is_up_to_date = members.pods.iter().all(|pod| pod.revision == current.id);
         status.state == State::Closed && workload.capacity > 0 && is_up_to_date
@@ -257,7 +257,7 @@ fn can_follow(status: &BreakerStatus, workload: &Workload, members: &Members) ->
 fn has_same_members(status: &BreakerStatus, before: &Workload, after: &Workload) -> bool {
     // The record of an incident says how many pods its revision has.
     let is_count_noted = status.state == State::Closed && status.incident.is_some();
-    let may_block = target::can_block_its_fix(after.kind) && after.capacity == 0;
+    let may_block = kinds::can_block_its_fix(after.kind) && after.capacity == 0;
     // With no pods, only the workload shows that a revision was deleted and made again.
     !(status.is_tripped() && before.is_at_rest)
         && before.metadata.uid == after.metadata.uid

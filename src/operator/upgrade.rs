@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{
     api::schema::Published,
-    cluster::{Cluster, Result, kinds::OWN_SCHEMAS},
+    cluster::{Cluster, Result, urls::OWN_SCHEMAS},
 };
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);

@@ -16,19 +16,18 @@ use super::{
 use crate::{
     api::{Mode, TargetKind, Time},
     cluster::{
-        breakers,
-        kinds::{BREAKERS, CONFIG_MAPS, JOBS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
-        protobuf,
+        breakers, protobuf,
+        urls::{BREAKERS, CONFIG_MAPS, JOBS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
         watch::{Event, Start, watch},
     },
     detect::{Blockage, Origin},
+    kinds,
     model::{ConfigKind, Key, Object, Pod},
-    target,
 };
 
 /// No work starts before these are listed: a missing policy, for one, would have its breakers removed.
 pub fn stored_kinds() -> impl Iterator<Item = Kind> {
-    [BREAKERS, POLICIES, NAMESPACES, PODS, JOBS].into_iter().chain(TargetKind::ALL.map(target::resource))
+    [BREAKERS, POLICIES, NAMESPACES, PODS, JOBS].into_iter().chain(TargetKind::ALL.map(kinds::resource))
 }
 
 impl Operator {
@@ -174,7 +173,7 @@ impl Operator {
     }
 
     async fn watch_workloads(&self, kind: TargetKind) {
-        let url = self.scoped(target::resource(kind));
+        let url = self.scoped(kinds::resource(kind));
         self.follow_stored(url, Start::WithMetadataList, |event| self.on_workload(kind, &event)).await;
     }
 
@@ -191,7 +190,7 @@ impl Operator {
         };
         let Some((key, listing)) = entry(raw) else { return };
         let is_changed = matches!(event, Event::Changed(_));
-        self.snapshots.lock().follow(&key, || match target::parse(kind, raw.get()) {
+        self.snapshots.lock().follow(&key, || match kinds::parse(kind, raw.get()) {
             Some(workload) if is_changed => Change::Workload(workload.into()),
             _ => Change::Unknown,
         });
@@ -219,7 +218,7 @@ impl Operator {
             Event::Changed(pod) => (pod, Some(Origin::Watched)),
             Event::Deleted(pod) => (pod, None),
         };
-        let Some(stem) = target::claim(&mut pod).as_ref().map(Key::stem) else {
+        let Some(stem) = kinds::claim(&mut pod).as_ref().map(Key::stem) else {
             if origin != Some(Origin::Listed)
                 && let Some(former_owner) = self.snapshots.lock().disown(&pod)
             {
@@ -258,7 +257,7 @@ impl Operator {
         }
     }
 
-    fn on_job(&self, event: Event<target::Job>) {
+    fn on_job(&self, event: Event<kinds::Job>) {
         let (job, origin) = match event {
             Event::Listed(job) => (job, Origin::Listed),
             Event::Changed(job) => (job, Origin::Watched),

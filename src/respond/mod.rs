@@ -24,7 +24,7 @@ use crate::{
     cluster::{
         Cluster,
         board::{Answer, Board},
-        kinds::CONFIG_MAPS,
+        urls::CONFIG_MAPS,
         watch::{Event, Start},
     },
     telemetry::{self, Report, ResponderMetrics},

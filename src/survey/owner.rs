@@ -1,6 +1,6 @@
 //! The workload that people know a pod by.
 
-use crate::{api::TargetKind, model::Pod, target};
+use crate::{api::TargetKind, kinds, model::Pod};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Owner {
@@ -19,7 +19,7 @@ impl Owner {
             kind: kind.into(),
             target_kind,
         };
-        if let Some(claim) = target::owner(pod) {
+        if let Some(claim) = kinds::owner(pod) {
             return owner(&claim.workload.kind.to_string(), &claim.workload.name, Some(claim.workload.kind));
         }
         // A static pod is owned by its node.

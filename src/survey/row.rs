@@ -11,8 +11,8 @@ use super::{
 use crate::{
     api::{Rules, Time},
     decide::serves_at_next_crash,
+    kinds,
     model::Pod,
-    target,
 };
 
 /// What a breaker in Enforce mode would do.
@@ -106,7 +106,7 @@ fn mean_gap(lost: &[Finding]) -> Option<Duration> {
 }
 
 fn action(owner: &Owner, shape: Shape, is_served: bool) -> Action {
-    let can_be_stopped = owner.target_kind.is_some_and(|kind| target::blank(kind).unstoppable.is_none());
+    let can_be_stopped = owner.target_kind.is_some_and(|kind| kinds::blank(kind).unstoppable.is_none());
     if !can_be_stopped || !matches!(shape, Shape::FailedStarts | Shape::LostPod) {
         Action::Report
     } else if is_served && !owner.has_runs() {

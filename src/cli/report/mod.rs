@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Connection, Scope, explain_list_failure, output, scan::check_namespace};
 use crate::{
     api::{IncidentSpec, Period, Time},
-    cluster::kinds::INCIDENTS,
+    cluster::urls::INCIDENTS,
     history::{Summary, Totals},
     model::Meta,
 };

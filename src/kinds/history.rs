@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Claim, selected, selected_pods};
 use crate::{
     api::TargetKind,
-    cluster::{Cluster, Result, kinds::CONTROLLER_REVISIONS},
+    cluster::{Cluster, Result, urls::CONTROLLER_REVISIONS},
     model::{Key, Members, Meta, Pod, PodTemplate, Revision, Workload},
 };
 

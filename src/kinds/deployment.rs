@@ -7,7 +7,7 @@ use crate::{
     api::{Selector, TargetKind, Time},
     cluster::{
         Cluster, Result,
-        kinds::{DEPLOYMENTS, Kind, REPLICA_SETS},
+        urls::{DEPLOYMENTS, Kind, REPLICA_SETS},
     },
     model::{Key, Members, Meta, Pod, PodTemplate, Progress, Revision, Workload},
 };

@@ -8,7 +8,7 @@ use crate::{
     api::{Selector, TargetKind},
     cluster::{
         Cluster, Result,
-        kinds::{Kind, STATEFUL_SETS},
+        urls::{Kind, STATEFUL_SETS},
     },
     model::{Members, Meta, Pod, PodTemplate, Unstoppable, Workload},
 };

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{selected, url};
 use crate::{
     api::{MANAGER, Time},
-    cluster::{Cluster, Error, Optional, Result, kinds::REPLICA_SETS},
+    cluster::{Cluster, Error, Optional, Result, urls::REPLICA_SETS},
     model::{Object, Workload},
 };
 

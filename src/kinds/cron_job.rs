@@ -10,7 +10,7 @@ use crate::{
     api::{Relation, Requirement, Selector, TargetKind, Time, digest},
     cluster::{
         Cluster, Result,
-        kinds::{CRON_JOBS, Kind},
+        urls::{CRON_JOBS, Kind},
     },
     model::{
         FailedRun, Key, Members, Meta, Pod, PodCondition, PodSpec, PodTemplate, Revision, Schedule,

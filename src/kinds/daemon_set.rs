@@ -7,7 +7,7 @@ use crate::{
     api::{Selector, TargetKind},
     cluster::{
         Cluster, Result,
-        kinds::{DAEMON_SETS, Kind},
+        urls::{DAEMON_SETS, Kind},
     },
     model::{Members, Meta, Pod, PodTemplate, Unstoppable, Workload},
 };

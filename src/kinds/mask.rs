@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Mask;
 use crate::{
     api::{Selector, TargetKind},
-    cluster::{Cluster, Optional, Result, kinds::MASK_BINDINGS},
+    cluster::{Cluster, Optional, Result, urls::MASK_BINDINGS},
     model::{Meta, Object},
 };
 

@@ -16,7 +16,7 @@ use crate::{
     api::TargetKind,
     cluster::{
         Cluster, Optional, Result,
-        kinds::{Kind, PODS, Url},
+        urls::{Kind, PODS, Url},
     },
     model::{Key, Members, Pod, PodVersion, Workload},
 };

@@ -1,4 +1,4 @@
-//! The kinds in use, and the URLs of their objects.
+//! The resources in use, and the URLs of their objects.
 
 use std::fmt;
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{
     cluster::{
         Cluster, Error, Result,
-        kinds::{ACCESS_REVIEWS, Url},
+        urls::{ACCESS_REVIEWS, Url},
     },
     model::{Key, Object, Scale, Workload},
 };
