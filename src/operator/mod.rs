@@ -1,25 +1,20 @@
-//! The operator. Watches fill the `Fleet` and the `Tracker` and queue work; workers reconcile one
-//! workload at a time, from live reads unless the decision is routine. Nothing in memory is needed after a restart.
+//! The operator. Nothing in its memory is needed after a restart.
+//!
+//! ```text
+//! watches ─► memory
+//!    └─────► queue ─┬─► pass     one workload: read, decide, write
+//!                   └─► chores   masks, counts, records and stand-ins
+//! ```
 
-mod act;
-mod dependencies;
-mod directory;
-mod facts;
-mod fleet;
-mod masks;
-mod policies;
+mod chores;
+mod memory;
+mod pass;
 mod queue;
-mod reconcile;
-mod recorder;
-mod response;
-mod snapshots;
-mod store;
 mod upgrade;
-mod visit;
 mod watches;
 
-pub use act::{Actor, carry_out};
-pub use response::Responder;
+pub use chores::response::Responder;
+pub use pass::act::{Actor, carry_out};
 pub use watches::stored_kinds;
 
 use std::{
@@ -50,10 +45,10 @@ use crate::{
     notify::{Courier, Receivers},
     telemetry::{OperatorMetrics, Report},
 };
-use directory::Directory;
-use fleet::Fleet;
+use chores::{masks, recorder, response};
+use memory::{directory::Directory, fleet::Fleet, snapshots::Snapshots};
 use queue::{Priority, Queue};
-use snapshots::Snapshots;
+use watches::dependencies;
 
 const WORKERS: usize = 8;
 

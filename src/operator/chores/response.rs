@@ -4,11 +4,6 @@ use std::{cell::Cell, ops::RangeInclusive};
 
 use parking_lot::Mutex;
 
-use super::{
-    Operator,
-    directory::Seen,
-    store::{Store, Stored},
-};
 use crate::{
     api::{CrashLoopBreaker, Labels, ResponseStatus},
     cluster::{
@@ -23,6 +18,11 @@ use crate::{
         Endpoint, EndpointConditions, EndpointPort, EndpointSlice, Key, Object, Owner, SERVICE_LABEL,
         Service, Workload,
     },
+    operator::{
+        Operator,
+        memory::directory::Seen,
+        memory::store::{Store, Stored},
+    },
 };
 
 /// The name of the watch on the responder's pods.
@@ -35,7 +35,7 @@ pub struct Responder {
     name: String,
     owner: tokio::sync::OnceCell<Owner>,
     conditions: EndpointConditions,
-    pub(super) board: BoardWriter,
+    pub board: BoardWriter,
     /// Each of the Service's slices, as its address type and ready endpoints.
     slices: Mutex<Store<String, (String, Vec<Endpoint>)>>,
 }
@@ -91,7 +91,7 @@ pub struct Notes {
 }
 
 impl Operator {
-    pub(super) async fn watch_responses(&self) {
+    pub async fn watch_responses(&self) {
         let Some(responder) = &self.responder else { return };
         let pods = ENDPOINT_SLICES.of(&responder.namespace).labelled(SERVICE_LABEL, &responder.name);
         let pods = self.follow(RESPONDER, pods, Start::WithList, |event| {
@@ -128,17 +128,17 @@ impl Operator {
         tokio::join!(watching, checking);
     }
 
-    pub(super) fn republish_all(&self) {
+    pub fn republish_all(&self) {
         self.republish(None, |_, _| true);
     }
 
-    pub(super) fn republish_for_service(&self, service: &Service) {
+    pub fn republish_for_service(&self, service: &Service) {
         self.republish(Some(&service.metadata.namespace), |_, notes| {
             notes.services.contains(&service.metadata.name) || service.selects(&notes.pod_labels)
         });
     }
 
-    pub(super) fn republish_for_slice(&self, slice: &EndpointSlice, seen: Seen) {
+    pub fn republish_for_slice(&self, slice: &EndpointSlice, seen: Seen) {
         let metadata = &slice.metadata;
         let (service, stands_in_for) =
             (metadata.labels.get(SERVICE_LABEL), &metadata.annotations.stands_in_for);
@@ -172,7 +172,7 @@ impl Operator {
     }
 
     /// Returns the new `status.response`. `workload` is None if no stand-in is wanted.
-    pub(super) async fn sync_response(
+    pub async fn sync_response(
         &self,
         key: &Key,
         breaker: &CrashLoopBreaker,
@@ -290,13 +290,13 @@ impl Operator {
     }
 
     /// For breakers whose finalizer someone has stripped.
-    pub(super) async fn remove_orphaned_stand_ins(&self) -> Result<()> {
+    pub async fn remove_orphaned_stand_ins(&self) -> Result<()> {
         let is_gone = |uid: &str| !self.fleet.lock().breakers().any(|(_, breaker)| breaker.uid == uid);
         stand_in::remove_orphans(&self.cluster, self.scoped(ENDPOINT_SLICES), is_gone).await
     }
 
     /// Frees the ports of breakers that went, or were released, without this operator's help.
-    pub(super) async fn tidy_board(&self) -> Result<()> {
+    pub async fn tidy_board(&self) -> Result<()> {
         let Some(responder) = &self.responder else { return Ok(()) };
         let is_over = |tenant: &str| {
             !self.fleet.lock().breakers().any(|(_, breaker)| breaker.uid == tenant && breaker.responds)

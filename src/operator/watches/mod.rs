@@ -1,18 +1,13 @@
 //! Which events lead to which work.
 
+pub mod dependencies;
+
 use std::{collections::BTreeSet, time::Duration};
 
 use futures::FutureExt;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, value::RawValue};
 
-use super::{
-    Operator, Task,
-    fleet::{Breaker, Fleet, Listing, Policy},
-    queue::Priority,
-    side_by_side,
-    snapshots::Change,
-};
 use crate::{
     api::{Mode, TargetKind, Time},
     cluster::{
@@ -23,6 +18,13 @@ use crate::{
     detect::{Blockage, Origin},
     kinds,
     model::{ConfigKind, Key, Object, Pod},
+    operator::{
+        Operator, Task,
+        memory::fleet::{Breaker, Fleet, Listing, Policy},
+        memory::snapshots::Change,
+        queue::Priority,
+        side_by_side,
+    },
 };
 
 /// No work starts before these are listed: a missing policy, for one, would have its breakers removed.
@@ -31,7 +33,7 @@ pub fn stored_kinds() -> impl Iterator<Item = Kind> {
 }
 
 impl Operator {
-    pub(super) async fn watch_everything(&self) {
+    pub async fn watch_everything(&self) {
         let namespaces = match &self.settings.watch_namespace {
             Some(only) => NAMESPACES.all().only(only),
             None => NAMESPACES.all(),
@@ -59,11 +61,11 @@ impl Operator {
         side_by_side(workloads.into_iter().chain(watches)).await;
     }
 
-    pub(super) fn scoped(&self, kind: Kind) -> Url {
+    pub fn scoped(&self, kind: Kind) -> Url {
         kind.within(self.settings.watch_namespace.as_deref())
     }
 
-    pub(super) async fn follow<T: DeserializeOwned>(
+    pub async fn follow<T: DeserializeOwned>(
         &self,
         name: &str,
         url: Url,
@@ -87,7 +89,7 @@ impl Operator {
     }
 
     /// Only then can a snapshot be kept current.
-    pub(super) fn are_watches_up(&self) -> bool {
+    pub fn are_watches_up(&self) -> bool {
         self.broken_watches.lock().is_empty()
     }
 
@@ -299,7 +301,7 @@ impl Operator {
     pub(super) fn wake_noted(
         &self,
         namespace: Option<&str>,
-        concerns: impl Fn(&Key, &mut super::Notes) -> bool,
+        concerns: impl Fn(&Key, &mut crate::operator::Notes) -> bool,
     ) {
         let mut notes = self.notes.lock();
         let from_namespace = notes.range_mut(Key::first_in(namespace.unwrap_or_default())..);

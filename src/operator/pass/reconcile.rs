@@ -1,10 +1,5 @@
 //! One pass over one workload: which breakers point at it, and which of them acts.
 
-use super::{
-    Operator, Task,
-    facts::Subject,
-    fleet::{Breaker, Policy},
-};
 use crate::{
     api::{CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetRef, Time, Trip},
     cluster::{Result, breakers, events},
@@ -12,6 +7,11 @@ use crate::{
     detect::Crash,
     kinds,
     model::{Key, Refusal},
+    operator::{
+        Operator, Task,
+        memory::fleet::{Breaker, Policy},
+        pass::facts::Subject,
+    },
 };
 
 /// A workload's crashes, with the tracker's receipt for them.
@@ -51,7 +51,7 @@ impl Cover {
 }
 
 impl Operator {
-    pub(super) async fn reconcile(&self, key: &Key) -> Result<()> {
+    pub async fn reconcile(&self, key: &Key) -> Result<()> {
         let (crashes, receipt) = self.tracker.lock().crashes(key, Time::now());
         let news = News { crashes, receipt };
         let names: Vec<String> =
@@ -100,7 +100,7 @@ impl Operator {
             || (policy.spec.template.mode == Mode::Enforce && self.may_block_its_fix(key))
     }
 
-    pub(super) fn may_block_its_fix(&self, key: &Key) -> bool {
+    pub fn may_block_its_fix(&self, key: &Key) -> bool {
         kinds::can_block_its_fix(key.kind) && self.tracker.lock().has_broken_pod(key)
     }
 
@@ -213,7 +213,7 @@ impl Operator {
     }
 
     /// Puts an own write into the fleet without waiting for the watch.
-    pub(super) fn remember(&self, breaker: &CrashLoopBreaker) {
+    pub fn remember(&self, breaker: &CrashLoopBreaker) {
         let (key, summary) = Breaker::entry(breaker);
         let mut fleet = self.fleet.lock();
         // One that is missing here has been deleted since, unless it is new.

@@ -2,16 +2,16 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
-use super::{
-    queue::Priority,
-    store::{Store, Stored},
-};
 use crate::{
     api::{
         ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode, PolicySpec, PolicyStatus,
         Reason, State, TargetKind, Time, Truth, digest, record_name,
     },
     model::{Key, Meta, opts_out},
+    operator::{
+        memory::store::{Store, Stored},
+        queue::Priority,
+    },
 };
 
 /// What is kept of every workload.

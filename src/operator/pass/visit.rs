@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use futures::future::OptionFuture;
 
-use super::{Actor, Operator, Task, carry_out, facts::Subject, reconcile::News};
 use crate::{
     api::{CrashLoopBreaker, Mode, Reason, ResponseStatus, Time},
     cluster::{Cluster, DEADLINE, Error, Result},
     decide::{Decision, Facts, Needs, Transition, decide, is_routine, notices},
     model::Key,
+    operator::{Actor, Operator, Task, carry_out, pass::facts::Subject, pass::reconcile::News},
 };
 
 impl Operator {
     /// With live reads. Returns the facts, if all went well.
-    pub(super) async fn visit(
+    pub async fn visit(
         &self,
         breaker: &mut CrashLoopBreaker,
         subject: &Subject,
@@ -54,7 +54,7 @@ impl Operator {
     }
 
     /// With no read at all. None if the decision needs one.
-    pub(super) async fn visit_from_memory(&self, key: &Key, news: &News) -> Option<Result<()>> {
+    pub async fn visit_from_memory(&self, key: &Key, news: &News) -> Option<Result<()>> {
         let (mut breaker, facts) = self.recall(key, &news.crashes).await?;
         self.apply_controls(&mut breaker);
         let facts = self.as_of_now(key, &breaker, facts);

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Operator, Task, queue::Priority};
 use crate::{
     api::{State, TargetKind},
     cluster::Result,
     kinds::mask::{self, Suspects},
+    operator::{Operator, Task, queue::Priority},
 };
 
 /// It gathers a run of trips into one write.
@@ -19,11 +19,11 @@ pub enum Narrowing {
 }
 
 impl Operator {
-    pub(super) fn review_masks(&self) {
+    pub fn review_masks(&self) {
         self.queue.push_as(Priority::Urgent, Task::Masks, DELAY);
     }
 
-    pub(super) async fn narrow_masks(&self) -> Result<()> {
+    pub async fn narrow_masks(&self) -> Result<()> {
         let mut result = Ok(());
         for kind in TargetKind::ALL {
             result = result.and(self.narrow_mask(kind).await);
@@ -45,7 +45,7 @@ impl Operator {
     }
 
     /// A mask whose list cannot be written would let the revision through.
-    pub(super) async fn has_working_mask(&self, kind: TargetKind) -> Result<bool> {
+    pub async fn has_working_mask(&self, kind: TargetKind) -> Result<bool> {
         let has_failed = matches!(self.narrowings.lock().get(&kind), Some(Narrowing::Failed));
         Ok(!has_failed && mask::is_installed(&self.cluster, kind).await?)
     }

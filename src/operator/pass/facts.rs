@@ -8,7 +8,6 @@ use futures::{
 };
 use tokio::time::Instant;
 
-use super::Operator;
 use crate::{
     api::{CrashLoopBreaker, Reason, Time},
     cluster::{Optional, Result, breakers, configs, events, keda, urls::NAMESPACES},
@@ -16,6 +15,7 @@ use crate::{
     detect::Crash,
     kinds,
     model::{Key, Meta, Object, Refusal, Workload},
+    operator::Operator,
 };
 
 pub struct Subject {
@@ -26,7 +26,7 @@ pub struct Subject {
 }
 
 impl Operator {
-    pub(super) async fn read_subject(
+    pub async fn read_subject(
         &self,
         key: &Key,
         breaker_names: &[String],
@@ -51,7 +51,7 @@ impl Operator {
     }
 
     /// Reads what the rules ask for.
-    pub(super) async fn gather(
+    pub async fn gather(
         &self,
         needs: Needs,
         breaker: &CrashLoopBreaker,
@@ -140,7 +140,7 @@ impl Operator {
     }
 
     /// The workload's one breaker and its facts, if a snapshot has them.
-    pub(super) async fn recall(&self, key: &Key, crashes: &[Crash]) -> Option<(CrashLoopBreaker, Facts)> {
+    pub async fn recall(&self, key: &Key, crashes: &[Crash]) -> Option<(CrashLoopBreaker, Facts)> {
         let (breaker, kept) = {
             let mut notes = self.notes.lock();
             self.snapshots.lock().recall(key, &mut notes.get_mut(key)?.ready_clock, Time::now())?

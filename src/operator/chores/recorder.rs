@@ -5,16 +5,16 @@ use std::{collections::BTreeMap, time::Duration};
 
 use parking_lot::Mutex;
 
-use super::{
-    Operator,
-    queue::{Priority, Queue},
-};
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, CrashLoopIncident, Time, record_name},
     cluster::{Result, incidents},
     decide::Facts,
     history::{Sighting, Stub},
     model::Key,
+    operator::{
+        Operator,
+        queue::{Priority, Queue},
+    },
 };
 
 /// Bounds the memory that records which cannot be written take. Each can hold a log.
@@ -62,7 +62,7 @@ impl Recorder {
 }
 
 impl Operator {
-    pub(super) fn note_for_record(&self, breaker: &CrashLoopBreaker, status: &BreakerStatus, facts: &Facts) {
+    pub fn note_for_record(&self, breaker: &CrashLoopBreaker, status: &BreakerStatus, facts: &Facts) {
         let is_kept = self.settings.history.max_records > 0;
         let Some(sighting) = Sighting::of(breaker, status, facts).filter(|_| is_kept) else { return };
         let mut notes = self.notes.lock();
@@ -89,7 +89,7 @@ impl Operator {
         self.recorder.queue.push(Chore::Write(key), DELAY);
     }
 
-    pub(super) async fn keep_records(&self) {
+    pub async fn keep_records(&self) {
         let recorder = &self.recorder;
         recorder.tidy_soon();
         loop {

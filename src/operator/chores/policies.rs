@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::{Operator, fleet::Fleet};
 use crate::{
     api::{PolicyStatus, State},
     cluster::{Optional, Result, urls::POLICIES},
     model::Object,
+    operator::{Operator, memory::fleet::Fleet},
 };
 
 impl Operator {
-    pub(super) async fn report_policies(&self) -> Result<()> {
+    pub async fn report_policies(&self) -> Result<()> {
         let changed = changed_counts(&self.fleet.lock());
         for (name, status) in changed {
             let url = POLICIES.all().child(&name).child("status");

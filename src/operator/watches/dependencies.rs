@@ -2,10 +2,6 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use super::{
-    Operator, Task,
-    directory::{Entry, Seen},
-};
 use crate::{
     api::{CrashLoopBreaker, Labels, State, Time},
     cluster::{
@@ -15,6 +11,10 @@ use crate::{
     },
     decide::{Dependency, PEER},
     model::{EndpointSlice, Hosts, Key, Service, Workload, selects},
+    operator::{
+        Operator, Task,
+        memory::directory::{Entry, Seen},
+    },
 };
 
 /// Beside the workload's own. Each costs two lists, and memory for its Services.
@@ -29,7 +29,7 @@ pub struct Notes {
 }
 
 impl Operator {
-    pub(super) async fn dependencies(
+    pub async fn dependencies(
         &self,
         breaker: &CrashLoopBreaker,
         workload: &Workload,
@@ -91,11 +91,7 @@ impl Operator {
         Ok(found)
     }
 
-    pub(super) async fn services_selecting(
-        &self,
-        namespace: &str,
-        pod_labels: &Labels,
-    ) -> Result<Vec<String>> {
+    pub async fn services_selecting(&self, namespace: &str, pod_labels: &Labels) -> Result<Vec<String>> {
         self.list_services_once(namespace).await?;
         let mut directory = self.directory.lock();
         let is_selecting =
@@ -128,7 +124,7 @@ impl Operator {
     }
 
     /// For dependencies and for stand-ins alike.
-    pub(super) async fn watch_services(&self) {
+    pub async fn watch_services(&self) {
         let on_service = |service: &Service, seen| {
             if self.directory.lock().note_service(service, seen) {
                 self.wake_dependents(&service.metadata.namespace, LOSS_DELAY);
@@ -175,7 +171,7 @@ impl Operator {
         }
     }
 
-    pub(super) fn forget_unneeded_services(&self) {
+    pub fn forget_unneeded_services(&self) {
         let notes = self.notes.lock();
         self.directory.lock().keep_only(|namespace| {
             notes.values().any(|notes| notes.dependencies.namespaces.contains(namespace))
@@ -183,7 +179,7 @@ impl Operator {
     }
 
     /// A workload that began to fail at `onset` is healthy again, so a cause outside the cluster may be gone.
-    pub(super) fn wake_peers(&self, recovered: &Key, onset: Time) {
+    pub fn wake_peers(&self, recovered: &Key, onset: Time) {
         let fleet = self.fleet.lock();
         for (key, breaker) in
             fleet.breakers().filter(|(key, breaker)| *key != recovered && breaker.state != State::Closed)

@@ -1,0 +1,10 @@
+//! One pass over one workload.
+//!
+//! ```text
+//! reconcile ─► visit, for each breaker ─► facts ─► decide ─► act
+//! ```
+
+pub mod act;
+mod facts;
+mod reconcile;
+mod visit;
