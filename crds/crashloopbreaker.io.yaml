@@ -962,7 +962,7 @@ spec:
                     nullable: true
                     type: string
                   signals:
-                    description: The signs of a recovery elsewhere that have started probes.
+                    description: What has started probes ahead of the schedule.
                     items:
                       properties:
                         probedAt:
@@ -970,13 +970,14 @@ spec:
                           format: date-time
                           type: string
                         probes:
-                          description: How many probes it has started. It is trusted less with each.
+                          description: How many probes it has started. A Service is trusted less with each.
                           format: int32
                           type: integer
                         source:
                           description: |-
-                            A Service, as namespace/name, "peer" for the workloads that began to fail together with this one, or
-                            "other" for the Services that came after the list was full.
+                            A Service, as namespace/name, "peer" for the workloads that began to fail together with this one,
+                            "other" for the Services that came after the list was full, "config" for a change of configuration, or
+                            "raise" for a raise of the replicas.
                           type: string
                       required:
                       - probedAt
@@ -1024,6 +1025,33 @@ spec:
                 - RolledBack
                 - Snoozed
                 type: string
+              resize:
+                description: The breaker's latest write of the replica count. It is saved before it is made.
+                nullable: true
+                properties:
+                  from:
+                    description: The count that the workload had.
+                    format: int32
+                    type: integer
+                  generation:
+                    description: The workload's generation when the breaker last decided to write its count.
+                    format: int64
+                    type: integer
+                  isDone:
+                    description: The write has gone through, or there was none to make.
+                    type: boolean
+                  to:
+                    description: >-
+                      The count that it is to have. The same as `from` where the breaker has taken
+                      over a count as it was.
+                    format: int32
+                    type: integer
+                required:
+                - from
+                - generation
+                - isDone
+                - to
+                type: object
               response:
                 description: The stand-in, from the trip until the workload serves again.
                 nullable: true

@@ -1,6 +1,7 @@
 //! The custom resources. Doc comments on their fields become the text of `kubectl explain`.
 
 mod breaker;
+mod earlier;
 mod failure;
 mod incident;
 mod notification;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CannotStart, Containment, KedaPause, LastCrash, LastGood, LaterWord, Notification, ProbeStatus, Raise,
-    ResponseStatus, Rollback, ScaleDown, Snooze, TargetKind, Time, Told,
+    Resize, ResponseStatus, Rollback, ScaleDown, Snooze, TargetKind, Time, Told,
 };
 
 /// What the breaker has seen and done.
@@ -88,6 +88,9 @@ pub struct BreakerStatus {
     /// The probes of this trip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<ProbeStatus>,
+    /// The breaker's latest write of the replica count. It is saved before it is made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resize: Option<Resize>,
     /// The scale-downs of this trip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale_down: Option<ScaleDown>,
@@ -190,6 +193,25 @@ impl BreakerStatus {
 
     pub fn scale_down_refused_since(&self) -> Option<Time> {
         self.scale_down.as_ref()?.refused_since
+    }
+
+    /// The count that is still to be scaled to zero.
+    pub fn pending_scale_down(&self) -> Option<i32> {
+        self.resize.filter(|resize| resize.to == 0 && !resize.is_done).map(|resize| resize.from)
+    }
+
+    /// A probe is decided on, and the workload is not started or grown for it yet.
+    pub fn is_launching(&self) -> bool {
+        self.state == State::HalfOpen && self.resize.is_some_and(|resize| !resize.is_done)
+    }
+
+    /// The breaker is closed, and what it stopped is not known to be started yet.
+    pub fn is_restoring(&self) -> bool {
+        !self.is_tripped() && (self.saved_replicas.is_some() || self.containment.is_some())
+    }
+
+    pub fn scale_backs(&self) -> &[Time] {
+        self.scale_down.as_ref().map_or(&[], |down| &down.scale_backs)
     }
 
     pub fn raise(&self) -> Option<Raise> {

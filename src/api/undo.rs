@@ -48,21 +48,51 @@ pub struct ProbeStatus {
     /// Services, as namespace/name, that the workload may need and that have no ready endpoint.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waits_for: Vec<String>,
-    /// The signs of a recovery elsewhere that have started probes.
+    /// What has started probes ahead of the schedule.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signals: Vec<Signal>,
 }
 
+impl ProbeStatus {
+    pub fn signal(&self, source: &str) -> Option<&Signal> {
+        self.signals.iter().find(|signal| signal.source == source)
+    }
+}
+
+pub const CONFIG_SOURCE: &str = "config";
+pub const RAISE_SOURCE: &str = "raise";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Signal {
-    /// A Service, as namespace/name, "peer" for the workloads that began to fail together with this one, or
-    /// "other" for the Services that came after the list was full.
+    /// A Service, as namespace/name, "peer" for the workloads that began to fail together with this one,
+    /// "other" for the Services that came after the list was full, "config" for a change of configuration, or
+    /// "raise" for a raise of the replicas.
     pub source: String,
-    /// How many probes it has started. It is trusted less with each.
+    /// How many probes it has started. A Service is trusted less with each.
     pub probes: i32,
     /// When it started the latest.
     pub probed_at: Time,
+}
+
+impl Signal {
+    /// It comes from something that the owner did.
+    pub fn is_owners(&self) -> bool {
+        [CONFIG_SOURCE, RAISE_SOURCE].contains(&self.source.as_str())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Resize {
+    /// The count that the workload had.
+    pub from: i32,
+    /// The count that it is to have. The same as `from` where the breaker has taken over a count as it was.
+    pub to: i32,
+    /// The workload's generation when the breaker last decided to write its count.
+    pub generation: i64,
+    /// The write has gone through, or there was none to make.
+    pub is_done: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -76,5 +76,6 @@ pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: 
         set_unrefused(status, breaker, facts);
     }
     status.burst_count = format!("{}/{}", status.bursts.len(), breaker.spec.rules.trip.burst_threshold);
+    status.fill_earlier_fields();
     status.observed_generation = breaker.metadata.generation;
 }

@@ -67,12 +67,7 @@ pub fn due(status: &BreakerStatus, now: Time) -> Vec<(&Notification, AttemptId)>
 }
 
 /// Takes in the attempts that have ended.
-pub fn follow(
-    status: &mut BreakerStatus,
-    breaker: &CrashLoopBreaker,
-    attempts: &[Attempt],
-    timers: &mut Timers,
-) {
+pub fn follow(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, attempts: &[Attempt], timers: &Timers) {
     let now = timers.now();
     for notification in &mut status.notifications {
         let give_up_at = notification.time + GIVE_UP_AFTER;

@@ -1,9 +1,14 @@
 //! What has to be done to the cluster. It follows from the status, so it can be planned again at any time.
 
-use super::{Facts, Transition, keda, phase::Phase, stand_in};
+use super::{
+    Transition,
+    case::Case,
+    keda, rules,
+    stop::{self, Stop},
+};
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, KedaPause, Reason, ResponseStatus, State},
-    model::{PodVersion, Refusal, Scale, Workload},
+    api::{BreakerStatus, KedaPause, Reason, ResponseStatus, State},
+    model::{Pod, PodVersion, Refusal, Scale},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,89 +66,74 @@ impl Marks {
 }
 
 /// The effects in the order to try them. What it takes to undo them goes into the status.
-pub fn plan(
-    status: &mut BreakerStatus,
-    breaker: &CrashLoopBreaker,
-    facts: &Facts,
-    transitions: &[Transition],
-) -> Vec<Effect> {
-    let scaling = facts.workload.as_ref().and_then(|workload| scaling(status, workload, facts));
-    let is_moving = match Phase::of(status) {
-        Phase::Open => scaling.is_some() || transitions.iter().any(Transition::opens),
-        phase => phase == Phase::Launching,
+pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
+    let stop = Stop::of(case);
+    let moves = match case.status.state {
+        _ if case.facts.workload.is_none() => Vec::new(),
+        State::Open => stop.stop(case),
+        _ if case.status.is_launching() || case.status.is_restoring() => stop.start(case),
+        _ => Vec::new(),
     };
-    let mut effects = Vec::new();
-    let is_whole = status.containment.is_none();
-    let scaled_objects = facts.scaled_objects.as_deref().filter(|_| is_whole).unwrap_or_default();
-    let pause = keda::plan_pause(status, scaled_objects, is_moving);
-    effects.extend(pause.map(Effect::PauseKeda));
-    effects.extend(scaling);
-    effects.extend(rolling_back(status, facts, transitions));
-    effects.extend(transitions.iter().flat_map(Transition::pods_to_delete).cloned().map(Effect::DeletePod));
-    if status.state == State::Closed && !status.keda.is_empty() {
+    let moves = gate(case, moves.into_iter().chain(clear_the_way_for_a_fix(case)).collect());
+    let is_moving = case.status.is_launching()
+        || moves.iter().any(|effect| matches!(effect, Effect::Scale(_)))
+        || matches!(transition, Some(Transition::Trip(_) | Transition::Reopen(_)));
+    let scaled_objects = case.facts.scaled_objects.as_deref().filter(|_| stop != Stop::MaskRevision);
+    let pause = keda::plan_pause(&mut case.status, scaled_objects.unwrap_or_default(), is_moving);
+    let mut effects = Vec::from_iter(pause.map(Effect::PauseKeda));
+    effects.extend(moves);
+    effects.extend(rolling_back(case, transition));
+    if case.status.state == State::Closed && !case.status.keda.is_empty() {
         effects.push(Effect::RestoreKeda);
     }
-    let has_callers = facts.workload.as_ref().is_some_and(|workload| workload.schedule.is_none());
-    if status.is_tripped() && is_whole && has_callers && breaker.spec.rules.response.enabled {
-        status.response.get_or_insert_default();
+    if case.status.is_tripped() && stop == Stop::Scale && case.rules.response.enabled {
+        case.status.response.get_or_insert_default();
     }
-    effects.push(Effect::StandIn {
-        wanted: stand_in::is_wanted(&breaker.spec, status, facts.workload.as_ref()),
-    });
+    effects.push(Effect::StandIn { wanted: wants_stand_in(case) });
     effects
 }
 
-fn rolling_back(status: &BreakerStatus, facts: &Facts, transitions: &[Transition]) -> Vec<Effect> {
-    let Some(rollback) = status.rollback.as_ref().filter(|_| facts.workload.is_some()) else {
+/// The one place that keeps a pod that serves from being taken, whatever the rules have decided.
+///
+/// The effects go together or not at all: with only some pods gone, a controller could make them again as they were.
+fn gate(case: &Case, effects: Vec<Effect>) -> Vec<Effect> {
+    let takes_serving_pod = |effect: &Effect| match effect {
+        Effect::Scale(Scale::Down) => case.facts.members.is_none() || case.serving().next().is_some(),
+        Effect::DeletePod(pod) => case.serving().any(|serving| serving.pod == pod.name),
+        _ => false,
+    };
+    if effects.iter().any(takes_serving_pod) { Vec::new() } else { effects }
+}
+
+/// Some controllers wait for ever on a broken pod of an outdated revision.
+fn clear_the_way_for_a_fix(case: &Case) -> Vec<Effect> {
+    let may_go = |pod: &Pod| case.status.revision_id() != Some(&pod.revision) && case.is_broken(pod);
+    let may_act = case.enforces() && !case.status.is_tripped() && case.pods_in_the_way().all(may_go);
+    stop::delete(case.pods_in_the_way().filter(|_| may_act))
+}
+
+fn rolling_back(case: &Case, transition: Option<&Transition>) -> Vec<Effect> {
+    let Some(rollback) = case.status.rollback.as_ref().filter(|_| case.facts.workload.is_some()) else {
         return Vec::new();
     };
-    if transitions.iter().any(|transition| matches!(transition, Transition::AttemptRollback)) {
+    if matches!(transition, Some(Transition::AttemptRollback)) {
         vec![Effect::RollBack(rollback.to_id.clone()), Effect::Disown]
-    } else if transitions.iter().any(|transition| matches!(transition, Transition::FailRollout)) {
+    } else if rules::must_fail_rollout(case) {
         vec![Effect::FailRollout]
     } else {
         Vec::from_iter((rollback.owns_fields && !rollback.is_pending).then_some(Effect::Disown))
     }
 }
 
-fn scaling(status: &BreakerStatus, workload: &Workload, facts: &Facts) -> Option<Effect> {
-    let probe_replicas = status.probe.as_ref().and_then(|probe| probe.replicas);
-    let grown_from = status.probe.as_ref().and_then(|probe| probe.grown_from);
-    let is_own = |count| Some(workload.capacity) == count && workload.capacity_manager.is_none();
-    let scale_up = |count| Effect::Scale(Scale::Up(count));
-    match Phase::of(status) {
-        Phase::Launching | Phase::Restoring
-            if workload.schedule.is_some() || status.containment.is_some() =>
-        {
-            Some(Effect::Wake)
-        }
-        // A scale-down that has not asked whether a pod serves is not made.
-        Phase::Open if facts.members.is_some() && is_scaling_down(status, workload) => {
-            Some(Effect::Scale(Scale::Down))
-        }
-        Phase::Launching if workload.capacity == 0 || is_own(grown_from) => probe_replicas.map(scale_up),
-        Phase::Launching => workload.is_stalled.then_some(Effect::Wake),
-        Phase::Restoring => {
-            let saved = status.saved_replicas?;
-            let left_by_probe = is_own(probe_replicas) || is_own(grown_from);
-            if workload.capacity == 0 || (left_by_probe && workload.capacity != saved) {
-                return Some(scale_up(saved));
-            }
-            // Someone else's count is kept.
-            (workload.is_stalled && status.reason != Reason::Deployed).then_some(Effect::Wake)
-        }
-        _ => None,
-    }
-}
-
-/// The breaker has decided on a scale-down, which has not happened, and nobody has set another count since.
-pub fn is_scaling_down(status: &BreakerStatus, workload: &Workload) -> bool {
-    let Some(down) = status.scale_down.as_ref().filter(|down| workload.capacity > 0 && down.raise.is_none())
-    else {
-        return false;
-    };
-    let changes = workload.metadata.generation - down.generation;
-    // The scale-down and a raise back to the same count would be two changes.
-    let never_went_through = down.refused_since.is_some() || changes == 1;
-    changes == 0 || (never_went_through && down.pending_from == Some(workload.capacity))
+/// From the trip until the workload serves again, or is given back.
+fn wants_stand_in(case: &Case) -> bool {
+    let Case { status, workload, .. } = case;
+    let is_coming_back = status.reason != Reason::Released
+        && !status.reason.is_obstacle()
+        && (status.saved_replicas.is_some() || workload.capacity > 0)
+        && workload.ready_pods == 0;
+    case.enforces()
+        && case.rules.response.enabled
+        && status.response.is_some()
+        && (status.is_tripped() || is_coming_back)
 }

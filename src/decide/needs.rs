@@ -1,6 +1,6 @@
 //! Which facts a decision needs, so that the caller reads no more than that.
 
-use super::{checks::is_deploy, conditions::is_refused, phase::Phase};
+use super::{books::is_deploy, conditions::is_refused};
 use crate::{
     api::{CrashLoopBreaker, Mode, Time},
     detect::{Blockage, Crash},
@@ -39,7 +39,7 @@ impl Needs {
     pub fn of(breaker: &CrashLoopBreaker, workload: &Workload, crashes: &[Crash]) -> Self {
         let status = breaker.status.clone().unwrap_or_default();
         // `kubectl rollout status` reports success at zero, so after a deploy the replicas wait for no read.
-        let is_restoring = Phase::of(&status) == Phase::Restoring && !is_refused(&status);
+        let is_restoring = status.is_restoring() && !is_refused(&status);
         if is_restoring || (status.is_tripped() && is_deploy(&status, workload)) {
             return Self::default();
         }

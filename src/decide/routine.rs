@@ -1,7 +1,7 @@
 //! Which decisions may rest on facts that come from watches. All others need live reads.
 
 use super::{Effect, Facts, Needs, Outcome, Transition, decide, settle, transition::Hold};
-use crate::api::{BreakerStatus, CrashLoopBreaker, State};
+use crate::api::{BreakerStatus, ConditionType, CrashLoopBreaker, State};
 
 /// Whether the decision changes nothing, or only keeps count of a loop that is already known. It stops
 /// and starts nothing, and tells nobody anything.
@@ -16,8 +16,11 @@ pub fn is_routine(breaker: &CrashLoopBreaker, facts: &Facts) -> bool {
     let as_it_is = before.response.clone().map_or(Outcome::Done, Outcome::Answering);
     settle(&mut decision, &[as_it_is], breaker, facts);
     let after = &decision.status;
+    // No watch shows how many replicas an earlier revision wants.
+    let is_a_known_hold = |transition: &Transition| matches!(transition, Transition::Hold { why, .. } if !matches!(why, Hold::EarlierRevision { .. }));
     decision.events.is_empty()
-        && (after == before || (decision.transitions.iter().all(only_counts) && says_the_same(before, after)))
+        && (after == before
+            || (decision.transition.iter().all(is_a_known_hold) && only_counts(before, after)))
 }
 
 fn has_what_it_needs(breaker: &CrashLoopBreaker, facts: &Facts) -> bool {
@@ -32,21 +35,16 @@ fn has_what_it_needs(breaker: &CrashLoopBreaker, facts: &Facts) -> bool {
         && Needs::pod_to_explain(breaker, members, facts.now).is_none()
 }
 
-fn only_counts(transition: &Transition) -> bool {
-    match transition {
-        // No watch shows how many replicas an earlier revision wants.
-        Transition::Hold { why, .. } => !matches!(why, Hold::EarlierRevision { .. }),
-        Transition::Count { .. }
-        | Transition::Expire(_)
-        | Transition::NoteServing
-        | Transition::Follow { .. } => true,
-        _ => false,
-    }
-}
-
-fn says_the_same(before: &BreakerStatus, after: &BreakerStatus) -> bool {
-    (before.state, after.state) == (State::Closed, State::Closed)
-        && before.reason == after.reason
-        && (&before.rollout, &before.revision) == (&after.rollout, &after.revision)
-        && (&before.told, &before.notifications) == (&after.told, &after.notifications)
+fn only_counts(before: &BreakerStatus, after: &BreakerStatus) -> bool {
+    let counted = BreakerStatus {
+        bursts: after.bursts.clone(),
+        burst_count: after.burst_count.clone(),
+        last_crash: after.last_crash.clone(),
+        served_at: after.served_at,
+        message: after.message.clone(),
+        conditions: after.conditions.clone(),
+        ..before.clone()
+    };
+    let health = |status: &BreakerStatus| status.truth(ConditionType::Healthy);
+    before.state == State::Closed && health(before) == health(after) && counted == *after
 }

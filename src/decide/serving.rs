@@ -1,6 +1,6 @@
 //! The one definition of "serving". Every scale-down asks it, about the pods of all revisions.
 
-use super::evidence::Evidence;
+use super::case::Case;
 use crate::{
     api::{Rules, Time},
     detect::{self, Run, Work},
@@ -26,7 +26,7 @@ pub enum How {
     Worked(Work),
 }
 
-impl Evidence<'_> {
+impl Case<'_> {
     /// The pods that serve. A strict breaker goes by readiness alone.
     pub fn serving(&self) -> impl Iterator<Item = Serving> {
         self.serving_unless_strict()
@@ -48,7 +48,7 @@ impl Evidence<'_> {
         !pod.is_leaving() && pod.containers().any(Container::is_running) && !self.is_looping(pod)
     }
 
-    pub fn serves(&self, pod: &Pod) -> bool {
+    fn serves(&self, pod: &Pod) -> bool {
         self.serving().any(|serving| serving.pod == pod.metadata.name)
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{
-    Decision, Effect, Event, Facts, Outcome, Transition, apply::apply, conditions, notices, timers::Timers,
+    Decision, Effect, Event, Facts, Outcome, case::Case, conditions, notices, timers::Timers,
     transition::EventReason, words,
 };
 use crate::{
@@ -30,7 +30,10 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
                 message: words::pod_replaced(&pod.name),
             }),
             (Effect::RollBack(_), Outcome::Done) => {
-                events.extend(apply(status, &Transition::FinishRollback, breaker, facts))
+                let mut case = Case::new(breaker, facts, std::mem::take(status));
+                case.finish_rollback();
+                *status = case.status;
+                events.extend(case.events);
             }
             (Effect::Disown, Outcome::Done) => {
                 // While it is pending, a write that seemed to fail may yet turn out to have gone through.
@@ -54,7 +57,7 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
     if facts.workload.is_some() {
         settle_scaling(status, scaled, facts);
     } else if status.saved_replicas.is_some()
-        && timers.due_or_set(status.since.unwrap_or(facts.now) + breaker.spec.rules.trip.window.get())
+        && timers.is_due(status.since.unwrap_or(facts.now) + breaker.spec.rules.trip.window.get())
     {
         // No successor has come. One that comes at zero this much later means it.
         status.saved_replicas = None;
@@ -73,6 +76,7 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
     }
     if status.state == State::Closed && status.saved_replicas.is_none() && status.keda.is_empty() {
         status.probe = None;
+        status.resize = None;
     }
     events.extend(notices::follow(status, breaker, facts, timers));
     conditions::summarise(status, breaker, facts);
@@ -89,16 +93,14 @@ fn settle_scaling(status: &mut BreakerStatus, outcome: Option<&Outcome>, facts: 
             status.saved_replicas = None;
             status.containment = None;
         }
-        State::HalfOpen if is_done => status.probe.get_or_insert_default().launched = true,
+        State::HalfOpen if is_done => status.resize.iter_mut().for_each(|resize| resize.is_done = true),
         State::Closed | State::HalfOpen => {}
-        State::Open if status.containment.is_some() => {}
         State::Open => {
-            let down = status.scale_down.get_or_insert_default();
+            let (Some(down), Some(resize)) = (&mut status.scale_down, &mut status.resize) else { return };
             let was_at_zero = facts.workload.as_ref().is_some_and(|workload| workload.capacity == 0);
             if was_at_zero || outcome == Some(&Outcome::Done) {
-                down.pending_from = None;
-                down.refused_since = None;
-                down.raise = None;
+                (resize.to, resize.is_done) = (0, true);
+                (down.refused_since, down.raise) = (None, None);
             } else if let Some(Outcome::Refused(_)) = outcome {
                 down.refused_since.get_or_insert(facts.now);
             }
@@ -110,11 +112,11 @@ fn settle_scaling(status: &mut BreakerStatus, outcome: Option<&Outcome>, facts: 
 fn give_up_if_deleted(
     status: &mut BreakerStatus,
     breaker: &CrashLoopBreaker,
-    timers: &mut Timers,
+    timers: &Timers,
 ) -> Option<Event> {
     let deleted_at = Time(breaker.metadata.deletion_timestamp.as_ref()?.0.as_second());
     let refused_since = status.condition(ConditionType::Ready)?.last_transition_time;
-    if !status.has_undo() || !timers.due_or_set(deleted_at.max(refused_since) + DELETION_PATIENCE) {
+    if !status.has_undo() || !timers.is_due(deleted_at.max(refused_since) + DELETION_PATIENCE) {
         return None;
     }
     let message = words::abandoned(status, breaker);

@@ -1,18 +1,22 @@
 //! What the breaker tells people.
 
+use std::collections::BTreeSet;
+
 use super::{
     advice::{self, Situation},
-    checks::signals::{OTHER, PEER},
+    case::Case,
+    early::{OTHER, PEER},
     serving::{How, Serving},
     transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
 };
 use crate::api::{
-    BreakerStatus, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Raise, Reason, Rollback, Rules,
-    ScaleDown, Time, spoken,
+    BreakerStatus, CONFIG_SOURCE, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, RAISE_SOURCE,
+    Raise, Reason, Rollback, Rules, ScaleDown, Time, spoken,
 };
 use crate::{detect::Work, model::Unstoppable};
 
 pub const WATCHING: &str = "No bursts of failed starts.";
+const LETS_GO: &str = "The breaker lets go, and gives back any replicas that it took.";
 pub const DEPLOYED: &str = "A new revision was deployed. It starts with no bursts.";
 
 /// The words for a workload with replicas, or those for one with runs.
@@ -49,7 +53,8 @@ pub fn recovered(rules: &Rules) -> String {
     format!("Healthy again. The bursts are forgiven if it is still healthy {forgive_after} after the last.")
 }
 
-pub fn held(hold: &Hold, crash: &LastCrash, on_nodes: &str, breaker: &CrashLoopBreaker) -> String {
+pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
+    let breaker = case.breaker;
     let spared = |because: String| format!("Not scaled to zero, because {because}.");
     let why = match hold {
         Hold::Serving(serving) => spared(serves(serving)),
@@ -67,16 +72,21 @@ pub fn held(hold: &Hold, crash: &LastCrash, on_nodes: &str, breaker: &CrashLoopB
         ),
         Hold::NotEnforcing => format!("In Enforce mode it would have been {}.", either(breaker, "scaled to zero", "stopped")),
     };
-    format!("Crash-looping{on_nodes}: {crash}. {why}")
+    format!("Crash-looping{}: {crash}. {why}", on_nodes(case))
 }
 
-pub fn on_nodes(nodes: &[String], of: i32) -> String {
+/// Where it loops, for a workload with a pod on each node.
+fn on_nodes(case: &Case) -> String {
     const MOST_NAMED: usize = 5;
+    let is_per_node = case.unstoppable() == Some(Unstoppable::PerNode);
+    let pods = case.current_pods().filter(|pod| is_per_node && case.is_looping(pod));
+    let nodes: BTreeSet<&str> = pods.filter_map(|pod| pod.spec.node_name.as_deref()).collect();
     if nodes.is_empty() {
         return String::new();
     }
+    let named = Vec::from_iter(nodes.iter().copied().take(MOST_NAMED)).join(", ");
     let more = if nodes.len() > MOST_NAMED { " and others" } else { "" };
-    format!(" on {} of {of} nodes ({}{more})", nodes.len(), nodes[..nodes.len().min(MOST_NAMED)].join(", "))
+    format!(" on {} of {} nodes ({named}{more})", nodes.len(), case.workload.capacity)
 }
 
 fn unstoppable(cause: Unstoppable) -> &'static str {
@@ -124,6 +134,7 @@ pub fn given_back(reprieve: &Reprieve) -> String {
         Reprieve::Serving(serving) => {
             format!("It is given back although it still restarts, because {}.", serves(serving))
         }
+        Reprieve::NotEnforcing => LETS_GO.into(),
         Reprieve::Unstoppable(cause) => format!("It is given back, because {}.", unstoppable(*cause)),
         Reprieve::MaskFails => "It is no longer contained, because the mask lets its pods come back.".into(),
         Reprieve::NothingServes => {
@@ -222,7 +233,7 @@ fn stopped(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String>
         ScaleDown { refused_since: Some(_), .. } => {
             "It is left running, because the scale-down is refused: see the Ready condition".into()
         }
-        ScaleDown { pending_from: Some(count), .. } => format!("Scaling from {count} to zero"),
+        _ if let Some(count) = status.pending_scale_down() => format!("Scaling from {count} to zero"),
         ScaleDown { raise: Some(Raise { replicas, .. }), .. } if status.is_contested() => {
             format!("Someone keeps setting its replicas to {replicas}")
         }
@@ -239,11 +250,11 @@ pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {
     let cause = match cause {
         ProbeCause::Scheduled => "it was due".into(),
         ProbeCause::Requested => "it was asked for".into(),
-        ProbeCause::ConfigChanged => "the pods' configuration changed".into(),
-        ProbeCause::Raised => "its replicas were raised".into(),
         ProbeCause::FoundServing => "a pod was found serving".into(),
-        ProbeCause::Signals(sources) => {
+        ProbeCause::Early(sources) => {
             match sources.iter().map(String::as_str).find(|source| *source != PEER) {
+                Some(CONFIG_SOURCE) => "the pods' configuration changed".into(),
+                Some(RAISE_SOURCE) => "its replicas were raised".into(),
                 Some(OTHER) => "a Service in its namespace has a ready endpoint again".into(),
                 Some(service) => format!("Service {service} has a ready endpoint again"),
                 None => String::from("a workload that began to fail together with it has recovered"),
@@ -305,7 +316,7 @@ pub fn stood_down(breaker: &CrashLoopBreaker, reason: Reason, acting_breaker: &s
         }
         Reason::Protected => format!("Namespace {namespace} is protected in the operator's settings."),
         Reason::Ignored => format!("The {kind} or its namespace has the label {IGNORE_LABEL}=true."),
-        _ => "The breaker lets go, and gives back any replicas that it took.".into(),
+        _ => LETS_GO.into(),
     }
 }
 

@@ -2,6 +2,7 @@
 //! is what keeps listing a large cluster cheap.
 
 mod hosts;
+mod http_ports;
 pub mod log_tail;
 mod pod;
 mod service;
@@ -9,6 +10,7 @@ mod template;
 mod workload;
 
 pub use hosts::*;
+pub use http_ports::*;
 pub use pod::*;
 pub use service::*;
 pub use template::*;

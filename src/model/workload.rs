@@ -83,6 +83,11 @@ impl Workload {
         self.schedule.map_or(self.capacity == 0, |schedule| schedule.is_suspended)
     }
 
+    /// A field manager owns its count.
+    pub fn is_count_claimed(&self) -> bool {
+        self.capacity_manager.is_some()
+    }
+
     pub fn key(&self) -> Key {
         Key::new(self.kind, &self.metadata.namespace, &self.metadata.name)
     }

@@ -1,14 +1,14 @@
 //! A rollback, from the decision to its end.
 
-use super::{Edit, Event, EventReason, Health, conditions, words};
 use crate::{
     api::{LastCrash, Reason, Rollback},
+    decide::{case::Case, conditions::Health, words},
     model::Revision,
 };
 
 const KEPT_BAD_TEMPLATES: usize = 16;
 
-impl Edit<'_> {
+impl Case<'_> {
     pub(super) fn plan_rollback(&mut self, to: &Revision, crash: Option<&LastCrash>) {
         let cause = match crash {
             Some(crash) => {
@@ -17,7 +17,7 @@ impl Edit<'_> {
             }
             None => {
                 self.status.last_crash = None;
-                words::failure(self.status).unwrap_or_default()
+                words::failure(&self.status).unwrap_or_default()
             }
         };
         let earlier = self.status.rollback.take().unwrap_or_default();
@@ -46,7 +46,7 @@ impl Edit<'_> {
         bad.drain(..bad.len().saturating_sub(KEPT_BAD_TEMPLATES));
     }
 
-    pub(super) fn finish_rollback(&mut self) {
+    pub fn finish_rollback(&mut self) {
         let Some(rollback) = &mut self.status.rollback else { return };
         rollback.is_untold = true;
         let rollback = rollback.clone();
@@ -60,15 +60,5 @@ impl Edit<'_> {
         self.status.deployed_at = Some(self.now);
         self.status.was_healthy = true;
         self.set_health(Health::Unknown);
-    }
-
-    pub(super) fn cancel_rollback(&mut self) {
-        let refusal = conditions::refusal(self.status).map(String::from);
-        let Some(rollback) = &mut self.status.rollback else { return };
-        rollback.is_pending = false;
-        if !rollback.attempts.is_empty() {
-            let message = words::rollback_failed(rollback, refusal.as_deref());
-            self.events.push(Event { warning: true, reason: EventReason::RollbackFailed, message });
-        }
     }
 }

@@ -1,91 +1,154 @@
-//! The trip, and keeping the workload at zero.
+//! The trip, its probes, and keeping the workload stopped between them.
 
-use super::{Edit, Event, EventReason, words};
+use std::time::Duration;
+
 use crate::{
-    api::{ConditionType, LastCrash, PROBE_ANNOTATION, ProbeStatus, Raise, Reason, State, Truth},
-    decide::checks::{contest, schedule},
+    api::{ConditionType, Containment, LastCrash, PROBE_ANNOTATION, ProbeStatus, Reason, State, Truth},
+    decide::{
+        EventReason, books,
+        case::Case,
+        early,
+        transition::{ProbeCause, ProbeFailure},
+        words,
+    },
 };
 
-impl Edit<'_> {
-    pub(super) fn trip(&mut self, crash: &LastCrash, strictly: bool) {
-        self.status.tripped_strictly = strictly;
+/// This many scale-backs within the window make a contest.
+pub const CONTESTED_AFTER: usize = 3;
+pub const CONTEST_WINDOW: Duration = Duration::from_hours(1);
+/// Enough for the pause between them to double up to its longest.
+const KEPT_SCALE_BACKS: usize = 10;
+const FULL_SIZE_EVERY: i32 = 3;
+
+impl Case<'_> {
+    pub(super) fn probe(&mut self) -> &mut ProbeStatus {
+        self.status.probe.get_or_insert_default()
+    }
+
+    pub(super) fn trip(&mut self, crash: &LastCrash) {
+        let would_serve = !self.is_scheduled() && self.serving_unless_strict().next().is_some();
+        self.status.tripped_strictly = would_serve;
         self.record_crash(crash);
-        self.status.saved_replicas = Some(self.capacity());
+        self.status.saved_replicas = Some(self.workload.capacity);
         self.status.containment = None;
         self.begin_trip();
+    }
+
+    /// With no crash, it is for pods that cannot start.
+    pub(super) fn contain(&mut self, crash: Option<&LastCrash>) {
+        if let Some(crash) = crash {
+            self.record_crash(crash);
+            self.status.cannot_start = None;
+        } else {
+            // The schedule of probes goes by that time. It is no crash, and so no part of an outage.
+            self.status.failing_since = self.status.cannot_start.as_ref().map(|pod| pod.since);
+            self.status.failing_when_first_seen = true;
+        }
+        self.status.containment.get_or_insert_default();
+        self.begin_trip();
+    }
+
+    fn begin_trip(&mut self) {
+        self.status.tripped_at = Some(self.now);
+        let request = self.breaker.annotation(PROBE_ANNOTATION).map(Into::into);
+        self.status.probe = Some(ProbeStatus { request, ..ProbeStatus::default() });
+        self.begin_or_continue_incident();
         self.open(Reason::CrashLooping);
     }
 
-    pub(super) fn begin_trip(&mut self) {
-        self.status.tripped_at = Some(self.now);
-        self.status.probe = Some(ProbeStatus {
-            request: self.breaker.annotation(PROBE_ANNOTATION).map(Into::into),
-            config_hash: self.facts.config_hash.clone(),
-            ..ProbeStatus::default()
-        });
-        self.begin_or_continue_incident();
-    }
-
-    /// The message is left to `words::open`, since it depends on how the scale-down goes.
-    pub(super) fn open(&mut self, reason: Reason) {
-        self.enter(State::Open, reason, String::new());
-        self.status.next_probe_at = schedule::next_probe_at(self.status, self.breaker);
-        if self.status.raise().is_none_or(|raise| raise.until <= self.now) {
-            self.decide_on_scale_down();
+    /// The message is left to `words::open`, since it depends on how the stopping goes.
+    fn open(&mut self, reason: Reason) {
+        if let Some(Containment { unserved_since, .. }) = self.status.containment {
+            self.status.containment = Some(Containment { unserved_since, ..Containment::default() });
+            self.enter(State::Open, Reason::Contained, String::new());
+        } else {
+            self.enter(State::Open, reason, String::new());
+            if self
+                .status
+                .scale_down
+                .get_or_insert_default()
+                .raise
+                .is_none_or(|raise| raise.until <= self.now)
+            {
+                self.resize_to(0);
+            }
         }
-    }
-
-    pub(super) fn note_raise(&mut self, raise: Raise) {
-        // An autoscaler raises a probe to its minimum, through `/scale`, which leaves no manager.
-        let has_manager =
-            self.facts.workload.as_ref().is_some_and(|workload| workload.capacity_manager.is_some());
-        let is_higher = self.status.saved_replicas.is_none_or(|saved| raise.replicas > saved);
-        if self.status.state == State::Open || has_manager || is_higher {
-            self.status.saved_replicas = Some(raise.replicas);
-        }
-        let scale_down = self.status.scale_down.get_or_insert_default();
-        scale_down.raise = Some(raise);
-        scale_down.pending_from = None;
-        scale_down.refused_since = None;
-    }
-
-    pub(super) fn decide_on_scale_down(&mut self) {
-        let generation = self.facts.workload.as_ref().map_or(0, |workload| workload.metadata.generation);
-        let pending_from = Some(self.capacity()).filter(|capacity| *capacity > 0);
-        let scale_down = self.status.scale_down.get_or_insert_default();
-        scale_down.generation = generation;
-        scale_down.pending_from = pending_from;
-        scale_down.raise = None;
+        books::note_next_probe(self);
     }
 
     pub(super) fn scale_back(&mut self) {
-        let was_contested = self.status.is_contested();
-        self.decide_on_scale_down();
+        let (was_contested, now) = (self.status.is_contested(), self.now);
+        self.resize_to(0);
         let times = &mut self.status.scale_down.get_or_insert_default().scale_backs;
-        let is_contested = contest::record(times, was_contested, self.now);
-        let manager = self.facts.workload.as_ref().and_then(|workload| workload.capacity_manager.as_deref());
-        let (reason, message) = if is_contested {
-            let message = words::contested(manager);
-            self.status.set_condition(
-                ConditionType::Contested,
-                Truth::True,
-                "ScaledUpRepeatedly",
-                &message,
-                self.now,
-            );
-            (EventReason::Contested, message)
-        } else {
-            (EventReason::ScaledBack, words::scaled_back(manager))
-        };
+        times.retain(|time| was_contested || now.since(*time) < CONTEST_WINDOW);
+        times.push(now);
+        times.drain(..times.len().saturating_sub(KEPT_SCALE_BACKS));
+        let manager = self.workload.capacity_manager.as_deref();
+        if times.len() < CONTESTED_AFTER {
+            return self.warn(EventReason::ScaledBack, words::scaled_back(manager));
+        }
+        let message = words::contested(manager);
+        self.status.set_condition(ConditionType::Contested, Truth::True, "ScaledUpRepeatedly", &message, now);
         if !was_contested {
-            self.events.push(Event { warning: true, reason, message });
+            self.warn(EventReason::Contested, message);
         }
     }
 
-    pub(super) fn end_contest(&mut self) {
+    pub fn end_contest(&mut self) {
         self.status.conditions.retain(|condition| condition.kind != ConditionType::Contested);
-        if let Some(scale_down) = &mut self.status.scale_down {
-            scale_down.scale_backs.clear();
+        self.status.scale_down.iter_mut().for_each(|down| down.scale_backs.clear());
+    }
+
+    pub(super) fn start_probe(&mut self, cause: &ProbeCause) {
+        let sources = if let ProbeCause::Early(sources) = cause { &sources[..] } else { &[] };
+        if self.workload.capacity > 0 {
+            self.adopt_count(false);
+            self.probe().replicas = Some(self.workload.capacity);
+        } else {
+            self.launch(self.size_of_probe(sources));
         }
+        let probe = self.status.probe.get_or_insert_default();
+        probe.started_at = Some(self.now);
+        probe.others_wait_until = None;
+        probe.relaunches.clear();
+        probe.request = self.breaker.annotation(PROBE_ANNOTATION).map(Into::into);
+        probe.config_hash.clone_from(&self.facts.config_hash);
+        early::record(probe, sources, self.now);
+        self.status.next_probe_at = None;
+        self.enter(State::HalfOpen, Reason::Probing, words::probing(cause, self.breaker));
+    }
+
+    fn size_of_probe(&self, sources: &[String]) -> i32 {
+        let is_escalated = self.status.probe.as_ref().is_some_and(|probe| {
+            // What it waited for is back, and one pod was not enough.
+            let mut signals = sources.iter().filter_map(|source| probe.signal(source));
+            signals.any(|signal| early::awaits_second_try(probe, signal))
+                || probe.failures % FULL_SIZE_EVERY == FULL_SIZE_EVERY - 1
+        });
+        let is_full_size = self.workload.needs_all_pods || (self.rules.probe.escalate && is_escalated);
+        self.status.saved_replicas.filter(|_| is_full_size).unwrap_or(self.rules.probe.replicas)
+    }
+
+    pub(super) fn launch(&mut self, count: i32) {
+        self.probe().replicas = Some(count);
+        self.resize_to(count);
+        self.status.scale_down.iter_mut().for_each(|down| down.refused_since = None);
+    }
+
+    pub(super) fn relaunch(&mut self) {
+        let (now, usual) = (self.now, self.rules.probe.replicas);
+        self.probe().relaunches.push(now);
+        let count = self.probe().replicas.unwrap_or(usual);
+        self.launch(count);
+    }
+
+    pub(super) fn reopen(&mut self, failure: &ProbeFailure) {
+        self.probe().failures = self.probe().failures.saturating_add(1);
+        if let ProbeFailure::Crashed(crash) = failure {
+            self.record_crash(&LastCrash { time: self.now, ..crash.clone() });
+            self.status.cannot_start = None;
+        }
+        self.probe().last_failure = Some(words::probe_failure(self.rules, failure));
+        self.open(Reason::ProbeFailed);
     }
 }

@@ -7,7 +7,11 @@ mod tell;
 
 use std::time::Duration;
 
-use super::{Facts, timers::Timers, transition::Event};
+use super::{
+    Facts,
+    timers::{NOTICEABLE, Timers},
+    transition::Event,
+};
 use crate::api::{
     BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Notification, Reason, State, Told,
     Truth,
@@ -17,15 +21,8 @@ use tell::Teller;
 const MOST_TRIP_MESSAGES: usize = 3;
 const LIMIT_PERIOD: Duration = Duration::from_hours(1);
 const HEALTH_THAT_ENDS_AN_INCIDENT: Duration = Duration::from_hours(1);
-/// One failed request is no news.
-const LASTING_REFUSAL: Duration = Duration::from_secs(10);
-/// By then pods that are still there cannot be deleted, and the owner should know.
-const LASTING_REMOVAL: Duration = Duration::from_mins(1);
-/// A hold that a trip follows at once is none either.
-const LASTING_HOLD: Duration = Duration::from_secs(10);
-/// `kubectl replace --force` deletes a workload for a moment.
-const LASTING_ABSENCE: Duration = Duration::from_mins(1);
-
+/// Deleting pods takes less than this, and so does replacing a workload with `kubectl replace --force`.
+const LASTING: Duration = Duration::from_mins(1);
 /// No event of its own tells a breaker that the others have recovered.
 const LOOK_AT_OUTAGE_EVERY: Duration = Duration::from_secs(30);
 
@@ -66,10 +63,10 @@ pub fn follow(
     status: &mut BreakerStatus,
     breaker: &CrashLoopBreaker,
     facts: &Facts,
-    timers: &mut Timers,
+    timers: &Timers,
 ) -> Vec<Event> {
     let (Some(audience), Some(mut told)) = (&facts.audience, status.told.clone()) else { return Vec::new() };
-    told.recent.retain(|sent_at| !timers.due_or_set(*sent_at + LIMIT_PERIOD));
+    told.recent.retain(|sent_at| !timers.is_due(*sent_at + LIMIT_PERIOD));
     let mut events = Vec::new();
     if let Some(incident) = status.incident.clone() {
         // A breaker that is being deleted has no later chance.
@@ -120,8 +117,9 @@ pub fn tells_of_holds(breaker: &CrashLoopBreaker) -> bool {
     breaker.spec.mode.tells_of_loops() && breaker.spec.rules.notify.holds
 }
 
-fn has_hold_lasted(status: &BreakerStatus, timers: &mut Timers) -> bool {
-    status.since.is_some_and(|since| timers.due_or_set(since + LASTING_HOLD))
+/// A hold that a trip follows at once is no news.
+fn has_hold_lasted(status: &BreakerStatus, timers: &Timers) -> bool {
+    status.since.is_some_and(|since| timers.is_due(since + NOTICEABLE))
 }
 
 /// An outage has one message for all its workloads.
@@ -130,7 +128,7 @@ fn owes_hold(
     told: &Told,
     incident: &Incident,
     breaker: &CrashLoopBreaker,
-    timers: &mut Timers,
+    timers: &Timers,
 ) -> bool {
     let is_own_hold = status.reason.is_hold()
         && status.reason != Reason::WidespreadFailure
@@ -139,20 +137,20 @@ fn owes_hold(
     is_own_hold && is_news && tells_of_holds(breaker) && has_hold_lasted(status, timers)
 }
 
-fn owes_trip(status: &BreakerStatus, told: &Told, incident: &Incident, timers: &mut Timers) -> bool {
+fn owes_trip(status: &BreakerStatus, told: &Told, incident: &Incident, timers: &Timers) -> bool {
     if status.state != State::Open {
         return false;
     }
     let is_news =
         !told.tripped || told.incident != incident.id || told.contained != status.containment.is_some();
     if let Some(containment) = &status.containment {
-        let mut is_overdue = || status.since.is_some_and(|since| timers.due_or_set(since + LASTING_REMOVAL));
+        let is_overdue = || status.since.is_some_and(|since| timers.is_due(since + LASTING));
         return is_news && (containment.is_complete || is_overdue());
     }
     let Some(down) = &status.scale_down else { return false };
     match down.refused_since {
-        Some(since) => is_news && timers.due_or_set(since + LASTING_REFUSAL),
-        None => down.pending_from.is_none() && down.raise.is_none() && (is_news || told.refused),
+        Some(since) => is_news && timers.is_due(since + NOTICEABLE),
+        None => status.pending_scale_down().is_none() && down.raise.is_none() && (is_news || told.refused),
     }
 }
 
@@ -162,14 +160,14 @@ fn owed_close(
     told: &Told,
     incident: &Incident,
     window: Duration,
-    timers: &mut Timers,
+    timers: &Timers,
 ) -> Option<Reason> {
     let closed_at = incident.closed_at.filter(|_| told.is_of_trouble())?;
     let closed_by = incident.closed_by.unwrap_or(Reason::Released);
     let health = status.truth(ConditionType::Healthy);
     match closed_by {
-        Reason::TargetNotFound => timers.due_or_set(status.since? + LASTING_ABSENCE).then_some(closed_by),
-        _ if status.saved_replicas.is_some() || status.containment.is_some() => None,
+        Reason::TargetNotFound => timers.is_due(status.since? + LASTING).then_some(closed_by),
+        _ if status.is_restoring() => None,
         Reason::Deployed if health == Truth::True => Some(closed_by),
         Reason::ProbeSucceeded if health != Truth::False => Some(closed_by),
         Reason::Recovered | Reason::RolledBack | Reason::Watching | Reason::Failing
@@ -183,17 +181,16 @@ fn owed_close(
         | Reason::Recovered
         | Reason::RolledBack
         | Reason::Watching
-        | Reason::Failing => timers.due_or_set(closed_at + window).then_some(Reason::Released),
+        | Reason::Failing => timers.is_due(closed_at + window).then_some(Reason::Released),
         _ => Some(closed_by),
     }
 }
 
-fn is_over(status: &BreakerStatus, incident: &Incident, window: Duration, timers: &mut Timers) -> bool {
+fn is_over(status: &BreakerStatus, incident: &Incident, window: Duration, timers: &Timers) -> bool {
     let Some(closed_at) = incident.closed_at else { return false };
     let healthy = status.condition(ConditionType::Healthy).filter(|healthy| healthy.status == Truth::True);
     incident.superseded
-        || timers.due_or_set(closed_at + window)
-        || healthy.is_some_and(|healthy| {
-            timers.due_or_set(healthy.last_transition_time + HEALTH_THAT_ENDS_AN_INCIDENT)
-        })
+        || timers.is_due(closed_at + window)
+        || healthy
+            .is_some_and(|healthy| timers.is_due(healthy.last_transition_time + HEALTH_THAT_ENDS_AN_INCIDENT))
 }

@@ -28,7 +28,8 @@ impl World {
             self.record(&decision.status, &facts);
             self.wake_at = decision.wake_at().filter(|wake_at| *wake_at > facts.now);
             let has_failed = outcomes.iter().any(|outcome| matches!(outcome, Outcome::Refused(_)));
-            let wakes_at_once = decision.wake_at() == Some(facts.now) && !has_failed;
+            let wakes_at_once =
+                decision.wake_at() == Some(facts.now) && (!has_failed || decision.transition.is_some());
             self.events.extend(decision.events.iter().map(|event| event.reason.to_string()));
             self.marks = Marks::of(&decision.status);
             if let Some(latest) = decision.status.notifications.last()

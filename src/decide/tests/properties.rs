@@ -253,7 +253,7 @@ fn a_decision_that_is_routine_from_memory_is_what_live_reads_would_give() {
         if is_routine(breaker, &remembered) {
             let outcome = |facts| {
                 let decision = decide(breaker, facts);
-                (decision.status.state, decision.status.reason, decision.new_bursts(), decision.effects)
+                (decision.status.state, decision.status.reason, decision.news.bursts, decision.effects)
             };
             assert_eq!(outcome(&remembered), outcome(live));
             ROUTINE_BURSTS.set(ROUTINE_BURSTS.get() + outcome(live).2);

@@ -13,10 +13,9 @@ use crate::{
         urls::{CONFIG_MAPS, ENDPOINT_SLICES, NAMESPACES},
         watch::{Event, Start},
     },
-    decide::stand_in::http_ports,
     model::{
         Endpoint, EndpointConditions, EndpointPort, EndpointSlice, Key, Object, Owner, SERVICE_LABEL,
-        Service, Workload,
+        Service, Workload, http_ports,
     },
     operator::{
         Operator,

@@ -56,8 +56,8 @@ pub async fn carry_out(
         // Without the finalizer, deleting the breaker would strand the workload.
         Err(error) => return Err(error),
     };
-    if let Some(log_tail) = log_tail {
-        decision.attach_log(&log_tail);
+    if let Some(crash) = decision.status.last_crash.as_mut().filter(|_| log_tail.is_some()) {
+        crash.log_tail = log_tail;
     }
 
     let mut results = Vec::new();
@@ -98,7 +98,7 @@ async fn mark_if_tripped(
 
 async fn read_log(actor: &impl Actor, facts: &Facts, decision: &Decision) -> Option<String> {
     let crash =
-        decision.status.last_crash.as_ref().filter(|_| actor.captures_logs() && decision.has_new_crash())?;
+        decision.status.last_crash.as_ref().filter(|_| actor.captures_logs() && decision.news.has_crash)?;
     let namespace = &facts.workload.as_ref().filter(|_| crash.cause.is_none())?.metadata.namespace;
     let pod = facts.members.as_ref()?.pods.iter().filter(|pod| pod.metadata.name == crash.pod);
     let has_restarted = pod

@@ -201,7 +201,7 @@ impl Operator {
             .await?;
         let facts = Facts { now: Time::now(), workload: Some(workload.clone()), ..facts };
         let decision = decide(&breaker, &facts);
-        let has_burst = decision.new_bursts() > 0 && news.has_burst(&breaker.spec.rules.trip);
+        let has_burst = decision.news.bursts > 0 && news.has_burst(&breaker.spec.rules.trip);
         if !has_burst && !decision.finds_pods_stuck() {
             self.tracker.lock().acknowledge(&workload.key(), |revision| facts.covers(revision), news.receipt);
             self.notes.lock().remove(&workload.key());

@@ -154,19 +154,17 @@ impl Actor for Visit<'_> {
             self.receipt,
         );
 
-        let has_recovered =
-            |transition| matches!(transition, &Transition::Recover | &Transition::Succeed { .. });
-        if let Some(onset) = self.onset.filter(|_| decision.transitions.iter().any(has_recovered)) {
+        if let Some(onset) = self.onset.filter(|_| decision.news.has_recovered) {
             self.operator.wake_peers(self.key, onset);
         }
 
         let metrics = &self.operator.metrics;
-        metrics.bursts.inc_by(decision.new_bursts() as u64);
-        for transition in &decision.transitions {
+        metrics.bursts.inc_by(decision.news.bursts as u64);
+        if let Some(transition) = &decision.transition {
             match transition {
-                Transition::Trip { .. } | Transition::Contain(_) if !self.was_tripped => metrics.trips.inc(),
+                Transition::Trip(_) | Transition::Contain(_) if !self.was_tripped => metrics.trips.inc(),
                 Transition::Reopen(_) => metrics.probes.with_label_values(&["failed"]).inc(),
-                Transition::Succeed { .. } => metrics.probes.with_label_values(&["succeeded"]).inc(),
+                Transition::Succeed => metrics.probes.with_label_values(&["succeeded"]).inc(),
                 _ => {}
             }
         }

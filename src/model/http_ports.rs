@@ -1,29 +1,12 @@
-//! When the responder stands in, and for which ports of which Services.
+//! Which ports of a Service speak plain HTTP.
 
-use crate::{
-    api::{BreakerSpec, BreakerStatus, Mode, Reason},
-    model::{Service, ServicePort, Workload},
-};
+use super::{Service, ServicePort};
 
 const HTTP_PROTOCOLS: [&str; 6] = ["http", "http2", "h2c", "ws", "kubernetes.io/h2c", "kubernetes.io/ws"];
 const HTTP_WORDS: [&str; 8] = ["http", "http2", "h2c", "web", "www", "ui", "api", "webhook"];
 const OTHER_WORDS: [&str; 8] = ["https", "tls", "ssl", "wss", "grpc", "tcp", "websecure", "metrics"];
 const HTTP_NUMBERS: [u64; 8] = [80, 3000, 5000, 8000, 8008, 8080, 8081, 8888];
 const TLS_NUMBERS: [u64; 3] = [443, 8443, 9443];
-
-/// From the trip until the workload serves again, or is given back.
-pub fn is_wanted(spec: &BreakerSpec, status: &BreakerStatus, workload: Option<&Workload>) -> bool {
-    let Some(workload) = workload else { return false };
-    let awaits_pods = status.saved_replicas.is_some() || workload.capacity > 0;
-    let coming_back = status.reason != Reason::Released
-        && !status.reason.is_obstacle()
-        && awaits_pods
-        && workload.ready_pods == 0;
-    spec.mode == Mode::Enforce
-        && spec.rules.response.enabled
-        && status.response.is_some()
-        && (status.is_tripped() || coming_back)
-}
 
 /// The ports to answer on. What is left out is explained in `skipped`.
 pub fn http_ports<'a>(service: &'a Service, skipped: &mut Vec<String>) -> Vec<&'a ServicePort> {

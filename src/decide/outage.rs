@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use super::{Evidence, Timers, Transition};
+use super::case::Case;
 use crate::api::Time;
 
 /// So that one team's previews hold only that team.
@@ -50,30 +50,18 @@ pub struct Onset {
     pub at: Time,
 }
 
-/// The hold is saved as soon as it is known. So it outlasts the recovery of the other workloads, and of
-/// this one: a dependency that flaps is one outage.
-pub fn note(evidence: &Evidence, timers: &mut Timers) -> Option<Transition> {
-    let (status, rule) = (evidence.status, evidence.facts.outage);
-    let until = match status.onset() {
-        _ if rule.workloads == 0 => None,
-        Some(onset) if failing_together(evidence, onset) >= rule.workloads => Some(onset + rule.hold_for),
-        _ => status.held_until.filter(|until| status.failing_since.is_some() || !timers.due_or_set(*until)),
-    };
-    (until != status.held_until).then_some(Transition::NoteOutage(until))
-}
+impl Case<'_> {
+    /// When the hold ends, if a failure that began at `onset` is part of an outage.
+    pub fn end_of_outage(&self, onset: Time) -> Option<Time> {
+        let rule = self.facts.outage;
+        let together = self.facts.onsets.iter().filter(|other| rule.are_together(onset, other.at));
+        let others = together.map(|other| (other.namespace.as_str(), other.at));
+        let failing = 1 + rule.counted(self.breaker.namespace(), others).count();
+        (rule.workloads > 0 && failing >= rule.workloads).then(|| onset + rule.hold_for)
+    }
 
-/// For a failure that the status does not record as an onset.
-pub fn holds(evidence: &Evidence, onset: Time) -> bool {
-    let rule = evidence.facts.outage;
-    rule.workloads > 0
-        && failing_together(evidence, onset) >= rule.workloads
-        && evidence.now < onset + rule.hold_for
-}
-
-/// This workload among them.
-fn failing_together(evidence: &Evidence, onset: Time) -> usize {
-    let rule = &evidence.facts.outage;
-    let together = evidence.facts.onsets.iter().filter(|other| rule.are_together(onset, other.at));
-    let others = together.map(|other| (other.namespace.as_str(), other.at));
-    1 + rule.counted(evidence.breaker.namespace(), others).count()
+    /// For a failure that the status does not record as an onset.
+    pub fn is_in_outage(&self, onset: Time) -> bool {
+        self.end_of_outage(onset).is_some_and(|end| !self.is_due(end))
+    }
 }

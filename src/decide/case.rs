@@ -1,28 +1,58 @@
-//! Questions about a workload and its pods. Nothing here changes anything.
+//! One breaker while it is decided on, and the questions that the rules ask about it.
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
-use super::{Facts, Transition, phase::Phase};
+use super::{Event, Facts, timers::Timers};
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, LastCrash, Mode, Rules, Time},
-    detect::{self, Crash},
+    api::{BadRollout, BreakerStatus, CrashLoopBreaker, LastCrash, Mode, Rules, Time},
+    detect::{self, Blockage, Crash},
     model::{Pod, Revision, Unstoppable, Workload},
 };
 
-pub struct Evidence<'a> {
+static NO_WORKLOAD: LazyLock<Workload> = LazyLock::new(Workload::default);
+
+pub struct Case<'a> {
     pub breaker: &'a CrashLoopBreaker,
     pub rules: &'a Rules,
-    pub status: &'a BreakerStatus,
     pub facts: &'a Facts,
+    /// A blank one if it does not exist.
     pub workload: &'a Workload,
     pub now: Time,
-    /// The transitions of this pass, which `status` already shows.
-    pub so_far: &'a [Transition],
+    /// As far as this pass has brought it.
+    pub status: BreakerStatus,
+    pub news: News,
+    pub events: Vec<Event>,
+    pub timers: Timers,
 }
 
-impl<'a> Evidence<'a> {
-    pub fn phase(&self) -> Phase {
-        Phase::of(self.status)
+/// What this pass has learnt.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct News {
+    pub bursts: usize,
+    /// `status.lastCrash` is new, and its log is worth reading.
+    pub has_crash: bool,
+    pub has_recovered: bool,
+    pub has_raise: bool,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(breaker: &'a CrashLoopBreaker, facts: &'a Facts, status: BreakerStatus) -> Self {
+        Self {
+            breaker,
+            rules: &breaker.spec.rules,
+            facts,
+            workload: facts.workload.as_ref().unwrap_or(&NO_WORKLOAD),
+            now: facts.now,
+            status,
+            news: News::default(),
+            events: Vec::new(),
+            timers: Timers::at(facts.now),
+        }
+    }
+
+    /// True if the deadline has come. Otherwise it sets a timer for it.
+    pub fn is_due(&self, deadline: Time) -> bool {
+        self.timers.is_due(deadline)
     }
 
     pub fn enforces(&self) -> bool {
@@ -46,10 +76,6 @@ impl<'a> Evidence<'a> {
     /// Whether what was made at that time runs an earlier template. Only the time tells that of a run.
     fn predates_deploy(&self, made_at: Option<Time>) -> bool {
         self.is_scheduled() && made_at < self.status.deployed_at
-    }
-
-    pub fn has_new_burst(&self) -> bool {
-        self.so_far.iter().any(|transition| transition.bursts() > 0)
     }
 
     /// When the state or the reason last changed.
@@ -137,8 +163,41 @@ impl<'a> Evidence<'a> {
         self.facts.ready_clock.ready_since(pod).map(|since| since + proof)
     }
 
-    /// When the first of the current revision's pods is healthy, if it stays Ready.
-    pub fn first_healthy_at(&self) -> Option<Time> {
-        self.current_pods().filter_map(|pod| self.healthy_from(pod)).min()
+    /// Whether a pod of the current revision is healthy. If one is on its way, a timer is set for it.
+    pub fn has_healthy_pod(&self) -> bool {
+        self.current_pods()
+            .filter_map(|pod| self.healthy_from(pod))
+            .min()
+            .is_some_and(|time| self.is_due(time))
+    }
+
+    /// The latest crash that was seen as it happened, of a pod that is gone for good or that a live read
+    /// still shows looping.
+    pub fn confirmed_crash(&self) -> Option<&'a Crash> {
+        let still_loops =
+            |uid: &str| self.current_pods().any(|pod| pod.metadata.uid == uid && self.is_looping(pod));
+        let live = self.failed_starts().filter(|crash| crash.live);
+        live.filter(|crash| crash.is_of_whole_pod() || still_loops(&crash.pod_uid)).last()
+    }
+
+    /// It loops or cannot start, beyond what a usual start explains.
+    pub fn is_broken(&self, pod: &Pod) -> bool {
+        let trip = &self.rules.trip;
+        let mut loops = detect::looping(pod, self.rules, self.now);
+        loops
+            .any(|(container, _)| container.is_backing_off() || container.deaths() >= trip.restarts_per_burst)
+            || Blockage::of(pod)
+                .is_some_and(|blockage| !blockage.may_be_usual || blockage.lasting_from(trip) <= self.now)
+    }
+
+    pub fn has_blocked_pod(&self) -> bool {
+        self.current_pods().any(|pod| Blockage::of(pod).is_some())
+    }
+
+    pub fn may_roll_back(&self) -> bool {
+        self.rules.bad_rollout == BadRollout::Rollback
+            && self.enforces()
+            && self.workload.can_roll_back
+            && self.facts.controls.rollback
     }
 }

@@ -1,0 +1,101 @@
+//! Bookkeeping: writing into the status what is so. Nothing here stops or starts anything.
+
+mod bursts;
+mod health;
+mod last_good;
+mod revision;
+mod tripped;
+
+pub use revision::is_deploy;
+pub use tripped::note_next_probe;
+
+use super::{EventReason, case::Case, conditions::Health, words};
+use crate::{
+    api::{CannotStart, Reason, Snooze, Time},
+    detect::Blockage,
+};
+
+pub fn keep(case: &mut Case) {
+    revision::note(case);
+    note_snooze(case);
+    if case.facts.members.is_none() {
+        return;
+    }
+    if case.status.is_tripped() {
+        last_good::note(case);
+        tripped::note(case);
+        return;
+    }
+    if case.status.reason == Reason::NeverStarts && !case.has_blocked_pod() {
+        case.resume();
+    }
+    bursts::count(case);
+    health::note(case);
+    last_good::note(case);
+    bursts::expire(case);
+    note_outage(case);
+    note_blocked_pod(case);
+    revision::note_end_of_rollback(case);
+}
+
+/// A breaker that was restored from a backup has no status, and owes the count in its annotation.
+pub fn note_restored_count(case: &mut Case) {
+    let may_scale = !matches!(case.facts.stand_down, Some(Reason::Protected | Reason::Duplicate));
+    if let Some(count) = case.breaker.restored_count().filter(|_| may_scale) {
+        case.status.saved_replicas = Some(count);
+        case.status.keda = case.breaker.restored_pauses();
+        case.close(Reason::Released, words::adopted(count));
+    }
+}
+
+/// The limit runs from when a value is first seen, so a far date does not slide along with the clock.
+fn note_snooze(case: &mut Case) {
+    let request = case.breaker.snooze_request();
+    if request != case.status.snooze.as_ref().map(|known| known.request.as_str()) {
+        let asked: Option<jiff::Timestamp> = request.and_then(|request| request.trim().parse().ok());
+        let until = asked.map(|asked| Time(asked.as_second()).min(case.now + case.facts.controls.max_snooze));
+        if request.is_some() && until.is_none() {
+            case.warn(EventReason::InvalidSnooze, words::INVALID_SNOOZE.into());
+        }
+        case.status.snooze = request.map(|request| Snooze { request: request.into(), until });
+    }
+    if case.status.reason == Reason::Snoozed {
+        match case.status.snoozed_until(case.now).filter(|until| !case.is_due(*until)) {
+            Some(until) => case.status.message = words::snoozed(until),
+            None => case.resume(),
+        }
+    }
+}
+
+/// The hold is saved as soon as it is known. So it outlasts the recovery of the other workloads, and of
+/// this one: a dependency that flaps is one outage.
+fn note_outage(case: &mut Case) {
+    let status = &case.status;
+    let earlier = status.held_until.filter(|until| status.failing_since.is_some() || !case.is_due(*until));
+    let until = status.onset().and_then(|onset| case.end_of_outage(onset)).or(earlier);
+    case.status.held_until = until.filter(|_| case.facts.outage.workloads > 0);
+}
+
+/// A pod that cannot start is reported once that has lasted as long as a trip would take.
+fn note_blocked_pod(case: &mut Case) {
+    let status = &case.status;
+    if status.reason.is_hold() || status.is_restoring() || status.snoozed_until(case.now).is_some() {
+        return;
+    }
+    let mut blockages: Vec<Blockage> = case.current_pods().filter_map(Blockage::of).collect();
+    blockages.retain(|blockage| case.is_due(blockage.lasting_from(&case.rules.trip)));
+    if let Some(pod) = blockages.into_iter().find_map(|blockage| explain(case, blockage)) {
+        case.status.cannot_start = Some(pod.clone());
+        case.set_health(Health::Blocked(&pod));
+        case.hold(Reason::NeverStarts, words::never_starts(&pod));
+    }
+}
+
+/// A pod that is being set up, and that the kubelet has not complained of, is merely slow.
+fn explain(case: &Case, blockage: Blockage) -> Option<CannotStart> {
+    if !blockage.is_unexplained() {
+        return Some(blockage.report);
+    }
+    let warning = case.facts.setup_warning.as_ref().filter(|warning| warning.pod == blockage.report.pod)?;
+    Some(CannotStart { reason: warning.reason.clone(), message: warning.message.clone(), ..blockage.report })
+}

@@ -1,0 +1,68 @@
+//! Whose replica count the workload has. `status.resize` is the record that tells.
+
+use super::case::Case;
+use crate::{
+    api::{BreakerStatus, Resize},
+    model::Workload,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Count {
+    /// The breaker's write has not happened yet, and nobody else has set a count since it was decided on.
+    Unwritten,
+    /// The breaker has written it, or has taken it over.
+    Accounted,
+    /// Someone else has set it.
+    Foreign,
+}
+
+impl Count {
+    pub fn of(status: &BreakerStatus, workload: &Workload) -> Self {
+        let Some(Resize { from, to, generation, is_done }) = status.resize else { return Self::Foreign };
+        // An apply of the very count that the breaker has written shows only in the field's manager.
+        if workload.capacity == to && (to == 0 || to == from || !workload.is_count_claimed()) {
+            return Self::Accounted;
+        }
+        let is_as_it_was = !is_done && workload.capacity == from;
+        let is_unwritten = if to == 0 {
+            // The scale-down and a raise back to the same count would be two changes.
+            let changes = workload.metadata.generation - generation;
+            changes == 0 || (is_as_it_was && (changes == 1 || status.scale_down_refused_since().is_some()))
+        } else {
+            is_as_it_was && (from == 0 || !workload.is_count_claimed())
+        };
+        if is_unwritten { Self::Unwritten } else { Self::Foreign }
+    }
+}
+
+impl Case<'_> {
+    pub fn count(&self) -> Count {
+        Count::of(&self.status, self.workload)
+    }
+
+    /// Decides on a write of the count.
+    pub fn resize_to(&mut self, to: i32) {
+        let from = self.workload.capacity;
+        let generation = self.workload.metadata.generation;
+        self.status.resize = Some(Resize { from, to, generation, is_done: from == 0 && to == 0 });
+        self.status.scale_down.iter_mut().for_each(|down| down.raise = None);
+    }
+
+    /// Takes the count over as it is.
+    pub fn adopt_count(&mut self, is_done: bool) {
+        let count = self.workload.capacity;
+        let generation = self.status.resize.map_or(0, |earlier| earlier.generation);
+        self.status.resize = Some(Resize { from: count, to: count, generation, is_done });
+        self.status.scale_down.iter_mut().for_each(|down| down.refused_since = None);
+    }
+}
+
+/// The count that a closed breaker still has to write. One that someone else has set is kept, but for zero.
+pub fn owed(status: &BreakerStatus, workload: &Workload) -> Option<i32> {
+    let saved = status.saved_replicas.filter(|saved| !status.is_tripped() && *saved != workload.capacity)?;
+    let is_own = |resize: Resize| {
+        workload.capacity == resize.to || (workload.capacity == resize.from && !resize.is_done)
+    };
+    let is_left_by_probe = status.resize.is_some_and(is_own) && !workload.is_count_claimed();
+    (workload.capacity == 0 || is_left_by_probe).then_some(saved)
+}

@@ -1,0 +1,71 @@
+//! What a decision rests on.
+
+use std::time::Duration;
+
+use super::{Dependency, Onset, OutageRule, deliveries, notices};
+use crate::{
+    api::{Reason, Time},
+    detect::{Crash, ReadyClock, Served},
+    model::{Members, PodWarning, Refusal, ScaledObject, Workload},
+};
+
+/// What was read for one decision. `Needs` says which of the optional facts to read.
+#[derive(Clone, Default)]
+pub struct Facts {
+    pub now: Time,
+    /// None if it does not exist.
+    pub workload: Option<Workload>,
+    /// Why the breaker must leave the workload alone: an obstacle, or `Released`.
+    pub stand_down: Option<Reason>,
+    /// The name of the breaker that acts in place of a duplicate.
+    pub acting_breaker: Option<String>,
+    pub members: Option<Members>,
+    pub ready_clock: ReadyClock,
+    pub crashes: Vec<Crash>,
+    pub served: Vec<Served>,
+    pub scaled_objects: Option<Vec<ScaledObject>>,
+    pub config_hash: Option<String>,
+    /// What the kubelet has said of a pod that has long been in setup.
+    pub setup_warning: Option<PodWarning>,
+    pub dependencies: Option<Vec<Dependency>>,
+    /// The reads that were refused. Their facts are absent.
+    pub refusals: Vec<Refusal>,
+    /// A mask for its kind is known to be installed.
+    pub has_mask: bool,
+    pub controls: Controls,
+    /// RBAC would refuse to stop the workload.
+    pub lacks_right: bool,
+    pub onsets: Vec<Onset>,
+    pub outage: OutageRule,
+    /// Another breaker has sent the message for the outage that this one is held in.
+    pub is_outage_told: bool,
+    /// Some other workload is held as part of an outage.
+    pub are_others_held: bool,
+    /// None where no message can be sent. What is owed then stays owed.
+    pub audience: Option<notices::Audience>,
+    pub attempts: Vec<deliveries::Attempt>,
+}
+
+impl Facts {
+    /// Whether a decision on these facts takes in the crashes of this revision.
+    pub fn covers(&self, revision: &str) -> bool {
+        let is_scheduled = self.workload.as_ref().is_some_and(|workload| workload.schedule.is_some());
+        self.members.iter().flat_map(Members::revisions).any(|known| is_scheduled || known.id == revision)
+    }
+}
+
+/// What the admin has set for every breaker.
+#[derive(Clone, Copy, Debug)]
+pub struct Controls {
+    /// The operator has the right that a rollback needs.
+    pub rollback: bool,
+    pub max_snooze: Duration,
+    /// The off switch. The caller has put every breaker in Observe mode.
+    pub observe_only: bool,
+}
+
+impl Default for Controls {
+    fn default() -> Self {
+        Self { rollback: false, observe_only: false, max_snooze: Duration::from_hours(7 * 24) }
+    }
+}

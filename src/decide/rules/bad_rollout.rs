@@ -1,0 +1,93 @@
+//! A new revision that never worked: containing it, or going back to the last good one.
+
+use std::time::Duration;
+
+use super::trip;
+use crate::{
+    api::{Reason, Rollback, Time},
+    decide::{Transition, case::Case, timers::NOTICEABLE},
+    detect::Blockage,
+    model::{Progress, Revision},
+};
+
+const BETWEEN_ATTEMPTS: Duration = Duration::from_secs(3);
+
+pub fn stop(case: &Case) -> Option<Transition> {
+    let crash = trip::deciding_crash(case).map(|crash| crash.report.clone());
+    let has_failed = crash.is_some() || case.status.reason == Reason::NeverStarts;
+    let is_free = case.rules.bad_rollout.may_contain() && case.status.pending_rollback().is_none();
+    if !has_failed || !is_free || !is_bad(case) {
+        return None;
+    }
+    if let Some(to) = destination(case) {
+        return Some(Transition::PlanRollback { to: to.clone(), crash });
+    }
+    (case.facts.has_mask && case.earlier_revision_serves()).then_some(Transition::Contain(crash))
+}
+
+/// Nothing speaks for the revision, and nobody else is at work on it.
+fn is_bad(case: &Case) -> bool {
+    let may_yet_serve = |pod| case.is_starting(pod) && Blockage::of(pod).is_none();
+    // The owner has gone back past the last good revision, to one whose health nobody remembers.
+    let revisions = case.current_revision().zip(good_revision(case));
+    let is_undo = revisions.is_some_and(|(current, good)| current.created_at < good.created_at);
+    case.enforces()
+        && !case.status.was_healthy
+        && !case.workload.is_paused
+        && case.status.held_until.is_none_or(|until| until <= case.now)
+        && case.status.cannot_start.as_ref().is_none_or(|pod| !case.is_in_outage(pod.since))
+        && !is_undo
+        && !case.current_revision_serves()
+        && !case.current_pods().any(may_yet_serve)
+}
+
+fn good_revision<'a>(case: &Case<'a>) -> Option<&'a Revision> {
+    let good = case.status.earlier_good()?;
+    case.earlier_revisions().find(|revision| revision.id == good.id)
+}
+
+/// The revision to roll back to.
+fn destination<'a>(case: &Case<'a>) -> Option<&'a Revision> {
+    let status = &case.status;
+    let has_had_one = status
+        .rollback
+        .as_ref()
+        .is_some_and(|earlier| earlier.bad_templates.contains(&case.workload.template.hash));
+    // A rollout that completed, and failed only much later, may have served while nobody watched.
+    let failing_since = status.cannot_start.as_ref().map(|pod| pod.since).or(status.failing_since)?;
+    let came_at = case.current_revision()?.created_at?;
+    let never_worked = case.workload.progress != Progress::Settled
+        || failing_since <= came_at + case.rules.trip.min_uptime.get();
+    good_revision(case).filter(|_| case.may_roll_back() && never_worked && !has_had_one)
+}
+
+pub fn roll_back(case: &Case) -> Option<Transition> {
+    case.status.pending_rollback().filter(|rollback| case.is_due(due_at(case, rollback)))?;
+    case.timers.set(case.now + BETWEEN_ATTEMPTS);
+    still_fails(case).then_some(Transition::AttemptRollback)
+}
+
+/// Before a rollback, the rollout has to show as failed to whoever waits for it.
+pub fn must_fail_rollout(case: &Case) -> bool {
+    let awaits_it =
+        |rollback: &Rollback| rollback.attempts.is_empty() && !case.is_due(due_at(case, rollback));
+    case.workload.progress == Progress::Underway
+        && case.status.pending_rollback().is_some_and(awaits_it)
+        && still_fails(case)
+}
+
+/// Whoever waits for the rollout gets the time to see it fail.
+fn due_at(case: &Case, rollback: &Rollback) -> Time {
+    let latest = rollback.planned_at + NOTICEABLE * 2;
+    match (rollback.attempts.last(), case.workload.progress) {
+        (Some(last), _) => *last + BETWEEN_ATTEMPTS,
+        (None, Progress::Settled) => rollback.planned_at,
+        (None, Progress::Failed { at }) => latest.min(at + NOTICEABLE),
+        (None, Progress::Underway) => latest,
+    }
+}
+
+fn still_fails(case: &Case) -> bool {
+    let is_losing_pods = case.status.last_crash.as_ref().is_some_and(|crash| crash.pod_lost);
+    is_bad(case) && (case.has_looping_pod() || case.has_blocked_pod() || is_losing_pods)
+}

@@ -1,0 +1,89 @@
+//! Keeping a workload stopped, until there is a cause to try it again.
+
+use std::time::Duration;
+
+use super::holds;
+use crate::{
+    api::{PROBE_ANNOTATION, Time},
+    decide::{
+        Transition,
+        apply::CONTESTED_AFTER,
+        case::Case,
+        count::Count,
+        early,
+        stop::Stop,
+        timers::NOTICEABLE,
+        transition::{ProbeCause, Reprieve},
+    },
+};
+
+const FIRST_BACK_OFF: Duration = Duration::from_secs(5);
+const LONGEST_BACK_OFF: Duration = Duration::from_mins(10);
+/// Of a contained revision's pods. They come back if the mask does not hold.
+const MOST_REMOVALS: i32 = 4;
+
+pub fn try_again(case: &Case) -> Option<Transition> {
+    let (stop, is_at_zero) = (Stop::of(case), case.workload.capacity == 0);
+    if !is_at_zero && !stop.serving_at_stake(case).is_empty() {
+        return Some(Transition::Probe(ProbeCause::FoundServing));
+    }
+    let is_scaling_down =
+        case.count() == Count::Unwritten && case.status.scale_down_refused_since().is_none();
+    // Pods left over from before the scale-down would be mistaken for the probe's.
+    let has_pods_left = is_at_zero && stop != Stop::MaskRuns && case.current_pods().next().is_some();
+    if is_scaling_down || has_pods_left {
+        return None;
+    }
+    let probe = case.status.probe.as_ref()?;
+    let request = case.breaker.annotation(PROBE_ANNOTATION);
+    if request.is_some() && request != probe.request.as_deref() {
+        return Some(Transition::Probe(ProbeCause::Requested));
+    }
+    let sources = early::due(case, probe);
+    if case.rules.probe.enabled && !sources.is_empty() {
+        return Some(Transition::Probe(ProbeCause::Early(sources)));
+    }
+    case.is_due(case.status.next_probe_at?).then_some(Transition::Probe(ProbeCause::Scheduled))
+}
+
+/// Scales back a count that someone has raised, without a write war.
+pub fn undo_raise(case: &Case) -> Option<Transition> {
+    let raise = case.status.raise().filter(|_| case.workload.capacity > 0)?;
+    let mask_holds = case.pods().all(|pod| pod.is_leaving() || case.is_left_by_probe(pod));
+    if mask_holds && !case.is_due(raise.until) {
+        return None;
+    }
+    if let Some(last) = case.status.scale_backs().last().filter(|_| case.status.is_contested()) {
+        let doublings = case.status.scale_backs().len().saturating_sub(CONTESTED_AFTER).min(10);
+        let back_off = (FIRST_BACK_OFF * (1 << doublings)).min(LONGEST_BACK_OFF);
+        if case.pods().all(|pod| pod.is_leaving()) || !case.is_due(*last + back_off) {
+            return None;
+        }
+    }
+    Some(Transition::ScaleBack)
+}
+
+pub fn end_containment(case: &Case) -> Option<Transition> {
+    let containment = case.status.containment.as_ref()?;
+    let mask_fails = !containment.is_complete && containment.removals >= MOST_REMOVALS;
+    let end = containment.unserved_since.and_then(|since| when_nothing_serves(case, since));
+    end.or(mask_fails.then_some(Transition::GiveBack(Reprieve::MaskFails)))
+}
+
+fn when_nothing_serves(case: &Case, since: Time) -> Option<Transition> {
+    // Nothing is scaled for pods that cannot start, and the kubelet starts them the moment the cause is gone.
+    if case.status.cannot_start.is_some() {
+        return case.is_due(since + NOTICEABLE).then_some(Transition::GiveBack(Reprieve::NothingServes));
+    }
+    let is_held =
+        holds::still_serves(case).or(holds::rolling_out(case)).is_some() || case.is_in_outage(since);
+    // At zero the earlier revision is lost for good, so its pods get as long as any trip takes.
+    let has_earlier_pods = case.pods().any(|pod| !pod.is_leaving() && !case.is_current(&pod.revision));
+    let has_crashed = case.facts.crashes.iter().any(|crash| crash.live && crash.is_burst(&case.rules.trip));
+    let has_looped = has_crashed && case.now.since(since) >= case.rules.trip.takes();
+    if is_held || case.workload.is_parked() || (has_earlier_pods && !has_looped) {
+        return None;
+    }
+    let crash = case.status.last_crash.clone().filter(|_| case.unstoppable().is_none());
+    Some(crash.map_or(Transition::GiveBack(Reprieve::NothingServes), Transition::Trip))
+}

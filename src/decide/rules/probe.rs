@@ -1,0 +1,162 @@
+//! How a probe goes on, and how it ends.
+
+use std::time::Duration;
+
+use crate::{
+    api::{LastCrash, State, Time},
+    decide::{
+        Transition,
+        case::Case,
+        serving::{How, Serving},
+        stop::Stop,
+        transition::{ProbeFailure, Reprieve},
+    },
+    detect,
+    model::{Pod, one_line},
+};
+
+/// How often a probe bears what is not its own fault: a lost pod, or a sync that writes zero.
+const MOST_MISHAPS: usize = 3;
+/// By how much a pod with no readiness probe must outlast the last failed start to count as serving.
+const MARGIN: Duration = Duration::from_secs(5);
+
+/// A run that was started by hand needs no probe to prove itself.
+pub fn succeed(case: &Case) -> Option<Transition> {
+    let stop = Stop::of(case);
+    if case.status.state == State::Open && stop != Stop::MaskRuns {
+        return None;
+    }
+    if stop.is_up(case) {
+        return Some(Transition::Succeed);
+    }
+    let has_lasted = |serving: &Serving| lasts_from(case, serving).is_some_and(|time| case.is_due(time));
+    let lasting = stop.serving_at_stake(case).into_iter().find(has_lasted)?;
+    Some(Transition::GiveBack(Reprieve::Serving(lasting)))
+}
+
+/// When a pod that will never be healthy has served for long enough to be given back all the same.
+fn lasts_from(case: &Case, serving: &Serving) -> Option<Time> {
+    match &serving.how {
+        How::Worked(_) => Some(case.now),
+        How::MainIsUp { since, .. } => {
+            Some(since.unwrap_or_default().max(case.since()) + case.rules.health.stable_for.get())
+        }
+        // Only a pod of an earlier revision gets this far: one of the current revision closes it as healthy.
+        How::Ready => case.healthy_from(case.pods().find(|pod| pod.metadata.name == serving.pod)?),
+    }
+}
+
+/// A sync can write back the zero that it read before the probe began.
+pub fn relaunch(case: &Case) -> Option<Transition> {
+    if Stop::of(case) != Stop::Scale || case.status.is_launching() || case.workload.capacity > 0 {
+        return None;
+    }
+    let has_tries_left = case.status.probe.as_ref()?.relaunches.len() < MOST_MISHAPS;
+    Some(if has_tries_left { Transition::Relaunch } else { Transition::Reopen(ProbeFailure::KeptAtZero) })
+}
+
+pub fn fail(case: &Case) -> Option<Transition> {
+    let stop = Stop::of(case);
+    // A pod that serves soon proves itself, or stops serving.
+    if !stop.serving_at_stake(case).is_empty() {
+        return None;
+    }
+    let crash = if stop == Stop::MaskRuns { failed_run(case) } else { fatal_crash(case) };
+    if let Some(crash) = crash {
+        return Some(Transition::Reopen(ProbeFailure::Crashed(crash)));
+    }
+    // The kubelet ends a start that takes too long for its startup probe, and that is a crash.
+    let may_take_longer = stop == Stop::MaskRuns || case.current_pods().any(Pod::is_starting_up);
+    if may_take_longer || !case.is_due(deadline(case)) {
+        return None;
+    }
+    let hindrance = case.current_pods().find_map(Pod::hindrance).or(case.workload.pod_refusal.clone());
+    Some(Transition::Reopen(ProbeFailure::TimedOut(hindrance.as_deref().map(one_line))))
+}
+
+fn failed_run(case: &Case) -> Option<LastCrash> {
+    let started_at = case.status.probe.as_ref()?.started_at;
+    let mut bursts = case.failed_starts().filter(|crash| crash.is_burst(&case.rules.trip));
+    Some(bursts.find(|crash| Some(crash.began_at) >= started_at)?.report.clone())
+}
+
+/// Pods that need each other crash until all are up, so a probe of several fails only at a burst.
+fn fatal_crash(case: &Case) -> Option<LastCrash> {
+    // A pod that has been Ready in its present run is owed the timeout, whatever its siblings do.
+    if case.current_pods().any(|pod| pod.last_ready_at().is_some()) {
+        return None;
+    }
+    let is_of_several = case.rules.probe.escalate && case.workload.capacity > 1;
+    let has_burst = |pod: &Pod| {
+        pod.containers().any(|container| container.deaths() >= case.rules.trip.restarts_per_burst)
+    };
+    let mut pods = case.current_pods().filter(|pod| !is_of_several || has_burst(pod));
+    let lost_in_probe = |times: &[Time]| times.iter().filter(|time| **time >= case.since()).count();
+    let lost = case.failed_starts().find(|crash| lost_in_probe(&crash.pods_lost_at) > MOST_MISHAPS);
+    pods.find_map(|pod| crash_of(case, pod)).or(lost.map(|crash| crash.report.clone()))
+}
+
+/// A pod that outlived a refused scale-down brings old crashes along, which say nothing about this probe.
+fn crash_of(case: &Case, pod: &Pod) -> Option<LastCrash> {
+    let is_new_pod = pod.metadata.creation_timestamp.is_some_and(|created| created >= case.since());
+    let crashed_just_now = case.failed_starts().any(|crash| crash.live && crash.pod_uid == pod.metadata.uid);
+    let mut crashes = detect::crashed(pod, &case.rules.trip).map(|(_, crash)| crash);
+    crashes.find(|crash| {
+        detect::is_failed_start(crash, &case.rules.trip)
+            && (is_new_pod || crashed_just_now || crash.time > case.since())
+    })
+}
+
+/// The timeout runs from when a pod was last Ready, or was made to replace one that was lost.
+fn deadline(case: &Case) -> Time {
+    let timeout = case.rules.probe.timeout.get();
+    let relaunched_at = case.status.probe.as_ref().and_then(|probe| probe.relaunches.last().copied());
+    let started_at = relaunched_at.unwrap_or(case.since());
+    let newest_pod = case.current_pods().filter_map(|pod| pod.metadata.creation_timestamp).max();
+    let replaced_at = newest_pod.map(|created| created.min(started_at + timeout * MOST_MISHAPS as u32));
+    // After a restart the operator has only the nodes' word.
+    let by_nodes = case.current_pods().filter_map(Pod::last_ready_at).map(|time| time.min(case.now));
+    let later_starts = replaced_at.into_iter().chain(case.facts.ready_clock.last_ready_at()).chain(by_nodes);
+    later_starts.fold(started_at, Time::max) + timeout
+}
+
+pub fn go_on(case: &Case) -> Option<Transition> {
+    match Stop::of(case) {
+        Stop::Scale => grow(case),
+        Stop::MaskRevision => None,
+        Stop::MaskRuns => hold_other_runs(case),
+    }
+}
+
+/// One pod can neither form a quorum nor carry a whole service's load.
+fn grow(case: &Case) -> Option<Transition> {
+    let saved = case.status.saved_replicas?;
+    let may_grow = case.rules.probe.escalate
+        && !case.status.is_launching()
+        // Only once: a count that is lowered afterwards is someone else's.
+        && case.status.probe.as_ref()?.replicas != Some(saved)
+        // From a count that has a manager, the operator would become it, and the next apply would conflict.
+        && !case.workload.is_count_claimed()
+        && (1..saved).contains(&case.workload.capacity);
+    let serves_from =
+        case.current_pods().filter(|_| may_grow).filter_map(|pod| serves_from(case, pod)).min()?;
+    case.is_due(serves_from).then_some(Transition::Grow(saved))
+}
+
+/// A container with no readiness probe is Ready from its start, also one that is about to crash.
+fn serves_from(case: &Case, pod: &Pod) -> Option<Time> {
+    let ready_since = case.facts.ready_clock.ready_since(pod)?;
+    let main = pod.spec_of(&pod.main_container(&case.workload.template.main_container)?.name);
+    if main.is_some_and(|main| main.readiness_probe.is_some() || main.startup_probe.is_some()) {
+        return Some(ready_since);
+    }
+    let last_run = case.status.last_crash.as_ref().map(LastCrash::ran_for).unwrap_or_default();
+    Some(ready_since + last_run + MARGIN)
+}
+
+/// Bounded, so that neither a run that hangs nor an operator that is down stops the others for good.
+fn hold_other_runs(case: &Case) -> Option<Transition> {
+    let probe = case.status.probe.as_ref().filter(|probe| probe.others_wait_until.is_none())?;
+    let has_started = case.current_pods().any(|pod| pod.metadata.creation_timestamp >= probe.started_at);
+    has_started.then(|| Transition::HoldOtherRuns(case.now + case.rules.probe.timeout.get()))
+}

@@ -1,0 +1,30 @@
+//! The trip.
+
+use super::holds;
+use crate::{
+    api::Reason,
+    decide::{Transition, case::Case},
+    detect::Crash,
+};
+
+pub fn trip_or_hold(case: &Case) -> Option<Transition> {
+    let crash = deciding_crash(case)?.report.clone();
+    match holds::first_that_applies(case) {
+        // The status is written at a burst or a change, not at each crash.
+        Some(why) => (case.status.reason != why.reason() || case.news.bursts > 0)
+            .then_some(Transition::Hold { why, crash }),
+        None => (!case.facts.lacks_right).then_some(Transition::Trip(crash)),
+    }
+}
+
+/// The crash at which the breaker has to trip or hold.
+pub fn deciding_crash<'a>(case: &Case<'a>) -> Option<&'a Crash> {
+    let (status, threshold) = (&case.status, case.rules.trip.burst_threshold);
+    // Bursts from before a recovery count, but the one that starts a spell of failure never trips: at that
+    // moment nobody can tell an outage from a loop. A threshold of 1 asks for just that, and gets it.
+    let has_repeated = *status.bursts.last()? > status.failing_since? || threshold == 1;
+    let is_busy =
+        status.is_restoring() || status.reason == Reason::Snoozed || status.pending_rollback().is_some();
+    let is_due = status.bursts.len() >= threshold && has_repeated && !is_busy && !case.workload.is_parked();
+    case.confirmed_crash().filter(|_| is_due)
+}
