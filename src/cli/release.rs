@@ -17,7 +17,7 @@ use crate::{
     decide::{Facts, decide},
     kinds::{self, scale},
     model::{Key, Scale},
-    operator::{Actor, carry_out},
+    operator::{Actor, Witness, carry_out},
 };
 
 const ATTEMPTS: usize = 20;
@@ -106,7 +106,7 @@ async fn stop(cluster: &Cluster, operator: Key) -> anyhow::Result<()> {
             eprintln!("warning: a pod of the operator has not reported its end; its node may be lost");
             break;
         } else if workload.capacity > 0 {
-            match scale::apply(cluster, &workload, Scale::Down).await {
+            match scale::apply(cluster, &workload, Scale::DOWN).await {
                 Err(error) if !error.is_conflict() => return Err(error.into()),
                 _ => {}
             }
@@ -136,6 +136,8 @@ async fn release(cluster: &Cluster, breaker: &CrashLoopBreaker, delete: bool) ->
 }
 
 struct Releaser<'a>(&'a Cluster);
+
+impl Witness for Releaser<'_> {}
 
 impl Actor for Releaser<'_> {
     fn cluster(&self) -> &Cluster {

@@ -3,7 +3,7 @@
 use super::case::Case;
 use crate::{
     api::{BreakerStatus, Resize},
-    model::Workload,
+    model::{Precondition, Scale, Workload},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,4 +65,17 @@ pub fn owed(status: &BreakerStatus, workload: &Workload) -> Option<i32> {
     };
     let is_left_by_probe = status.resize.is_some_and(is_own) && !workload.is_count_claimed();
     (workload.capacity == 0 || is_left_by_probe).then_some(saved)
+}
+
+/// The writes that raise the count, and leave the field with no manager.
+///
+/// The API server records no manager for a change to zero, nor for any change of a count that has none. Any
+/// other write would make the operator the manager, and the owner's next server-side apply would fail.
+pub fn writes_up_to(count: i32, workload: &Workload) -> Vec<Scale> {
+    let write = |from, to| Scale { to, only_if: Precondition::CountIs(from) };
+    // A pod that started between these writes and was scaled away would take its volumes along.
+    if workload.capacity == 0 && workload.is_count_claimed() && workload.unstoppable.is_none() {
+        return vec![write(0, count), write(count, 0), write(0, count)];
+    }
+    vec![write(workload.capacity, count)]
 }

@@ -11,7 +11,7 @@ use crate::{
     model::{Pod, PodVersion, Refusal, Scale},
 };
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {
     /// Pause the ScaledObjects of `status.keda` at this count.
     PauseKeda(i32),
@@ -43,7 +43,7 @@ pub enum Outcome {
 }
 
 /// What a breaker's metadata carries.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Marks {
     pub finalizer: bool,
     pub mask: bool,
@@ -98,7 +98,7 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
 /// The effects go together or not at all: with only some pods gone, a controller could make them again as they were.
 fn gate(case: &Case, effects: Vec<Effect>) -> Vec<Effect> {
     let takes_serving_pod = |effect: &Effect| match effect {
-        Effect::Scale(Scale::Down) => case.facts.members.is_none() || case.serving().next().is_some(),
+        Effect::Scale(Scale::DOWN) => case.facts.members.is_none() || case.serving().next().is_some(),
         Effect::DeletePod(pod) => case.serving().any(|serving| serving.pod == pod.name),
         _ => false,
     };

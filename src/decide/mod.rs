@@ -66,6 +66,15 @@ impl Decision {
         self.timers.wake_at()
     }
 
+    /// Whether the effect after those with these outcomes must be left out. It builds on a count that was not written.
+    pub fn skips_next_effect(&self, outcomes: &[Outcome]) -> bool {
+        let has_failed = |(effect, outcome): (&Effect, &Outcome)| {
+            matches!(effect, Effect::Scale(_)) && *outcome != Outcome::Done
+        };
+        matches!(self.effects.get(outcomes.len()), Some(Effect::Scale(_)))
+            && self.effects.iter().zip(outcomes).any(has_failed)
+    }
+
     /// There is something to report or to do, bursts aside.
     pub fn finds_pods_stuck(&self) -> bool {
         self.status.cannot_start.is_some()

@@ -17,10 +17,14 @@ const DELETION_PATIENCE: Duration = Duration::from_secs(30);
 /// `outcomes` are those of `decision.effects`, in their order, and then of any other write.
 pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoopBreaker, facts: &Facts) {
     let Decision { status, effects, events, timers, .. } = decision;
-    let mut scaled = None;
+    let mut scaled: Option<&Outcome> = None;
     for (effect, outcome) in effects.iter().zip(outcomes) {
         match (effect, outcome) {
-            (Effect::Scale(_) | Effect::Wake, outcome) => scaled = Some(outcome),
+            (Effect::Scale(_) | Effect::Wake, _)
+                if scaled.is_none_or(|earlier| *earlier == Outcome::Done) =>
+            {
+                scaled = Some(outcome)
+            }
             (Effect::PauseKeda(_), Outcome::Done) => {
                 status.keda.iter_mut().for_each(|pause| pause.pending = false)
             }

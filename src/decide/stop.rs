@@ -36,7 +36,7 @@ impl Stop {
     /// What is left to do while the breaker is Open.
     pub fn stop(self, case: &Case) -> Vec<Effect> {
         match self {
-            Self::Scale if case.count() == Count::Unwritten => vec![Effect::Scale(Scale::Down)],
+            Self::Scale if case.count() == Count::Unwritten => vec![Effect::Scale(Scale::DOWN)],
             // Some controllers do not scale down past a broken pod.
             Self::Scale if case.workload.capacity == 0 => delete(case.pods_in_the_way()),
             Self::Scale if case.status.raise().is_some() && case.is_due(case.since() + PROPAGATION) => {
@@ -56,7 +56,9 @@ impl Stop {
             _ => count::owed(status, workload),
         };
         match (self, count) {
-            (Self::Scale, Some(count)) => vec![Effect::Scale(Scale::Up(count))],
+            (Self::Scale, Some(count)) => {
+                count::writes_up_to(count, workload).into_iter().map(Effect::Scale).collect()
+            }
             (Self::Scale, None) if !workload.is_stalled || status.reason == Reason::Deployed => Vec::new(),
             _ => vec![Effect::Wake],
         }

@@ -1,7 +1,4 @@
-//! Changing a workload's replicas through `/scale` without ever owning the field.
-//!
-//! The API server records no owner for a count of zero, nor for any count reached from an unowned one.
-//! Otherwise the operator would become the owner, and the next server-side apply would fail.
+//! Changing a workload's replicas through `/scale`.
 
 use serde_json::{Value, json};
 
@@ -10,7 +7,7 @@ use crate::{
         Cluster, Error, Result,
         urls::{ACCESS_REVIEWS, Url},
     },
-    model::{Key, Object, Scale, Workload},
+    model::{Key, Object, Precondition, Scale, Workload},
 };
 
 fn url(key: &Key) -> Url {
@@ -18,19 +15,12 @@ fn url(key: &Key) -> Url {
 }
 
 pub async fn apply(cluster: &Cluster, workload: &Workload, scale: Scale) -> Result<()> {
-    let key = workload.key();
-    let (uid, current) = (&workload.metadata.uid, workload.capacity);
-    let Scale::Up(count) = scale else {
-        return down(cluster, workload).await;
-    };
-    // A pod that started between these writes and was scaled away would take its volumes along.
-    let may_pass_through_zero = workload.unstoppable.is_none();
-    if current == 0 && workload.capacity_manager.is_some() && may_pass_through_zero {
-        // Only a change to zero leaves the field unowned, and nothing is running that it could stop.
-        from(cluster, &key, uid, 0, count).await?;
-        from(cluster, &key, uid, count, 0).await?;
+    match scale.only_if {
+        Precondition::Unchanged => down(cluster, workload).await,
+        Precondition::CountIs(count) => {
+            from(cluster, &workload.key(), &workload.metadata.uid, count, scale.to).await
+        }
     }
-    from(cluster, &key, uid, current, count).await
 }
 
 /// A crash makes the workload's status change just now, so a conflict over status alone is tried again.

@@ -187,7 +187,7 @@ pub struct PodWarning {
 }
 
 /// One pod, as it was when it was read.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PodVersion {
     pub name: String,
     pub uid: String,

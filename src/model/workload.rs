@@ -137,11 +137,23 @@ impl Members {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Scale {
-    Down,
-    /// To this count from the one that was read.
-    Up(i32),
+/// One write of a workload's count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scale {
+    pub to: i32,
+    pub only_if: Precondition,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precondition {
+    /// The workload has not changed at all since it was read.
+    Unchanged,
+    CountIs(i32),
+}
+
+impl Scale {
+    /// It fails if the workload has been deployed meanwhile, or has got a Ready pod.
+    pub const DOWN: Self = Self { to: 0, only_if: Precondition::Unchanged };
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

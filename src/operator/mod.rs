@@ -14,7 +14,10 @@ mod upgrade;
 mod watches;
 
 pub use chores::response::Responder;
-pub use pass::act::{Actor, carry_out};
+pub use pass::{
+    act::{Witness, carry_out},
+    requests::Actor,
+};
 pub use watches::stored_kinds;
 
 use std::{

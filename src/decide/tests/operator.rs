@@ -23,7 +23,11 @@ impl World {
             self.breaker.status = Some(decision.status.clone());
             self.record(&decision.status, &facts);
             let before = self.what_is_watched();
-            let outcomes: Vec<Outcome> = decision.effects.iter().map(|effect| self.perform(effect)).collect();
+            let mut outcomes = Vec::new();
+            for effect in &decision.effects {
+                let is_skipped = decision.skips_next_effect(&outcomes);
+                outcomes.push(if is_skipped { Outcome::Unsure } else { self.perform(effect) });
+            }
             settle(&mut decision, &outcomes, &self.breaker, &facts);
             self.record(&decision.status, &facts);
             self.wake_at = decision.wake_at().filter(|wake_at| *wake_at > facts.now);
@@ -81,8 +85,8 @@ impl World {
 
     fn perform(&mut self, effect: &Effect) -> Outcome {
         let is_refused = match effect {
-            Effect::Scale(Scale::Down) | Effect::DeletePod(_) => self.refuses.scale_down,
-            Effect::Scale(Scale::Up(_)) | Effect::Wake => self.refuses.scale_up,
+            Effect::Scale(Scale { to: 0, .. }) | Effect::DeletePod(_) => self.refuses.scale_down,
+            Effect::Scale(_) | Effect::Wake => self.refuses.scale_up,
             Effect::PauseKeda(_) | Effect::RestoreKeda => self.refuses.keda,
             Effect::FailRollout | Effect::RollBack(_) => self.refuses.rollback,
             Effect::Disown => false,
@@ -94,10 +98,10 @@ impl World {
         match effect {
             Effect::Scale(scale) => {
                 assert!(
-                    *scale != Scale::Down || !self.members.pods.iter().any(|pod| self.serves(pod)),
+                    scale.to > 0 || !self.members.pods.iter().any(|pod| self.serves(pod)),
                     "took down a pod that serves"
                 );
-                self.set_replicas(if let Scale::Up(count) = scale { *count } else { 0 });
+                self.set_replicas(scale.to);
                 self.workload().capacity_manager = None;
                 self.scalings += 1;
             }

@@ -1,36 +1,31 @@
 //! Turning a decision into writes. The status is saved first and the rest follows from it, so a crash
-//! at any point is mended by deciding again. Each effect succeeds or fails on its own.
-
-use std::time::Duration;
+//! at any point is mended by deciding again.
 
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, ResponseStatus, State},
-    cluster::{Cluster, Error, Result, breakers, events, keda, logs},
+    api::{BreakerStatus, CrashLoopBreaker, State},
+    cluster::{Error, Result, breakers},
     decide::{Decision, Effect, Facts, Marks, Outcome, settle},
-    kinds::{self, rollback, scale},
-    model::{Pod, Refusal},
+    model::Refusal,
 };
 
-const LOG_PATIENCE: Duration = Duration::from_secs(2);
-/// A trip that gets no log in this time keeps the one from its last burst.
-const LOG_PATIENCE_AT_TRIP: Duration = Duration::from_millis(300);
+/// The requests of a pass. The model check answers them one at a time, in place of the API server.
+pub trait Requests {
+    /// This and `save_status` fail if the breaker has changed, and replace it by what the API server then holds.
+    async fn mark(&self, breaker: &mut CrashLoopBreaker, marks: Marks) -> Result<()>;
 
-/// What differs between the operator and `release`.
-pub trait Actor {
-    fn cluster(&self) -> &Cluster;
+    async fn save_status(&self, breaker: &mut CrashLoopBreaker, status: &BreakerStatus) -> Result<()>;
 
-    fn captures_logs(&self) -> bool {
-        false
+    async fn perform(&self, breaker: &CrashLoopBreaker, facts: &Facts, effect: &Effect) -> Result<Outcome>;
+
+    async fn read_log(&self, _facts: &Facts, _decision: &Decision) -> Option<String> {
+        None
     }
 
-    /// Returns what the responder answers for, or None once the stand-in is gone.
-    async fn stand_in(
-        &self,
-        breaker: &CrashLoopBreaker,
-        facts: &Facts,
-        wanted: bool,
-    ) -> Result<Option<ResponseStatus>>;
+    async fn emit_events(&self, _breaker: &CrashLoopBreaker, _facts: &Facts, _decision: &Decision) {}
+}
 
+/// Hears of a pass as it goes.
+pub trait Witness {
     /// The decision is saved, and its effects are next.
     fn on_decided(&self, _breaker: &CrashLoopBreaker, _decision: &Decision) {}
 
@@ -40,19 +35,23 @@ pub trait Actor {
 
 /// Fails if any part did, once the rest has been done all the same.
 pub async fn carry_out(
-    actor: &impl Actor,
+    actor: &(impl Requests + Witness),
     breaker: &mut CrashLoopBreaker,
     facts: &Facts,
     decision: &mut Decision,
 ) -> Result<()> {
-    let cluster = actor.cluster();
-    // Each write replaces `breaker` by what the API server holds.
     let decided_on = breaker.clone();
-    let (marked, log_tail) =
-        futures::join!(mark_if_tripped(cluster, breaker, &decision.status), read_log(actor, facts, decision));
+    let mark_if_tripped = async {
+        if decision.status.is_tripped() {
+            actor.mark(breaker, Marks::of(&decision.status)).await
+        } else {
+            Ok(())
+        }
+    };
+    let (marked, log_tail) = futures::join!(mark_if_tripped, actor.read_log(facts, decision));
     let refused_mark = match marked {
         Ok(()) => None,
-        Err(error) if error.refusal().is_some() && breakers::has_finalizer(breaker) => Some(Err(error)),
+        Err(error) if error.refusal().is_some() && breakers::has_finalizer(breaker) => Some(error),
         // Without the finalizer, deleting the breaker would strand the workload.
         Err(error) => return Err(error),
     };
@@ -60,52 +59,25 @@ pub async fn carry_out(
         crash.log_tail = log_tail;
     }
 
-    let mut results = Vec::new();
-    if let Some(effect @ Effect::Scale(_)) = decision.effects.first()
-        && frees_new_template(breaker, &decision.status)
-    {
-        results.push(perform(actor, breaker, facts, effect).await);
+    let mut results = Results::default();
+    if frees_new_template(breaker, &decision.status) {
+        let scalings = decision.effects.iter().take_while(|effect| matches!(effect, Effect::Scale(_)));
+        results.perform_up_to(scalings.count(), actor, breaker, facts, decision).await;
     }
-    breakers::save_status(cluster, breaker, &decision.status).await?;
+    actor.save_status(breaker, &decision.status).await?;
     actor.on_decided(&decided_on, decision);
-    for effect in &decision.effects[results.len()..] {
-        results.push(perform(actor, breaker, facts, effect).await);
-    }
+    results.perform_up_to(decision.effects.len(), actor, breaker, facts, decision).await;
+    refused_mark.into_iter().for_each(|error| results.add(Err(error)));
 
-    let mut errors = Vec::new();
-    let outcomes: Vec<Outcome> =
-        results.into_iter().chain(refused_mark).map(|result| outcome(result, &mut errors)).collect();
-    settle(decision, &outcomes, &decided_on, facts);
-    let saved = breakers::save_status(cluster, breaker, &decision.status).await;
+    settle(decision, &results.outcomes, &decided_on, facts);
+    let saved = actor.save_status(breaker, &decision.status).await;
     if saved.is_ok() {
         actor.on_settled(&decided_on, decision);
     }
-    for event in &decision.events {
-        events::emit(cluster, breaker, facts.workload.as_ref(), event).await;
-    }
+    actor.emit_events(breaker, facts, decision).await;
     saved?;
-    breakers::mark(cluster, breaker, Marks::of(&decision.status)).await?;
-    errors.into_iter().next().map_or(Ok(()), Err)
-}
-
-async fn mark_if_tripped(
-    cluster: &Cluster,
-    breaker: &mut CrashLoopBreaker,
-    next: &BreakerStatus,
-) -> Result<()> {
-    if next.is_tripped() { breakers::mark(cluster, breaker, Marks::of(next)).await } else { Ok(()) }
-}
-
-async fn read_log(actor: &impl Actor, facts: &Facts, decision: &Decision) -> Option<String> {
-    let crash =
-        decision.status.last_crash.as_ref().filter(|_| actor.captures_logs() && decision.news.has_crash)?;
-    let namespace = &facts.workload.as_ref().filter(|_| crash.cause.is_none())?.metadata.namespace;
-    let pod = facts.members.as_ref()?.pods.iter().filter(|pod| pod.metadata.name == crash.pod);
-    let has_restarted = pod
-        .flat_map(Pod::containers)
-        .any(|container| container.name == crash.container && container.is_running());
-    let patience = if decision.status.is_tripped() { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
-    logs::tail(actor.cluster(), namespace, crash, has_restarted, patience).await
+    actor.mark(breaker, Marks::of(&decision.status)).await?;
+    results.first_error.map_or(Ok(()), Err)
 }
 
 /// The one case in which scaling need not wait for the status: the mask lets a new template pass, and
@@ -116,45 +88,40 @@ fn frees_new_template(breaker: &CrashLoopBreaker, next: &BreakerStatus) -> bool 
         && saved.zip(next.rollout.as_ref()).is_some_and(|(old, new)| old.template_hash != new.template_hash)
 }
 
-async fn perform(
-    actor: &impl Actor,
-    breaker: &CrashLoopBreaker,
-    facts: &Facts,
-    effect: &Effect,
-) -> Result<Outcome> {
-    let cluster = actor.cluster();
-    match (effect, &facts.workload) {
-        (Effect::StandIn { wanted }, _) => {
-            return Ok(actor
-                .stand_in(breaker, facts, *wanted)
-                .await?
-                .map_or(Outcome::Done, Outcome::Answering));
-        }
-        (Effect::PauseKeda(count), _) => keda::pause(cluster, breaker, *count).await?,
-        (Effect::RestoreKeda, _) => keda::restore(cluster, breaker).await?,
-        (Effect::Scale(wanted), Some(workload)) => scale::apply(cluster, workload, *wanted).await?,
-        (Effect::Wake, Some(workload)) => kinds::wake(cluster, workload).await?,
-        (Effect::FailRollout, Some(workload)) => rollback::fail_rollout(cluster, workload).await?,
-        (Effect::RollBack(revision), Some(workload)) => {
-            rollback::put_back(cluster, workload, revision).await?
-        }
-        (Effect::Disown, Some(workload)) => rollback::disown(cluster, workload).await?,
-        (Effect::DeletePod(pod), _) => kinds::delete_pod(cluster, breaker.namespace(), pod).await?,
-        (_, None) => {}
-    }
-    Ok(Outcome::Done)
+#[derive(Default)]
+struct Results {
+    outcomes: Vec<Outcome>,
+    first_error: Option<Error>,
 }
 
-fn outcome(result: Result<Outcome>, errors: &mut Vec<Error>) -> Outcome {
-    result.unwrap_or_else(|error| {
-        let outcome = match error {
+impl Results {
+    /// Goes on until this many of the decision's effects have an outcome.
+    async fn perform_up_to(
+        &mut self,
+        count: usize,
+        actor: &impl Requests,
+        breaker: &CrashLoopBreaker,
+        facts: &Facts,
+        decision: &Decision,
+    ) {
+        for effect in &decision.effects[self.outcomes.len()..count] {
+            if decision.skips_next_effect(&self.outcomes) {
+                self.outcomes.push(Outcome::Unsure);
+            } else {
+                self.add(actor.perform(breaker, facts, effect).await);
+            }
+        }
+    }
+
+    fn add(&mut self, result: Result<Outcome>) {
+        self.outcomes.push(match &result {
+            Ok(outcome) => outcome.clone(),
             // The status was saved a moment ago, so it is this write that hangs, as behind a dead webhook.
-            Error::TimedOut => {
+            Err(Error::TimedOut) => {
                 Outcome::Refused(Refusal::new(504, "the API server did not answer a write in time"))
             }
-            _ => error.refusal().map_or(Outcome::Unsure, Outcome::Refused),
-        };
-        errors.push(error);
-        outcome
-    })
+            Err(error) => error.refusal().map_or(Outcome::Unsure, Outcome::Refused),
+        });
+        self.first_error = self.first_error.take().or(result.err());
+    }
 }

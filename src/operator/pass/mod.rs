@@ -7,4 +7,5 @@
 pub mod act;
 mod facts;
 mod reconcile;
+pub mod requests;
 mod visit;

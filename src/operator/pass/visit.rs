@@ -9,7 +9,7 @@ use crate::{
     cluster::{Cluster, DEADLINE, Error, Result},
     decide::{Decision, Facts, Needs, Transition, decide, is_routine, notices},
     model::Key,
-    operator::{Actor, Operator, Task, carry_out, pass::facts::Subject, pass::reconcile::News},
+    operator::{Actor, Operator, Task, Witness, carry_out, pass::facts::Subject, pass::reconcile::News},
 };
 
 impl Operator {
@@ -144,7 +144,9 @@ impl Actor for Visit<'_> {
     ) -> Result<Option<ResponseStatus>> {
         self.operator.sync_response(self.key, breaker, facts.workload.as_ref().filter(|_| wanted)).await
     }
+}
 
+impl Witness for Visit<'_> {
     fn on_decided(&self, breaker: &CrashLoopBreaker, decision: &Decision) {
         // An incident that a deploy ends is gone from the status once that is settled.
         self.operator.note_for_record(breaker, &decision.status, self.facts);
