@@ -9,6 +9,8 @@ mod detect;
 mod history;
 mod kinds;
 mod model;
+#[cfg(test)]
+mod model_check;
 mod notify;
 mod operator;
 mod rehearsal;

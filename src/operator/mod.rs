@@ -14,6 +14,8 @@ mod upgrade;
 mod watches;
 
 pub use chores::response::Responder;
+#[cfg(test)]
+pub use pass::act::Requests;
 pub use pass::{
     act::{Witness, carry_out},
     requests::Actor,

@@ -1,0 +1,243 @@
+//! What the API server holds, and what Kubernetes' controllers and the kubelet do with it.
+//!
+//! One pod stands for all pods of its revision.
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+    time::Duration,
+};
+
+use crate::{
+    api::{BreakerStatus, State, Time},
+    decide::Marks,
+    detect::testing::at,
+};
+
+pub const FIRST_COUNT: i32 = 4;
+/// Between two starts of a container that crashes, and between two scheduled runs.
+const BETWEEN_STARTS: Duration = Duration::from_mins(5);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Setup {
+    Scaled,
+    UnderKeda,
+    Contained,
+    Scheduled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Template {
+    Earlier,
+    Bad,
+    Fix,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Manager {
+    Owner,
+    Operator,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Workload {
+    pub generation: i64,
+    pub count: i32,
+    pub manager: Option<Manager>,
+    pub template: Template,
+    pub revision: u64,
+    /// Its controller was refused by the mask, and does not try again by itself.
+    pub is_stalled: bool,
+    pub succeeded_at: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pod {
+    pub template: Template,
+    pub made_at: Time,
+    pub phase: Phase,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Phase {
+    Pending,
+    Crashed(Time),
+    Ready(Time),
+}
+
+impl Pod {
+    pub fn serves(&self) -> bool {
+        matches!(self.phase, Phase::Ready(_))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Breaker {
+    pub status: Option<Stored>,
+    pub marks: Marks,
+    pub deleted_at: Option<Time>,
+    pub snoozed_until: Option<Time>,
+}
+
+/// A status that is quick to copy and to compare.
+#[derive(Clone, Debug)]
+pub struct Stored(u64, pub Arc<BreakerStatus>);
+
+impl Stored {
+    pub fn new(status: &BreakerStatus) -> Self {
+        let mut hasher = DefaultHasher::new();
+        serde_json::to_vec(status).unwrap().hash(&mut hasher);
+        Self(hasher.finish(), Arc::new(status.clone()))
+    }
+}
+
+impl PartialEq for Stored {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Eq for Stored {}
+
+impl Hash for Stored {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cluster {
+    pub setup: Setup,
+    pub now: Time,
+    pub breaker: Option<Breaker>,
+    pub workload: Workload,
+    pub pods: Vec<Pod>,
+    /// When a scheduled run last failed.
+    pub run_failed_at: Option<Time>,
+    pub keda_paused_at: Option<i32>,
+    pub has_stand_in: bool,
+    /// Until then admission refuses every write to the workload, its pods and its ScaledObject.
+    pub frozen_until: Option<Time>,
+    /// The bad template fails this many more times. Then the cause is gone.
+    pub failures_left: u8,
+    pub failures: u8,
+}
+
+impl Cluster {
+    /// The bad template has just failed, and its breaker trips at the first failure.
+    pub fn new(setup: Setup, failed_probes: u8) -> Self {
+        let earlier = Pod { template: Template::Earlier, made_at: at(-3600), phase: Phase::Ready(at(-3600)) };
+        let mut cluster = Self {
+            setup,
+            now: at(0),
+            breaker: Some(Breaker::default()),
+            workload: Workload {
+                generation: 1,
+                count: if setup == Setup::Scheduled { 0 } else { FIRST_COUNT },
+                manager: Some(Manager::Owner).filter(|_| setup != Setup::Scheduled),
+                template: Template::Bad,
+                revision: 2,
+                is_stalled: false,
+                succeeded_at: None,
+            },
+            pods: Vec::from_iter((setup == Setup::Contained).then_some(earlier)),
+            run_failed_at: None,
+            keda_paused_at: None,
+            has_stand_in: false,
+            frozen_until: None,
+            failures_left: failed_probes + 1,
+            failures: 0,
+        };
+        cluster.run_controller();
+        cluster.start();
+        cluster
+    }
+
+    pub fn status(&self) -> Option<&BreakerStatus> {
+        Some(&self.breaker.as_ref()?.status.as_ref()?.1)
+    }
+
+    pub fn current_pod(&self) -> Option<&Pod> {
+        self.pods.iter().find(|pod| pod.template == self.workload.template)
+    }
+
+    /// The admission policies of the chart's mask.yaml.
+    pub fn is_masked(&self) -> bool {
+        let Some((breaker, status)) = self.breaker.as_ref().zip(self.status()) else { return false };
+        let is_of_trip = match self.setup {
+            Setup::Scheduled => status.next_probe_at.is_none_or(|due| self.now < due),
+            _ => status.revision_id() == Some(&self.workload.template.id()),
+        };
+        status.state == State::Open && breaker.marks.mask && breaker.deleted_at.is_none() && is_of_trip
+    }
+
+    /// A write of the count. Whoever writes through `/scale` is its manager only if it had one.
+    pub fn scale(&mut self, count: i32, writer: Manager) {
+        if count != self.workload.count {
+            let workload = &mut self.workload;
+            workload.manager = workload.manager.and(Some(writer)).filter(|_| count > 0);
+            (workload.count, workload.is_stalled) = (count, false);
+            workload.generation += 1;
+        }
+    }
+
+    pub fn deploy(&mut self, template: Template) {
+        let workload = &mut self.workload;
+        (workload.template, workload.is_stalled) = (template, false);
+        workload.generation += 1;
+        workload.revision += 1;
+    }
+
+    /// The pods of earlier revisions stay until the newest has one that is Ready.
+    pub fn run_controller(&mut self) {
+        let Workload { count, template, is_stalled, .. } = self.workload;
+        let is_rolled_out = self.current_pod().is_some_and(Pod::serves);
+        self.pods.retain(|pod| count > 0 && (pod.template == template || !is_rolled_out));
+        if count > 0 && self.current_pod().is_none() && !is_stalled {
+            self.workload.is_stalled = self.is_masked();
+            if !self.is_masked() {
+                self.pods.push(Pod { template, made_at: self.now, phase: Phase::Pending });
+            }
+        }
+    }
+
+    /// When the kubelet starts a container next, or the controller a run.
+    pub fn next_start_at(&self) -> Option<Time> {
+        if self.setup == Setup::Scheduled {
+            let is_over = self.workload.is_stalled || self.workload.succeeded_at.is_some();
+            return self.run_failed_at.filter(|_| !is_over).map(|last| last + BETWEEN_STARTS);
+        }
+        match self.current_pod()?.phase {
+            Phase::Pending => Some(self.now),
+            Phase::Crashed(at) => Some(at + BETWEEN_STARTS),
+            Phase::Ready(_) => None,
+        }
+    }
+
+    pub fn start(&mut self) {
+        if self.setup == Setup::Scheduled && self.is_masked() {
+            self.workload.is_stalled = true;
+            return;
+        }
+        let (template, now) = (self.workload.template, self.now);
+        let fails = template == Template::Bad && self.failures_left > 0;
+        self.failures_left -= u8::from(fails);
+        self.failures += u8::from(fails);
+        match self.pods.iter_mut().find(|pod| pod.template == template) {
+            Some(pod) => pod.phase = if fails { Phase::Crashed(now) } else { Phase::Ready(now) },
+            None if fails => self.run_failed_at = Some(now),
+            None => self.workload.succeeded_at = Some(now),
+        }
+    }
+
+    /// A ScaledObject that is paused at a count has KEDA scale the workload to it.
+    pub fn count_that_keda_wants(&self) -> Option<i32> {
+        self.keda_paused_at.filter(|count| *count != self.workload.count)
+    }
+}
+
+impl Template {
+    pub fn id(self) -> String {
+        format!("{self:?}")
+    }
+}

@@ -1,0 +1,88 @@
+//! The requests of a pass, as they are sent to the API server.
+
+use std::time::Duration;
+
+use super::act::Requests;
+use crate::{
+    api::{BreakerStatus, CrashLoopBreaker, ResponseStatus},
+    cluster::{Cluster, Result, breakers, events, keda, logs},
+    decide::{Decision, Effect, Facts, Marks, Outcome},
+    kinds::{self, rollback, scale},
+    model::Pod,
+};
+
+const LOG_PATIENCE: Duration = Duration::from_secs(2);
+/// A trip that gets no log in this time keeps the one from its last burst.
+const LOG_PATIENCE_AT_TRIP: Duration = Duration::from_millis(300);
+
+/// What differs between the operator and `release`.
+pub trait Actor {
+    fn cluster(&self) -> &Cluster;
+
+    fn captures_logs(&self) -> bool {
+        false
+    }
+
+    /// Returns what the responder answers for, or None once the stand-in is gone.
+    async fn stand_in(
+        &self,
+        breaker: &CrashLoopBreaker,
+        facts: &Facts,
+        wanted: bool,
+    ) -> Result<Option<ResponseStatus>>;
+}
+
+impl<A: Actor> Requests for A {
+    async fn mark(&self, breaker: &mut CrashLoopBreaker, marks: Marks) -> Result<()> {
+        breakers::mark(self.cluster(), breaker, marks).await
+    }
+
+    async fn save_status(&self, breaker: &mut CrashLoopBreaker, status: &BreakerStatus) -> Result<()> {
+        breakers::save_status(self.cluster(), breaker, status).await
+    }
+
+    async fn perform(&self, breaker: &CrashLoopBreaker, facts: &Facts, effect: &Effect) -> Result<Outcome> {
+        let cluster = self.cluster();
+        match (effect, &facts.workload) {
+            (Effect::StandIn { wanted }, _) => {
+                return Ok(self
+                    .stand_in(breaker, facts, *wanted)
+                    .await?
+                    .map_or(Outcome::Done, Outcome::Answering));
+            }
+            (Effect::PauseKeda(count), _) => keda::pause(cluster, breaker, *count).await?,
+            (Effect::RestoreKeda, _) => keda::restore(cluster, breaker).await?,
+            (Effect::Scale(wanted), Some(workload)) => scale::apply(cluster, workload, *wanted).await?,
+            (Effect::Wake, Some(workload)) => kinds::wake(cluster, workload).await?,
+            (Effect::FailRollout, Some(workload)) => rollback::fail_rollout(cluster, workload).await?,
+            (Effect::RollBack(revision), Some(workload)) => {
+                rollback::put_back(cluster, workload, revision).await?
+            }
+            (Effect::Disown, Some(workload)) => rollback::disown(cluster, workload).await?,
+            (Effect::DeletePod(pod), _) => kinds::delete_pod(cluster, breaker.namespace(), pod).await?,
+            (_, None) => {}
+        }
+        Ok(Outcome::Done)
+    }
+
+    async fn read_log(&self, facts: &Facts, decision: &Decision) -> Option<String> {
+        let crash = decision
+            .status
+            .last_crash
+            .as_ref()
+            .filter(|_| self.captures_logs() && decision.news.has_crash)?;
+        let namespace = &facts.workload.as_ref().filter(|_| crash.cause.is_none())?.metadata.namespace;
+        let pod = facts.members.as_ref()?.pods.iter().filter(|pod| pod.metadata.name == crash.pod);
+        let has_restarted = pod
+            .flat_map(Pod::containers)
+            .any(|container| container.name == crash.container && container.is_running());
+        let patience = if decision.status.is_tripped() { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
+        logs::tail(self.cluster(), namespace, crash, has_restarted, patience).await
+    }
+
+    async fn emit_events(&self, breaker: &CrashLoopBreaker, facts: &Facts, decision: &Decision) {
+        for event in &decision.events {
+            events::emit(self.cluster(), breaker, facts.workload.as_ref(), event).await;
+        }
+    }
+}
