@@ -20,7 +20,8 @@ impl Count {
     pub fn of(status: &BreakerStatus, workload: &Workload) -> Self {
         let Some(Resize { from, to, generation, is_done }) = status.resize else { return Self::Foreign };
         // An apply of the very count that the breaker has written shows only in the field's manager.
-        if workload.capacity == to && (to == 0 || to == from || !workload.is_count_claimed()) {
+        let is_applied = is_done && to > 0 && to != from && workload.is_count_claimed();
+        if workload.capacity == to && !is_applied {
             return Self::Accounted;
         }
         let is_as_it_was = !is_done && workload.capacity == from;
