@@ -100,7 +100,12 @@ fn race_rollback(app: &App, round: u64, random: &mut fastrand::Rng) {
             == api::get(&app.path())["metadata"]["annotations"]["deployment.kubernetes.io/revision"]
     });
     staged::set_status(&pod, &staged::crashed(0));
-    std::thread::sleep(Duration::from_millis(random.u64(..1200)));
+    if round == 1 {
+        // However slow the machine is, this deploy meets a write.
+        until("the attempt", || app.status()["rollback"]["attempts"].is_array());
+    } else {
+        std::thread::sleep(Duration::from_millis(random.u64(..1200)));
+    }
     app.deploy_revision(&fix);
     until("the fix to be healthy", || {
         assert_eq!(template(app), fix, "a rollback undid a deploy of {}", app.name);
