@@ -14,13 +14,13 @@ use crate::{
         stand_in,
         urls::ENDPOINT_SLICES,
     },
-    decide::{Facts, decide},
+    decide::{Facts, Needs, decide},
     kinds::{self, scale},
     model::{Key, Scale},
     operator::{Actor, Witness, carry_out},
 };
 
-const ATTEMPTS: usize = 20;
+const PATIENCE: Duration = Duration::from_secs(90);
 const PAUSE: Duration = Duration::from_millis(250);
 /// Longer than a pod's grace period. A pod on a lost node looks as if it runs for ever.
 const STOP_PATIENCE: Duration = Duration::from_secs(40);
@@ -123,16 +123,25 @@ async fn stop(cluster: &Cluster, operator: Key) -> anyhow::Result<()> {
 
 /// A running operator joins in as soon as it sees the status, so conflicts are expected.
 async fn release(cluster: &Cluster, breaker: &CrashLoopBreaker, delete: bool) -> anyhow::Result<()> {
-    for _ in 0..ATTEMPTS {
-        match try_release(cluster, breaker.namespace(), breaker.name(), delete).await {
-            Err(error) if error.is_conflict() => tokio::time::sleep(PAUSE).await,
+    let started = Instant::now();
+    while started.elapsed() < PATIENCE {
+        match try_release(cluster, breaker, delete).await {
+            Ok(Progress::Done) => return Ok(()),
+            Ok(Progress::Underway) => {}
+            Err(error) if error.is_conflict() => {}
             Err(error) if error.is_forbidden() => {
                 bail!("{error}. An owner can label the workload {IGNORE_LABEL}=true instead")
             }
-            other => return Ok(other?),
+            Err(error) => return Err(error.into()),
         }
+        tokio::time::sleep(PAUSE).await;
     }
     bail!("it keeps changing")
+}
+
+enum Progress {
+    Underway,
+    Done,
 }
 
 struct Releaser<'a>(&'a Cluster);
@@ -154,17 +163,37 @@ impl Actor for Releaser<'_> {
     }
 }
 
-async fn try_release(cluster: &Cluster, namespace: &str, name: &str, delete: bool) -> cluster::Result<()> {
-    let Some(mut breaker) = breakers::get(cluster, namespace, name).await? else { return Ok(()) };
+async fn try_release(
+    cluster: &Cluster,
+    listed: &CrashLoopBreaker,
+    delete: bool,
+) -> cluster::Result<Progress> {
+    let Some(mut breaker) = breakers::get(cluster, listed.namespace(), listed.name()).await? else {
+        return Ok(Progress::Done);
+    };
     if holds_something(&breaker) {
         let workload = kinds::read(cluster, &Key::guarded_by(&breaker)).await?;
-        let facts =
-            Facts { now: Time::now(), workload, stand_down: Some(Reason::Released), ..Facts::default() };
+        let members = match &workload {
+            Some(workload) if Needs::pods_to_give_back(workload) => {
+                Some(kinds::members(cluster, workload).await?)
+            }
+            _ => None,
+        };
+        let facts = Facts {
+            now: Time::now(),
+            workload,
+            members,
+            stand_down: Some(Reason::Released),
+            ..Facts::default()
+        };
         let mut decision = decide(&breaker, &facts);
         carry_out(&Releaser(cluster), &mut breaker, &facts, &mut decision).await?;
+        if decision.status.has_undo() {
+            return Ok(Progress::Underway);
+        }
     }
     if delete {
         breakers::delete(cluster, &breaker).await?;
     }
-    Ok(())
+    Ok(Progress::Done)
 }

@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use crate::{
-    api::{BreakerStatus, Resize},
+    api::{BreakerStatus, Resize, State},
     model::{Precondition, Scale, Workload},
 };
 
@@ -58,25 +58,44 @@ impl Case<'_> {
     }
 }
 
-/// The count that a closed breaker still has to write. One that someone else has set is kept, but for zero.
+/// The count that is still to be written to start a probe, or to give the workload back.
 pub fn owed(status: &BreakerStatus, workload: &Workload) -> Option<i32> {
-    let saved = status.saved_replicas.filter(|saved| !status.is_tripped() && *saved != workload.capacity)?;
+    let wanted = match status.state {
+        State::HalfOpen if status.is_launching() => status.resize?.to,
+        State::Closed => status.saved_replicas?,
+        _ => return None,
+    };
     let is_own = |resize: Resize| {
         workload.capacity == resize.to || (workload.capacity == resize.from && !resize.is_done)
     };
-    let is_left_by_probe = status.resize.is_some_and(is_own) && !workload.is_count_claimed();
-    (workload.capacity == 0 || is_left_by_probe).then_some(saved)
+    // A count that someone else has set is kept, but for zero.
+    let may_change =
+        workload.capacity == 0 || (status.resize.is_some_and(is_own) && !workload.is_count_claimed());
+    (workload.is_count_managed_by_operator() || (may_change && workload.capacity != wanted)).then_some(wanted)
 }
 
-/// The writes that raise the count, and leave the field with no manager.
-///
-/// The API server records no manager for a change to zero, nor for any change of a count that has none. Any
-/// other write would make the operator the manager, and the owner's next server-side apply would fail.
-pub fn writes_up_to(count: i32, workload: &Workload) -> Vec<Scale> {
-    let write = |from, to| Scale { to, only_if: Precondition::CountIs(from) };
-    // A pod that started between these writes and was scaled away would take its volumes along.
-    if workload.capacity == 0 && workload.is_count_claimed() && workload.unstoppable.is_none() {
-        return vec![write(0, count), write(count, 0), write(0, count)];
+impl Case<'_> {
+    /// The next writes towards this count. They leave the field with no manager.
+    ///
+    /// The API server records no manager for a change to zero, nor for any change of a count that has none. Any
+    /// other write makes the operator the manager, and the owner's next server-side apply would fail.
+    pub fn writes_up_to(&self, count: i32) -> Vec<Scale> {
+        let workload = self.workload;
+        let write = |to, only_if| Scale { to, only_if };
+        // A deploy causes a run of changes to the workload's status, and its replicas must not wait for those.
+        let is_urgent = workload.capacity == 0 && !self.status.is_tripped();
+        let first = write(count, if is_urgent { Precondition::CountIs(0) } else { Precondition::Unchanged });
+        // A pod that was scaled away could take its volumes along.
+        let may_pass_through_zero = workload.unstoppable.is_none();
+        if workload.capacity == 0 && workload.capacity_manager.is_some() && may_pass_through_zero {
+            vec![first, write(0, Precondition::IsEmptyAt(count))]
+        } else if workload.is_count_managed_by_operator()
+            && may_pass_through_zero
+            && !self.may_take_serving_pod()
+        {
+            vec![Scale::DOWN]
+        } else {
+            Vec::from_iter((workload.capacity != count).then_some(first))
+        }
     }
-    vec![write(workload.capacity, count)]
 }

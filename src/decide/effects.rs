@@ -98,7 +98,7 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
 /// The effects go together or not at all: with only some pods gone, a controller could make them again as they were.
 fn gate(case: &Case, effects: Vec<Effect>) -> Vec<Effect> {
     let takes_serving_pod = |effect: &Effect| match effect {
-        Effect::Scale(Scale::DOWN) => case.facts.members.is_none() || case.serving().next().is_some(),
+        Effect::Scale(Scale::DOWN) => case.may_take_serving_pod(),
         Effect::DeletePod(pod) => case.serving().any(|serving| serving.pod == pod.name),
         _ => false,
     };

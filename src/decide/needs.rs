@@ -1,6 +1,6 @@
 //! Which facts a decision needs, so that the caller reads no more than that.
 
-use super::{books::is_deploy, conditions::is_refused};
+use super::{books::is_deploy, conditions::is_refused, count};
 use crate::{
     api::{CrashLoopBreaker, Mode, Time},
     detect::{Blockage, Crash},
@@ -36,11 +36,18 @@ impl Needs {
         pods.max_by_key(|pod| lasting_from(pod))
     }
 
+    /// Giving back may lead through zero, and so has to know whether a pod serves.
+    pub fn pods_to_give_back(workload: &Workload) -> bool {
+        workload.is_count_managed_by_operator()
+    }
+
     pub fn of(breaker: &CrashLoopBreaker, workload: &Workload, crashes: &[Crash]) -> Self {
         let status = breaker.status.clone().unwrap_or_default();
         // `kubectl rollout status` reports success at zero, so after a deploy the replicas wait for no read.
-        let is_restoring = status.is_restoring() && !is_refused(&status);
-        if is_restoring || (status.is_tripped() && is_deploy(&status, workload)) {
+        let is_restoring =
+            !status.is_tripped() && count::owed(&status, workload).is_some() && !is_refused(&status);
+        let is_deployed = status.is_tripped() && is_deploy(&status, workload);
+        if (is_restoring || is_deployed) && !Self::pods_to_give_back(workload) {
             return Self::default();
         }
         let enforces = breaker.spec.mode == Mode::Enforce;

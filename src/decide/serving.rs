@@ -33,6 +33,11 @@ impl Case<'_> {
             .filter(|serving| !self.rules.trip.strict || matches!(serving.how, How::Ready))
     }
 
+    /// Whether a scale-down could. Pods that were not read may serve.
+    pub fn may_take_serving_pod(&self) -> bool {
+        self.facts.members.is_none() || self.serving().next().is_some()
+    }
+
     pub fn current_revision_serves(&self) -> bool {
         self.serving().any(|serving| self.is_current(&serving.revision))
     }

@@ -17,13 +17,13 @@ const DELETION_PATIENCE: Duration = Duration::from_secs(30);
 /// `outcomes` are those of `decision.effects`, in their order, and then of any other write.
 pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoopBreaker, facts: &Facts) {
     let Decision { status, effects, events, timers, .. } = decision;
-    let mut scaled: Option<&Outcome> = None;
+    let mut scaled: Option<(&Effect, &Outcome)> = None;
     for (effect, outcome) in effects.iter().zip(outcomes) {
         match (effect, outcome) {
             (Effect::Scale(_) | Effect::Wake, _)
-                if scaled.is_none_or(|earlier| *earlier == Outcome::Done) =>
+                if scaled.is_none_or(|(_, earlier)| *earlier == Outcome::Done) =>
             {
-                scaled = Some(outcome)
+                scaled = Some((effect, outcome))
             }
             (Effect::PauseKeda(_), Outcome::Done) => {
                 status.keda.iter_mut().for_each(|pause| pause.pending = false)
@@ -90,14 +90,20 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
 }
 
 /// `outcome` is None if the count needed no change.
-fn settle_scaling(status: &mut BreakerStatus, outcome: Option<&Outcome>, facts: &Facts) {
+fn settle_scaling(status: &mut BreakerStatus, scaled: Option<(&Effect, &Outcome)>, facts: &Facts) {
+    let outcome = scaled.map(|(_, outcome)| outcome);
+    let has_written = matches!(scaled, Some((Effect::Scale(_), _)));
+    let is_at_zero_again = matches!(scaled, Some((Effect::Scale(scale), _)) if scale.to == 0);
     let is_done = outcome.is_none_or(|outcome| *outcome == Outcome::Done);
     match status.state {
-        State::Closed if is_done => {
+        // Only a later read shows that nobody has undone a write, or has made the operator its manager.
+        State::Closed if is_done && !has_written => {
             status.saved_replicas = None;
             status.containment = None;
         }
-        State::HalfOpen if is_done => status.resize.iter_mut().for_each(|resize| resize.is_done = true),
+        State::HalfOpen if is_done && !is_at_zero_again => {
+            status.resize.iter_mut().for_each(|resize| resize.is_done = true)
+        }
         State::Closed | State::HalfOpen => {}
         State::Open => {
             let (Some(down), Some(resize)) = (&mut status.scale_down, &mut status.resize) else { return };

@@ -8,7 +8,7 @@ use super::{
     timers::{NOTICEABLE, PROPAGATION},
 };
 use crate::{
-    api::{Reason, State},
+    api::Reason,
     model::{Pod, Scale},
 };
 
@@ -49,17 +49,11 @@ impl Stop {
 
     /// What is left to do to start a probe, or to give the workload back.
     pub fn start(self, case: &Case) -> Vec<Effect> {
-        let Case { status, workload, .. } = case;
-        let count = match status.state {
-            State::HalfOpen if workload.capacity > 0 && case.count() != Count::Unwritten => None,
-            State::HalfOpen => status.resize.map(|resize| resize.to),
-            _ => count::owed(status, workload),
-        };
-        match (self, count) {
-            (Self::Scale, Some(count)) => {
-                count::writes_up_to(count, workload).into_iter().map(Effect::Scale).collect()
+        match count::owed(&case.status, case.workload) {
+            Some(count) if self == Self::Scale => {
+                case.writes_up_to(count).into_iter().map(Effect::Scale).collect()
             }
-            (Self::Scale, None) if !workload.is_stalled || status.reason == Reason::Deployed => Vec::new(),
+            _ if self == Self::Scale && !case.workload.is_stalled => Vec::new(),
             _ => vec![Effect::Wake],
         }
     }

@@ -155,7 +155,7 @@ impl Target for Deployment {
                 && status.is_refused()
             {
                 let url = REPLICA_SETS.of(&metadata.namespace).child(&metadata.name).child("scale");
-                scale::to_zero(cluster, &url, &metadata.resource_version).await?;
+                scale::if_unchanged(cluster, &url, &metadata.resource_version, 0).await?;
             }
         }
         Ok(())

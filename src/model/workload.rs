@@ -7,7 +7,7 @@
 //! ```
 
 use super::{Key, Meta, Pod, PodTemplate};
-use crate::api::{Selector, TargetKind, Time};
+use crate::api::{MANAGER, Selector, TargetKind, Time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
@@ -83,9 +83,13 @@ impl Workload {
         self.schedule.map_or(self.capacity == 0, |schedule| schedule.is_suspended)
     }
 
-    /// A field manager owns its count.
+    /// Someone else's field manager owns its count.
     pub fn is_count_claimed(&self) -> bool {
-        self.capacity_manager.is_some()
+        self.capacity_manager.is_some() && !self.is_count_managed_by_operator()
+    }
+
+    pub fn is_count_managed_by_operator(&self) -> bool {
+        self.capacity_manager.as_deref() == Some(MANAGER)
     }
 
     pub fn key(&self) -> Key {
@@ -149,6 +153,8 @@ pub enum Precondition {
     /// The workload has not changed at all since it was read.
     Unchanged,
     CountIs(i32),
+    /// The workload has this count, and no pod yet.
+    IsEmptyAt(i32),
 }
 
 impl Scale {

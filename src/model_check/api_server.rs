@@ -51,6 +51,7 @@ impl Cluster {
                 let holds = match scale.only_if {
                     Precondition::Unchanged => current.workload,
                     Precondition::CountIs(count) => count == self.workload.count,
+                    Precondition::IsEmptyAt(count) => count == self.workload.count && self.pods.is_empty(),
                 };
                 if !holds {
                     return Answer::Conflict;

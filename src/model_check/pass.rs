@@ -92,11 +92,13 @@ impl Pass {
         let (mut breaker, workload) =
             (view::breaker(self.setup, stored), view::workload(self.setup, workload));
         let stand_down = (self.who == Who::Release || breaker.is_deleting()).then_some(Reason::Released);
+        let needs_members = match stand_down {
+            None => Needs::of(&breaker, &workload, &[]).members,
+            Some(_) => Needs::pods_to_give_back(&workload),
+        };
         let gathered = match &self.members {
             Some(read) => view::gathered(self.setup, &breaker, &workload, read, self.now),
-            None if stand_down.is_none() && Needs::of(&breaker, &workload, &[]).members => {
-                return Next::ReadMembers;
-            }
+            None if needs_members => return Next::ReadMembers,
             None => Facts::default(),
         };
         let audience = (self.who == Who::Operator).then(view::audience);

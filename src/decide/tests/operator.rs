@@ -2,7 +2,7 @@
 
 use super::world::World;
 use crate::{
-    api::BreakerStatus,
+    api::{BreakerStatus, MANAGER},
     decide::{Effect, Facts, Marks, Needs, Outcome, decide, settle},
     detect::testing::key,
     history::Sighting,
@@ -68,7 +68,9 @@ impl World {
         let now = self.facts.now;
         let (crashes, receipt) = self.tracker.crashes(&key(), now);
         let needs = self.facts.workload.as_ref().map(|workload| Needs::of(&self.breaker, workload, &crashes));
-        let needs = needs.filter(|_| self.facts.stand_down.is_none()).unwrap_or_default();
+        let gives_back_through_zero = self.facts.workload.as_ref().is_some_and(Needs::pods_to_give_back);
+        let needs =
+            needs.filter(|_| self.facts.stand_down.is_none() || gives_back_through_zero).unwrap_or_default();
         if needs.members {
             self.facts.ready_clock.observe(&self.members.pods, now);
             self.tracker.acknowledge(&key(), |_| true, receipt);
@@ -102,7 +104,8 @@ impl World {
                     "took down a pod that serves"
                 );
                 self.set_replicas(scale.to);
-                self.workload().capacity_manager = None;
+                let manager = self.workload().capacity_manager.take().filter(|_| scale.to > 0);
+                self.workload().capacity_manager = manager.map(|_| MANAGER.into());
                 self.scalings += 1;
             }
             Effect::Wake => self.workload().is_stalled = false,

@@ -31,7 +31,11 @@ impl Operator {
             && notices::tells_of_holds(breaker)
             && untold_outage.is_some_and(|until| !self.is_outage_told(until));
         let _turn = OptionFuture::from(may_tell_of_outage.then(|| self.outage_turn.lock())).await;
-        let gathered = match subject.workload.as_ref().filter(|_| stand_down.is_none()) {
+        let gathered = match subject
+            .workload
+            .as_ref()
+            .filter(|workload| stand_down.is_none() || Needs::pods_to_give_back(workload))
+        {
             Some(workload) => {
                 self.gather(Needs::of(breaker, workload, &news.crashes), breaker, workload, &news.crashes)
                     .await?
