@@ -1046,6 +1046,13 @@ spec:
                       over a count as it was.
                     format: int32
                     type: integer
+                  unsureUntil:
+                    description: >-
+                      Until then a write that the breaker no longer wants may still be on its way, so
+                      the count stays owed.
+                    format: date-time
+                    nullable: true
+                    type: string
                 required:
                 - from
                 - generation

@@ -33,7 +33,7 @@ impl BreakerStatus {
                 (from, to, state == State::HalfOpen && is_launched)
             }
         };
-        Some(Resize { from, to, generation, is_done })
+        Some(Resize { from, to, generation, is_done, unsure_until: None })
     }
 
     pub fn fill_earlier_fields(&mut self) {

@@ -82,7 +82,7 @@ impl Signal {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Resize {
     /// The count that the workload had.
@@ -93,6 +93,9 @@ pub struct Resize {
     pub generation: i64,
     /// The write has gone through, or there was none to make.
     pub is_done: bool,
+    /// Until then a write that the breaker no longer wants may still be on its way, so the count stays owed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unsure_until: Option<Time>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

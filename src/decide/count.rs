@@ -1,10 +1,15 @@
 //! Whose replica count the workload has. `status.resize` is the record that tells.
 
+use std::time::Duration;
+
 use super::case::Case;
 use crate::{
     api::{BreakerStatus, Resize, State},
     model::{Precondition, Scale, Workload},
 };
+
+/// A pass sends its writes within 15 seconds of its reads, and the API server gives up on one after 34.
+const LONGEST_WRITE: Duration = Duration::from_mins(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Count {
@@ -18,7 +23,7 @@ pub enum Count {
 
 impl Count {
     pub fn of(status: &BreakerStatus, workload: &Workload) -> Self {
-        let Some(Resize { from, to, generation, is_done }) = status.resize else { return Self::Foreign };
+        let Some(Resize { from, to, generation, is_done, .. }) = status.resize else { return Self::Foreign };
         // An apply of the very count that the breaker has written shows only in the field's manager.
         let is_applied = is_done && to > 0 && to != from && workload.is_count_claimed();
         if workload.capacity == to && !is_applied {
@@ -41,19 +46,51 @@ impl Case<'_> {
         Count::of(&self.status, self.workload)
     }
 
+    /// The breaker is closed, and what it stopped is still to be started.
+    pub fn awaits_restart(&self) -> bool {
+        owed(&self.status, self.workload).is_some() || self.status.containment.is_some()
+    }
+
     /// Decides on a write of the count.
     pub fn resize_to(&mut self, to: i32) {
         let from = self.workload.capacity;
         let generation = self.workload.metadata.generation;
-        self.status.resize = Some(Resize { from, to, generation, is_done: from == 0 && to == 0 });
+        self.status.resize =
+            Some(Resize { from, to, generation, is_done: from == 0 && to == 0, unsure_until: None });
         self.status.scale_down.iter_mut().for_each(|down| down.raise = None);
+    }
+
+    /// A write that has been sent cannot be called back, and another process may be about to send one.
+    pub fn withdraw_writes(&mut self) {
+        let is_pausing = self.status.keda.iter().any(|pause| pause.pending);
+        let is_writing =
+            self.status.is_tripped() && (self.status.pending_scale_down().is_some() || is_pausing);
+        if let Some(resize) = self.status.resize.as_mut().filter(|_| is_writing) {
+            resize.unsure_until = Some(self.now + LONGEST_WRITE);
+        }
+    }
+
+    /// A scale-down fails once the workload has changed.
+    pub fn may_scale_down_land(&self) -> bool {
+        let is_unchanged =
+            self.status.resize.is_some_and(|resize| resize.generation == self.workload.metadata.generation);
+        is_unchanged && self.workload.capacity > 0 && self.is_unsure()
+    }
+
+    pub fn may_pause_land(&self) -> bool {
+        self.status.keda.iter().any(|pause| pause.pending) && self.is_unsure()
+    }
+
+    fn is_unsure(&self) -> bool {
+        self.status.resize.and_then(|resize| resize.unsure_until).is_some_and(|until| !self.is_due(until))
     }
 
     /// Takes the count over as it is.
     pub fn adopt_count(&mut self, is_done: bool) {
         let count = self.workload.capacity;
-        let generation = self.status.resize.map_or(0, |earlier| earlier.generation);
-        self.status.resize = Some(Resize { from: count, to: count, generation, is_done });
+        self.withdraw_writes();
+        let earlier = self.status.resize.unwrap_or_default();
+        self.status.resize = Some(Resize { from: count, to: count, is_done, ..earlier });
         self.status.scale_down.iter_mut().for_each(|down| down.refused_since = None);
     }
 }

@@ -31,6 +31,13 @@ pub enum Effect {
     },
 }
 
+impl Effect {
+    /// The count that it writes.
+    pub fn count(&self) -> Option<i32> {
+        if let Self::Scale(scale) = self { Some(scale.to) } else { None }
+    }
+}
+
 /// What became of one effect.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
@@ -75,6 +82,10 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
         _ => Vec::new(),
     };
     let moves = gate(case, moves.into_iter().chain(clear_the_way_for_a_fix(case)).collect());
+    // Each try is saved before it is sent, so that whoever closes the breaker knows what may still arrive.
+    if case.status.state == State::Open && moves.contains(&Effect::Scale(Scale::DOWN)) {
+        case.resize_to(0);
+    }
     let is_moving = case.status.is_launching()
         || moves.iter().any(|effect| matches!(effect, Effect::Scale(_)))
         || matches!(transition, Some(Transition::Trip(_) | Transition::Reopen(_)));

@@ -89,11 +89,14 @@ impl Case<'_> {
     }
 
     pub(super) fn let_go(&mut self, reason: Reason, message: String) {
+        self.withdraw_writes();
         self.enter(State::Closed, reason, message);
         self.end_contest();
         // A count that someone else has set is kept.
-        if let Some(raise) = self.status.raise().filter(|raise| raise.replicas == self.workload.capacity) {
-            self.status.saved_replicas = Some(raise.replicas);
+        let count = self.workload.capacity;
+        let is_raised = self.status.raise().is_some_and(|raise| raise.replicas == count);
+        if count > 0 && (is_raised || self.workload.is_count_claimed()) {
+            self.status.saved_replicas = self.status.saved_replicas.and(Some(count));
         }
         self.status.next_probe_at = None;
         self.status.scale_down = None;

@@ -45,6 +45,7 @@ impl Case<'_> {
             self.status.failing_when_first_seen = true;
         }
         self.status.containment.get_or_insert_default();
+        (self.status.saved_replicas, self.status.resize) = (None, None);
         self.begin_trip();
     }
 

@@ -79,7 +79,7 @@ fn note_outage(case: &mut Case) {
 /// A pod that cannot start is reported once that has lasted as long as a trip would take.
 fn note_blocked_pod(case: &mut Case) {
     let status = &case.status;
-    if status.reason.is_hold() || status.is_restoring() || status.snoozed_until(case.now).is_some() {
+    if status.reason.is_hold() || case.awaits_restart() || status.snoozed_until(case.now).is_some() {
         return;
     }
     let mut blockages: Vec<Blockage> = case.current_pods().filter_map(Blockage::of).collect();

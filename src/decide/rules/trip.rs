@@ -24,7 +24,7 @@ pub fn deciding_crash<'a>(case: &Case<'a>) -> Option<&'a Crash> {
     // moment nobody can tell an outage from a loop. A threshold of 1 asks for just that, and gets it.
     let has_repeated = *status.bursts.last()? > status.failing_since? || threshold == 1;
     let is_busy =
-        status.is_restoring() || status.reason == Reason::Snoozed || status.pending_rollback().is_some();
+        case.awaits_restart() || status.reason == Reason::Snoozed || status.pending_rollback().is_some();
     let is_due = status.bursts.len() >= threshold && has_repeated && !is_busy && !case.workload.is_parked();
     case.confirmed_crash().filter(|_| is_due)
 }
