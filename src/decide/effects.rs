@@ -87,12 +87,10 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
         case.resize_to(0);
     }
     let is_moving = case.status.is_launching()
-        || moves.iter().any(|effect| matches!(effect, Effect::Scale(_)))
+        || moves.iter().any(|effect| effect.count().is_some())
         || matches!(transition, Some(Transition::Trip(_) | Transition::Reopen(_)));
-    let scaled_objects = case.facts.scaled_objects.as_deref().filter(|_| stop != Stop::MaskRevision);
-    let pause = keda::plan_pause(&mut case.status, scaled_objects.unwrap_or_default(), is_moving);
-    let mut effects = Vec::from_iter(pause.map(Effect::PauseKeda));
-    effects.extend(moves);
+    let pause = keda::plan_pause(case, is_moving);
+    let mut effects = with_pause(case, moves, pause);
     effects.extend(rolling_back(case, transition));
     if case.status.state == State::Closed && !case.status.keda.is_empty() {
         effects.push(Effect::RestoreKeda);
@@ -114,6 +112,18 @@ fn gate(case: &Case, effects: Vec<Effect>) -> Vec<Effect> {
         _ => false,
     };
     if effects.iter().any(takes_serving_pod) { Vec::new() } else { effects }
+}
+
+/// KEDA scales to the count that it is paused at. So a pause goes ahead of a write that raises the count, and
+/// follows one that lowers it. KEDA is never asked for a scale-down that the breaker may not make itself.
+fn with_pause(case: &Case, moves: Vec<Effect>, pause: Option<i32>) -> Vec<Effect> {
+    match pause {
+        Some(count) if count >= case.workload.capacity => [vec![Effect::PauseKeda(count)], moves].concat(),
+        Some(0) if moves.contains(&Effect::Scale(Scale::DOWN)) => {
+            [moves, vec![Effect::PauseKeda(0)]].concat()
+        }
+        _ => moves,
+    }
 }
 
 /// Some controllers wait for ever on a broken pod of an outdated revision.

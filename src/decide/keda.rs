@@ -1,9 +1,7 @@
 //! Pausing KEDA, which would otherwise undo every scale-down.
 
-use crate::{
-    api::{BreakerStatus, KedaPause, State},
-    model::ScaledObject,
-};
+use super::{case::Case, stop::Stop};
+use crate::api::{BreakerStatus, KedaPause};
 
 /// Whether a `paused-replicas` annotation is one that this breaker sets. Any other is the owner's.
 pub fn is_own_pause(status: &BreakerStatus, value: Option<&str>) -> bool {
@@ -17,13 +15,10 @@ pub fn is_own_pause(status: &BreakerStatus, value: Option<&str>) -> bool {
 ///
 /// That is only along with scaling (`is_moving`), so that the contest's back-off also covers a tool that
 /// resets the annotation.
-pub fn plan_pause(status: &mut BreakerStatus, objects: &[ScaledObject], is_moving: bool) -> Option<i32> {
-    let count = match status.state {
-        State::Closed => return None,
-        State::Open => 0,
-        State::HalfOpen => status.probe.as_ref()?.replicas?,
-    };
-    for object in objects {
+pub fn plan_pause(case: &mut Case, is_moving: bool) -> Option<i32> {
+    let count = case.status.resize.filter(|_| case.status.is_tripped() && Stop::of(case) == Stop::Scale)?.to;
+    let status = &mut case.status;
+    for object in case.facts.scaled_objects.iter().flatten() {
         let is_own = is_own_pause(status, object.paused_replicas.as_deref());
         let previous = object.paused_replicas.clone();
         match status.keda.iter_mut().find(|pause| pause.name == object.name) {

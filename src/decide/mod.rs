@@ -71,7 +71,7 @@ impl Decision {
         let has_failed = |(effect, outcome): (&Effect, &Outcome)| {
             matches!(effect, Effect::Scale(_)) && *outcome != Outcome::Done
         };
-        matches!(self.effects.get(outcomes.len()), Some(Effect::Scale(_)))
+        matches!(self.effects.get(outcomes.len()), Some(Effect::Scale(_) | Effect::PauseKeda(_)))
             && self.effects.iter().zip(outcomes).any(has_failed)
     }
 
