@@ -210,6 +210,10 @@ impl BreakerStatus {
         !self.is_tripped() && (self.saved_replicas.is_some() || self.containment.is_some())
     }
 
+    pub fn has_paused_keda_at(&self, count: i32) -> bool {
+        self.keda.iter().any(|pause| pause.counts.contains(&count))
+    }
+
     pub fn scale_backs(&self) -> &[Time] {
         self.scale_down.as_ref().map_or(&[], |down| &down.scale_backs)
     }

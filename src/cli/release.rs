@@ -14,7 +14,7 @@ use crate::{
         stand_in,
         urls::ENDPOINT_SLICES,
     },
-    decide::{Facts, Needs, decide},
+    decide::{EventReason, Facts, Needs, decide},
     kinds::{self, scale},
     model::{Key, Scale},
     operator::{Actor, Witness, carry_out},
@@ -183,11 +183,16 @@ async fn try_release(
             now: Time::now(),
             workload,
             members,
+            is_release: true,
             stand_down: Some(Reason::Released),
             ..Facts::default()
         };
         let mut decision = decide(&breaker, &facts);
-        carry_out(&Releaser(cluster), &mut breaker, &facts, &mut decision).await?;
+        let result = carry_out(&Releaser(cluster), &mut breaker, &facts, &mut decision).await;
+        for event in decision.events.iter().filter(|event| event.reason == EventReason::Abandoned) {
+            output::warn(&event.message);
+        }
+        result?;
         if decision.status.has_undo() {
             return Ok(Progress::Underway);
         }

@@ -63,11 +63,25 @@ impl Case<'_> {
     /// A write that has been sent cannot be called back, and another process may be about to send one.
     pub fn withdraw_writes(&mut self) {
         let is_pausing = self.status.keda.iter().any(|pause| pause.pending);
-        let is_writing =
-            self.status.is_tripped() && (self.status.pending_scale_down().is_some() || is_pausing);
+        let is_writing = self.status.pending_scale_down().is_some() || is_pausing;
         if let Some(resize) = self.status.resize.as_mut().filter(|_| is_writing) {
             resize.unsure_until = Some(self.now + LONGEST_WRITE);
         }
+    }
+
+    /// A count that someone else has set by the end of a trip is the one to give back.
+    pub fn keep_others_count(&mut self) {
+        let count = self.workload.capacity;
+        let is_raised = self.status.raise().is_some_and(|raise| raise.replicas == count);
+        if count > 0 && (is_raised || self.workload.is_count_claimed()) && !self.may_be_kedas_count() {
+            self.status.saved_replicas = self.status.saved_replicas.and(Some(count));
+        }
+    }
+
+    /// KEDA has been paused at a probe's size, and may have scaled the workload to that.
+    pub fn may_be_kedas_count(&self) -> bool {
+        let count = self.workload.capacity;
+        count == self.rules.probe.replicas && self.status.has_paused_keda_at(count)
     }
 
     /// A scale-down fails once the workload has changed.

@@ -87,6 +87,7 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
         case.resize_to(0);
     }
     let is_moving = case.status.is_launching()
+        || (case.news.has_raise && case.status.state == State::HalfOpen)
         || moves.iter().any(|effect| effect.count().is_some())
         || matches!(transition, Some(Transition::Trip(_) | Transition::Reopen(_)));
     let pause = keda::plan_pause(case, is_moving);

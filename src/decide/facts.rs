@@ -17,6 +17,8 @@ pub struct Facts {
     pub workload: Option<Workload>,
     /// Why the breaker must leave the workload alone: an obstacle, or `Released`.
     pub stand_down: Option<Reason>,
+    /// It is `release` that decides, and no operator may be there to follow up.
+    pub is_release: bool,
     /// The name of the breaker that acts in place of a duplicate.
     pub acting_breaker: Option<String>,
     pub members: Option<Members>,

@@ -8,7 +8,7 @@ pub fn is_own_pause(status: &BreakerStatus, value: Option<&str>) -> bool {
     let Some(count) = value.and_then(|value| value.parse::<i32>().ok()) else { return false };
     count == 0
         || status.probe.as_ref().is_some_and(|probe| probe.replicas == Some(count))
-        || status.keda.iter().any(|pause| pause.counts.contains(&count))
+        || status.has_paused_keda_at(count)
 }
 
 /// Saves the owner's annotations, and returns the count to pause at if it is time to write it.

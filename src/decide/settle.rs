@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use super::{
-    Decision, Effect, Event, Facts, Outcome, case::Case, conditions, notices, timers::PROPAGATION,
-    transition::EventReason, words,
+    Decision, Effect, Event, Facts, Outcome, case::Case, conditions, notices, transition::EventReason, words,
 };
 use crate::api::{ConditionType, CrashLoopBreaker, State, Time};
 
-/// How long a deleted breaker goes on trying what the API server refuses.
+/// How long a deleted breaker at least goes on trying what the API server refuses.
 const DELETION_PATIENCE: Duration = Duration::from_secs(30);
 
 /// `outcomes` are those of `decision.effects`, in their order, and then of any other write.
@@ -51,8 +50,8 @@ fn settle_effect(case: &mut Case, effect: &Effect, outcome: &Outcome) {
         }
         (Effect::RestoreKeda, Outcome::Done) if !case.may_pause_land() => {
             case.status.keda.clear();
-            // KEDA may be acting on the pause at this moment.
-            case.timers.set(case.now + PROPAGATION);
+            // KEDA may have acted on the pause since the count was read.
+            case.timers.wake_at_once();
         }
         (Effect::DeletePod(pod), Outcome::Done) if !case.status.is_tripped() => {
             let message = words::pod_replaced(&pod.name);
@@ -117,18 +116,21 @@ fn settle_stop(case: &mut Case, results: &[(&Effect, &Outcome)]) {
     }
 }
 
-/// A refusal can last for ever, and must not keep a breaker or its namespace from going.
+/// A refusal can last for ever. A deleted breaker waits it out, unless its workload is going too or an admin
+/// runs `release`.
 fn give_up_if_deleted(case: &mut Case) {
     let deleted_at = case.breaker.metadata.deletion_timestamp.as_ref().map(|at| Time(at.0.as_second()));
     let Some((deleted_at, ready)) = deleted_at.zip(case.status.condition(ConditionType::Ready)) else {
         return;
     };
-    if !case.status.has_undo() || !case.is_due(deleted_at.max(ready.last_transition_time) + DELETION_PATIENCE)
-    {
+    let may_give_up = case.status.has_undo() && (case.facts.workload.is_none() || case.facts.is_release);
+    if !may_give_up || !case.is_due(deleted_at.max(ready.last_transition_time) + DELETION_PATIENCE) {
         return;
     }
     case.warn(EventReason::Abandoned, words::abandoned(&case.status, case.breaker));
     let status = &mut case.status;
     (status.saved_replicas, status.containment, status.response) = (None, None, None);
     status.keda.clear();
+    // The workload may still be at zero, so the last message stands.
+    status.told.take_if(|_| case.facts.workload.is_some());
 }

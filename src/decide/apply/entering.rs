@@ -89,15 +89,12 @@ impl Case<'_> {
     }
 
     pub(super) fn let_go(&mut self, reason: Reason, message: String) {
-        self.withdraw_writes();
+        if self.status.is_tripped() {
+            self.withdraw_writes();
+            self.keep_others_count();
+        }
         self.enter(State::Closed, reason, message);
         self.end_contest();
-        // A count that someone else has set is kept.
-        let count = self.workload.capacity;
-        let is_raised = self.status.raise().is_some_and(|raise| raise.replicas == count);
-        if count > 0 && (is_raised || self.workload.is_count_claimed()) {
-            self.status.saved_replicas = self.status.saved_replicas.and(Some(count));
-        }
         self.status.next_probe_at = None;
         self.status.scale_down = None;
         self.status.tripped_strictly = false;

@@ -55,7 +55,8 @@ fn note_count(case: &mut Case) {
     } else if case.count() == Count::Foreign {
         // An autoscaler raises a probe to its minimum, through `/scale`, which leaves no manager.
         let is_higher = case.status.saved_replicas.is_none_or(|saved| replicas > saved);
-        if case.status.state == State::Open || case.workload.is_count_claimed() || is_higher {
+        let is_owners = case.status.state == State::Open || case.workload.is_count_claimed() || is_higher;
+        if is_owners && !case.may_be_kedas_count() {
             case.status.saved_replicas = Some(replicas);
         }
         case.adopt_count(!case.status.is_launching());

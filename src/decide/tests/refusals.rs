@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::world::World;
+use super::world::{EVERYTHING, Refusals, World};
 use crate::{
-    api::{ConditionType, Reason, State, Truth},
+    api::{ConditionType, Reason, State, Topic, Truth},
     model::ScaledObject,
 };
 
@@ -46,7 +46,7 @@ fn tripped_beside_keda() -> World {
 fn a_refused_keda_restore_does_not_turn_detection_off() {
     let mut world = tripped_beside_keda();
     world.deploy();
-    assert_eq!((world.replicas(), world.status().saved_replicas), (3, None));
+    assert_eq!((world.replicas(), world.status().saved_replicas), (3, Some(3)));
     world.burst_three_times();
     assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
     world.refuses.keda = false;
@@ -54,24 +54,48 @@ fn a_refused_keda_restore_does_not_turn_detection_off() {
     assert_eq!(world.keda.unwrap().paused_replicas, None);
 }
 
-#[test]
-fn a_deleted_breaker_goes_after_half_a_minute_of_refusals() {
+fn deleted_while_refused() -> World {
     let mut world = tripped_beside_keda();
+    world.refuses.scale_up = true;
     let now = jiff::Timestamp::from_second(world.facts.now.0).unwrap();
     world.breaker.metadata.deletion_timestamp = Some(now.into());
     world.facts.stand_down = Some(Reason::Released);
     world.look();
-    world.pass(29);
-    assert!(world.marks.finalizer && world.replicas() == 3 && !world.has_stand_in);
-    world.pass(1);
-    assert!(!world.marks.finalizer && world.events.contains(&"Abandoned".into()));
+    world.pass(3600);
+    world.look();
+    assert!(world.marks.finalizer && !world.has_stand_in);
+    assert_eq!(world.told(EVERYTHING), [Topic::Tripped]);
+    world
+}
+
+#[test]
+fn a_deleted_breaker_waits_for_a_refusal_to_end() {
+    let mut world = deleted_while_refused();
+    world.refuses = Refusals::default();
+    world.look();
+    world.pass(2);
+    assert_eq!((world.replicas(), world.marks.finalizer), (3, false));
+    assert_eq!(world.told(EVERYTHING), [Topic::Tripped, Topic::Released]);
+}
+
+#[test]
+fn release_and_the_going_of_the_workload_cut_that_short() {
+    let ways: [fn(&mut World); 2] =
+        [|world| world.facts.is_release = true, |world| world.facts.workload = None];
+    for cut_short in ways {
+        let mut world = deleted_while_refused();
+        cut_short(&mut world);
+        world.look();
+        assert!(!world.marks.finalizer && world.events.contains(&"Abandoned".into()));
+        assert!(world.sent.iter().all(|sent| sent.reason != Reason::Released));
+    }
 }
 
 #[test]
 fn a_breaker_that_was_deleted_long_ago_does_not_give_up_at_the_first_refusal() {
     let mut world = World::tripped(3, json!({"probe": {"enabled": false}}));
     world.breaker.metadata.deletion_timestamp = Some(jiff::Timestamp::UNIX_EPOCH.into());
-    world.facts.stand_down = Some(Reason::Released);
+    (world.facts.stand_down, world.facts.is_release) = (Some(Reason::Released), true);
     world.refuses.scale_up = true;
     world.look();
     world.refuses.scale_up = false;

@@ -88,20 +88,45 @@ fn a_scaled_object_that_cannot_be_changed_holds_up_neither_the_trip_nor_the_fix(
     }
 }
 
-#[test]
-fn a_scaled_object_that_cannot_be_changed_does_not_keep_its_breaker_from_being_deleted() {
-    let space = Space::new("keda-deleted");
-    install_keda_crd(&space);
-    let path = space.create(
+fn scaled_object(space: &Space) -> String {
+    install_keda_crd(space);
+    space.create(
         "keda.sh/v1alpha1",
         "ScaledObject",
         "bot",
         json!({"spec": {"scaleTargetRef": {"name": "bot"}}}),
-    );
+    )
+}
+
+#[test]
+fn a_deleted_breaker_stays_until_its_pause_of_keda_can_be_ended() {
+    let space = Space::new("keda-deleted");
+    let path = scaled_object(&space);
     let app = space.tripped("bot", json!({}));
-    let _freeze = Freeze::new(&space, "keda.sh", "scaledobjects", &path);
+    until("the pause", || api::get(&path)["metadata"]["annotations"][PAUSE] == "0");
+    let freeze = Freeze::new(&space, "keda.sh", "scaledobjects", &path);
     app.mend();
-    space.kubectl("delete clb bot --timeout 2m");
+    api::delete(&app.breaker_path());
     app.await_ready(2);
-    assert!(app.event_reasons("Deployment").contains(&"Abandoned".into()));
+    let long_after = in_seconds(40);
+    until("the freeze to have lasted", || in_seconds(0) > long_after);
+    // As KEDA may, for as long as it is paused at zero.
+    app.scale(0);
+    drop(freeze);
+    until("the breaker to go", || app.breaker().is_null());
+    assert_eq!((app.replicas(), &api::get(&path)["metadata"]["annotations"][PAUSE]), (2, &Value::Null));
+}
+
+#[test]
+fn keda_is_not_told_to_scale_to_zero_where_the_breaker_may_not() {
+    let space = Space::new("keda-refused");
+    let path = scaled_object(&space);
+    let app = space.deploy(&Manifest::new("bot").replicas(2));
+    let freeze = Freeze::new(&space, "apps", "deployments/scale", &format!("{}/scale", app.path()));
+    app.guard(json!({}));
+    app.await_message("left running");
+    assert_eq!(api::get(&path)["metadata"]["annotations"][PAUSE], Value::Null);
+    drop(freeze);
+    app.await_trip();
+    until("the pause", || api::get(&path)["metadata"]["annotations"][PAUSE] == "0");
 }

@@ -6,6 +6,7 @@ mod cron_jobs;
 mod faults;
 mod fit;
 mod held;
+mod in_flight;
 mod leadership;
 pub mod life;
 pub mod mail;

@@ -58,7 +58,7 @@ impl Exchange {
     }
 }
 
-/// Writes with `part` in their URL get this code, so many times.
+/// Writes with `part` in their URL or body get this code, so many times.
 #[derive(Clone, Debug)]
 pub struct Refusal {
     pub part: String,
@@ -89,6 +89,10 @@ pub struct Plan {
     pub throttled: Option<&'static str>,
     /// Every request but a watch takes this much longer.
     pub delay: Duration,
+    /// Writes with this in their URL wait until it is cleared, as in a slow admission webhook. The victim
+    /// is then killed before it gets the answer.
+    pub held: Option<&'static str>,
+    pub speaks_only_json: bool,
     /// Nothing is passed on, and nothing is answered.
     pub cut_off: bool,
     pub exchanges: Vec<Exchange>,
@@ -169,7 +173,8 @@ impl Proxy {
         let exchange =
             Exchange { method, path, body: text, code: None, answer_bytes: 0, asked_at: Instant::now() };
         let watched = exchange.path.split_once("watch=true").map(|(collection, _)| collection.to_owned());
-        let (index, fault, cut_off) = self.plan.lock().admit(exchange, watched.as_ref());
+        let path = exchange.path.clone();
+        let (index, mut fault, cut_off) = self.plan.lock().admit(exchange, watched.as_ref());
         match fault {
             _ if cut_off => std::future::pending().await,
             Some(Fault::KillBefore) => return self.kill(),
@@ -179,6 +184,14 @@ impl Proxy {
         let delay = self.plan.lock().delay;
         if watched.is_none() && !delay.is_zero() {
             tokio::time::sleep(delay).await;
+        }
+        while self.plan.lock().held.is_some_and(|part| path.contains(part)) {
+            fault = Some(Fault::KillAfter);
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        if self.plan.lock().speaks_only_json && head.headers["accept"].to_str().unwrap().contains("protobuf")
+        {
+            head.headers.insert("accept", "application/json".parse().unwrap());
         }
         let dropped = self.drop_watches.clone().notified_owned();
         let response = CLIENT.send(Request::from_parts(head, Vec::from(body).into())).await;
@@ -227,7 +240,8 @@ impl Plan {
             }
         }
         let applies = |refusal: &&mut Refusal| {
-            exchange.is_write() && refusal.times > 0 && exchange.path.contains(&refusal.part)
+            let has_part = exchange.path.contains(&refusal.part) || exchange.body.contains(&refusal.part);
+            exchange.is_write() && refusal.times > 0 && has_part
         };
         if let Some(refusal) = self.refusals.iter_mut().find(applies) {
             refusal.times -= 1;

@@ -1,0 +1,98 @@
+//! Writes that are refused, or are still on their way, when something else happens.
+
+use super::messages::config_flag;
+use crate::{
+    installed::refusals::Freeze,
+    support::{
+        inbox::Inbox,
+        operator::Operator,
+        proxy::{Proxy, Refusal},
+        shell::{Process, assert_has, attempt},
+        *,
+    },
+};
+
+fn apply(app: &App, count: u32) {
+    let file = app.space.write("bot.json", staged::manifest("bot").replicas(count).within(app.space));
+    app.space.kubectl(&format!("apply --server-side --validate=false -f {file}"));
+}
+
+#[test]
+fn a_refused_write_on_the_way_through_zero_loses_neither_the_count_nor_the_next_apply() {
+    let space = Space::new("through-zero");
+    let proxy = Proxy::start(&space);
+    let _operator = Operator::start(&space, &proxy.flag);
+    let app = space.app("bot");
+    apply(&app, 4);
+    app.guard(json!({}));
+    app.crash_until_open();
+    apply(&app, 0);
+    let to_zero = r#""op":"replace","path":"/spec","value":{}"#;
+    proxy.plan.lock().refusals.push(Refusal { part: to_zero.into(), code: 403, times: 1 });
+    app.request_probe();
+    until("the launch", || app.status()["probe"]["launched"] == true);
+    until("the recovery", || {
+        app.start_new_pods(0);
+        app.status()["reason"] == "ProbeSucceeded"
+    });
+    app.await_nothing_to_undo();
+    assert_eq!((app.replicas(), proxy.plan.lock().struck), (4, 1));
+    apply(&app, 5);
+}
+
+#[test]
+fn release_waits_for_a_scale_down_that_is_on_its_way_and_undoes_it() {
+    let space = Space::new("in-admission");
+    let proxy = Proxy::start(&space);
+    let operator = Operator::start(&space, &proxy.flag);
+    proxy.plan.lock().held = Some("/scale");
+    let app = space.guarded(&staged::manifest("bot").replicas(4), json!({}));
+    until("the scale-down", || {
+        app.crash(0);
+        proxy.writes().iter().any(|write| write.path.contains("/scale"))
+    });
+    let mut release =
+        Process::start(&format!("{BINARY} release bot -n {}", space.name), &space.file("release.log"));
+    app.await_reason("Released");
+    proxy.plan.lock().victim = operator.process.child.id();
+    proxy.plan.lock().held = None;
+    until("the scale-down to land", || api::get(&app.path())["metadata"]["generation"].as_u64() > Some(1));
+    assert!(release.child.wait().unwrap().success(), "{}", release.log());
+    assert_eq!(app.replicas(), 4);
+    app.await_nothing_to_undo();
+}
+
+fn deleted_during_a_freeze(space: &Space) -> (App<'_>, Freeze) {
+    let app = space.guarded(&staged::manifest("bot").replicas(4), json!({}));
+    app.crash_until_open();
+    let freeze = Freeze::new(space, "apps", "deployments/scale", &format!("{}/scale", app.path()));
+    api::delete(&app.breaker_path());
+    let long_after = in_seconds(40);
+    until("the freeze to have lasted", || in_seconds(0) > long_after);
+    assert_eq!(app.status()["savedReplicas"], 4);
+    (app, freeze)
+}
+
+#[test]
+fn a_breaker_that_is_deleted_during_a_freeze_gives_the_count_back_when_that_ends() {
+    let space = Space::new("deleted-frozen");
+    let inbox = Inbox::open();
+    let receivers = json!({"default": {"webhook": {"url": inbox.url()}, "sendRecovery": true}});
+    let _operator = Operator::start(&space, &config_flag(&space, &receivers));
+    let (app, freeze) = deleted_during_a_freeze(&space);
+    assert_eq!(inbox.letters().len(), 1, "it is still at zero");
+    drop(freeze);
+    until("the breaker to go", || app.breaker().is_null());
+    assert_eq!(app.replicas(), 4);
+    assert_has(&inbox.await_letters(2)[1].body, &["no longer held at zero"]);
+}
+
+#[test]
+fn release_frees_a_deleted_breaker_from_a_freeze_and_says_what_is_left_to_run() {
+    let space = Space::new("released-frozen");
+    let _operator = Operator::start(&space, "");
+    let (app, _freeze) = deleted_during_a_freeze(&space);
+    let said = attempt(&format!("{BINARY} release bot -n {}", space.name)).unwrap_err();
+    assert_has(&said, &["there is a change freeze", "scale deployment/bot --replicas=4"]);
+    assert!(app.breaker().is_null() && app.event_reasons("Deployment").contains(&"Abandoned".into()));
+}
