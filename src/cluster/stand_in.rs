@@ -13,7 +13,7 @@ use crate::{
     model::{Endpoint, EndpointPort, EndpointSlice, MANAGED_BY, Object, Owner, SERVICE_LABEL, Service},
 };
 
-const BREAKER_LABEL: &str = "crashloopbreaker.io/breaker-uid";
+pub const BREAKER_LABEL: &str = "crashloopbreaker.io/breaker-uid";
 
 #[derive(Debug)]
 pub struct StandIn {

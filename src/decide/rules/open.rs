@@ -72,7 +72,8 @@ pub fn end_containment(case: &Case) -> Option<Transition> {
 
 fn when_nothing_serves(case: &Case, since: Time) -> Option<Transition> {
     // Nothing is scaled for pods that cannot start, and the kubelet starts them the moment the cause is gone.
-    if case.status.cannot_start.is_some() {
+    // At zero no earlier revision is left to protect.
+    if case.status.cannot_start.is_some() || case.workload.is_parked() {
         return case.is_due(since + NOTICEABLE).then_some(Transition::GiveBack(Reprieve::NothingServes));
     }
     let is_held =
@@ -81,7 +82,7 @@ fn when_nothing_serves(case: &Case, since: Time) -> Option<Transition> {
     let has_earlier_pods = case.pods().any(|pod| !pod.is_leaving() && !case.is_current(&pod.revision));
     let has_crashed = case.facts.crashes.iter().any(|crash| crash.live && crash.is_burst(&case.rules.trip));
     let has_looped = has_crashed && case.now.since(since) >= case.rules.trip.takes();
-    if is_held || case.workload.is_parked() || (has_earlier_pods && !has_looped) {
+    if is_held || (has_earlier_pods && !has_looped) {
         return None;
     }
     let crash = case.status.last_crash.clone().filter(|_| case.unstoppable().is_none());

@@ -62,7 +62,8 @@ pub fn fail(case: &Case) -> Option<Transition> {
         return None;
     }
     let crash = if stop == Stop::MaskRuns { failed_run(case) } else { fatal_crash(case) };
-    if let Some(crash) = crash {
+    // The pods are read after the workload, and may show a launch that it does not.
+    if let Some(crash) = crash.filter(|_| stop != Stop::Scale || case.workload.capacity > 0) {
         return Some(Transition::Reopen(ProbeFailure::Crashed(crash)));
     }
     // The kubelet ends a start that takes too long for its startup probe, and that is a crash.

@@ -1,6 +1,6 @@
 //! Keeping a breaker's stand-in in step with its Services and with the responder's pods.
 
-use std::{cell::Cell, ops::RangeInclusive};
+use std::{cell::Cell, ops::RangeInclusive, time::Duration};
 
 use parking_lot::Mutex;
 
@@ -18,7 +18,7 @@ use crate::{
         Service, Workload, http_ports,
     },
     operator::{
-        Operator,
+        Operator, Task,
         memory::directory::Seen,
         memory::store::{Store, Stored},
     },
@@ -26,6 +26,8 @@ use crate::{
 
 /// The name of the watch on the responder's pods.
 pub const RESPONDER: &str = "responder";
+/// The watch of breakers can be this much behind that of slices.
+const WATCH_LAG: Duration = Duration::from_secs(10);
 const MAX_REPORTED: usize = 20;
 
 /// The responder's Service and its board, which share a name.
@@ -141,6 +143,10 @@ impl Operator {
         let metadata = &slice.metadata;
         let (service, stands_in_for) =
             (metadata.labels.get(SERVICE_LABEL), &metadata.annotations.stands_in_for);
+        let breaker_uid = metadata.labels.get(stand_in::BREAKER_LABEL).filter(|_| seen == Seen::Changed);
+        if breaker_uid.is_some_and(|uid| !self.responds(uid)) {
+            self.queue.push(Task::OrphanedStandIns, WATCH_LAG);
+        }
         // A trip causes both of these: the echo of its new stand-in, and the going of its unready pods.
         let is_echo = stands_in_for.is_some() && seen == Seen::Changed && metadata.generation == 1;
         let has_none_ready = stands_in_for.is_none() && slice.ready_endpoints().next().is_none();
@@ -288,18 +294,18 @@ impl Operator {
         Ok(report)
     }
 
-    /// For breakers whose finalizer someone has stripped.
+    /// For breakers whose finalizer someone has stripped, or that `release` closed while a slice was being written.
     pub async fn remove_orphaned_stand_ins(&self) -> Result<()> {
-        let is_gone = |uid: &str| !self.fleet.lock().breakers().any(|(_, breaker)| breaker.uid == uid);
-        stand_in::remove_orphans(&self.cluster, self.scoped(ENDPOINT_SLICES), is_gone).await
+        stand_in::remove_orphans(&self.cluster, self.scoped(ENDPOINT_SLICES), |uid| !self.responds(uid)).await
+    }
+
+    fn responds(&self, breaker_uid: &str) -> bool {
+        self.fleet.lock().breakers().any(|(_, breaker)| breaker.uid == breaker_uid && breaker.responds)
     }
 
     /// Frees the ports of breakers that went, or were released, without this operator's help.
     pub async fn tidy_board(&self) -> Result<()> {
         let Some(responder) = &self.responder else { return Ok(()) };
-        let is_over = |tenant: &str| {
-            !self.fleet.lock().breakers().any(|(_, breaker)| breaker.uid == tenant && breaker.responds)
-        };
-        self.take_down(responder, is_over).await
+        self.take_down(responder, |tenant| !self.responds(tenant)).await
     }
 }

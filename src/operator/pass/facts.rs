@@ -19,6 +19,7 @@ use crate::{
 };
 
 pub struct Subject {
+    /// None if it is gone, or is going with its namespace.
     pub workload: Option<Workload>,
     pub namespace: Meta,
     /// Of the oldest of these reads.
@@ -31,23 +32,29 @@ impl Operator {
         key: &Key,
         breaker_names: &[String],
     ) -> Result<(Subject, Vec<CrashLoopBreaker>)> {
+        let known: Vec<u64> = self.fleet.lock().breakers_of(key).map(|breaker| breaker.version).collect();
         let namespace = NAMESPACES.all().child(&key.namespace).metadata();
         let first_answer = OnceCell::new();
         let note_time = || *first_answer.get_or_init(Instant::now);
         let breakers = breaker_names
             .iter()
             .map(|name| breakers::get(&self.cluster, &key.namespace, name).inspect(|_| _ = note_time()));
-        let (breakers, workload, namespace) = futures::try_join!(
+        let (breakers, mut workload, namespace) = futures::try_join!(
             try_join_all(breakers),
             kinds::read(&self.cluster, key).inspect(|_| _ = note_time()),
             self.cluster.get::<Object>(&namespace).map(Optional::optional).inspect(|_| _ = note_time()),
         )?;
+        // The workload must be no older than a breaker's status, or what `release` has just done would be missed.
+        let is_known =
+            |breaker| breakers::version(breaker).parse().is_ok_and(|version| known.contains(&version));
+        if !breakers.iter().flatten().all(is_known) {
+            workload = kinds::read(&self.cluster, key).await?;
+        }
         // A breaker may have been made again under the same name, for another target.
         let breakers = breakers.into_iter().flatten().filter(|breaker| Key::guarded_by(breaker) == *key);
-        Ok((
-            Subject { workload, namespace: namespace.unwrap_or_default().metadata, read_at: note_time() },
-            breakers.collect(),
-        ))
+        let namespace = namespace.unwrap_or_default().metadata;
+        let workload = workload.filter(|_| !namespace.is_deleting());
+        Ok((Subject { workload, namespace, read_at: note_time() }, breakers.collect()))
     }
 
     /// Reads what the rules ask for.

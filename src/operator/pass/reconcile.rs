@@ -143,9 +143,7 @@ impl Operator {
     fn cover(&self, key: &Key, Subject { workload, namespace, .. }: &Subject) -> Cover {
         let fleet = self.fleet.lock();
         let labels = workload.as_ref().map(|workload| &workload.metadata.labels);
-        let exemption =
-            (fleet.exemption(&key.namespace, &namespace.labels, labels.unwrap_or(&Labels::new())))
-                .or(namespace.is_deleting().then_some(Reason::Released));
+        let exemption = fleet.exemption(&key.namespace, &namespace.labels, labels.unwrap_or(&Labels::new()));
         let policy = labels.and_then(|labels| fleet.policy_for(key, &namespace.labels, labels));
         Cover { exemption, policy: policy.filter(|_| exemption.is_none()).cloned() }
     }
