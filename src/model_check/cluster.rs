@@ -193,12 +193,20 @@ impl Cluster {
         let Workload { count, template, is_stalled, .. } = self.workload;
         let is_rolled_out = self.current_pod().is_some_and(Pod::serves);
         self.pods.retain(|pod| count > 0 && (pod.template == template || !is_rolled_out));
-        if count > 0 && self.current_pod().is_none() && !is_stalled {
-            self.workload.is_stalled = self.is_masked();
-            if !self.is_masked() {
-                self.pods.push(Pod { template, made_at: self.now, phase: Phase::Pending });
-            }
+        if self.lacks_pod() && !is_stalled && !self.is_masked() {
+            self.pods.push(Pod { template, made_at: self.now, phase: Phase::Pending });
         }
+    }
+
+    fn lacks_pod(&self) -> bool {
+        self.workload.count > 0 && self.current_pod().is_none()
+    }
+
+    /// A controller's back-off grows for as long as it is refused.
+    pub fn pass_time(&mut self, until: Time) {
+        self.workload.is_stalled |= self.lacks_pod();
+        self.now = until;
+        self.frozen_until.take_if(|end| *end <= until);
     }
 
     /// When the kubelet starts a container next, or the controller a run.

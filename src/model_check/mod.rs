@@ -84,19 +84,16 @@ fn explore(setup: Setup) {
 }
 
 #[test]
-#[should_panic = "discoveries.is_empty()"]
 fn a_scaled_workload() {
     explore(Setup::Scaled);
 }
 
 #[test]
-#[should_panic = "discoveries.is_empty()"]
 fn a_scaled_workload_under_keda() {
     explore(Setup::UnderKeda);
 }
 
 #[test]
-#[should_panic = "discoveries.is_empty()"]
 fn a_contained_rollout() {
     explore(Setup::Contained);
 }

@@ -47,7 +47,6 @@ pub enum Answer {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Next {
-    /// The operator sends these two reads together, so either can be the older.
     ReadBreaker,
     ReadWorkload,
     ReadMembers,
@@ -102,7 +101,14 @@ impl Pass {
             None => Facts::default(),
         };
         let audience = (self.who == Who::Operator).then(view::audience);
-        let facts = Facts { now: self.now, workload: Some(workload), stand_down, audience, ..gathered };
+        let facts = Facts {
+            now: self.now,
+            workload: Some(workload),
+            stand_down,
+            is_release: self.who == Who::Release,
+            audience,
+            ..gathered
+        };
         let mut decision = decide(&breaker, &facts);
         let replay = Replay {
             answers: RefCell::new(self.answers.iter()),

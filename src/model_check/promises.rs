@@ -5,7 +5,7 @@ use super::{
     pass::Write,
 };
 use crate::{
-    api::{Notification, Topic},
+    api::{BreakerStatus, Notification, Reason, Topic},
     decide::Effect,
 };
 
@@ -18,11 +18,28 @@ pub enum Promise {
     EndsWell,
 }
 
-/// The least and the most that the workload's count has been since a pass began.
+/// What has been so since a pass began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Range {
-    pub least: i32,
-    pub most: i32,
+pub struct Seen {
+    /// The lowest count.
+    least: i32,
+    most: i32,
+    always_had_bad_pod: bool,
+}
+
+impl Seen {
+    pub fn at_start(cluster: &Cluster) -> Self {
+        Self { least: i32::MAX, most: 0, always_had_bad_pod: true }.and(cluster)
+    }
+
+    pub fn and(self, cluster: &Cluster) -> Self {
+        let has_bad_pod = cluster.pods.iter().any(|pod| pod.template == Template::Bad);
+        Self {
+            least: self.least.min(cluster.workload.count),
+            most: self.most.max(cluster.workload.count),
+            always_had_bad_pod: self.always_had_bad_pod && has_bad_pod,
+        }
+    }
 }
 
 /// A set of small counts.
@@ -61,7 +78,7 @@ impl Auditor {
     }
 
     /// For a write that has gone through.
-    pub fn audit(&mut self, write: &Write, seen: Range, before: &Cluster, after: &Cluster) {
+    pub fn audit(&mut self, write: &Write, seen: Seen, before: &Cluster, after: &Cluster) {
         let serving = |cluster: &Cluster| cluster.pods.iter().filter(|pod| pod.serves()).count();
         let broken = match write {
             Write::Effect(Effect::Scale(scale)) if scale.to == 0 && serving(before) > 0 => {
@@ -88,7 +105,7 @@ impl Auditor {
                 let known = before.status().map_or(&[][..], |known| &known.notifications);
                 let mut new =
                     status.1.notifications.iter().filter(|one| known.iter().all(|old| old.id != one.id));
-                new.any(|message| !is_true(message, seen, before)).then_some(Promise::ToldIsTrue)
+                new.any(|message| !self.is_true(message, seen, before)).then_some(Promise::ToldIsTrue)
             }
             _ => None,
         };
@@ -103,18 +120,29 @@ impl Auditor {
         };
         let is_let_go = cluster.breaker.as_ref().is_none_or(|breaker| breaker.marks == Default::default())
             && cluster.status().is_none_or(|status| !status.has_undo());
-        runs && self.right_counts.has(workload.count)
+        // KEDA takes over any count but zero.
+        let is_up_to_keda = cluster.setup == Setup::UnderKeda && workload.count > 0;
+        runs && (self.right_counts.has(workload.count) || is_up_to_keda)
             && is_let_go
             && cluster.keda_paused_at.is_none()
             && !cluster.has_stand_in
             && (workload.manager != Some(Manager::Operator) || self.may_stay_manager)
     }
-}
 
-fn is_true(message: &Notification, seen: Range, cluster: &Cluster) -> bool {
-    match (Topic::of(message.reason), cluster.setup) {
-        (Topic::Held, _) | (_, Setup::Scheduled | Setup::Contained) => true,
-        (Topic::Tripped, _) => message.refusal.is_some() || seen.least == 0,
-        (Topic::Recovered | Topic::Released, _) => seen.most > 0 || message.kept_replicas,
+    fn is_true(&self, message: &Notification, seen: Seen, cluster: &Cluster) -> bool {
+        match Topic::of(message.reason) {
+            Topic::Held => true,
+            Topic::Tripped if cluster.setup == Setup::Scheduled => {
+                cluster.status().is_some_and(BreakerStatus::is_tripped)
+            }
+            Topic::Tripped if message.reason == Reason::Contained => {
+                !seen.always_had_bad_pod
+                    || message.detail.as_ref().is_some_and(|detail| detail.contains("are to be stopped"))
+            }
+            Topic::Tripped => message.refusal.is_some() || seen.least == 0,
+            Topic::Recovered | Topic::Released => {
+                !cluster.is_masked() && (seen.most > 0 || self.right_counts.has(0))
+            }
+        }
     }
 }

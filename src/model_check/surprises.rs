@@ -87,10 +87,7 @@ impl Act {
             Self::DeployFixWithCount => {
                 cluster.deploy(Template::Fix);
                 apply(COUNT_OF_FIX, cluster, auditor);
-                // Only KEDA, at the breaker's earlier word, may overrule a deploy.
-                if cluster.setup != Setup::UnderKeda {
-                    auditor.right_counts = Counts::only(COUNT_OF_FIX);
-                }
+                auditor.right_counts = Counts::only(COUNT_OF_FIX);
             }
             Self::Undo if cluster.workload.template == Template::Fix => cluster.deploy(Template::Bad),
             Self::Undo => cluster.deploy(Template::Earlier),
@@ -126,6 +123,9 @@ fn set(count: i32, cluster: &mut Cluster, auditor: &mut Auditor) {
     }
     if count > 0 {
         auditor.owners_counts.add(count);
+    } else {
+        // The count before it may never have been seen.
+        auditor.right_counts.add(FIRST_COUNT);
     }
     cluster.scale(count, Manager::Owner);
 }

@@ -6,7 +6,7 @@ use super::{
     api_server::Current,
     cluster::{Cluster, Manager, Pod, Setup},
     pass::{Answer, End, Next, Pass, Replays, Who, Write},
-    promises::{Auditor, Promise, Range},
+    promises::{Auditor, Promise, Seen},
     surprises::{Act, Fault},
     view::{MembersRead, WorkloadRead},
 };
@@ -29,7 +29,6 @@ const MOST_GENERATIONS: i64 = 30;
 pub enum Step {
     /// The next request of whoever has the turn.
     Request,
-    WorkloadIsReadFirst,
     DelayedWriteLands,
     DelayedWriteIsDropped,
     /// The kubelet, KEDA or the clock moves, as nobody else has anything to do.
@@ -52,7 +51,7 @@ struct Running {
     pass: Pass,
     next: Next,
     current: Current,
-    seen: Range,
+    seen: Seen,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -78,7 +77,7 @@ impl Process {
 struct Delayed {
     write: Write,
     current: Current,
-    seen: Range,
+    seen: Seen,
     until: Time,
 }
 
@@ -127,9 +126,6 @@ impl World {
         let mut steps = Vec::new();
         if first.has_work() {
             steps.push(Step::Request);
-            steps.extend(
-                (first.running.is_none() && first.who == Who::Operator).then_some(Step::WorkloadIsReadFirst),
-            );
         } else if self.delayed.as_ref().is_none_or(|delayed| self.cluster.now < delayed.until) {
             steps.push(Step::Wait);
         }
@@ -170,10 +166,6 @@ impl World {
         let mut world = self.clone();
         match step {
             Step::Request => world.request(None, replays),
-            Step::WorkloadIsReadFirst => {
-                world.begin_pass(Next::ReadWorkload);
-                world.request(None, replays);
-            }
             Step::DelayedWriteLands => {
                 let Delayed { write, current, seen, .. } = world.delayed.take().unwrap();
                 world.change(|world| _ = world.write(&write, current, seen));
@@ -225,10 +217,7 @@ impl World {
             process.has_news |= is_news;
             if let Some(Running { current, seen, .. }) = &mut process.running {
                 current.follow(&before, after);
-                *seen = Range {
-                    least: seen.least.min(after.workload.count),
-                    most: seen.most.max(after.workload.count),
-                };
+                *seen = seen.and(after);
             }
         }
         self.delayed.iter_mut().for_each(|delayed| delayed.current.follow(&before, after));
@@ -236,6 +225,11 @@ impl World {
 
     fn wait(&mut self) {
         let cluster = &mut self.cluster;
+        // One of the operator's chores.
+        if cluster.has_stand_in && cluster.status().is_none_or(|status| status.response.is_none()) {
+            cluster.has_stand_in = false;
+            return;
+        }
         if let Some(count) = cluster.count_that_keda_wants() {
             return cluster.scale(count, Manager::Owner);
         }
@@ -245,14 +239,13 @@ impl World {
         let timers = self.processes.iter().filter_map(|process| process.wake_at);
         let others =
             [cluster.next_start_at(), cluster.frozen_until, self.delayed.as_ref().map(|write| write.until)];
-        cluster.now = timers.chain(others.into_iter().flatten()).min().unwrap_or(at(HORIZON + 1));
-        cluster.frozen_until.take_if(|until| *until <= cluster.now);
+        cluster.pass_time(timers.chain(others.into_iter().flatten()).min().unwrap_or(at(HORIZON + 1)));
         for process in &mut self.processes {
             process.has_news |= process.wake_at.take_if(|at| *at <= cluster.now).is_some();
         }
     }
 
-    fn begin_pass(&mut self, next: Next) {
+    fn begin_pass(&mut self) {
         let (cluster, process) = (&self.cluster, &mut self.processes[0]);
         let pass = Pass {
             setup: cluster.setup,
@@ -263,8 +256,8 @@ impl World {
             members: None,
             answers: Vec::new(),
         };
-        let seen = Range { least: cluster.workload.count, most: cluster.workload.count };
-        process.running = Some(Running { pass, next, current: Current::default(), seen });
+        let seen = Seen::at_start(cluster);
+        process.running = Some(Running { pass, next: Next::ReadBreaker, current: Current::default(), seen });
         (process.has_news, process.wake_at) = (false, None);
     }
 
@@ -274,7 +267,7 @@ impl World {
 
     fn request(&mut self, fault: Option<Fault>, replays: &Replays) {
         if self.processes[0].running.is_none() {
-            self.begin_pass(Next::ReadBreaker);
+            self.begin_pass();
         }
         let (cluster, running) = (&self.cluster, self.processes[0].running.as_mut().unwrap());
         match running.next.clone() {
@@ -302,7 +295,8 @@ impl World {
 
     fn send(&mut self, write: Write, fault: Option<Fault>) {
         let (had_news, Running { current, seen, .. }) = (self.processes[0].has_news, &*self.running());
-        let (current, seen) = (*current, *seen);
+        // Each write to a ScaledObject reads it first.
+        let (current, seen) = (Current { scaled_object: true, ..*current }, *seen);
         let mut answer = Answer::Refused;
         match fault {
             Some(Fault::Refused) => {}
@@ -327,7 +321,7 @@ impl World {
         self.running().pass.answers.push(answer);
     }
 
-    fn write(&mut self, write: &Write, current: Current, seen: Range) -> Answer {
+    fn write(&mut self, write: &Write, current: Current, seen: Seen) -> Answer {
         let before = self.cluster.clone();
         let answer = self.cluster.write(write, current);
         if answer == Answer::Done {
