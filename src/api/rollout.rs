@@ -55,7 +55,7 @@ pub struct Rollback {
     pub is_untold: bool,
     /// The workload's managedFields may still name the operator.
     pub owns_fields: bool,
-    /// Digests of the templates that have had their one rollback.
+    /// Digests of the templates that were rolled back from, once for each rollback.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bad_templates: Vec<String>,
 }

@@ -165,8 +165,8 @@ pub fn crash_looping(crash: &LastCrash) -> String {
 pub fn rolled_back(Rollback { cause, from_revision, to_revision, .. }: &Rollback) -> String {
     format!(
         "{cause}. Rolled back from revision {from_revision} to the template of revision {to_revision}. That undoes no \
-         data migration, and no change to a ConfigMap or Secret. Fix or revert the change at its source: the same \
-         template gets no second rollback."
+         data migration, and no change to a ConfigMap or Secret. Fix or revert the change at its source. A \
+         plain `rollout undo` would now bring the bad template back."
     )
 }
 

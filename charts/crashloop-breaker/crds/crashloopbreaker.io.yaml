@@ -1094,7 +1094,7 @@ spec:
                       type: string
                     type: array
                   badTemplates:
-                    description: Digests of the templates that have had their one rollback.
+                    description: Digests of the templates that were rolled back from, once for each rollback.
                     items:
                       type: string
                     type: array

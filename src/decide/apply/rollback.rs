@@ -38,12 +38,13 @@ impl Case<'_> {
         let (Some(rollback), Some(rollout)) = (&mut self.status.rollback, &self.status.rollout) else {
             return;
         };
+        if rollback.attempts.is_empty() {
+            let bad = &mut rollback.bad_templates;
+            bad.push(rollout.template_hash.clone());
+            bad.drain(..bad.len().saturating_sub(KEPT_BAD_TEMPLATES));
+        }
         rollback.attempts.push(self.now);
         rollback.owns_fields = true;
-        let bad = &mut rollback.bad_templates;
-        bad.retain(|known| *known != rollout.template_hash);
-        bad.push(rollout.template_hash.clone());
-        bad.drain(..bad.len().saturating_sub(KEPT_BAD_TEMPLATES));
     }
 
     pub fn finish_rollback(&mut self) {

@@ -13,7 +13,9 @@ use crate::{
 const BETWEEN_ATTEMPTS: Duration = Duration::from_secs(3);
 
 pub fn stop(case: &Case) -> Option<Transition> {
-    let crash = trip::deciding_crash(case).map(|crash| crash.report.clone());
+    let crash =
+        if is_owed_second_rollback(case) { trip::bursting_crash(case) } else { trip::deciding_crash(case) };
+    let crash = crash.map(|crash| crash.report.clone());
     let has_failed = crash.is_some() || case.status.reason == Reason::NeverStarts;
     let is_free = case.rules.bad_rollout.may_contain() && case.status.pending_rollback().is_none();
     if !has_failed || !is_free || !is_bad(case) {
@@ -49,16 +51,32 @@ fn good_revision<'a>(case: &Case<'a>) -> Option<&'a Revision> {
 /// The revision to roll back to.
 fn destination<'a>(case: &Case<'a>) -> Option<&'a Revision> {
     let status = &case.status;
-    let has_had_one = status
-        .rollback
-        .as_ref()
-        .is_some_and(|earlier| earlier.bad_templates.contains(&case.workload.template.hash));
+    let good = good_revision(case).filter(|_| case.may_roll_back());
+    if rollbacks_so_far(case) > 0 {
+        return good.filter(|_| is_owed_second_rollback(case));
+    }
     // A rollout that completed, and failed only much later, may have served while nobody watched.
     let failing_since = status.cannot_start.as_ref().map(|pod| pod.since).or(status.failing_since)?;
     let came_at = case.current_revision()?.created_at?;
     let never_worked = case.workload.progress != Progress::Settled
         || failing_since <= came_at + case.rules.trip.min_uptime.get();
-    good_revision(case).filter(|_| case.may_roll_back() && never_worked && !has_had_one)
+    good.filter(|_| never_worked)
+}
+
+fn rollbacks_so_far(case: &Case) -> usize {
+    let bad_templates = case.status.rollback.iter().flat_map(|rollback| &rollback.bad_templates);
+    bad_templates.filter(|bad| **bad == case.workload.template.hash).count()
+}
+
+/// A pipeline's own `rollout undo` that comes after the rollback brings the bad template back. Where that leaves
+/// nothing serving, it is undone. Only once, so that a tool which keeps applying the template is not fought.
+fn is_owed_second_rollback(case: &Case) -> bool {
+    let has_come_back = |rollback: &Rollback| case.status.deployed_at >= Some(rollback.planned_at);
+    rollbacks_so_far(case) == 1
+        && case.status.rollback.as_ref().is_some_and(has_come_back)
+        && case.may_roll_back()
+        && good_revision(case).is_some()
+        && !case.earlier_revision_serves()
 }
 
 pub fn roll_back(case: &Case) -> Option<Transition> {

@@ -23,8 +23,13 @@ pub fn deciding_crash<'a>(case: &Case<'a>) -> Option<&'a Crash> {
     // Bursts from before a recovery count, but the one that starts a spell of failure never trips: at that
     // moment nobody can tell an outage from a loop. A threshold of 1 asks for just that, and gets it.
     let has_repeated = *status.bursts.last()? > status.failing_since? || threshold == 1;
+    bursting_crash(case).filter(|_| status.bursts.len() >= threshold && has_repeated)
+}
+
+/// The latest crash after a burst, if the breaker is free to act on it.
+pub fn bursting_crash<'a>(case: &Case<'a>) -> Option<&'a Crash> {
+    let status = &case.status;
     let is_busy =
         case.awaits_restart() || status.reason == Reason::Snoozed || status.pending_rollback().is_some();
-    let is_due = status.bursts.len() >= threshold && has_repeated && !is_busy && !case.workload.is_parked();
-    case.confirmed_crash().filter(|_| is_due)
+    case.confirmed_crash().filter(|_| !status.bursts.is_empty() && !is_busy && !case.workload.is_parked())
 }

@@ -54,12 +54,24 @@ fn a_wrong_image_is_rolled_back_with_no_message_of_a_hold() {
     assert!(world.sent[0].detail.as_ref().unwrap().contains("ImagePullBackOff"));
 }
 
-#[test]
-fn a_bad_template_gets_one_rollback_until_a_later_one_is_healthy() {
-    let mut world = rolled_back();
-    world.serve();
+/// As `kubectl rollout undo` does when it comes after the rollback.
+fn bring_bad_template_back(world: &mut World) {
+    world.members.pods.clear();
     world.return_to("v2");
     world.look();
+}
+
+#[test]
+fn a_bad_template_that_comes_back_and_leaves_nothing_serving_is_rolled_back_once_more() {
+    let mut world = rolled_back();
+    world.pass(15);
+    bring_bad_template_back(&mut world);
+    world.crash(0);
+    world.pass(10);
+    assert_eq!((world.status().reason, template(&mut world)), (Reason::RolledBack, "v1".into()));
+
+    world.serve();
+    bring_bad_template_back(&mut world);
     world.crash_until_open();
     assert_eq!((world.status().reason, template(&mut world)), (Reason::CrashLooping, "v2".into()));
     world.recreate();

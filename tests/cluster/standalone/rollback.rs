@@ -144,3 +144,21 @@ fn helm_3_fails_only_if_its_timeout_comes_first() {
     assert_has(&report("5s").unwrap_err(), &["UPGRADE FAILED"]);
     assert_has(&report("2m").unwrap(), &["has been upgraded"]);
 }
+
+#[test]
+fn an_undo_that_comes_after_the_rollback_does_not_leave_the_bad_revision() {
+    let space = Space::new("late-undo");
+    let _operator = Operator::start(&space, "--rollback");
+    space.app("bot").mend();
+    let manifest = Manifest::new("bot").with(json!({"spec": {"strategy": {"type": "Recreate"}}}));
+    let app = space.guarded(&manifest, rolling_back());
+    app.await_healthy(1);
+    app.deploy_bad_revision();
+    app.await_back("RolledBack", 1);
+    space.kubectl("rollout undo deployment/bot");
+    space.until("the good revision to serve again", || {
+        assert_eq!(app.status()["state"], "Closed");
+        app.status()["revision"] == "5"
+    });
+    app.await_back("RolledBack", 1);
+}
