@@ -81,7 +81,8 @@ fn failed_run(case: &Case) -> Option<LastCrash> {
     Some(bursts.find(|crash| Some(crash.began_at) >= started_at)?.report.clone())
 }
 
-/// Pods that need each other crash until all are up, so a probe of several fails only at a burst.
+/// Pods that need each other crash until all are up, and one bad member says nothing of the others. So a probe
+/// of several fails only when each has had its burst.
 fn fatal_crash(case: &Case) -> Option<LastCrash> {
     // A pod that has been Ready in its present run is owed the timeout, whatever its siblings do.
     if case.current_pods().any(|pod| pod.last_ready_at().is_some()) {
@@ -91,7 +92,8 @@ fn fatal_crash(case: &Case) -> Option<LastCrash> {
     let has_burst = |pod: &Pod| {
         pod.containers().any(|container| container.deaths() >= case.rules.trip.restarts_per_burst)
     };
-    let mut pods = case.current_pods().filter(|pod| !is_of_several || has_burst(pod));
+    let have_all_failed = !is_of_several || case.current_pods().all(has_burst);
+    let mut pods = case.current_pods().filter(|_| have_all_failed);
     let lost_in_probe = |times: &[Time]| times.iter().filter(|time| **time >= case.since()).count();
     let lost = case.failed_starts().find(|crash| lost_in_probe(&crash.pods_lost_at) > MOST_MISHAPS);
     pods.find_map(|pod| crash_of(case, pod)).or(lost.map(|crash| crash.report.clone()))

@@ -91,6 +91,23 @@ fn every_third_probe_starts_at_the_saved_count_and_bears_the_crashes_of_a_quorum
 }
 
 #[test]
+fn one_corrupt_member_does_not_end_the_probe_of_those_that_start_slowly() {
+    let mut world = World::with_readiness_probe(3, json!({}));
+    for _ in 0..3 {
+        world.crash_until_open();
+        world.await_probe();
+    }
+    (1..3).for_each(|index| world.start(index, false));
+    for _ in 0..3 {
+        world.crash(0);
+        world.pass(13);
+    }
+    (1..3).for_each(|index| world.set_ready(index, true));
+    world.pass(121);
+    assert_eq!(world.standing(), (State::Closed, Reason::ProbeSucceeded, 3));
+}
+
+#[test]
 fn the_timeout_runs_from_when_a_pod_was_last_ready() {
     let mut world = World::with_readiness_probe(1, json!({"health": {"stableFor": "1h"}}));
     world.crash_until_open();

@@ -152,3 +152,18 @@ fn a_deployment_and_a_stateful_set_of_one_name_do_not_collide() {
     set.await_ready(1);
     assert_eq!((deployment.replicas(), &deployment.status()["savedReplicas"]), (0, &json!(2)));
 }
+
+#[test]
+fn one_corrupt_member_does_not_end_the_probe_of_those_that_start_slowly() {
+    let space = Space::new("corrupt-member");
+    let first = r#"case $HOSTNAME in *-0) exit 1;; esac; [ -e /flags/db ] && sleep 40"#;
+    let app =
+        space.guarded(&Manifest::new("db").stateful("Parallel").replicas(3).starting_with(first), json!({}));
+    app.await_trip();
+    app.mend();
+    app.request_probe();
+    space.until("two members to serve", || {
+        assert_ne!(app.status()["reason"], "ProbeFailed");
+        api::get(&app.path())["status"]["readyReplicas"] == 2 && app.status()["state"] == "Closed"
+    });
+}
