@@ -35,6 +35,7 @@ pub struct Object {
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
     suspend: bool,
+    concurrency_policy: String,
     job_template: Value,
 }
 
@@ -64,6 +65,7 @@ impl From<Object> for Workload {
             kind: TargetKind::CronJob,
             schedule: Some(Schedule {
                 is_suspended: spec.suspend,
+                replaces_runs: spec.concurrency_policy == "Replace",
                 succeeded_at: status.last_successful_time,
             }),
             selector: Selector { match_expressions: vec![of_jobs], ..Selector::default() },
@@ -115,17 +117,17 @@ impl Target for CronJob {
         })
     }
 
-    /// Moves `lastScheduleTime` by a second and back, which is too little to skip or repeat a run.
+    /// Moves `lastScheduleTime` a second on, or back to the full minute. That is too little to skip or repeat a run.
+    ///
+    /// It must be one write. A second would meet the woken controller's own, which then loses track of its new Job.
     async fn wake(cluster: &Cluster, workload: &Workload) -> Result<()> {
         wake::await_lifted_mask().await;
         let key = workload.key();
         let Object { metadata, status, .. } = cluster.get(&url(&key)).await?;
         let Some(time) = status.last_schedule_time else { return Ok(()) };
-        let later = json!({"lastScheduleTime": time + Duration::from_secs(1)});
-        if let Some(version) = wake::write_status(cluster, &key, &metadata.resource_version, later).await? {
-            wake::write_status(cluster, &key, &version, json!({"lastScheduleTime": time})).await?;
-        }
-        Ok(())
+        let moved = if time.0 % 60 == 0 { time.0 + 1 } else { time.0 - time.0 % 60 };
+        let status = json!({"lastScheduleTime": Time(moved)});
+        wake::write_status(cluster, &key, &metadata.resource_version, status).await
     }
 }
 

@@ -125,9 +125,7 @@ impl Target for StatefulSet {
     async fn wake(cluster: &Cluster, workload: &Workload) -> Result<()> {
         wake::await_lifted_mask().await;
         let unobserved = json!({"observedGeneration": 0});
-        wake::write_status(cluster, &workload.key(), &workload.metadata.resource_version, unobserved)
-            .await
-            .map(drop)
+        wake::write_status(cluster, &workload.key(), &workload.metadata.resource_version, unobserved).await
     }
 }
 

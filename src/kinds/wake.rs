@@ -19,17 +19,12 @@ pub async fn await_lifted_mask() {
     tokio::time::sleep(MASK_DELAY).await;
 }
 
-/// Returns the new version. None if the workload has changed, which wakes its controller too, or if the
-/// right is missing, as it is where no mask is installed.
-pub async fn write_status(
-    cluster: &Cluster,
-    key: &Key,
-    version: &str,
-    status: Value,
-) -> Result<Option<String>> {
+/// Does nothing if the workload has changed, which wakes its controller too, or if the right is missing, as it
+/// is where no mask is installed.
+pub async fn write_status(cluster: &Cluster, key: &Key, version: &str, status: Value) -> Result<()> {
     let patch = json!({"metadata": {"resourceVersion": version}, "status": status});
     match cluster.merge::<Object>(&super::url(key).child("status"), &patch).await {
-        Err(error) if error.is_conflict() || error.is_forbidden() => Ok(None),
-        written => Ok(Some(written?.metadata.resource_version)),
+        Err(error) if error.is_conflict() || error.is_forbidden() => Ok(()),
+        written => written.map(drop),
     }
 }

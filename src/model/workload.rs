@@ -48,6 +48,8 @@ pub struct Workload {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Schedule {
     pub is_suspended: bool,
+    /// A run that is due ends the one before it.
+    pub replaces_runs: bool,
     /// When a run last succeeded.
     pub succeeded_at: Option<Time>,
 }

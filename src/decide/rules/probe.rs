@@ -159,6 +159,10 @@ fn serves_from(case: &Case, pod: &Pod) -> Option<Time> {
 
 /// Bounded, so that neither a run that hangs nor an operator that is down stops the others for good.
 fn hold_other_runs(case: &Case) -> Option<Transition> {
+    // Its controller ends the probe's run before it asks for the next, and a refusal would leave none.
+    if case.workload.schedule?.replaces_runs {
+        return None;
+    }
     let probe = case.status.probe.as_ref().filter(|probe| probe.others_wait_until.is_none())?;
     let has_started = case.current_pods().any(|pod| pod.metadata.creation_timestamp >= probe.started_at);
     has_started.then(|| Transition::HoldOtherRuns(case.now + case.rules.probe.timeout.get()))

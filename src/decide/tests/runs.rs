@@ -45,7 +45,7 @@ fn keep_failing(world: &mut World, period: i64, times: usize) -> usize {
 
 fn succeed(world: &mut World) {
     world.pass(1);
-    world.workload().schedule = Some(Schedule { succeeded_at: Some(world.facts.now), is_suspended: false });
+    world.workload().schedule = Some(Schedule { succeeded_at: Some(world.facts.now), ..Schedule::default() });
     world.look();
 }
 
@@ -105,4 +105,18 @@ fn a_pod_that_cannot_start_is_forgotten_once_a_later_run_has_succeeded() {
     assert_eq!(world.status().reason, Reason::NeverStarts);
     succeed(&mut world);
     assert_eq!(world.status().reason, Reason::Watching);
+}
+
+#[test]
+fn a_probe_holds_other_runs_back_unless_they_replace_it() {
+    for replaces_runs in [false, true] {
+        let mut world = scheduled();
+        world.workload().schedule = Some(Schedule { replaces_runs, ..Schedule::default() });
+        keep_failing(&mut world, MINUTE, 11);
+        world.await_probe();
+        let run = world.new_pod("probe".into(), "v1");
+        world.members.pods.push(run);
+        world.start(0, true);
+        assert_eq!(world.status().probe.as_ref().unwrap().others_wait_until.is_none(), replaces_runs);
+    }
 }

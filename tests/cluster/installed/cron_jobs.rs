@@ -84,3 +84,48 @@ fn other_jobs_are_refused_while_the_job_of_a_probe_runs() {
     assert_eq!(app.status()["state"], "HalfOpen");
     assert!(!app.refuses_job_in(11 * 60), "a Job that hangs stops the others only until the timeout");
 }
+
+/// The probe's Job is still running when the next one is due.
+fn recovers_with_one_job_at_a_time(concurrency: &str) {
+    let space = Space::new("cron-overlap");
+    let manifest =
+        Manifest::new("report").scheduled(NEVER, "Never").script("[ -e /flags/report ] && sleep 35");
+    let app = space.guarded(&manifest, json!({}));
+    app.start_job();
+    until("the mask", || app.refuses_job_in(0));
+    let two_minutes_ago = in_seconds(-120 - jiff::Timestamp::now().as_second() % 60);
+    api::merge(&format!("{}/status", app.path()), &json!({"status": {"lastScheduleTime": two_minutes_ago}}));
+    api::merge(&app.path(), &json!({"spec": {"schedule": EVERY_MINUTE, "concurrencyPolicy": concurrency}}));
+    app.await_refused_job();
+    let refused_at = in_seconds(12);
+    until("a back-off, and the second half of a minute", || {
+        in_seconds(0) > refused_at && (30..45).contains(&(jiff::Timestamp::now().as_second() % 60))
+    });
+    app.mend();
+    app.request_probe();
+    until("a Job to succeed", || {
+        let running = app.jobs().into_iter().filter(|job| job["status"]["active"] == 1);
+        assert!(running.count() <= 1, "two Jobs run at once");
+        app.status()["reason"] == "ProbeSucceeded"
+    });
+    let recovered_at = in_seconds(0);
+    let scheduled = |job: &Value| -> jiff::Timestamp {
+        let time = &job["metadata"]["annotations"]["batch.kubernetes.io/cronjob-scheduled-timestamp"];
+        text(time).parse().unwrap_or_default()
+    };
+    let next = wait_for("the next run", || {
+        app.jobs().into_iter().find(|job| scheduled(job).to_string() > recovered_at)
+    });
+    let made_at: jiff::Timestamp = text(&next["metadata"]["creationTimestamp"]).parse().unwrap();
+    assert!(made_at.as_second() - scheduled(&next).as_second() < 15, "it is late: {next}");
+}
+
+#[test]
+fn a_cron_job_that_forbids_overlaps_recovers_with_one_job_at_a_time() {
+    recovers_with_one_job_at_a_time("Forbid");
+}
+
+#[test]
+fn a_cron_job_that_replaces_its_jobs_recovers_with_one_job_at_a_time() {
+    recovers_with_one_job_at_a_time("Replace");
+}
