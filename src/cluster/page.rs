@@ -102,15 +102,30 @@ impl Splitter for JsonSplitter {
 pub struct ProtobufSplitter {
     unread: Vec<u8>,
     is_past_magic: bool,
-    is_in_list: bool,
+    /// None until the list begins.
+    left_of_list: Option<usize>,
     metadata: Option<PageMeta>,
 }
 
+/// Far more than etcd stores of one object.
+const LARGEST_FIELD: usize = 64 << 20;
+const LONGEST_FIELD_HEAD: usize = 20;
+const HAS_LENGTH: u64 = 2;
+
+fn malformed() -> Error {
+    Error::Unreadable("the list is not well-formed protobuf".into())
+}
+
 /// A field's number and length, and what follows them. None if they have not all arrived.
-fn field_head(mut bytes: &[u8]) -> Option<(u64, usize, &[u8])> {
-    let key = decode_varint(&mut bytes).ok()?;
-    let length = decode_varint(&mut bytes).ok()?.try_into().ok()?;
-    Some((key >> 3, length, bytes))
+fn field_head(bytes: &[u8]) -> Result<Option<(u64, usize, &[u8])>> {
+    let mut rest = bytes;
+    match (decode_varint(&mut rest), decode_varint(&mut rest)) {
+        (Ok(key), Ok(length)) if key & 7 == HAS_LENGTH => {
+            Ok(Some((key >> 3, length.try_into().map_err(|_| malformed())?, rest)))
+        }
+        (_, Err(_)) if bytes.len() < LONGEST_FIELD_HEAD => Ok(None),
+        _ => Err(malformed()),
+    }
 }
 
 impl Splitter for ProtobufSplitter {
@@ -118,19 +133,27 @@ impl Splitter for ProtobufSplitter {
         self.unread.extend_from_slice(chunk);
         let mut rest = self.unread.as_slice();
         if !self.is_past_magic {
-            let Some(after) = rest.get(protobuf::MAGIC.len()..) else { return Ok(()) };
-            (rest, self.is_past_magic) = (after, true);
+            if rest.len() < protobuf::MAGIC.len() {
+                return Ok(());
+            }
+            (rest, self.is_past_magic) = (rest.strip_prefix(protobuf::MAGIC).ok_or_else(malformed)?, true);
         }
-        while let Some((number, length, after_head)) = field_head(rest) {
-            if number == 2 && !self.is_in_list {
-                (rest, self.is_in_list) = (after_head, true);
+        while let Some((number, length, after_head)) = field_head(rest)? {
+            if number == 2 && self.left_of_list.is_none() {
+                (rest, self.left_of_list) = (after_head, Some(length));
                 continue;
             }
+            if length > LARGEST_FIELD {
+                return Err(malformed());
+            }
             let Some((field, after)) = after_head.split_at_checked(length) else { break };
-            match number {
-                1 if self.is_in_list => self.metadata = Some(protobuf::decode(field)?),
-                2 => each(field)?,
-                _ => {}
+            if let Some(left) = self.left_of_list.as_mut().filter(|left| **left > 0) {
+                *left = left.checked_sub(rest.len() - after.len()).ok_or_else(malformed)?;
+                match number {
+                    1 => self.metadata = Some(protobuf::decode(field)?),
+                    2 => each(field)?,
+                    _ => {}
+                }
             }
             rest = after;
         }
@@ -145,7 +168,8 @@ impl Splitter for ProtobufSplitter {
     }
 
     fn finish(&mut self) -> Result<PageMeta> {
-        let metadata = self.metadata.take().filter(|_| self.unread.is_empty());
+        let metadata =
+            self.metadata.take().filter(|_| self.unread.is_empty() && self.left_of_list == Some(0));
         metadata.ok_or_else(|| Error::Unreadable("the list is cut off".into()))
     }
 }
@@ -193,8 +217,22 @@ mod tests {
             let pods: Vec<Pod> = items.iter().map(|pod| protobuf::pod(pod).unwrap()).collect();
             assert_eq!(format!("{pods:#?}"), format!("{expected:#?}"));
         }
-        assert!(
-            expected.len() == 2 && split(ProtobufSplitter::default(), &page[..page.len() - 20], 7).is_err()
-        );
+        assert_eq!(expected.len(), 2);
+    }
+
+    #[test]
+    fn a_protobuf_list_that_is_cut_off_or_is_something_else_is_refused() {
+        let page = include_bytes!("../../tests/fixtures/pods.protobuf");
+        // Two empty fields of the envelope follow the list.
+        for length in 0..page.len() - 4 {
+            assert!(split(ProtobufSplitter::default(), &page[..length], 4096).is_err(), "{length}");
+        }
+        let other_magic = [b"k9s\0", &page[4..]].concat();
+        let item_longer_than_list = b"k8s\0\x12\x03\x0a\x00\x12\x02ab";
+        let endless_item = b"k8s\0\x12\x7f\x12\xff\xff\xff\xff\x0f";
+        for page in [&other_magic[..], item_longer_than_list, endless_item, b"k8s\0<html>"] {
+            let error = split(ProtobufSplitter::default(), page, 4096).unwrap_err();
+            assert_eq!(error.to_string(), malformed().to_string());
+        }
     }
 }
