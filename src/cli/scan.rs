@@ -105,7 +105,10 @@ async fn survey_cluster(args: &Args) -> anyhow::Result<(Survey, Option<String>)>
     let mut survey = Survey::at(Time::now());
     let listed = cluster
         .for_each_pod(&PODS.within(namespace.as_deref()), |pod| {
-            survey.add(pod);
+            match pod {
+                Ok(pod) => survey.add(pod),
+                Err(error) => progress.suspend(|| output::warn(&error.to_string())),
+            }
             progress.inc(1);
         })
         .await;

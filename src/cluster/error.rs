@@ -2,6 +2,8 @@
 
 use crate::model::Refusal;
 
+const UNPROCESSABLE: u16 = 422;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{message}")]
@@ -12,6 +14,8 @@ pub enum Error {
     TimedOut,
     #[error("cannot read the API server's answer: {0}")]
     Unreadable(String),
+    #[error("cannot read {object}: {cause}")]
+    OddObject { object: String, cause: String },
     #[error("this process is no longer the leader")]
     NotLeader,
 }
@@ -41,7 +45,12 @@ impl Error {
     }
 
     /// The API server has said no, and may go on saying so. The three codes left out mend themselves.
+    ///
+    /// An object that cannot be read lasts just as long, and is handled alike.
     pub fn refusal(&self) -> Option<Refusal> {
+        if matches!(self, Self::OddObject { .. }) {
+            return Some(Refusal::new(UNPROCESSABLE, &self.to_string()));
+        }
         let code = self.code().filter(|code| self.is_denial() || !matches!(code, 404 | 409 | 429))?;
         Some(Refusal::new(code, &self.to_string()))
     }

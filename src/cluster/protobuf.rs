@@ -15,6 +15,12 @@ pub fn pod(bytes: &[u8]) -> Result<model::Pod> {
     Ok(decode::<Pod>(bytes)?.into())
 }
 
+/// The namespace and the name of an object that cannot be read whole.
+pub fn identity(bytes: &[u8]) -> Option<(String, String)> {
+    let Identity { name, namespace } = Identified::decode(bytes).ok()?.metadata;
+    Some((namespace, name))
+}
+
 pub fn decode<T: Message + Default>(bytes: &[u8]) -> Result<T> {
     T::decode(bytes).map_err(|error| Error::Unreadable(error.to_string()))
 }
@@ -34,6 +40,20 @@ struct Envelope {
 struct Status {
     #[prost(string, tag = 3)]
     message: String,
+}
+
+#[derive(Message)]
+struct Identified {
+    #[prost(message, required, tag = 1)]
+    metadata: Identity,
+}
+
+#[derive(Message)]
+struct Identity {
+    #[prost(string, tag = 1)]
+    name: String,
+    #[prost(string, tag = 3)]
+    namespace: String,
 }
 
 #[derive(Message)]

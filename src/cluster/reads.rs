@@ -6,7 +6,7 @@ use futures::{AsyncBufRead, TryStreamExt};
 use http::{Request, Response, header};
 use http_body_util::BodyExt;
 use kube::client::Body;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use tokio::{
     sync::SemaphorePermit,
     time::{Instant, timeout},
@@ -15,6 +15,7 @@ use tokio::{
 use super::{
     Cluster, Error, Result,
     client::DEADLINE,
+    items::{self, Decode},
     page::{JsonSplitter, PageMeta, ProtobufSplitter, Splitter},
     protobuf,
     urls::Url,
@@ -25,9 +26,6 @@ const PAGE_SIZE: usize = 500;
 const LARGE_BYTES: usize = 128 * 1024;
 /// A list's place is kept for five minutes.
 const THROTTLE_PATIENCE: Duration = Duration::from_mins(4);
-
-/// Reads one item of a list in protobuf.
-pub type Decode<T> = fn(&[u8]) -> Result<T>;
 
 #[derive(Clone, Copy)]
 pub enum Freshness {
@@ -48,22 +46,43 @@ impl Cluster {
         Ok(body.into_data_stream().map_err(std::io::Error::other).into_async_read())
     }
 
+    /// Fails if an item cannot be read.
     pub async fn list<T: DeserializeOwned>(&self, url: &Url) -> Result<Vec<T>> {
-        let mut items = Vec::new();
-        self.for_each(url, |item| items.push(item)).await?;
-        Ok(items)
+        self.list_as(url, Some).await
     }
 
-    /// Lists page by page, and returns the version to watch from.
+    /// The same, but only what `keep` makes of each item stays in memory.
+    pub async fn list_as<T: DeserializeOwned, U>(
+        &self,
+        url: &Url,
+        mut keep: impl FnMut(T) -> Option<U>,
+    ) -> Result<Vec<U>> {
+        let mut kept = Vec::new();
+        self.read_pages(url, Freshness::Live, None, |item| item.map(|item| kept.extend(keep(item)))).await?;
+        Ok(kept)
+    }
+
+    pub async fn list_pods(&self, url: &Url) -> Result<Vec<Pod>> {
+        let mut pods = Vec::new();
+        self.read_pages(url, Freshness::Live, Some(protobuf::pod), |pod| pod.map(|pod| pods.push(pod)))
+            .await?;
+        Ok(pods)
+    }
+
+    /// Lists page by page, and returns the version to watch from. An item that cannot be read is left out.
     pub async fn for_each<T: DeserializeOwned>(&self, url: &Url, each: impl FnMut(T)) -> Result<String> {
         self.for_each_as(url, Freshness::Live, None, each).await
     }
 
-    pub async fn for_each_pod(&self, url: &Url, each: impl FnMut(Pod)) -> Result<String> {
-        self.for_each_as(url, Freshness::Live, Some(protobuf::pod), each).await
+    /// The caller hears of each pod that cannot be read.
+    pub async fn for_each_pod(&self, url: &Url, mut each: impl FnMut(Result<Pod>)) -> Result<String> {
+        let pass_on = |pod| {
+            each(pod);
+            Ok(())
+        };
+        self.read_pages(url, Freshness::Live, Some(protobuf::pod), pass_on).await
     }
 
-    /// With `decode` it asks for protobuf.
     pub(super) async fn for_each_as<T: DeserializeOwned>(
         &self,
         url: &Url,
@@ -71,17 +90,28 @@ impl Cluster {
         decode: Option<Decode<T>>,
         mut each: impl FnMut(T),
     ) -> Result<String> {
-        let mut read = |item: &[u8]| {
-            each(decode.map_or_else(|| Ok(serde_json::from_slice(item)?), |decode| decode(item))?);
+        let pass_on = |item| {
+            items::unless_odd(item).map(&mut each);
             Ok(())
         };
+        self.read_pages(url, freshness, decode, pass_on).await
+    }
+
+    /// With `decode` it prefers protobuf.
+    async fn read_pages<T: DeserializeOwned>(
+        &self,
+        url: &Url,
+        freshness: Freshness,
+        decode: Option<Decode<T>>,
+        mut each: impl FnMut(Result<T>) -> Result<()>,
+    ) -> Result<String> {
         let paged = url.clone().with("limit", PAGE_SIZE);
         let mut next = match freshness {
             Freshness::Live => paged.clone(),
             Freshness::Cached => paged.clone().with("resourceVersion", 0),
         };
         loop {
-            let page = self.page(&next, decode.is_some(), &mut read).await?;
+            let page = self.page(&next, decode, &mut each).await?;
             if page.r#continue.is_empty() {
                 return Ok(page.resource_version);
             }
@@ -91,20 +121,31 @@ impl Cluster {
 
     /// The version to watch from, without listing.
     pub async fn latest_version(&self, url: &Url) -> Result<String> {
-        Ok(self.page(&url.clone().with("limit", 1), false, &mut |_| Ok(())).await?.resource_version)
+        let first = url.clone().with("limit", 1);
+        Ok(self.page::<IgnoredAny>(&first, None, |_| Ok(())).await?.resource_version)
     }
 
-    async fn page(&self, url: &Url, is_protobuf: bool, each: super::page::EachItem<'_>) -> Result<PageMeta> {
-        let (accepted, mut splitter): (String, Box<dyn Splitter>) = if is_protobuf {
-            (protobuf::MEDIA_TYPE.into(), Box::new(ProtobufSplitter::default()))
+    async fn page<T: DeserializeOwned>(
+        &self,
+        url: &Url,
+        decode: Option<Decode<T>>,
+        mut each: impl FnMut(Result<T>) -> Result<()>,
+    ) -> Result<PageMeta> {
+        let json = url.accepted("PartialObjectMetadataList");
+        let accepted = if decode.is_some() { format!("{}, {json}", protobuf::MEDIA_TYPE) } else { json };
+        let (head, mut body) = self.open(url, &accepted).await?.into_parts();
+        let media_type = head.headers.get(header::CONTENT_TYPE).map_or(&[][..], |value| value.as_bytes());
+        let decode = decode.filter(|_| media_type.starts_with(protobuf::MEDIA_TYPE.as_bytes()));
+        let mut splitter: Box<dyn Splitter> = if decode.is_some() {
+            Box::new(ProtobufSplitter::default())
         } else {
-            (url.accepted("PartialObjectMetadataList"), Box::new(JsonSplitter::default()))
+            Box::new(JsonSplitter::default())
         };
-        let mut body = self.open(url, &accepted).await?.into_body();
+        let mut read = |item: &[u8]| each(items::read(url.kind, item, decode));
         let mut turn = None;
         // A page of large objects can take long, so the deadline is for each piece of it.
         while let Some(frame) = timeout(DEADLINE, body.frame()).await.map_err(|_| Error::TimedOut)? {
-            splitter.feed(frame?.data_ref().map_or(&[], |data| data), each)?;
+            splitter.feed(frame?.data_ref().map_or(&[], |data| data), &mut read)?;
             turn = self.turn_for(splitter.held(), turn).await;
             // A long list must not keep the one thread from a fix, or from the Lease.
             tokio::task::coop::consume_budget().await;

@@ -1,5 +1,5 @@
 //! List, then watch, for ever. Unlike kube's watcher this needs no `ObjectMeta`, can skip the list,
-//! backs off when a list keeps failing, and passes over an event that it cannot read.
+//! backs off when a list keeps failing, and passes over an object that it cannot read.
 
 use std::{pin::pin, time::Duration};
 
@@ -12,7 +12,8 @@ use super::{
     Cluster, Error, Result,
     back_off::BackOff,
     client::DEADLINE,
-    reads::{Decode, Freshness},
+    items::{self, Decode},
+    reads::Freshness,
     urls::Url,
 };
 
@@ -144,14 +145,19 @@ async fn follow<T: DeserializeOwned>(
             return Err(Error::Api { code: status.code, message: status.message });
         }
         *version = serde_json::from_str::<Versioned>(object.get())?.metadata.resource_version;
-        if r#type != "BOOKMARK" {
-            match serde_json::from_str(object.get()) {
-                Ok(object) if r#type == "DELETED" => on(Event::Deleted(object)),
-                Ok(object) => on(Event::Changed(object)),
-                Err(error) => {
-                    tracing::warn!(kind = url.kind.plural, %error, "passed over an unreadable object")
-                }
-            }
+        if r#type == "BOOKMARK" {
+            continue;
+        }
+        match items::unless_odd(items::read(url.kind, object.get().as_bytes(), None)) {
+            Some(object) if r#type == "DELETED" => on(Event::Deleted(object)),
+            Some(object) => on(Event::Changed(object)),
+            // A list leaves it out too, so what was known of it must not stay.
+            None => metadata_alone(object).into_iter().for_each(|object| on(Event::Deleted(object))),
         }
     }
+}
+
+fn metadata_alone<T: DeserializeOwned>(object: &RawValue) -> Option<T> {
+    let object: serde_json::Value = serde_json::from_str(object.get()).ok()?;
+    serde_json::from_value(serde_json::json!({"metadata": object["metadata"]})).ok()
 }

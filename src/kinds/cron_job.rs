@@ -14,7 +14,7 @@ use crate::{
     },
     model::{
         FailedRun, Key, Members, Meta, Pod, PodCondition, PodSpec, PodTemplate, Revision, Schedule,
-        Unstoppable, Workload, one_line,
+        Unstoppable, Workload, one_line, unless_unreadable,
     },
 };
 
@@ -43,7 +43,9 @@ struct Spec {
 #[serde(default, rename_all = "camelCase")]
 struct Status {
     active: Vec<Named>,
+    #[serde(deserialize_with = "unless_unreadable")]
     last_schedule_time: Option<Time>,
+    #[serde(deserialize_with = "unless_unreadable")]
     last_successful_time: Option<Time>,
 }
 

@@ -9,7 +9,7 @@ use crate::{
         Cluster, Result,
         urls::{DEPLOYMENTS, Kind, REPLICA_SETS},
     },
-    model::{Key, Members, Meta, Pod, PodTemplate, Progress, Revision, Workload},
+    model::{Key, Members, Meta, Pod, PodTemplate, Progress, Revision, Workload, unless_unreadable},
 };
 
 const TEMPLATE_HASH: &str = "pod-template-hash";
@@ -51,6 +51,7 @@ struct Condition {
     kind: String,
     reason: String,
     message: String,
+    #[serde(deserialize_with = "unless_unreadable")]
     last_update_time: Option<Time>,
 }
 
@@ -131,11 +132,10 @@ impl Target for Deployment {
     }
 
     async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
-        let (url, mut revisions) = (selected(REPLICA_SETS, workload), Vec::<Revision>::new());
-        let keep_own =
-            |set: Object| revisions.extend(set.metadata.is_owned_by(&workload.metadata).then(|| set.into()));
-        let (_, mut pods) =
-            futures::try_join!(cluster.for_each(&url, keep_own), selected_pods(cluster, workload))?;
+        let url = selected(REPLICA_SETS, workload);
+        let if_own = |set: Object| set.metadata.is_owned_by(&workload.metadata).then(|| Revision::from(set));
+        let (mut revisions, mut pods) =
+            futures::try_join!(cluster.list_as(&url, if_own), selected_pods(cluster, workload))?;
         pods.retain_mut(|pod| {
             pod.revision = pod.controller().map(|set| set.uid.clone()).unwrap_or_default();
             revisions.iter().any(|revision| revision.id == pod.revision)

@@ -157,8 +157,5 @@ fn selected(kind: Kind, workload: &Workload) -> Url {
 
 /// Without the failed ones, of which the kubelet can make one a second.
 async fn selected_pods(cluster: &Cluster, workload: &Workload) -> Result<Vec<Pod>> {
-    let mut pods = Vec::new();
-    let url = selected(PODS, workload).with("fieldSelector", "status.phase!=Failed");
-    cluster.for_each_pod(&url, |pod| pods.push(pod)).await?;
-    Ok(pods)
+    cluster.list_pods(&selected(PODS, workload).with("fieldSelector", "status.phase!=Failed")).await
 }

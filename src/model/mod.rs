@@ -163,6 +163,11 @@ pub fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input:
     Option::deserialize(input).map(Option::unwrap_or_default)
 }
 
+/// For a time in a workload's status. One that is out of range must not keep the workload from being given back.
+pub fn unless_unreadable<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Time>, D::Error> {
+    Ok(Time::deserialize(serde_json::Value::deserialize(input)?).ok())
+}
+
 /// A request that the API server turned down.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {

@@ -11,6 +11,7 @@ mod leadership;
 pub mod life;
 pub mod mail;
 mod messages;
+mod odd_objects;
 mod order;
 mod outage;
 mod paging;
