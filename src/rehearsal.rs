@@ -67,7 +67,7 @@ impl Rehearsal {
 
     pub fn play(&mut self, change: Change, mut pod: Pod) {
         self.advance_to(pod.newest_time().unwrap_or_default());
-        let Some(key) = kinds::claim(&mut pod) else { return };
+        let Some(key) = kinds::claim(&mut pod) else { return self.disown(&pod) };
         match change {
             // kubectl prints the pods that already exist as added, with their history.
             Change::Added => drop(self.tracker.observe(&key, &pod, Origin::Listed, self.now)),
@@ -80,6 +80,14 @@ impl Rehearsal {
         }
         self.subjects.entry(key.clone()).or_default().apply(change, pod, self.now);
         self.look_at(&key);
+    }
+
+    fn disown(&mut self, pod: &Pod) {
+        self.tracker.disown(pod);
+        let from_namespace = self.subjects.range_mut(Key::first_in(&pod.metadata.namespace)..);
+        for (_, subject) in from_namespace.take_while(|(key, _)| key.namespace == pod.metadata.namespace) {
+            subject.roster.forget(&pod.metadata.uid);
+        }
     }
 
     fn advance_to(&mut self, time: Time) {

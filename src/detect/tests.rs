@@ -151,3 +151,17 @@ fn an_old_loop_stays_old_when_it_crashes_again_before_anyone_has_counted_it() {
     tracker.observe(&key, &pod("a", "v1", None, &death(1, 41).1), Origin::Watched, at(1));
     assert!(tracker.crashes(&key, at(1)).0[0].is_inherited(&Trip::default()));
 }
+
+#[test]
+fn a_pod_that_has_lost_its_owner_is_forgotten() {
+    let looping = container(3, &backing_off(), &ended(at(0), at(1)));
+    let blocked = container(0, &json!({"waiting": {"reason": "ImagePullBackOff"}}), &Value::Null);
+    for state in [looping, blocked] {
+        let (mut tracker, mut pod) = (Tracker::default(), pod("a", "v1", None, &state));
+        pod.metadata.creation_timestamp = Some(at(0));
+        tracker.observe(&key(), &pod, Origin::Watched, at(2));
+        assert_eq!(tracker.workloads().count(), 1);
+        tracker.disown(&pod);
+        assert_eq!(tracker.workloads().count(), 0);
+    }
+}

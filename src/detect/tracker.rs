@@ -85,6 +85,17 @@ impl Tracker {
         });
     }
 
+    /// For a pod that no workload owns, or no longer.
+    pub fn disown(&mut self, pod: &Pod) {
+        let uid = &pod.metadata.uid;
+        let has_it =
+            |troubles: &Troubles| troubles.restarting.contains_key(uid) || troubles.blocked.contains_key(uid);
+        let former_owner = self.workloads.iter().find(|(_, troubles)| has_it(troubles));
+        if let Some(stem) = former_owner.map(|(stem, _)| stem.clone()) {
+            self.forget(&stem, pod);
+        }
+    }
+
     /// Returns whether that was news.
     pub fn observe_run(&mut self, run: FailedRun, origin: Origin, now: Time) -> bool {
         let sequence = self.next_sequence();

@@ -221,10 +221,9 @@ impl Operator {
             Event::Deleted(pod) => (pod, None),
         };
         let Some(stem) = kinds::claim(&mut pod).as_ref().map(Key::stem) else {
-            if origin != Some(Origin::Listed)
-                && let Some(former_owner) = self.snapshots.lock().disown(&pod)
-            {
-                self.look_at(&former_owner);
+            if origin != Some(Origin::Listed) {
+                self.tracker.lock().disown(&pod);
+                self.snapshots.lock().disown(&pod).iter().for_each(|former_owner| self.look_at(former_owner));
             }
             return;
         };
