@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     BreakerStatus, GoDuration, KEDA_ANNOTATION, KedaPause, LaterWord, POLICY_ANNOTATION, SAVED_ANNOTATION,
-    TargetKind, TargetRef, between_durations, digest,
+    TargetKind, TargetRef, Time, between_durations, digest,
 };
 
 /// What to guard, and how.
@@ -328,6 +328,10 @@ impl CrashLoopBreaker {
     pub fn policy(&self) -> Option<&str> {
         self.annotation(POLICY_ANNOTATION)
             .filter(|_| self.name() == Self::name_for_policy(&self.spec.target_ref))
+    }
+
+    pub fn deleted_at(&self) -> Option<Time> {
+        self.metadata.deletion_timestamp.as_ref().map(|at| Time(at.0.as_second()))
     }
 
     pub fn is_deleting(&self) -> bool {

@@ -10,6 +10,8 @@ use crate::api::{
 const LONGEST_BACK_OFF: Duration = Duration::from_mins(5);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(6);
 const GIVE_UP_AFTER: Duration = Duration::from_hours(72);
+/// A receiver that is down must not keep a breaker, or its namespace, from going.
+const RETRIES_AFTER_DELETION: Duration = Duration::from_mins(2);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AttemptId {
@@ -113,6 +115,18 @@ pub fn open_alerts(status: &BreakerStatus, channel: Channel) -> Vec<(&Notificati
         }
     }
     open
+}
+
+/// Whether an alert could stay open for ever if the breaker went now.
+pub fn must_stay_for_alert(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> bool {
+    let deliveries = status.notifications.iter().flat_map(|notification| &notification.deliveries);
+    let mut of_alerts = deliveries.filter(|delivery| delivery.channel.is_some_and(Channel::has_alerts));
+    match breaker.deleted_at() {
+        Some(deleted_at) => of_alerts.any(|delivery| {
+            delivery.is_pending() && delivery.next_attempt_at <= Some(deleted_at + RETRIES_AFTER_DELETION)
+        }),
+        None => status.owes_a_message() && of_alerts.next().is_some(),
+    }
 }
 
 fn record(delivery: &mut Delivery, outcome: &Outcome, give_up_at: Time, now: Time) {

@@ -1,13 +1,13 @@
 //! What has to be done to the cluster. It follows from the status, so it can be planned again at any time.
 
 use super::{
-    Transition,
+    Facts, Transition,
     case::Case,
-    keda, rules,
+    deliveries, keda, rules,
     stop::{self, Stop},
 };
 use crate::{
-    api::{BreakerStatus, KedaPause, Reason, ResponseStatus, State},
+    api::{BreakerStatus, CrashLoopBreaker, KedaPause, Reason, ResponseStatus, State},
     model::{Pod, PodVersion, Refusal, Scale},
 };
 
@@ -59,12 +59,14 @@ pub struct Marks {
 }
 
 impl Marks {
-    pub fn of(status: &BreakerStatus) -> Self {
+    pub fn of(status: &BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) -> Self {
         let pauses: Vec<KedaPause> =
             status.keda.iter().map(|pause| KedaPause { pending: false, ..pause.clone() }).collect();
-        // Pods that cannot be scaled away must still be replaced when they are lost.
+        // `release` sends no messages, and no operator may be left to.
+        let stays_for_alert = !facts.is_release && deliveries::must_stay_for_alert(status, breaker);
         Self {
-            finalizer: status.has_undo(),
+            finalizer: status.has_undo() || stays_for_alert,
+            // Pods that cannot be scaled away must still be replaced when they are lost.
             mask: status.has_undo() && status.scale_down_refused_since().is_none(),
             saved_replicas: status.saved_replicas,
             keda: (!pauses.is_empty()).then(|| serde_json::json!(pauses).to_string()),

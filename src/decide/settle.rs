@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{
     Decision, Effect, Event, Facts, Outcome, case::Case, conditions, notices, transition::EventReason, words,
 };
-use crate::api::{ConditionType, CrashLoopBreaker, State, Time};
+use crate::api::{ConditionType, CrashLoopBreaker, State};
 
 /// How long a deleted breaker at least goes on trying what the API server refuses.
 const DELETION_PATIENCE: Duration = Duration::from_secs(30);
@@ -119,7 +119,7 @@ fn settle_stop(case: &mut Case, results: &[(&Effect, &Outcome)]) {
 /// A refusal can last for ever. A deleted breaker waits it out, unless its workload is going too or an admin
 /// runs `release`.
 fn give_up_if_deleted(case: &mut Case) {
-    let deleted_at = case.breaker.metadata.deletion_timestamp.as_ref().map(|at| Time(at.0.as_second()));
+    let deleted_at = case.breaker.deleted_at();
     let Some((deleted_at, ready)) = deleted_at.zip(case.status.condition(ConditionType::Ready)) else {
         return;
     };

@@ -88,7 +88,7 @@ pub fn follow(
         } else if may_speak && owes_hold(tell.status, tell.told, &incident, breaker, timers) {
             events = tell.of_hold();
         } else if let Some(reason) =
-            owed_close(tell.status, tell.told, &incident, window, timers).filter(|_| may_speak)
+            owed_close(tell.status, tell.told, &incident, breaker, timers).filter(|_| may_speak)
         {
             tell.of_close(reason);
         }
@@ -159,14 +159,16 @@ fn owed_close(
     status: &BreakerStatus,
     told: &Told,
     incident: &Incident,
-    window: Duration,
+    breaker: &CrashLoopBreaker,
     timers: &Timers,
 ) -> Option<Reason> {
+    // A breaker that is being deleted cannot wait.
+    let has_passed = |time| breaker.is_deleting() || timers.is_due(time);
     let closed_at = incident.closed_at.filter(|_| told.is_of_trouble())?;
     let closed_by = incident.closed_by.unwrap_or(Reason::Released);
     let health = status.truth(ConditionType::Healthy);
     match closed_by {
-        Reason::TargetNotFound => timers.is_due(status.since? + LASTING).then_some(closed_by),
+        Reason::TargetNotFound => has_passed(status.since? + LASTING).then_some(closed_by),
         _ if status.is_restoring() => None,
         Reason::Deployed if health == Truth::True => Some(closed_by),
         Reason::ProbeSucceeded if health != Truth::False => Some(closed_by),
@@ -181,7 +183,9 @@ fn owed_close(
         | Reason::Recovered
         | Reason::RolledBack
         | Reason::Watching
-        | Reason::Failing => timers.is_due(closed_at + window).then_some(Reason::Released),
+        | Reason::Failing => {
+            has_passed(closed_at + breaker.spec.rules.trip.window.get()).then_some(Reason::Released)
+        }
         _ => Some(closed_by),
     }
 }

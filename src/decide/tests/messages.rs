@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::world::{EVERYTHING, TRIPS_ONLY, World};
 use crate::{
-    api::{DeliveryState, Mode, Reason, Topic::*},
+    api::{Channel, DeliveryState, Mode, Reason, Topic::*},
     decide::deliveries::{self, Outcome},
     detect::testing::at,
 };
@@ -142,4 +142,31 @@ fn a_trip_message_that_the_first_release_saved_before_a_refused_scale_down_is_no
     world.pass(10);
     let refusals: Vec<_> = world.status().notifications.iter().map(|owed| owed.refusal.is_some()).collect();
     assert_eq!(refusals, [true]);
+}
+
+#[test]
+fn a_held_breaker_with_an_alert_stays_for_two_minutes_of_trying_to_resolve_it() {
+    let mut world = World::new(1, json!({"mode": "Notify"}));
+    world.facts.audience.as_mut().unwrap().recipients[1].channel = Ok(Channel::PagerDuty);
+    let answer = |world: &mut World, outcome: Outcome| {
+        let due = deliveries::due(world.status(), world.facts.now);
+        world.facts.attempts = due.into_iter().map(|(_, attempt)| (attempt, outcome.clone())).collect();
+        world.look();
+    };
+    world.burst_three_times();
+    world.pass(10);
+    answer(&mut world, Outcome::Delivered(None));
+    assert!(world.marks.finalizer && !world.marks.mask);
+
+    let deleted_at = world.facts.now;
+    world.breaker.metadata.deletion_timestamp =
+        Some(jiff::Timestamp::from_second(deleted_at.0).unwrap().into());
+    world.facts.workload = None;
+    world.look();
+    assert_eq!(world.told(EVERYTHING), [Held, Released]);
+    while world.marks.finalizer {
+        world.pass(1);
+        answer(&mut world, Outcome::Retry { error: "down".into(), after: None });
+    }
+    assert!((60..=120).contains(&world.facts.now.since(deleted_at).as_secs()));
 }

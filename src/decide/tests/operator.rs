@@ -35,7 +35,7 @@ impl World {
             let wakes_at_once =
                 decision.wake_at() == Some(facts.now) && (!has_failed || decision.transition.is_some());
             self.events.extend(decision.events.iter().map(|event| event.reason.to_string()));
-            self.marks = Marks::of(&decision.status);
+            self.marks = Marks::of(&decision.status, &self.breaker, &facts);
             if let Some(latest) = decision.status.notifications.last()
                 && self.sent.iter().all(|sent| sent.id != latest.id)
             {

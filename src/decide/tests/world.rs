@@ -99,7 +99,7 @@ impl World {
             keda: None,
             has_stand_in: false,
             sent: Vec::new(),
-            marks: Marks::of(&BreakerStatus::default()),
+            marks: Marks::default(),
             wanted_by_owner: replicas,
             have_worked: BTreeSet::new(),
             scalings: 0,

@@ -43,7 +43,7 @@ pub async fn carry_out(
     let decided_on = breaker.clone();
     let mark_if_tripped = async {
         if decision.status.is_tripped() {
-            actor.mark(breaker, Marks::of(&decision.status)).await
+            actor.mark(breaker, Marks::of(&decision.status, &decided_on, facts)).await
         } else {
             Ok(())
         }
@@ -76,7 +76,7 @@ pub async fn carry_out(
     }
     actor.emit_events(breaker, facts, decision).await;
     saved?;
-    actor.mark(breaker, Marks::of(&decision.status)).await?;
+    actor.mark(breaker, Marks::of(&decision.status, &decided_on, facts)).await?;
     results.first_error.map_or(Ok(()), Err)
 }
 

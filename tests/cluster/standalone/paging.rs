@@ -92,3 +92,21 @@ fn a_secret_that_rotates_is_picked_up_with_no_restart() {
     new.await_letters(1);
     assert!(old.letters().is_empty());
 }
+
+#[test]
+fn deleting_a_held_breaker_resolves_its_alert() {
+    let space = Space::new("held-deleted");
+    // The first attempt to resolve it fails.
+    let pager_duty = Inbox::at(free_port(), &[200, 500]);
+    let receiver = json!({"pagerDuty": {"url": pager_duty.url(), "routingKey": "ROUTING-KEY"}});
+    let _operator = Operator::start(&space, &config_flag(&space, &json!({"default": receiver})));
+    let app = space.guarded(&staged::manifest("bot"), json!({"mode": "Notify", "notify": {"holds": true}}));
+    until("the alert", || {
+        app.crash(0);
+        app.status()["notifications"][0]["deliveries"][0]["state"] == "Delivered"
+    });
+    space.kubectl("delete clb bot --timeout 2m");
+    let actions: Vec<Value> =
+        pager_duty.letters().iter().map(|letter| letter.json()["event_action"].take()).collect();
+    assert_eq!(actions, ["trigger", "resolve", "resolve"]);
+}
