@@ -133,6 +133,17 @@ impl Selector {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PolicyStatus {
+    #[serde(flatten)]
+    pub total: Counts,
+    /// The share of each operator that watches one namespace. The counts above are then the sum of these.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub namespaces: BTreeMap<String, Counts>,
+    /// The generation of the spec that these counts describe.
+    pub observed_generation: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Counts {
     /// Workloads that this policy guards: not ignored, protected or guarded by a hand-written breaker.
     pub covered: i32,
     /// Those with a burst and no observed health since. Includes the held and the tripped.
@@ -141,6 +152,15 @@ pub struct PolicyStatus {
     pub held: i32,
     /// Those that are Open or HalfOpen.
     pub tripped: i32,
-    /// The generation of the spec that these counts describe.
-    pub observed_generation: Option<i64>,
+}
+
+impl Counts {
+    pub fn plus(self, other: &Self) -> Self {
+        Self {
+            covered: self.covered.saturating_add(other.covered),
+            failing: self.failing.saturating_add(other.failing),
+            held: self.held.saturating_add(other.held),
+            tripped: self.tripped.saturating_add(other.tripped),
+        }
+    }
 }

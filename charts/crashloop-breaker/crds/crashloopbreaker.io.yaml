@@ -1762,6 +1762,37 @@ spec:
                 description: Those that loop or cannot start, and are left running.
                 format: int32
                 type: integer
+              namespaces:
+                additionalProperties:
+                  properties:
+                    covered:
+                      description: "Workloads that this policy guards: not ignored, protected or guarded by a hand-written breaker."
+                      format: int32
+                      type: integer
+                    failing:
+                      description: >-
+                        Those with a burst and no observed health since. Includes the held and the
+                        tripped.
+                      format: int32
+                      type: integer
+                    held:
+                      description: Those that loop or cannot start, and are left running.
+                      format: int32
+                      type: integer
+                    tripped:
+                      description: Those that are Open or HalfOpen.
+                      format: int32
+                      type: integer
+                  required:
+                  - covered
+                  - failing
+                  - held
+                  - tripped
+                  type: object
+                description: >-
+                  The share of each operator that watches one namespace. The counts above are
+                  then the sum of these.
+                type: object
               observedGeneration:
                 description: The generation of the spec that these counts describe.
                 format: int64

@@ -2,45 +2,66 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
-    api::{PolicyStatus, State},
+    api::{Counts, PolicyStatus, State},
     cluster::{Optional, Result, urls::POLICIES},
     model::Object,
-    operator::{Operator, memory::fleet::Fleet},
+    operator::{
+        Operator,
+        memory::fleet::{Fleet, Policy},
+    },
 };
 
 impl Operator {
     pub async fn report_policies(&self) -> Result<()> {
-        let changed = changed_counts(&self.fleet.lock());
-        for (name, status) in changed {
+        let patches = patches(&self.fleet.lock(), self.settings.watch_namespace.as_deref());
+        for (name, patch) in patches {
             let url = POLICIES.all().child(&name).child("status");
-            self.cluster.merge::<Object>(&url, &json!({"status": status})).await.optional()?;
+            self.cluster.json_patch::<Object>(&url, &patch).await.optional()?;
         }
         Ok(())
     }
 }
 
-fn changed_counts(fleet: &Fleet) -> BTreeMap<String, PolicyStatus> {
-    let mut counts: BTreeMap<String, PolicyStatus> = (fleet.policies.iter())
-        .map(|(name, policy)| {
-            (name.clone(), PolicyStatus { observed_generation: policy.generation, ..PolicyStatus::default() })
-        })
-        .collect();
+/// For the policies whose status is outdated. Each fails if another operator has written in the meantime.
+fn patches(fleet: &Fleet, watched: Option<&str>) -> Vec<(String, Value)> {
+    let counts = counts_by_policy(fleet);
+    let patch = |(name, policy): (&String, &Policy)| {
+        let status = status_with(counts.get(name).copied().unwrap_or_default(), policy, watched);
+        let operations = json!([
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": policy.version},
+            {"op": "add", "path": "/status", "value": status},
+        ]);
+        (policy.status != Some(status)).then(|| (name.clone(), operations))
+    };
+    fleet.policies.iter().filter_map(patch).collect()
+}
+
+fn counts_by_policy(fleet: &Fleet) -> BTreeMap<&String, Counts> {
+    let mut by_policy = BTreeMap::<_, Counts>::new();
     for key in fleet.workloads() {
-        let Some(status) = fleet.policy_covering(key).and_then(|policy| counts.get_mut(&policy.name)) else {
-            continue;
-        };
-        status.covered += 1;
+        let Some(policy) = fleet.policy_covering(key) else { continue };
+        let counts = by_policy.entry(&policy.name).or_default();
+        counts.covered += 1;
         for breaker in fleet.breakers_of(key) {
-            status.failing += i32::from(breaker.failing);
-            status.held += i32::from(breaker.reason.is_hold());
-            status.tripped += i32::from(breaker.state != State::Closed);
+            counts.failing += i32::from(breaker.failing);
+            counts.held += i32::from(breaker.reason.is_hold());
+            counts.tripped += i32::from(breaker.state != State::Closed);
         }
     }
-    counts.retain(|name, status| {
-        fleet.policies.get(name).and_then(|policy| policy.status.as_ref()) != Some(status)
-    });
-    counts
+    by_policy
+}
+
+fn status_with(own: Counts, policy: &Policy, watched: Option<&str>) -> PolicyStatus {
+    let observed_generation = policy.generation;
+    let Some(namespace) = watched else {
+        return PolicyStatus { total: own, namespaces: BTreeMap::new(), observed_generation };
+    };
+    let mut namespaces = policy.status.clone().unwrap_or_default().namespaces;
+    namespaces.insert(namespace.into(), own);
+    namespaces.retain(|_, counts| counts.covered > 0);
+    let total = namespaces.values().fold(Counts::default(), Counts::plus);
+    PolicyStatus { total, namespaces, observed_generation }
 }

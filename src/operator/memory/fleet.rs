@@ -61,6 +61,7 @@ pub struct Policy {
     pub name: String,
     pub created_at: Option<jiff::Timestamp>,
     pub generation: Option<i64>,
+    pub version: Option<String>,
     pub spec: PolicySpec,
     pub status: Option<PolicyStatus>,
 }
@@ -71,6 +72,7 @@ impl Policy {
             name: policy.metadata.name?,
             created_at: policy.metadata.creation_timestamp.map(|time| time.0),
             generation: policy.metadata.generation,
+            version: policy.metadata.resource_version,
             spec: policy.spec,
             status: policy.status,
         })

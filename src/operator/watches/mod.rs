@@ -153,7 +153,11 @@ impl Operator {
         };
         let mut fleet = self.fleet.lock();
         let rules = |fleet: &Fleet| -> Vec<_> {
-            fleet.policies.iter().map(|(_, policy)| Policy { status: None, ..policy.clone() }).collect()
+            fleet
+                .policies
+                .iter()
+                .map(|(_, policy)| Policy { status: None, version: None, ..policy.clone() })
+                .collect()
         };
         let before = rules(&fleet);
         let changed = fleet.policies.apply(event, entry).is_some();

@@ -14,7 +14,7 @@ impl Policy {
         })))
     }
 
-    fn await_counts(&self, counts: [u64; 4]) {
+    pub fn await_counts(&self, counts: [u64; 4]) {
         until("the policy's counts", || {
             let status = api::get(&self.0)["status"].take();
             ["covered", "failing", "held", "tripped"].map(|count| status[count].as_u64()) == counts.map(Some)

@@ -13,7 +13,7 @@ mod mask;
 mod monitoring;
 mod owner;
 mod probes;
-mod refusals;
+pub mod refusals;
 mod rights;
 mod scan;
 mod stateful_sets;

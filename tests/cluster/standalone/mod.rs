@@ -15,6 +15,7 @@ mod odd_objects;
 mod order;
 mod outage;
 mod paging;
+mod policies;
 mod race;
 mod records;
 mod refusals;
