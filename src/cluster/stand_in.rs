@@ -1,6 +1,6 @@
 //! The extra EndpointSlices that send a Service's traffic to the responder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     api::{CrashLoopBreaker, digest},
-    model::{Endpoint, EndpointPort, EndpointSlice, MANAGED_BY, Object, Owner, SERVICE_LABEL, Service},
+    model::{Endpoint, EndpointPort, EndpointSlice, MANAGED_BY, Meta, Object, Owner, SERVICE_LABEL, Service},
 };
 
 pub const BREAKER_LABEL: &str = "crashloopbreaker.io/breaker-uid";
@@ -64,6 +64,34 @@ pub async fn remove_orphans(cluster: &Cluster, slices: Url, is_gone: impl Fn(&st
         cluster.delete(&url, &version).await?;
     }
     Ok(())
+}
+
+/// Deletes the slices that lead to the responder in this namespace, where their Service has a ready endpoint.
+pub async fn remove_needless(cluster: &Cluster, responders_namespace: &str) -> Result<()> {
+    let mut by_namespace = BTreeMap::<String, Vec<Meta>>::new();
+    let collect = |Object { metadata }| {
+        if metadata.owner_references.iter().any(|owner| owner.name == responders_namespace) {
+            by_namespace.entry(metadata.namespace.clone()).or_default().push(metadata);
+        }
+    };
+    cluster.for_each(&ENDPOINT_SLICES.all().labelled(MANAGED_BY.0, MANAGED_BY.1).metadata(), collect).await?;
+    let mut result = Ok(());
+    for (namespace, stand_ins) in by_namespace {
+        let (slices, mut served) = (ENDPOINT_SLICES.of(&namespace), BTreeSet::new());
+        let note = |mut slice: EndpointSlice| {
+            if slice.has_serving_endpoint() {
+                served.extend(slice.metadata.labels.remove(SERVICE_LABEL));
+            }
+        };
+        cluster.for_each(&slices, note).await?;
+        for Meta { name, labels, resource_version, .. } in stand_ins {
+            if labels.get(SERVICE_LABEL).is_some_and(|service| served.contains(service)) {
+                // One that is refused must not keep the others in place.
+                result = result.and(cluster.delete(&slices.clone().child(&name), &resource_version).await);
+            }
+        }
+    }
+    result
 }
 
 /// The garbage collector takes the slice when the responder's pods have gone with their namespace. It waits for

@@ -3,6 +3,7 @@
 mod connection;
 mod html;
 mod page;
+mod step_aside;
 
 use std::{
     collections::HashMap,
@@ -74,6 +75,7 @@ impl Drop for Port {
 pub struct Server {
     shared: Arc<Shared>,
     synced: AtomicBool,
+    has_answers: AtomicBool,
 }
 
 impl Server {
@@ -81,10 +83,22 @@ impl Server {
         let connections = Arc::new(Semaphore::new(limits.max_connections.into()));
         let shared =
             Shared { limits, connections, metrics: ResponderMetrics::new()?, blind_since: Mutex::default() };
-        Ok(Self { shared: Arc::new(shared), synced: AtomicBool::new(false) })
+        Ok(Self {
+            shared: Arc::new(shared),
+            synced: AtomicBool::new(false),
+            has_answers: AtomicBool::new(false),
+        })
     }
 
     pub async fn run(&self, cluster: &Cluster, namespace: &str, name: &str) {
+        let stands_in = || self.has_answers.load(Ordering::Relaxed);
+        tokio::join!(
+            self.watch_board(cluster, namespace, name),
+            step_aside::run(cluster, namespace, stands_in)
+        );
+    }
+
+    async fn watch_board(&self, cluster: &Cluster, namespace: &str, name: &str) {
         let mut ports = HashMap::new();
         let mut listed = None;
         let url = CONFIG_MAPS.of(namespace).only(name);
@@ -122,6 +136,7 @@ impl Server {
             };
             ports.insert(number, port);
         }
+        self.has_answers.store(!ports.is_empty(), Ordering::Relaxed);
         self.synced.store(true, Ordering::Relaxed);
     }
 }

@@ -1,5 +1,5 @@
 use crate::{
-    installed::answer::await_answer,
+    installed::answer::{await_answer, count_answers},
     standalone::{
         life::{Kind, Step, live},
         mail,
@@ -73,6 +73,23 @@ fn the_standby_takes_over_and_stand_ins_follow_the_responders_pods() {
         assert_has(&run(&format!("curl -sSi --max-time 10 {address}")), &["HTTP/1.1 503"]);
         endpoints().len() == 2 && endpoints().iter().all(|endpoint| !before.contains(endpoint))
     });
+}
+
+#[test]
+fn with_no_operator_a_stand_in_steps_aside_for_a_fixed_workload() {
+    upgrade("");
+    let space = Space::new("unattended");
+    let [fixed, broken] = ["fixed", "broken"].map(|name| space.tripped(name, json!({})));
+    let addresses = [&fixed, &broken].map(App::expose);
+    addresses.iter().for_each(|address| await_answer(address, "http/1.1 503"));
+    upgrade("--set replicas=0");
+    fixed.deploy_fix();
+    fixed.scale(1);
+    fixed.await_ready(1);
+    until("every answer to be the workload's", || count_answers(&addresses[0], "fixed serves") == 60);
+    assert_eq!(space.stand_ins().len(), 1);
+    await_answer(&addresses[1], "http/1.1 503");
+    upgrade("");
 }
 
 #[test]

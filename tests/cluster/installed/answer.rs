@@ -15,7 +15,7 @@ pub fn await_answer(address: &str, words: &str) {
 }
 
 /// Each on a connection of its own, so that each is routed anew.
-fn count_answers(address: &str, words: &str) -> usize {
+pub fn count_answers(address: &str, words: &str) -> usize {
     curl(&format!("-H 'Connection: close' '{address}/?[1-60]'")).matches(words).count()
 }
 

@@ -33,7 +33,7 @@ fn the_operator_can_scale_but_not_edit_deployments_create_pods_or_read_secrets()
 }
 
 #[test]
-fn the_responder_can_read_its_board_and_nothing_else() {
+fn the_responder_can_read_its_board_and_remove_stand_ins_but_redirect_nothing() {
     let responder = format!("system:serviceaccount:{SYSTEM}:crashloop-breaker-responder");
     assert!(can(&responder, &format!("watch configmaps/crashloop-breaker-responder -n {SYSTEM}")));
     for request in [
@@ -42,9 +42,22 @@ fn the_responder_can_read_its_board_and_nothing_else() {
         "list clb",
         "list pods",
         "get secrets",
+        "create endpointslices",
+        "patch endpointslices",
+        "update endpointslices",
+        "patch leases/crashloop-breaker",
     ] {
         assert!(!can(&responder, &format!("{request} -n {SYSTEM}")), "{request}");
     }
+    let space = Space::new("others-slice");
+    space.create(
+        "discovery.k8s.io/v1",
+        "EndpointSlice",
+        "db",
+        json!({"addressType": "IPv4", "endpoints": []}),
+    );
+    let refusal = attempt(&format!("kubectl -n {} delete endpointslice db --as {responder}", space.name));
+    assert_has(&refusal.unwrap_err(), &["may delete only stand-ins"]);
 }
 
 #[test]
