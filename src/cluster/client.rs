@@ -28,6 +28,8 @@ pub struct Cluster {
     fence: Arc<Mutex<Option<Instant>>>,
     pub(super) throttle: Arc<Throttle>,
     pub(super) large_reads: Arc<Semaphore>,
+    /// Lists come from the API server's cache, with the pods no older than this version.
+    pub(super) cached_since: Option<u64>,
 }
 
 impl Cluster {
@@ -44,6 +46,7 @@ impl Cluster {
             fence: Arc::default(),
             throttle: Arc::default(),
             large_reads: Semaphore::new(LARGE_READS).into(),
+            cached_since: None,
         })
     }
 
@@ -54,6 +57,12 @@ impl Cluster {
     /// For the Lease, which must not wait with the rest.
     pub fn unfenced(&self) -> Self {
         Self { fence: Arc::default(), throttle: Arc::default(), ..self.clone() }
+    }
+
+    /// For lists that nothing is stopped, started or told on. A live one can cost the API server a read of the
+    /// whole namespace from etcd.
+    pub fn reading_cache(&self, pods_version: u64) -> Self {
+        Self { cached_since: Some(pods_version), ..self.clone() }
     }
 
     /// For one watch. The API server refuses those of a kind whose cache is not ready, which says nothing of others.

@@ -32,6 +32,8 @@ pub enum Freshness {
     Live,
     /// From the API server's memory, which can lag and is not paged, but spares it reading etcd.
     Cached,
+    /// The same, but it lags no further than this version.
+    CachedSince(u64),
 }
 
 impl Cluster {
@@ -58,14 +60,15 @@ impl Cluster {
         mut keep: impl FnMut(T) -> Option<U>,
     ) -> Result<Vec<U>> {
         let mut kept = Vec::new();
-        self.read_pages(url, Freshness::Live, None, |item| item.map(|item| kept.extend(keep(item)))).await?;
+        let freshness = self.cached_since.map_or(Freshness::Live, |_| Freshness::Cached);
+        self.read_pages(url, freshness, None, |item| item.map(|item| kept.extend(keep(item)))).await?;
         Ok(kept)
     }
 
     pub async fn list_pods(&self, url: &Url) -> Result<Vec<Pod>> {
         let mut pods = Vec::new();
-        self.read_pages(url, Freshness::Live, Some(protobuf::pod), |pod| pod.map(|pod| pods.push(pod)))
-            .await?;
+        let freshness = self.cached_since.map_or(Freshness::Live, Freshness::CachedSince);
+        self.read_pages(url, freshness, Some(protobuf::pod), |pod| pod.map(|pod| pods.push(pod))).await?;
         Ok(pods)
     }
 
@@ -109,6 +112,10 @@ impl Cluster {
         let mut next = match freshness {
             Freshness::Live => paged.clone(),
             Freshness::Cached => paged.clone().with("resourceVersion", 0),
+            // With a limit, an older API server would read etcd all the same.
+            Freshness::CachedSince(version) => {
+                url.clone().with("resourceVersion", version).with("resourceVersionMatch", "NotOlderThan")
+            }
         };
         loop {
             let page = self.page(&next, decode, &mut each).await?;

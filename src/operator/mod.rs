@@ -98,6 +98,8 @@ pub struct Operator {
     metrics: OperatorMetrics,
     fleet: Mutex<Fleet>,
     tracker: Mutex<Tracker>,
+    /// The latest version that the watch of pods has shown.
+    pods_version: Mutex<u64>,
     directory: Mutex<Directory>,
     notes: Mutex<BTreeMap<Key, Notes>>,
     snapshots: Mutex<Snapshots>,
@@ -132,6 +134,7 @@ impl Operator {
             queue: Arc::default(),
             recorder: recorder::Recorder::default(),
             tracker: Mutex::default(),
+            pods_version: Mutex::default(),
             directory: Mutex::default(),
             notes: Mutex::default(),
             snapshots: Mutex::default(),

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use crate::{
     api::{CrashLoopBreaker, Reason, Time},
-    cluster::{Optional, Result, breakers, configs, events, keda, urls::NAMESPACES},
+    cluster::{Cluster, Optional, Result, breakers, configs, events, keda, urls::NAMESPACES},
     decide::{Facts, Needs, Onset},
     detect::Crash,
     kinds,
@@ -57,9 +57,10 @@ impl Operator {
         Ok((Subject { workload, namespace, read_at: note_time() }, breakers.collect()))
     }
 
-    /// Reads what the rules ask for.
+    /// Reads what the rules ask for. The revisions and pods come through `source`.
     pub async fn gather(
         &self,
+        source: &Cluster,
         needs: Needs,
         breaker: &CrashLoopBreaker,
         workload: &Workload,
@@ -80,7 +81,7 @@ impl Operator {
         let seeks_signals = acts && breaker.spec.rules.probe.enabled;
         let (dependencies, members, right, scaled_objects, config_hash) = futures::join!(
             OptionFuture::from(seeks_signals.then(|| self.dependencies(breaker, workload))),
-            kinds::members(&self.cluster, workload),
+            kinds::members(source, workload),
             right,
             scaled_objects,
             OptionFuture::from(config_hash),

@@ -195,7 +195,13 @@ impl Operator {
         let Some(workload) = &subject.workload else { return Ok(None) };
         // No right is asked for: a missing one is for the breaker, once made, to report.
         let facts = self
-            .gather(Needs { members: true, ..Needs::default() }, &breaker, workload, &news.crashes)
+            .gather(
+                &self.cluster,
+                Needs { members: true, ..Needs::default() },
+                &breaker,
+                workload,
+                &news.crashes,
+            )
             .await?;
         let facts = Facts { now: Time::now(), workload: Some(workload.clone()), ..facts };
         let decision = decide(&breaker, &facts);

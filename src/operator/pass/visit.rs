@@ -10,10 +10,11 @@ use crate::{
     decide::{Decision, Facts, Needs, Transition, decide, is_routine, notices},
     model::Key,
     operator::{Actor, Operator, Task, Witness, carry_out, pass::facts::Subject, pass::reconcile::News},
+    telemetry::Report,
 };
 
 impl Operator {
-    /// With live reads. Returns the facts, if all went well.
+    /// Reads the facts, live unless the decision is routine. Returns the facts, if all went well.
     pub async fn visit(
         &self,
         breaker: &mut CrashLoopBreaker,
@@ -31,30 +32,47 @@ impl Operator {
             && notices::tells_of_holds(breaker)
             && untold_outage.is_some_and(|until| !self.is_outage_told(until));
         let _turn = OptionFuture::from(may_tell_of_outage.then(|| self.outage_turn.lock())).await;
-        let gathered = match subject
+        let workload = subject
             .workload
             .as_ref()
-            .filter(|workload| stand_down.is_none() || Needs::pods_to_give_back(workload))
-        {
-            Some(workload) => {
-                self.gather(Needs::of(breaker, workload, &news.crashes), breaker, workload, &news.crashes)
-                    .await?
-            }
-            None => Facts::default(),
+            .filter(|workload| stand_down.is_none() || Needs::pods_to_give_back(workload));
+        let read_from = async |source: &Cluster| {
+            let gathered = match workload {
+                Some(workload) => {
+                    let needs = Needs::of(breaker, workload, &news.crashes);
+                    self.gather(source, needs, breaker, workload, &news.crashes).await?
+                }
+                None => Facts::default(),
+            };
+            let facts = Facts {
+                workload: subject.workload.clone(),
+                stand_down,
+                acting_breaker: acting_breaker.map(Into::into),
+                audience: Some(audience.clone()),
+                ..gathered
+            };
+            Ok::<_, Error>(self.as_of_now(&key, breaker, facts))
         };
-        let facts = Facts {
-            workload: subject.workload.clone(),
-            stand_down,
-            acting_breaker: acting_breaker.map(Into::into),
-            audience: Some(audience),
-            ..gathered
+        let cached = match self.cache_for_first_look(&key, breaker, news) {
+            Some(cache) => read_from(&cache).await.ok().filter(|facts| is_routine(breaker, facts)),
+            None => None,
+        };
+        let facts = match cached {
+            Some(facts) => facts,
+            None => read_from(&self.cluster).await?,
         };
         // Reads wait while the API server throttles, and the first of them can be outdated by the last.
         if subject.read_at.elapsed() > DEADLINE {
             return Err(Error::TimedOut);
         }
-        let facts = self.as_of_now(&key, breaker, facts);
         self.act(&key, breaker, &facts, news).await.map(|()| facts)
+    }
+
+    /// After a start, most breakers find everything as it was.
+    fn cache_for_first_look(&self, key: &Key, breaker: &CrashLoopBreaker, news: &News) -> Option<Cluster> {
+        let may_be_routine = breaker.status.is_some() && !news.crashes.iter().any(|crash| crash.live);
+        let is_first = !self.notes.lock().contains_key(key) && self.is_ready();
+        (may_be_routine && is_first).then(|| self.cluster.reading_cache(*self.pods_version.lock()))
     }
 
     /// With no read at all. None if the decision needs one.

@@ -217,13 +217,18 @@ impl Operator {
 
     fn on_pod(&self, event: Event<Pod>) {
         let (mut pod, origin) = match event {
-            Event::ListStarted => return self.tracker.lock().begin_list(),
+            Event::ListStarted => {
+                // A cluster that was restored from a backup has gone back.
+                *self.pods_version.lock() = 0;
+                return self.tracker.lock().begin_list();
+            }
             Event::ListEnded => return self.tracker.lock().end_list(),
             Event::Connected(_) => return,
             Event::Listed(pod) => (pod, Some(Origin::Listed)),
             Event::Changed(pod) => (pod, Some(Origin::Watched)),
             Event::Deleted(pod) => (pod, None),
         };
+        self.note_version(&pod);
         let Some(stem) = kinds::claim(&mut pod).as_ref().map(Key::stem) else {
             if origin != Some(Origin::Listed) {
                 self.tracker.lock().disown(&pod);
@@ -260,6 +265,11 @@ impl Operator {
                 self.queue.push(Task::Workload(key), blockage.worth_a_look_from().remaining());
             }
         }
+    }
+
+    fn note_version(&self, pod: &Pod) {
+        let mut latest = self.pods_version.lock();
+        *latest = pod.metadata.resource_version.parse().unwrap_or(0).max(*latest);
     }
 
     fn on_job(&self, event: Event<kinds::Job>) {
