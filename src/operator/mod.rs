@@ -171,6 +171,7 @@ impl Operator {
             loop {
                 tokio::time::sleep(Duration::from_mins(10)).await;
                 self.forget_unneeded_services();
+                self.look_at_debts();
                 let fleet = self.fleet.lock();
                 self.tracker.lock().forget_settled(Time::now(), |stem| fleet.longest_min_uptime(stem));
             }
@@ -258,6 +259,15 @@ impl Operator {
         self.recount();
         self.review_masks();
         self.queue.push(Task::Board, Duration::ZERO);
+    }
+
+    /// With live reads, so that no event that was lost or misread can strand a workload.
+    fn look_at_debts(&self) {
+        let fleet = self.fleet.lock();
+        for (key, _) in fleet.breakers().filter(|(_, breaker)| breaker.owes_anything) {
+            self.snapshots.lock().discard(key);
+            self.look_at(key);
+        }
     }
 
     /// The delay gathers a run of changes into one write.

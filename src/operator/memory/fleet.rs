@@ -101,6 +101,8 @@ pub struct Breaker {
     pub undelivered: usize,
     pub min_uptime: Duration,
     pub owes_replicas: bool,
+    /// It has something to undo, or to tell.
+    pub owes_anything: bool,
     /// While it is Open and means to stay so: the workload's generation once it is at zero.
     resting_generation: Option<i64>,
 }
@@ -116,6 +118,7 @@ impl Breaker {
         let summary = Self {
             // Not `restored_count`: a breaker that trips as it is made has that for a moment too.
             owes_replicas: status.saved_replicas.is_some(),
+            owes_anything: status.has_undo() || status.owes_a_message(),
             resting_generation: status
                 .scale_down
                 .as_ref()
