@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 
 use super::{Connection, Scope, explain_list_failure, find_breaker, output};
 use crate::{
-    api::{CrashLoopBreaker, IGNORE_LABEL, Reason, ResponseStatus, TargetKind, Time},
+    api::{ConditionType, CrashLoopBreaker, IGNORE_LABEL, Reason, ResponseStatus, TargetKind, Time},
     cluster::{
         self, Cluster,
         breakers::{self, Listed},
@@ -128,6 +128,7 @@ async fn release(cluster: &Cluster, breaker: &CrashLoopBreaker, delete: bool) ->
         match try_release(cluster, breaker, delete).await {
             Ok(Progress::Done) => return Ok(()),
             Ok(Progress::Underway) => {}
+            Ok(Progress::Abandoned(what_is_left)) => bail!(what_is_left),
             Err(error) if error.is_conflict() => {}
             Err(error) if error.is_forbidden() => {
                 bail!("{error}. An owner can label the workload {IGNORE_LABEL}=true instead")
@@ -142,6 +143,8 @@ async fn release(cluster: &Cluster, breaker: &CrashLoopBreaker, delete: bool) ->
 enum Progress {
     Underway,
     Done,
+    /// The breaker has gone with work left, which this says.
+    Abandoned(String),
 }
 
 struct Releaser<'a>(&'a Cluster);
@@ -189,8 +192,10 @@ async fn try_release(
         };
         let mut decision = decide(&breaker, &facts);
         let result = carry_out(&Releaser(cluster), &mut breaker, &facts, &mut decision).await;
-        for event in decision.events.iter().filter(|event| event.reason == EventReason::Abandoned) {
-            output::warn(&event.message);
+        let abandoned = decision.events.iter().find(|event| event.reason == EventReason::Abandoned);
+        if let Some(event) = abandoned.filter(|_| !breaker.has_undo()) {
+            let refusal = decision.status.condition(ConditionType::Ready).map_or("", |ready| &ready.message);
+            return Ok(Progress::Abandoned(format!("{refusal}. {}", event.message)));
         }
         result?;
         if decision.status.has_undo() {
