@@ -49,7 +49,7 @@ fn release_waits_for_a_scale_down_that_is_on_its_way_and_undoes_it() {
     let app = space.guarded(&staged::manifest("bot").replicas(4), json!({}));
     until("the scale-down", || {
         app.crash(0);
-        proxy.writes().iter().any(|write| write.path.contains("/scale"))
+        proxy.writes().iter().any(|write| write.path.contains("/scale") && !write.path.contains("dryRun"))
     });
     let mut release =
         Process::start(&format!("{BINARY} release bot -n {}", space.name), &space.file("release.log"));
