@@ -45,11 +45,11 @@ fn release_waits_for_a_scale_down_that_is_on_its_way_and_undoes_it() {
     let space = Space::new("in-admission");
     let proxy = Proxy::start(&space);
     let operator = Operator::start(&space, &proxy.flag);
-    proxy.plan.lock().held = Some("/scale");
+    proxy.plan.lock().held = Some("/scale?");
     let app = space.guarded(&staged::manifest("bot").replicas(4), json!({}));
     until("the scale-down", || {
         app.crash(0);
-        proxy.writes().iter().any(|write| write.path.contains("/scale") && !write.path.contains("dryRun"))
+        proxy.writes().iter().any(|write| write.path.contains("/scale?"))
     });
     let mut release =
         Process::start(&format!("{BINARY} release bot -n {}", space.name), &space.file("release.log"));

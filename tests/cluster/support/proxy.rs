@@ -185,7 +185,7 @@ impl Proxy {
         if watched.is_none() && !delay.is_zero() {
             tokio::time::sleep(delay).await;
         }
-        while self.plan.lock().held.is_some_and(|part| path.contains(part) && !path.contains("dryRun")) {
+        while self.plan.lock().held.is_some_and(|part| path.contains(part)) {
             fault = Some(Fault::KillAfter);
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
