@@ -46,7 +46,15 @@ fn release_waits_for_a_scale_down_that_is_on_its_way_and_undoes_it() {
     let proxy = Proxy::start(&space);
     let operator = Operator::start(&space, &proxy.flag);
     proxy.plan.lock().held = Some("/scale?");
-    let app = space.guarded(&staged::manifest("bot").replicas(4), json!({}));
+    let app = space.deploy(&staged::manifest("bot").replicas(4));
+    // Any later change of the workload would make the scale-down fail by itself.
+    until("the workload's status to settle", || {
+        let status = api::get(&app.path())["status"].take();
+        status["replicas"] == 4
+            && status["updatedReplicas"] == 4
+            && status.to_string().contains("ReplicaSetUpdated")
+    });
+    app.guard(json!({}));
     until("the scale-down", || {
         app.crash(0);
         proxy.writes().iter().any(|write| write.path.contains("/scale?"))
