@@ -3,7 +3,7 @@
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::api::{ClusterCrashLoopPolicy, CrashLoopBreaker};
+use crate::api::{ClusterCrashLoopPolicy, CrashLoopBreaker, CrashLoopIncident};
 
 fn assert_opens_whole<T: Serialize + DeserializeOwned>(name: &str) {
     let text = std::fs::read_to_string(format!("tests/fixtures/stored/{name}.json")).unwrap();
@@ -27,6 +27,38 @@ fn assert_contains(written: &Value, stored: &Value, path: &str) {
 fn stored_objects_open_whole() {
     ["closed", "open", "half-open"].into_iter().for_each(assert_opens_whole::<CrashLoopBreaker>);
     assert_opens_whole::<ClusterCrashLoopPolicy>("policy");
+}
+
+/// Each breaker of the second format, with the write of the count that its fields describe: from, to, and done.
+const SECOND_FORMAT: [(&str, Option<(i32, i32, bool)>); 14] = [
+    ("failing", None),
+    ("held", None),
+    ("trip-refused", Some((3, 0, false))),
+    ("open", Some((0, 0, true))),
+    ("stateful-set", Some((0, 0, true))),
+    ("cron-job", Some((0, 0, true))),
+    ("raised", Some((3, 3, true))),
+    ("launching", Some((0, 1, false))),
+    ("probing", Some((0, 1, true))),
+    ("grown", Some((1, 3, true))),
+    ("restoring", None),
+    ("snoozed", None),
+    ("contained", None),
+    ("rolled-back", None),
+];
+
+#[test]
+fn objects_of_the_second_format_open_whole_and_yield_their_write_in_flight() {
+    assert_opens_whole::<CrashLoopIncident>("format-2/record");
+    for (name, expected) in SECOND_FORMAT {
+        assert_opens_whole::<CrashLoopBreaker>(&format!("format-2/{name}"));
+        let text = std::fs::read_to_string(format!("tests/fixtures/stored/format-2/{name}.json")).unwrap();
+        let stored = serde_json::from_str::<CrashLoopBreaker>(&text).unwrap().status.unwrap();
+        let mut status = stored.clone().upgraded();
+        assert_eq!(status.resize.map(|resize| (resize.from, resize.to, resize.is_done)), expected, "{name}");
+        status.fill_earlier_fields();
+        assert_eq!(status.scale_down, stored.scale_down, "{name}");
+    }
 }
 
 #[test]

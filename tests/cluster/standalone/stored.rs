@@ -85,6 +85,41 @@ fn a_stored_probe_with_no_evidence_fails_and_a_deploy_gives_the_replicas_back() 
 }
 
 #[test]
+fn what_the_second_format_stored_carries_on_from_each_step_of_a_trip() {
+    let space = Space::new("stored-2");
+    // Each with the counts that the workload had been scaled to by then.
+    let steps: [(&str, &[u32]); 10] = [
+        ("failing", &[]),
+        ("held", &[]),
+        ("trip-refused", &[]),
+        ("open", &[0]),
+        ("raised", &[0, 3]),
+        ("launching", &[0]),
+        ("probing", &[0, 1]),
+        ("grown", &[0, 1, 3]),
+        ("restoring", &[0]),
+        ("snoozed", &[0, 3]),
+    ];
+    let workloads = steps.map(|(step, _)| workload(&space, step, 3));
+    for ((step, counts), (app, rollout)) in steps.iter().zip(&workloads) {
+        counts.iter().for_each(|count| app.scale(*count));
+        store(app, &format!("format-2/{step}"), rollout);
+    }
+    let _operator = Operator::start(&space, "");
+    for (app, _) in &workloads {
+        app.request_probe();
+    }
+    until("every workload to serve at its count, with nothing left to undo", || {
+        workloads.iter().for_each(|(app, _)| app.start_new_pods(0));
+        workloads.iter().all(|(app, _)| {
+            api::get(&app.path())["status"]["readyReplicas"] == 3
+                && app.replicas() == 3
+                && items(&app.breaker()["metadata"]["finalizers"]).is_empty()
+        })
+    });
+}
+
+#[test]
 fn a_stored_policy_is_kept_whole() {
     let stored = merged(fixture("policy"), json!({"metadata": {"resourceVersion": null, "uid": null}}));
     let created = api::send(http::Method::POST, &format!("{}?dryRun=All", api::collection(&stored)), &stored);
