@@ -29,8 +29,11 @@ fn stored_objects_open_whole() {
     assert_opens_whole::<ClusterCrashLoopPolicy>("policy");
 }
 
-/// Each breaker of the second format, with the write of the count that its fields describe: from, to, and done.
-const SECOND_FORMAT: [(&str, Option<(i32, i32, bool)>); 14] = [
+/// From which count, to which, and whether it is done.
+type Write = (i32, i32, bool);
+
+/// Each breaker of the second format, with the write of the count that its fields describe.
+const SECOND_FORMAT: [(&str, Option<Write>); 14] = [
     ("failing", None),
     ("held", None),
     ("trip-refused", Some((3, 0, false))),
