@@ -102,5 +102,6 @@ fn release_frees_a_deleted_breaker_from_a_freeze_and_says_what_is_left_to_run() 
     let (app, _freeze) = deleted_during_a_freeze(&space);
     let said = attempt(&format!("{BINARY} release bot -n {}", space.name)).unwrap_err();
     assert_has(&said, &["there is a change freeze", "scale deployment/bot --replicas=4"]);
-    assert!(app.breaker().is_null() && app.event_reasons("Deployment").contains(&"Abandoned".into()));
+    assert!(app.event_reasons("Deployment").contains(&"Abandoned".into()));
+    until("the breaker to go", || app.breaker().is_null());
 }
