@@ -61,6 +61,28 @@ fn crashes_beside_a_pod_that_serves_list_no_pods_but_the_trip_does() {
 }
 
 #[test]
+fn the_first_look_after_a_start_lists_pods_from_the_cache_unless_there_is_something_to_do() {
+    let space = Space::new("first-look");
+    let operator = Operator::start(&space, "");
+    let _resting = healthy(&space, 1, json!({}));
+    let probed = space.guarded(&staged::manifest("probed"), json!({}));
+    probed.crash_until_open();
+    drop(operator);
+    probed.request_probe();
+
+    let (proxy, _operator) = start(&space);
+    probed.await_reason("Probing");
+    let from_cache = |name: &str| -> Vec<bool> {
+        let exchanges = &proxy.plan.lock().exchanges;
+        let lists =
+            exchanges.iter().filter(|one| lists_pods(one) && one.path.contains(&format!("%3D{name}")));
+        lists.map(|list| list.path.contains("NotOlderThan")).collect()
+    };
+    assert_eq!(from_cache("bot"), [true]);
+    assert_eq!(from_cache("probed")[..2], [true, false]);
+}
+
+#[test]
 fn a_pod_that_leaves_its_workload_no_longer_holds_a_trip() {
     let space = Space::new("orphan");
     let (_proxy, _operator) = start(&space);
