@@ -107,7 +107,7 @@ impl Server {
             Event::Listed(board) => listed = Some(board),
             Event::ListEnded => self.follow(&mut ports, &listed.take().unwrap_or_default()),
             Event::Changed(board) => self.follow(&mut ports, &board),
-            Event::Deleted(_) => ports.clear(),
+            Event::Deleted(_) => self.follow(&mut ports, &Board::default()),
             Event::Connected(is_up) => {
                 self.shared.metrics.watch_up.set(is_up.into());
                 let mut blind_since = self.shared.blind_since.lock();
