@@ -178,7 +178,11 @@ async fn try_release(
         let workload = kinds::read(cluster, &Key::guarded_by(&breaker)).await?;
         let members = match &workload {
             Some(workload) if Needs::pods_to_give_back(workload) => {
-                Some(kinds::members(cluster, workload).await?)
+                match kinds::members(cluster, workload).await {
+                    // Pods that were not read count as serving, so the count comes back with no way through zero.
+                    Err(error) if error.refusal().is_some() => None,
+                    read => Some(read?),
+                }
             }
             _ => None,
         };

@@ -105,3 +105,23 @@ fn release_frees_a_deleted_breaker_from_a_freeze_and_says_what_is_left_to_run() 
     assert!(app.event_reasons("Deployment").contains(&"Abandoned".into()));
     until("the breaker to go", || app.breaker().is_null());
 }
+
+#[test]
+fn release_gives_the_count_back_where_it_cannot_read_the_pods() {
+    let space = Space::new("release-blind");
+    let operator = Operator::start(&space, "");
+    let app = space.guarded(&staged::manifest("bot").replicas(4), json!({}));
+    app.crash_until_open();
+    drop(operator);
+    // As if the operator had died on a probe's way through zero.
+    apply(&app, 0);
+    space.kubectl(r#"patch deployment bot --field-manager crashloop-breaker -p '{"spec":{"replicas":1}}'"#);
+    let mut status = app.status();
+    status["resize"] = json!({"from": 0, "to": 1, "generation": 1, "isDone": true});
+    api::merge(&format!("{}/status", app.breaker_path()), &json!({"status": status}));
+    let proxy = Proxy::start(&space);
+    proxy.plan.lock().refused = Some("/pods");
+    attempt(&format!("{BINARY} release bot -n {} {}", space.name, proxy.flag)).unwrap();
+    assert!(proxy.plan.lock().struck > 0, "it asked for no pods");
+    assert_eq!(app.replicas(), 4);
+}
