@@ -31,6 +31,7 @@ fn a_fix_goes_ahead_of_the_crashes_that_wait() {
     let ahead = exchanges.iter().take_while(|exchange| !exchange.path.contains("/deployments/fixed"));
     let begun = ahead
         .filter(|exchange| exchange.method == Method::GET && exchange.path.contains("/deployments/other-"));
-    assert!(begun.count() <= 8, "only what the workers took up while the deploy was on its way");
+    let begun = begun.count();
+    assert!(begun < count / 3, "{begun} is more than the workers took up while the deploy was on its way");
     assert!(others.iter().filter(|other| other.replicas() == 1).count() > count / 2, "the queue was short");
 }
