@@ -81,7 +81,7 @@ pub enum Progress {
 
 impl Workload {
     /// Its owner has turned it off.
-    pub fn is_parked(&self) -> bool {
+    pub fn is_turned_off(&self) -> bool {
         self.schedule.map_or(self.capacity == 0, |schedule| schedule.is_suspended)
     }
 

@@ -73,7 +73,7 @@ pub fn end_containment(case: &Case) -> Option<Transition> {
 fn when_nothing_serves(case: &Case, since: Time) -> Option<Transition> {
     // Nothing is scaled for pods that cannot start, and the kubelet starts them the moment the cause is gone.
     // At zero no earlier revision is left to protect.
-    if case.status.cannot_start.is_some() || case.workload.is_parked() {
+    if case.status.cannot_start.is_some() || case.workload.is_turned_off() {
         return case.is_due(since + NOTICEABLE).then_some(Transition::GiveBack(Reprieve::NothingServes));
     }
     let is_held =

@@ -31,5 +31,5 @@ pub fn bursting_crash<'a>(case: &Case<'a>) -> Option<&'a Crash> {
     let status = &case.status;
     let is_busy =
         case.awaits_restart() || status.reason == Reason::Snoozed || status.pending_rollback().is_some();
-    case.confirmed_crash().filter(|_| !status.bursts.is_empty() && !is_busy && !case.workload.is_parked())
+    case.confirmed_crash().filter(|_| !status.bursts.is_empty() && !is_busy && !case.workload.is_turned_off())
 }
