@@ -139,6 +139,8 @@ pub struct Trip {
     pub ignore_exit_codes: Vec<i32>,
     /// Count every run under minUptime, also one that did work or was a helper's, and do not wait for a rollout.
     pub strict: bool,
+    /// How long a revision that has worked is left to the kubelet, from when it began to fail.
+    pub grace: GoDuration<0>,
 }
 
 impl Default for Trip {
@@ -152,6 +154,7 @@ impl Default for Trip {
             ignore_containers: Vec::new(),
             ignore_exit_codes: Vec::new(),
             strict: false,
+            grace: GoDuration::default(),
         }
     }
 }

@@ -52,6 +52,12 @@ pub struct BreakerStatus {
     /// This revision has been healthy, or has run well, so its failure probably has an outside cause.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub was_healthy: bool,
+    /// Digests of the latest pod templates that were seen to fail from their first start. They get no grace.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub never_worked: Vec<String>,
+    /// When the InGrace hold ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grace_until: Option<Time>,
     /// When a pod was last seen serving beside the loop. Only later bursts can trip the breaker.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub served_at: Option<Time>,
@@ -295,6 +301,7 @@ pub enum Reason {
     Contained,
     RolledBack,
     Snoozed,
+    InGrace,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),
@@ -314,6 +321,7 @@ impl Reason {
                 | Self::WouldTrip
                 | Self::RollingOut
                 | Self::ReportOnly
+                | Self::InGrace
         )
     }
 

@@ -63,15 +63,14 @@ impl JsonSchema for Time {
     }
 }
 
-/// A Go duration that keeps its spelling, so that `24h` does not read back as `86400s`.
+/// A Go duration of at least `LEAST` seconds. It keeps its spelling, so that `24h` does not read back as `86400s`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct GoDuration {
+pub struct GoDuration<const LEAST: u64 = 1> {
     text: String,
     value: Duration,
 }
 
-const DURATION_RULE: &str = "must be a Go duration from 1s to 8760h, such as 90s, 1h30m, or 24h for a day";
 const DURATION_PATTERN: &str = "^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$";
 
 /// A validation rule that keeps quiet about a field that is no duration, whose own rule says so better.
@@ -80,7 +79,17 @@ pub fn between_durations(fields: [&str; 2], rule: &str) -> String {
     format!("{first} || {second} || {rule}")
 }
 
-impl GoDuration {
+impl Default for GoDuration<0> {
+    fn default() -> Self {
+        Self { text: "0s".into(), value: Duration::ZERO }
+    }
+}
+
+impl<const LEAST: u64> GoDuration<LEAST> {
+    fn rule() -> String {
+        format!("must be a Go duration from {LEAST}s to 8760h, such as 90s, 1h30m, or 24h for a day")
+    }
+
     pub fn minutes(minutes: u64) -> Self {
         Self { text: format!("{minutes}m"), value: Duration::from_mins(minutes) }
     }
@@ -94,21 +103,21 @@ impl GoDuration {
     }
 }
 
-impl FromStr for GoDuration {
+impl<const LEAST: u64> FromStr for GoDuration<LEAST> {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let allowed = Duration::from_secs(1)..=Duration::from_hours(8760);
+        let allowed = Duration::from_secs(LEAST)..=Duration::from_hours(8760);
         match text.parse::<kube::core::Duration>() {
             Ok(value) if !value.is_negative() && allowed.contains(&Duration::from(value)) => {
                 Ok(Self { text: text.into(), value: value.into() })
             }
-            _ => Err(format!("{text:?} {DURATION_RULE}")),
+            _ => Err(format!("{text:?} {}", Self::rule())),
         }
     }
 }
 
-impl TryFrom<String> for GoDuration {
+impl<const LEAST: u64> TryFrom<String> for GoDuration<LEAST> {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -116,25 +125,26 @@ impl TryFrom<String> for GoDuration {
     }
 }
 
-impl From<GoDuration> for String {
-    fn from(duration: GoDuration) -> Self {
+impl<const LEAST: u64> From<GoDuration<LEAST>> for String {
+    fn from(duration: GoDuration<LEAST>) -> Self {
         duration.text
     }
 }
 
-impl JsonSchema for GoDuration {
+impl<const LEAST: u64> JsonSchema for GoDuration<LEAST> {
     fn schema_name() -> Cow<'static, str> {
-        "GoDuration".into()
+        format!("GoDuration{LEAST}").into()
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let bare_zero = if LEAST == 0 { "self == '0' || " } else { "" };
         json_schema!({
             "type": "string",
             "maxLength": 32,
             "x-kubernetes-validations": [{
-                "rule": format!("self.matches('{DURATION_PATTERN}') && \
-                    duration(self) >= duration('1s') && duration(self) <= duration('8760h')"),
-                "message": DURATION_RULE,
+                "rule": format!("{bare_zero}self.matches('{DURATION_PATTERN}') && \
+                    duration(self) >= duration('{LEAST}s') && duration(self) <= duration('8760h')"),
+                "message": Self::rule(),
             }],
         })
     }
@@ -177,6 +187,13 @@ mod tests {
     fn what_is_no_usable_duration_is_refused() {
         for text in ["", "0", "0s", "-5m", "1d", "5", "9000h", "99999999999999999999999h"] {
             assert!(text.parse::<GoDuration>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_duration_that_may_be_zero_takes_both_spellings() {
+        for text in ["0", "0s"] {
+            assert_eq!(text.parse::<GoDuration<0>>().unwrap().get(), Duration::ZERO);
         }
     }
 

@@ -18,6 +18,7 @@ pub mod deliveries;
 mod early;
 mod effects;
 mod facts;
+mod grace;
 mod keda;
 mod needs;
 pub mod notices;

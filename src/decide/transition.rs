@@ -73,10 +73,17 @@ pub enum Hold {
     BlocksFix {
         pod: String,
     },
+    Grace {
+        until: Time,
+    },
     NotEnforcing,
 }
 
 impl Hold {
+    pub fn end_of_grace(&self) -> Option<Time> {
+        if let Self::Grace { until } = self { Some(*until) } else { None }
+    }
+
     pub fn reason(&self) -> Reason {
         match self {
             Self::Serving(_)
@@ -86,6 +93,7 @@ impl Hold {
             Self::RollingOut => Reason::RollingOut,
             Self::Outage { .. } => Reason::WidespreadFailure,
             Self::Unstoppable(_) | Self::BlocksFix { .. } => Reason::ReportOnly,
+            Self::Grace { .. } => Reason::InGrace,
             Self::NotEnforcing => Reason::WouldTrip,
         }
     }

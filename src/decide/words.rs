@@ -70,6 +70,13 @@ pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
             "This outdated pod keeps the newest revision from being rolled out. Remove it: `kubectl -n {} delete pod {pod}`.",
             breaker.namespace()
         ),
+        Hold::Grace { until } => {
+            let then = if case.enforces() { "it is" } else { "Enforce mode would have it" };
+            format!(
+                "It has worked before, so it is left running until {until}. If it still fails then, {then} {}.",
+                either(breaker, "scaled to zero", "stopped")
+            )
+        }
         Hold::NotEnforcing => format!("In Enforce mode it would have been {}.", either(breaker, "scaled to zero", "stopped")),
     };
     format!("Crash-looping{}: {crash}. {why}", on_nodes(case))

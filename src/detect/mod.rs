@@ -33,7 +33,7 @@ use std::{
 };
 
 use crate::{
-    api::{LastCrash, Rules, Time, Trip},
+    api::{LastCrash, MAX_RESTARTS_PER_BURST, Rules, Time, Trip},
     model::{Container, Pod, Terminated},
 };
 
@@ -107,6 +107,13 @@ impl Crash {
     pub fn follows_a_good_run(&self, rules: &Rules) -> bool {
         let is_good = |run: &Run| run.work(rules).is_some();
         self.runs.iter().any(|(run, _)| is_good(run))
+    }
+
+    /// Every run was watched, and none was Ready for long enough to be healthy.
+    pub fn was_never_healthy(&self, rules: &Rules) -> bool {
+        let is_known_to_fail =
+            |(run, origin): &(Run, Origin)| *origin == Origin::Watched && !run.may_have_been_healthy(rules);
+        self.runs.len() < MAX_RESTARTS_PER_BURST && self.runs.iter().all(is_known_to_fail)
     }
 
     /// The loop began long before anyone was watching.

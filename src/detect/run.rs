@@ -113,6 +113,15 @@ impl Run {
         self.is_crash(container, trip) && (is_short || self.is_of_job || self.never_passed_its_probe())
     }
 
+    pub(super) fn may_have_been_healthy(&self, rules: &Rules) -> bool {
+        let ready_at_most = match self.readiness {
+            Readiness::Never => Some(Duration::ZERO),
+            Readiness::For(time) => Some(time),
+            Readiness::Unknown => self.length,
+        };
+        ready_at_most.is_none_or(|time| time >= rules.health.stable_for.get())
+    }
+
     pub fn work(&self, rules: &Rules) -> Option<Work> {
         let length = self.length.filter(|_| !self.is_of_job && !self.never_passed_its_probe())?;
         match self.readiness {

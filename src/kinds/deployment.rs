@@ -110,6 +110,7 @@ impl From<Object> for Revision {
             created_at: set.metadata.creation_timestamp,
             id: set.metadata.uid,
             template_hash: set.spec.template.hash,
+            unrestarted_hash: set.spec.template.unrestarted_hash,
             capacity: set.spec.replicas,
             is_kept: false,
         }

@@ -26,6 +26,7 @@ struct ControllerRevision {
 #[serde(from = "Value")]
 struct Patch {
     template_hash: String,
+    unrestarted_hash: Option<String>,
 }
 
 impl From<Value> for Patch {
@@ -34,7 +35,8 @@ impl From<Value> for Patch {
         if let Value::Object(fields) = &mut template {
             fields.remove("$patch");
         }
-        Self { template_hash: PodTemplate::from(template).hash }
+        let PodTemplate { hash, unrestarted_hash, .. } = template.into();
+        Self { template_hash: hash, unrestarted_hash }
     }
 }
 
@@ -63,6 +65,7 @@ pub async fn members(cluster: &Cluster, workload: &Workload, label_of: fn(&str) 
             created_at: metadata.creation_timestamp,
             title: format!("revision {revision}"),
             template_hash: data.template_hash,
+            unrestarted_hash: data.unrestarted_hash,
             capacity: own_pods.count().try_into().unwrap_or(i32::MAX),
             label: Some(id.clone()).filter(|id| id.len() <= LONGEST_LABEL),
             id,

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::api::{Labels, digest};
 
+const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 const LONGEST_SETTING: usize = 2048;
 const MOST_SETTINGS_BYTES: usize = 16 * 1024;
 
@@ -21,6 +22,8 @@ pub enum ConfigKind {
 #[serde(from = "Value")]
 pub struct PodTemplate {
     pub hash: String,
+    /// The hash without the mark of a `rollout restart`, if it has one.
+    pub unrestarted_hash: Option<String>,
     pub labels: Labels,
     pub main_container: String,
     /// The commands, arguments and plain environment values, which may name what the pods need.
@@ -44,6 +47,7 @@ impl From<Value> for PodTemplate {
             template["metadata"]["annotations"]["kubectl.kubernetes.io/default-container"].as_str();
         Self {
             hash: digest(&template.to_string()),
+            unrestarted_hash: unrestarted_hash(&template),
             labels: Labels::deserialize(&template["metadata"]["labels"]).unwrap_or_default(),
             main_container: annotated
                 .or(template["spec"]["containers"][0]["name"].as_str())
@@ -53,6 +57,18 @@ impl From<Value> for PodTemplate {
             configs,
         }
     }
+}
+
+fn unrestarted_hash(template: &Value) -> Option<String> {
+    template["metadata"]["annotations"].get(RESTARTED_AT)?;
+    let mut template = template.clone();
+    let metadata = template.get_mut("metadata")?.as_object_mut()?;
+    let annotations = metadata.get_mut("annotations")?.as_object_mut()?;
+    annotations.retain(|key, _| key != RESTARTED_AT);
+    if annotations.is_empty() {
+        metadata.retain(|key, _| key != "annotations");
+    }
+    Some(digest(&template.to_string()))
 }
 
 fn settings(spec: &Value) -> String {
@@ -109,6 +125,21 @@ mod tests {
         assert_ne!(plain, hash(json!({"labels": {"app": "a"}}), "a:2"));
         // Stored in status: another value would close every open breaker at an upgrade.
         assert_eq!(plain, "2562c6adc8a90dea");
+    }
+
+    #[test]
+    fn a_restarted_template_is_known_as_the_one_before_the_restart() {
+        let template = |metadata| PodTemplate::from(json!({"metadata": metadata, "spec": {}}));
+        for (before, restarted) in [
+            (json!({}), json!({"annotations": {RESTARTED_AT: "now"}})),
+            (json!({"annotations": {"z": "1"}}), json!({"annotations": {RESTARTED_AT: "now", "z": "1"}})),
+        ] {
+            let before = template(before);
+            assert_eq!(
+                (before.unrestarted_hash, template(restarted).unrestarted_hash),
+                (None, Some(before.hash))
+            );
+        }
     }
 
     #[test]

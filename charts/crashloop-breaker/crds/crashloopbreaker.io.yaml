@@ -283,6 +283,7 @@ spec:
                 default:
                   burstCooldown: 5m
                   burstThreshold: 3
+                  grace: 0s
                   ignoreContainers: []
                   ignoreExitCodes: []
                   minUptime: 10m
@@ -308,6 +309,18 @@ spec:
                     maximum: 100.0
                     minimum: 1.0
                     type: integer
+                  grace:
+                    default: 0s
+                    description: >-
+                      How long a revision that has worked is left to the kubelet, from when it began
+                      to fail.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a Go duration from 0s to 8760h, such as 90s, 1h30m, or 24h for a day
+                      rule: >-
+                        self == '0' || self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') &&
+                        duration(self) >= duration('0s') && duration(self) <= duration('8760h')
                   ignoreContainers:
                     default: []
                     description: Names of containers whose crashes do not count.
@@ -498,6 +511,11 @@ spec:
                   The loop was already old when first seen, so it is no sign of a widespread
                   failure.
                 type: boolean
+              graceUntil:
+                description: When the InGrace hold ends.
+                format: date-time
+                nullable: true
+                type: string
               heldUntil:
                 description: When the WidespreadFailure hold ends.
                 format: date-time
@@ -539,6 +557,7 @@ spec:
                     - Contained
                     - RolledBack
                     - Snoozed
+                    - InGrace
                     nullable: true
                     type: string
                   id:
@@ -660,6 +679,13 @@ spec:
                 default: ""
                 description: What happened and what to do next.
                 type: string
+              neverWorked:
+                description: >-
+                  Digests of the latest pod templates that were seen to fail from their first
+                  start. They get no grace.
+                items:
+                  type: string
+                type: array
               nextProbeAt:
                 description: When the next probe starts.
                 format: date-time
@@ -870,6 +896,7 @@ spec:
                       - Contained
                       - RolledBack
                       - Snoozed
+                      - InGrace
                       type: string
                     refusal:
                       description: The API server's words, if it refused the scale-down.
@@ -1024,6 +1051,7 @@ spec:
                 - Contained
                 - RolledBack
                 - Snoozed
+                - InGrace
                 type: string
               resize:
                 description: The breaker's latest write of the replica count. It is saved before it is made.
@@ -1654,6 +1682,7 @@ spec:
                     default:
                       burstCooldown: 5m
                       burstThreshold: 3
+                      grace: 0s
                       ignoreContainers: []
                       ignoreExitCodes: []
                       minUptime: 10m
@@ -1679,6 +1708,18 @@ spec:
                         maximum: 100.0
                         minimum: 1.0
                         type: integer
+                      grace:
+                        default: 0s
+                        description: >-
+                          How long a revision that has worked is left to the kubelet, from when it began
+                          to fail.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a Go duration from 0s to 8760h, such as 90s, 1h30m, or 24h for a day
+                          rule: >-
+                            self == '0' || self.matches('^([0-9]{1,8}([.][0-9]{1,3})?(ms|s|m|h))+$') &&
+                            duration(self) >= duration('0s') && duration(self) <= duration('8760h')
                       ignoreContainers:
                         default: []
                         description: Names of containers whose crashes do not count.
@@ -1980,6 +2021,7 @@ spec:
                 - Contained
                 - RolledBack
                 - Snoozed
+                - InGrace
                 nullable: true
                 type: string
               failedProbes:
@@ -2097,6 +2139,7 @@ spec:
                       - Contained
                       - RolledBack
                       - Snoozed
+                      - InGrace
                       type: string
                     state:
                       description: The breaker's state from then on.

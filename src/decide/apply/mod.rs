@@ -17,7 +17,10 @@ impl Case<'_> {
                 self.set_health(Health::Unknown);
             }
             Transition::Snooze(until) => self.snooze(*until),
-            Transition::Hold { why, crash } => self.hold(why.reason(), words::held(why, crash, self)),
+            Transition::Hold { why, crash } => {
+                self.hold(why.reason(), words::held(why, crash, self));
+                self.status.grace_until = why.end_of_grace();
+            }
             Transition::Trip(crash) => self.trip(crash),
             Transition::Contain(crash) => self.contain(crash.as_ref()),
             Transition::PlanRollback { to, crash } => self.plan_rollback(to, crash.as_ref()),

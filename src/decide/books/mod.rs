@@ -3,6 +3,7 @@
 mod bursts;
 mod health;
 mod last_good;
+mod never_worked;
 mod revision;
 mod tripped;
 
@@ -32,6 +33,7 @@ pub fn keep(case: &mut Case) {
     bursts::count(case);
     health::note(case);
     last_good::note(case);
+    never_worked::note(case);
     bursts::expire(case);
     note_outage(case);
     note_blocked_pod(case);

@@ -35,6 +35,7 @@ fn would_still_trip(case: &Case) -> bool {
             .as_ref()
             .is_none_or(|crash| detect::is_failed_start(crash, trip) && !is_work(crash))
         && (trip.strict || !status.tripped_strictly)
+        && !(status.was_healthy && case.end_of_grace().is_some())
 }
 
 /// Bursts are still counted during a snooze, so a loop that outlasts it trips at its next crash.

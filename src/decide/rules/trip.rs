@@ -11,8 +11,11 @@ pub fn trip_or_hold(case: &Case) -> Option<Transition> {
     let crash = deciding_crash(case)?.report.clone();
     match holds::first_that_applies(case) {
         // The status is written at a burst or a change, not at each crash.
-        Some(why) => (case.status.reason != why.reason() || case.news.bursts > 0)
-            .then_some(Transition::Hold { why, crash }),
+        Some(why) => {
+            let is_as_stated =
+                case.status.reason == why.reason() && case.status.grace_until == why.end_of_grace();
+            (!is_as_stated || case.news.bursts > 0).then_some(Transition::Hold { why, crash })
+        }
         None => (!case.facts.lacks_right).then_some(Transition::Trip(crash)),
     }
 }

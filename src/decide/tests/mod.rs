@@ -3,6 +3,7 @@ mod coming_back;
 mod contained;
 mod controllers;
 mod deploys;
+mod grace;
 mod held;
 mod in_the_way;
 mod kubelet;

@@ -234,6 +234,13 @@ impl World {
         self.look();
     }
 
+    /// `kubectl rollout restart`, where the earlier pods go first.
+    pub fn restart_rollout(&mut self) {
+        let lineage = self.members.current.as_ref().unwrap().lineage().clone();
+        self.recreate();
+        self.members.current.as_mut().unwrap().unrestarted_hash = Some(lineage);
+    }
+
     /// A deploy that first takes every earlier pod away.
     pub fn recreate(&mut self) {
         self.unattended(|world| {

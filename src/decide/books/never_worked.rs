@@ -1,0 +1,58 @@
+//! Which templates are known never to have worked.
+//!
+//! The status lists these and not the good ones, so a revision counts as having worked wherever evidence was lost.
+
+use std::time::Duration;
+
+use crate::{
+    decide::case::Case,
+    detect::Crash,
+    model::{Members, Pod, Revision},
+};
+
+const KEPT_TEMPLATES: usize = 4;
+/// A rollout may first have to end the earlier pods.
+const FIRST_POD_WITHIN: Duration = Duration::from_mins(2);
+
+pub fn note(case: &mut Case) {
+    for revision in case.facts.members.iter().flat_map(Members::revisions) {
+        let is_listed = case.status.never_worked.contains(revision.lineage());
+        if case.was_seen_healthy(revision) {
+            case.status.never_worked.retain(|lineage| lineage != revision.lineage());
+        } else if !is_listed && !is_restart(case, revision) && fails_from_its_start(case, revision) {
+            let listed = &mut case.status.never_worked;
+            listed.push(revision.lineage().clone());
+            listed.drain(..listed.len().saturating_sub(KEPT_TEMPLATES));
+        }
+    }
+}
+
+/// Its template ran before, under another revision. The mark of a restart stays through later deploys.
+fn is_restart(case: &Case, revision: &Revision) -> bool {
+    let all = case.facts.members.iter().flat_map(Members::revisions);
+    let others: Vec<&Revision> = all.filter(|other| other.id != revision.id).collect();
+    let is_marked = revision.unrestarted_hash.is_some();
+    (is_marked && others.is_empty())
+        || others.iter().any(|other| other.lineage() == revision.lineage() && other.number < revision.number)
+}
+
+fn fails_from_its_start(case: &Case, revision: &Revision) -> bool {
+    let crashes = || case.facts.crashes.iter().filter(|crash| crash.revision == revision.id);
+    let is_of_first_pod = |crash: &Crash| {
+        revision.created_at.is_some_and(|made_at| crash.began_at <= made_at + FIRST_POD_WITHIN)
+    };
+    let was_never_healthy = |pod: &Pod| {
+        was_ready_only_when_new(case, pod)
+            || crashes().any(|crash| crash.pod_uid == pod.metadata.uid && crash.was_never_healthy(case.rules))
+    };
+    crashes().any(|crash| crash.is_burst(&case.rules.trip) && is_of_first_pod(crash))
+        && crashes().filter(|crash| crash.is_of_whole_pod()).all(|crash| crash.was_never_healthy(case.rules))
+        && case.pods().filter(|pod| pod.revision == revision.id).all(was_never_healthy)
+}
+
+/// This needs no memory of its runs, so it also holds for a pod that is found looping.
+fn was_ready_only_when_new(case: &Case, pod: &Pod) -> bool {
+    let Some(made_at) = pod.metadata.creation_timestamp else { return false };
+    let last_ready_at = if pod.is_ready() { case.now } else { pod.unready_since().unwrap_or(made_at) };
+    last_ready_at.since(made_at) < case.rules.health.stable_for.get()
+}
