@@ -59,7 +59,7 @@ pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
     let why = match hold {
         Hold::Serving(serving) => spared(serves(serving)),
         Hold::Starting { pod } => spared(format!("pod {pod} is running")),
-        Hold::EarlierRevision { title } => spared(format!("the earlier {title} still wants replicas")),
+        Hold::EarlierRevision { title } => spared(format!("the earlier {title} still wants replicas, and would not come back from zero")),
         Hold::ServedLately { at } => spared(format!("it still served at {at}")),
         Hold::RollingOut => "It is left running until the rollout's progress deadline has passed, so that a deploy tool sees it fail.".into(),
         Hold::Outage { until } => format!(

@@ -2,7 +2,7 @@
 
 use crate::{
     decide::{case::Case, timers::NOTICEABLE, transition::Hold},
-    model::Progress,
+    model::{Progress, Revision},
 };
 
 /// The first that applies is the one that the status names.
@@ -27,9 +27,16 @@ pub fn still_serves(case: &Case) -> Option<Hold> {
     if let Some(pod) = case.pods().find(|pod| case.is_starting(pod)) {
         return Some(Hold::Starting { pod: pod.metadata.name.clone() });
     }
-    let loops = |id: &str| case.pods().any(|pod| pod.revision == id && case.is_looping(pod));
-    let earlier = case.earlier_revisions().find(|revision| revision.capacity > 0 && !loops(&revision.id))?;
+    let earlier = case.earlier_revisions().find(|revision| is_worth_keeping(case, revision))?;
     Some(Hold::EarlierRevision { title: earlier.title.clone() })
+}
+
+/// From zero only the current revision is started, so an earlier one that loops in an outage would be lost.
+fn is_worth_keeping(case: &Case, earlier: &Revision) -> bool {
+    let loops = || case.pods().any(|pod| pod.revision == earlier.id && case.is_looping(pod));
+    let is_same_template =
+        case.current_revision().is_some_and(|current| current.lineage() == earlier.lineage());
+    earlier.capacity > 0 && (!loops() || (case.has_worked(earlier) && !is_same_template))
 }
 
 fn served_lately(case: &Case) -> Option<Hold> {

@@ -83,18 +83,43 @@ fn it_is_held_by_default_with_no_mask_in_an_outage_and_if_it_was_healthy() {
     }
 }
 
+/// With no breaker the good pods come back with whatever they lacked. From zero only the bad revision would start.
 #[test]
-fn it_becomes_a_trip_when_the_earlier_pods_have_looped_for_as_long_as_one_takes() {
-    let mut world = contained();
-    world.edit_spec(|rules| rules.probe.enabled = false);
-    for _ in 0..11 {
-        assert_eq!(world.standing(), (State::Open, Reason::Contained, 1));
-        world.crash(0);
-        world.pass(60);
+fn good_pods_that_meet_a_passing_outage_are_kept_in_a_stuck_or_contained_rollout() {
+    let mut stuck = stuck_rollout(json!({}));
+    burst_new_pod(&mut stuck);
+    for mut world in [stuck, contained()] {
+        world.edit_spec(|rules| rules.probe.enabled = false);
+        for _ in 0..60 {
+            world.crash_all();
+            world.pass(60);
+        }
+        world.start(0, true);
+        assert_eq!((world.scalings, world.members.pods[0].revision.as_str()), (0, "v1"));
     }
-    world.crash(0);
+}
+
+#[test]
+fn it_becomes_a_trip_when_no_earlier_revision_wants_replicas() {
+    let mut world = contained();
+    world.members.pods.clear();
+    world.members.earlier[0].capacity = 0;
+    world.look();
     assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
     assert_eq!((world.told(TRIPS_ONLY), world.status().saved_replicas), (vec![Tripped, Tripped], Some(1)));
+}
+
+#[test]
+fn an_earlier_revision_that_never_worked_or_has_the_same_template_is_nothing_to_keep() {
+    let mut never_worked = World::with_readiness_probe(1, json!({}));
+    never_worked.crash(0);
+    never_worked.deploy();
+    let mut restarted = stuck_rollout(json!({}));
+    restarted.members.current.as_mut().unwrap().unrestarted_hash = Some("v1".into());
+    for mut world in [never_worked, restarted] {
+        world.crash_until_open();
+        assert_eq!(world.replicas(), 0);
+    }
 }
 
 #[test]

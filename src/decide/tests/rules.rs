@@ -111,20 +111,16 @@ fn held_by_a_healthy_pod(mut world: World) -> World {
 
 #[test]
 fn pods_that_served_beside_a_bad_one_survive_a_blip_and_get_an_early_probe_after_an_outage() {
-    let mut stuck_rollout = World::new(1, json!({}));
-    stuck_rollout.deploy();
-    for world in [stuck_rollout, World::new(2, json!({}))] {
-        let mut world = held_by_a_healthy_pod(world);
-        for _ in 0..14 {
-            world.pass(60);
-            world.crash_all();
-            assert_eq!(world.status().reason, Reason::StillServing);
-        }
+    let mut world = held_by_a_healthy_pod(World::new(2, json!({})));
+    for _ in 0..14 {
         world.pass(60);
         world.crash_all();
-        assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
-        assert!((300..=330).contains(&(world.status().next_probe_at.unwrap().0 - world.facts.now.0)));
+        assert_eq!(world.status().reason, Reason::StillServing);
     }
+    world.pass(60);
+    world.crash_all();
+    assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
+    assert!((300..=330).contains(&(world.status().next_probe_at.unwrap().0 - world.facts.now.0)));
 }
 
 #[test]
