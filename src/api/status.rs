@@ -61,6 +61,9 @@ pub struct BreakerStatus {
     /// When a pod was last seen serving beside the loop. Only later bursts can trip the breaker.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub served_at: Option<Time>,
+    /// What a StillServing hold rests on: ServingPod, LastRun, StartingPod, EarlierRevision, RecentService or NoNewCrash.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spared_by: Option<String>,
     /// When the WidespreadFailure hold ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_until: Option<Time>,

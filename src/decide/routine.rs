@@ -41,6 +41,7 @@ fn only_counts(before: &BreakerStatus, after: &BreakerStatus) -> bool {
         burst_count: after.burst_count.clone(),
         last_crash: after.last_crash.clone(),
         served_at: after.served_at,
+        spared_by: after.spared_by.clone(),
         message: after.message.clone(),
         conditions: after.conditions.clone(),
         ..before.clone()

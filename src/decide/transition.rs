@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::serving::Serving;
+use super::serving::{How, Serving};
 use crate::{
     api::{LastCrash, Reason, Time},
     model::{Revision, Unstoppable},
@@ -62,7 +62,10 @@ pub enum Hold {
     },
     ServedLately {
         at: Time,
+        bursts_to_go: usize,
     },
+    /// What it was held for is over, and only a crash can trip the breaker.
+    NextCrash,
     /// At zero, whoever waits for the rollout would be told that it worked.
     RollingOut,
     Outage {
@@ -80,6 +83,19 @@ pub enum Hold {
 }
 
 impl Hold {
+    /// For `status.sparedBy`.
+    pub fn spared_by(&self) -> Option<&'static str> {
+        match self {
+            Self::Serving(Serving { how: How::Worked(_), .. }) => Some("LastRun"),
+            Self::Serving(_) => Some("ServingPod"),
+            Self::Starting { .. } => Some("StartingPod"),
+            Self::EarlierRevision { .. } => Some("EarlierRevision"),
+            Self::ServedLately { .. } => Some("RecentService"),
+            Self::NextCrash => Some("NoNewCrash"),
+            _ => None,
+        }
+    }
+
     pub fn end_of_grace(&self) -> Option<Time> {
         if let Self::Grace { until } = self { Some(*until) } else { None }
     }
@@ -89,7 +105,8 @@ impl Hold {
             Self::Serving(_)
             | Self::Starting { .. }
             | Self::EarlierRevision { .. }
-            | Self::ServedLately { .. } => Reason::StillServing,
+            | Self::ServedLately { .. }
+            | Self::NextCrash => Reason::StillServing,
             Self::RollingOut => Reason::RollingOut,
             Self::Outage { .. } => Reason::WidespreadFailure,
             Self::Unstoppable(_) | Self::BlocksFix { .. } => Reason::ReportOnly,

@@ -57,10 +57,17 @@ pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
     let breaker = case.breaker;
     let spared = |because: String| format!("Not scaled to zero, because {because}.");
     let why = match hold {
+        Hold::Serving(serving @ Serving { how: How::Worked(_), .. }) => {
+            spared(serves(serving) + " in its last run") + " The breaker waits for runs that do no work."
+        }
         Hold::Serving(serving) => spared(serves(serving)),
         Hold::Starting { pod } => spared(format!("pod {pod} is running")),
         Hold::EarlierRevision { title } => spared(format!("the earlier {title} still wants replicas, and would not come back from zero")),
-        Hold::ServedLately { at } => spared(format!("it still served at {at}")),
+        Hold::ServedLately { at, bursts_to_go } => {
+            let bursts = if *bursts_to_go == 1 { "burst" } else { "bursts" };
+            format!("It still served at {at}, so the breaker waits for {bursts_to_go} more {bursts} with no pod serving.")
+        }
+        Hold::NextCrash => "What it was left running for is over. The breaker decides at its next crash.".into(),
         Hold::RollingOut => "It is left running until the rollout's progress deadline has passed, so that a deploy tool sees it fail.".into(),
         Hold::Outage { until } => format!(
             "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."

@@ -1262,6 +1262,10 @@ spec:
                 required:
                 - request
                 type: object
+              sparedBy:
+                description: "What a StillServing hold rests on: ServingPod, LastRun, StartingPod, EarlierRevision, RecentService or NoNewCrash."
+                nullable: true
+                type: string
               state:
                 default: Closed
                 description: Closed leaves the workload alone. Open keeps it at zero. HalfOpen runs a probe.

@@ -20,6 +20,7 @@ impl Case<'_> {
             Transition::Hold { why, crash } => {
                 self.hold(why.reason(), words::held(why, crash, self));
                 self.status.grace_until = why.end_of_grace();
+                self.status.spared_by = why.spared_by().map(Into::into);
             }
             Transition::Trip(crash) => self.trip(crash),
             Transition::Contain(crash) => self.contain(crash.as_ref()),

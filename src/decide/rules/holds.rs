@@ -1,7 +1,12 @@
 //! Why a workload with enough bursts is left running.
 
 use crate::{
-    decide::{case::Case, timers::NOTICEABLE, transition::Hold},
+    decide::{
+        case::Case,
+        serving::{How, Serving},
+        timers::NOTICEABLE,
+        transition::Hold,
+    },
     model::{Progress, Revision},
 };
 
@@ -11,13 +16,29 @@ pub fn first_that_applies(case: &Case) -> Option<Hold> {
         case.pod_for_owner_to_delete().map(|pod| Hold::BlocksFix { pod: pod.metadata.name.clone() });
     let outage = case.status.held_until.filter(|until| *until > case.now).map(|until| Hold::Outage { until });
     // Refusing the next run takes nothing down.
-    let of_replicas = || still_serves(case).or_else(|| served_lately(case)).or_else(|| rolling_out(case));
+    let of_replicas = || serves_or_served(case).or_else(|| rolling_out(case));
     blocks_fix
         .or_else(|| if case.is_scheduled() { None } else { of_replicas() })
         .or(outage)
         .or(case.unstoppable().map(Hold::Unstoppable))
         .or(case.end_of_grace().map(|until| Hold::Grace { until }))
         .or((!case.enforces()).then_some(Hold::NotEnforcing))
+}
+
+pub fn serves_or_served(case: &Case) -> Option<Hold> {
+    still_serves(case).or_else(|| served_lately(case))
+}
+
+/// Whether the status says so already.
+pub fn is_stated(case: &Case, hold: &Hold) -> bool {
+    let status = &case.status;
+    // A container with no probe is Ready between its crashes, and that is not worth a write each time.
+    let is_passing = matches!(hold, Hold::Serving(Serving { how: How::Ready, pod: name, .. })
+        if case.pods().any(|pod| pod.metadata.name == *name && case.is_looping(pod)));
+    let has_same_cause = status.spared_by.as_deref().is_none_or(|stated| Some(stated) == hold.spared_by());
+    status.reason == hold.reason()
+        && status.grace_until == hold.end_of_grace()
+        && (has_same_cause || is_passing)
 }
 
 pub fn still_serves(case: &Case) -> Option<Hold> {
@@ -41,7 +62,8 @@ fn is_worth_keeping(case: &Case, earlier: &Revision) -> bool {
 
 fn served_lately(case: &Case) -> Option<Hold> {
     let at = case.status.served_at?;
-    (*case.status.bursts.first()? <= at).then_some(Hold::ServedLately { at })
+    let bursts_to_go = case.status.bursts.iter().filter(|burst| **burst <= at).count();
+    (bursts_to_go > 0).then_some(Hold::ServedLately { at, bursts_to_go })
 }
 
 pub fn rolling_out(case: &Case) -> Option<Hold> {

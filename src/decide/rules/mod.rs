@@ -17,7 +17,7 @@ type Rule = fn(&Case) -> Option<Transition>;
 pub fn first_that_applies(case: &Case) -> Option<Transition> {
     let of_state: &[Rule] = match case.status.state {
         _ if case.facts.members.is_none() => &[],
-        State::Closed => &[bad_rollout::roll_back, bad_rollout::stop, trip::trip_or_hold],
+        State::Closed => &[bad_rollout::roll_back, bad_rollout::stop, trip::trip_or_hold, trip::restate_hold],
         State::Open => &[probe::succeed, open::try_again, open::undo_raise, open::end_containment],
         State::HalfOpen => &[probe::succeed, probe::relaunch, probe::fail, probe::go_on],
     };

@@ -3,7 +3,7 @@
 use super::holds;
 use crate::{
     api::Reason,
-    decide::{Transition, case::Case},
+    decide::{Transition, case::Case, transition::Hold},
     detect::Crash,
 };
 
@@ -12,12 +12,17 @@ pub fn trip_or_hold(case: &Case) -> Option<Transition> {
     match holds::first_that_applies(case) {
         // The status is written at a burst or a change, not at each crash.
         Some(why) => {
-            let is_as_stated =
-                case.status.reason == why.reason() && case.status.grace_until == why.end_of_grace();
-            (!is_as_stated || case.news.bursts > 0).then_some(Transition::Hold { why, crash })
+            (!holds::is_stated(case, &why) || case.news.bursts > 0).then_some(Transition::Hold { why, crash })
         }
         None => (!case.facts.lacks_right).then_some(Transition::Trip(crash)),
     }
+}
+
+/// A pod can stop serving long before the next crash.
+pub fn restate_hold(case: &Case) -> Option<Transition> {
+    let crash = case.status.last_crash.as_ref().filter(|_| case.status.reason == Reason::StillServing)?;
+    let why = holds::serves_or_served(case).unwrap_or(Hold::NextCrash);
+    (!holds::is_stated(case, &why)).then(|| Transition::Hold { why, crash: crash.clone() })
 }
 
 /// The crash at which the breaker has to trip or hold.

@@ -140,3 +140,36 @@ fn an_alert_is_resolved_where_it_was_opened_also_when_its_receiver_is_no_longer_
     world.pass(60);
     assert_eq!(world.told(TRIPS_ONLY), [Tripped, Released]);
 }
+
+#[test]
+fn a_hold_for_a_serving_pod_says_what_it_waits_for_once_none_serves() {
+    let mut world = World::with_readiness_probe(2, json!({}));
+    world.start(1, true);
+    for seconds in [0, 300, 300] {
+        world.pass(seconds);
+        world.crash(0);
+    }
+    assert!(world.status().message.contains("pod pod-2 is Ready"));
+    world.pass(20);
+    world.crash(1);
+    assert!(world.status().message.contains("in its last run. The breaker waits for runs that do no work"));
+    world.crash(1);
+    assert!(world.status().message.contains("waits for 3 more bursts"), "{}", world.status().message);
+    world.pass(300);
+    world.crash_all();
+    assert!(world.status().message.contains("waits for 2 more bursts"));
+}
+
+#[test]
+fn a_hold_whose_cause_ends_between_two_crashes_says_so() {
+    let mut world = World::with_readiness_probe(2, json!({}));
+    world.start(1, false);
+    for seconds in [0, 300, 300] {
+        world.pass(seconds);
+        world.crash(0);
+    }
+    assert!(world.status().message.contains("pod pod-2 is running"));
+    world.members.pods.pop();
+    world.look();
+    assert!(world.status().message.contains("decides at its next crash"), "{}", world.status().message);
+}
