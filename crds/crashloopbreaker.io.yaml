@@ -563,6 +563,11 @@ spec:
                   id:
                     description: Identifies the incident in messages.
                     type: string
+                  resumedAt:
+                    description: When it began to fail again, if it has recovered in between.
+                    format: date-time
+                    nullable: true
+                    type: string
                   startedAt:
                     description: When the workload began to fail.
                     format: date-time
@@ -839,7 +844,7 @@ spec:
                       description: It only resolves the alert of an outage.
                       type: boolean
                     failingSince:
-                      description: When the workload began to fail.
+                      description: When the workload began to fail, after it was last healthy.
                       format: date-time
                       type: string
                     id:
@@ -865,7 +870,7 @@ spec:
                       nullable: true
                       type: string
                     quietUntil:
-                      description: No further message is sent before then, because the workload trips so often.
+                      description: Before then only a stop is told, because there have been so many messages.
                       format: date-time
                       nullable: true
                       type: string
@@ -1289,6 +1294,9 @@ spec:
                     description: How many of its holds were.
                     format: int32
                     type: integer
+                  inGrace:
+                    description: A message has said when the grace ends.
+                    type: boolean
                   incident:
                     default: ""
                     description: The incident of the latest trip or hold that was told of.
@@ -1302,7 +1310,9 @@ spec:
                     description: This breaker has opened an alert for an outage, and must resolve it.
                     type: boolean
                   recent:
-                    description: When each message of a trip or a hold in the past hour was sent.
+                    description: >-
+                      When the last three messages of a trip or a hold were sent, if that was in the
+                      past hour.
                     items:
                       format: date-time
                       type: string
@@ -1319,6 +1329,9 @@ spec:
                     description: How many of its trips were.
                     format: int32
                     type: integer
+                  untoldTrip:
+                    description: The breaker has tripped since the last word, whatever that was.
+                    type: boolean
                 type: object
               trippedAt:
                 description: When the breaker last tripped.

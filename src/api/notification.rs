@@ -22,6 +22,12 @@ pub struct Told {
     /// The last word was that the loop is left running.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub held: bool,
+    /// A message has said when the grace ends.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_grace: bool,
+    /// The breaker has tripped since the last word, whatever that was.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub untold_trip: bool,
     /// The heldUntil of an outage that this breaker, or another in it, has told of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outage: Option<Time>,
@@ -31,7 +37,7 @@ pub struct Told {
     /// The last word was that the workload could not be scaled to zero.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
-    /// When each message of a trip or a hold in the past hour was sent.
+    /// When the last three messages of a trip or a hold were sent, if that was in the past hour.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recent: Vec<Time>,
 }
@@ -98,7 +104,7 @@ pub struct Notification {
     /// The crashloopbreaker.io/owner annotation at that time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
-    /// When the workload began to fail.
+    /// When the workload began to fail, after it was last healthy.
     pub failing_since: Time,
     /// The replica count before the trip.
     pub saved_replicas: i32,
@@ -108,7 +114,7 @@ pub struct Notification {
     /// The API server's words, if it refused the scale-down.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
-    /// No further message is sent before then, because the workload trips so often.
+    /// Before then only a stop is told, because there have been so many messages.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quiet_until: Option<Time>,
     /// What the breaker has done or left undone, and why. A plain trip has none.

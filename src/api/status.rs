@@ -384,6 +384,9 @@ pub struct Incident {
     pub id: String,
     /// When the workload began to fail.
     pub started_at: Time,
+    /// When it began to fail again, if it has recovered in between.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resumed_at: Option<Time>,
     /// When the breaker closed, or its hold ended. A trip or hold of the same revision continues the
     /// incident, until an hour of health or the window has passed.
     #[serde(skip_serializing_if = "Option::is_none")]

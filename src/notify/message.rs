@@ -178,7 +178,10 @@ impl Message {
         let WorkloadRef { kind, namespace, name } = &self.workload;
         let revision =
             self.revision.as_ref().map(|revision| format!(", revision {revision}")).unwrap_or_default();
-        let failed_for = spoken(self.time.since(self.failing_since));
+        // A release says that nobody knows whether it still fails.
+        let failing = (self.topic() != Topic::Released).then(|| {
+            format!("for {}, since {}", spoken(self.time.since(self.failing_since)), self.failing_since)
+        });
         let done = match &self.refusal {
             Some(refusal) => format!("nothing yet. The API server refuses the scale-down: {refusal}"),
             None if !kind.has_replicas() => {
@@ -186,9 +189,9 @@ impl Message {
             }
             None => format!("scaled from {} to 0 at {}", self.saved_replicas, self.time),
         };
-        let limit = self.quiet_until.map(|time| {
-            format!("this is its third such message in an hour, so nothing more is sent before {time}")
-        });
+        let limit = self
+            .quiet_until
+            .map(|time| format!("it has had three messages in an hour, so until {time} only a stop is told"));
         let next = self.next_probe_at.map_or("it stays tripped until a deploy".into(), |time| {
             let when = if kind.has_replicas() { "at" } else { "with its first Job from" };
             format!("it is tried again {when} {time}, then less and less often, with no further message")
@@ -198,7 +201,7 @@ impl Message {
             ("Workload", Some(format!("{kind} {namespace}/{name}{revision}"))),
             ("Owner", self.owner.clone()),
             ("Crash", self.crash.as_ref().map(ToString::to_string)),
-            ("Failing", Some(format!("for {failed_for}, since {}", self.failing_since))),
+            ("Failing", failing),
             ("Held", self.detail.clone().filter(|_| !self.is_trip())),
             ("Done", self.is_trip().then(|| self.detail.clone().unwrap_or(done))),
             ("Next", (self.is_trip() && self.reason != Reason::RolledBack).then_some(next)),

@@ -1,7 +1,7 @@
 //! Changing the state and the reason, with the Event and the incident that go with that.
 
 use crate::{
-    api::{Incident, LastCrash, Reason, State, digest},
+    api::{Incident, LastCrash, Reason, State, Time, digest},
     decide::{
         Event, EventReason,
         advice::{self, Situation},
@@ -37,7 +37,7 @@ impl Case<'_> {
         status
             .cannot_start
             .take_if(|_| !matches!(reason, Reason::NeverStarts | Reason::Contained | Reason::Probing));
-        // A message that the hourly limit has kept back is outdated now.
+        // A message that could not be sent yet is outdated now.
         if let Some(rollback) = status.rollback.as_mut().filter(|_| reason != Reason::RolledBack) {
             rollback.is_untold = false;
         }
@@ -99,6 +99,7 @@ impl Case<'_> {
         self.status.next_probe_at = None;
         self.status.scale_down = None;
         self.status.tripped_strictly = false;
+        self.status.told.iter_mut().for_each(|told| told.untold_trip = false);
         if let Some(rollback) = &mut self.status.rollback {
             rollback.is_pending = false;
         }
@@ -140,18 +141,26 @@ impl Case<'_> {
 
     pub(super) fn begin_or_continue_incident(&mut self) {
         let continued = self.status.incident.take().filter(|incident| !incident.superseded);
-        let Incident { id, started_at, .. } = continued.unwrap_or_else(|| self.new_incident());
-        self.status.incident = Some(Incident { id, started_at, ..Incident::default() });
+        let Incident { id, started_at, mut resumed_at, closed_at, .. } =
+            continued.unwrap_or_else(|| self.new_incident());
+        if closed_at.is_some() {
+            resumed_at = Some(self.start_of_failure());
+        }
+        self.status.incident = Some(Incident { id, started_at, resumed_at, ..Incident::default() });
         self.status.told.get_or_insert_default();
     }
 
-    fn new_incident(&self) -> Incident {
+    fn start_of_failure(&self) -> Time {
         let blocked_since = self.status.cannot_start.as_ref().map(|pod| pod.since);
+        self.status.spell_start().or(blocked_since).unwrap_or(self.now)
+    }
+
+    fn new_incident(&self) -> Incident {
         // A rollback and the next apply can bring the same revision back within a second.
         let (revision, generation) = (self.status.revision_id(), self.workload.metadata.generation);
         Incident {
             id: digest(&format!("{}/{revision:?}/{generation}/{}", self.breaker.uid(), self.now)),
-            started_at: self.status.spell_start().or(blocked_since).unwrap_or(self.now),
+            started_at: self.start_of_failure(),
             ..Incident::default()
         }
     }

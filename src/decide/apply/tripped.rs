@@ -54,6 +54,7 @@ impl Case<'_> {
         let request = self.breaker.annotation(PROBE_ANNOTATION).map(Into::into);
         self.status.probe = Some(ProbeStatus { request, ..ProbeStatus::default() });
         self.begin_or_continue_incident();
+        self.status.told.get_or_insert_default().untold_trip = true;
         self.open(Reason::CrashLooping);
     }
 

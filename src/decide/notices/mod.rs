@@ -18,7 +18,8 @@ use crate::api::{
 };
 use tell::Teller;
 
-const MOST_TRIP_MESSAGES: usize = 3;
+/// After this many messages of trouble in the period, holds and recoveries wait. A stop never does.
+const MOST_MESSAGES: usize = 3;
 const LIMIT_PERIOD: Duration = Duration::from_hours(1);
 const HEALTH_THAT_ENDS_AN_INCIDENT: Duration = Duration::from_hours(1);
 /// Deleting pods takes less than this, and so does replacing a workload with `kubectl replace --force`.
@@ -70,7 +71,7 @@ pub fn follow(
     let mut events = Vec::new();
     if let Some(incident) = status.incident.clone() {
         // A breaker that is being deleted has no later chance.
-        let may_speak = told.recent.len() < MOST_TRIP_MESSAGES || breaker.is_deleting();
+        let may_speak = told.recent.len() < MOST_MESSAGES || breaker.is_deleting();
         let window = breaker.spec.rules.trip.window.get();
         let mut tell =
             Teller { status, told: &mut told, incident: &incident, breaker, audience, now: facts.now };
@@ -81,9 +82,9 @@ pub fn follow(
                 tell.of_end_of_outage();
             }
         }
-        if may_speak && tell.status.untold_rollback().is_some() {
+        if tell.status.untold_rollback().is_some() {
             events = tell.of_rollback();
-        } else if may_speak && owes_trip(tell.status, tell.told, &incident, timers) {
+        } else if owes_trip(tell.status, tell.told, &incident, timers) {
             events = tell.of_trip();
         } else if may_speak && owes_hold(tell.status, tell.told, &incident, breaker, timers) {
             events = tell.of_hold();
@@ -133,7 +134,8 @@ fn owes_hold(
     let is_own_hold = status.reason.is_hold()
         && status.reason != Reason::WidespreadFailure
         && status.pending_rollback().is_none();
-    let is_news = !told.held || told.incident != incident.id;
+    let has_new_date = status.reason == Reason::InGrace && !told.in_grace;
+    let is_news = !told.held || told.incident != incident.id || has_new_date;
     is_own_hold && is_news && tells_of_holds(breaker) && has_hold_lasted(status, timers)
 }
 
@@ -141,8 +143,10 @@ fn owes_trip(status: &BreakerStatus, told: &Told, incident: &Incident, timers: &
     if status.state != State::Open {
         return false;
     }
-    let is_news =
-        !told.tripped || told.incident != incident.id || told.contained != status.containment.is_some();
+    let is_news = told.untold_trip
+        || !told.tripped
+        || told.incident != incident.id
+        || told.contained != status.containment.is_some();
     if let Some(containment) = &status.containment {
         let is_overdue = || status.since.is_some_and(|since| timers.is_due(since + LASTING));
         return is_news && (containment.is_complete || is_overdue());

@@ -1,10 +1,10 @@
 //! Putting a message into the status, with one delivery for each channel that is to get it.
 
-use super::{Audience, LIMIT_PERIOD, MOST_TRIP_MESSAGES, Recipient};
+use super::{Audience, LIMIT_PERIOD, MOST_MESSAGES, Recipient};
 use crate::{
     api::{
         BreakerStatus, ConditionType, CrashLoopBreaker, Delivery, DeliveryState, Incident, Notification,
-        Reason, Time, Told, Topic,
+        Reason, Time, Told, Topic, Truth,
     },
     decide::{
         advice,
@@ -26,13 +26,13 @@ pub struct Teller<'a> {
 
 impl Teller<'_> {
     pub fn of_trip(&mut self) -> Vec<Event> {
-        let is_correction = self.told.incident == self.incident.id && self.told.tripped;
+        let is_correction =
+            self.told.incident == self.incident.id && self.told.tripped && !self.told.untold_trip;
         turn_to(self.incident, self.told);
-        // A receiver that was not told of the recovery still knows it as tripped.
-        let is_for_all = self.told.trips == 0 || is_correction || self.told.held;
         let status = &*self.status;
         self.told.trips = self.told.trips.saturating_add(1);
         self.told.tripped = true;
+        self.told.untold_trip = false;
         self.told.contained = status.containment.is_some();
         self.told.held = false;
         self.told.refused = status.scale_down_refused_since().is_some();
@@ -44,7 +44,7 @@ impl Teller<'_> {
             refusal: refusal.map(|ready| ready.message.clone()),
             ..self.of_trouble(if self.told.contained { Reason::Contained } else { Reason::CrashLooping })
         };
-        self.post_trouble(notification, is_for_all)
+        self.post_trouble(notification, true)
     }
 
     pub fn of_rollback(&mut self) -> Vec<Event> {
@@ -68,7 +68,10 @@ impl Teller<'_> {
 
     pub fn of_hold(&mut self) -> Vec<Event> {
         turn_to(self.incident, self.told);
-        let is_for_all = self.told.holds == 0;
+        let is_in_grace = self.status.reason == Reason::InGrace;
+        // A receiver that was not told of a recovery still knows it as held.
+        let is_for_all = self.told.holds == 0 || self.told.tripped || (is_in_grace && !self.told.in_grace);
+        self.told.in_grace = is_in_grace;
         self.told.holds = self.told.holds.saturating_add(1);
         self.told.held = true;
         self.told.tripped = false;
@@ -103,7 +106,11 @@ impl Teller<'_> {
 
     pub fn of_close(&mut self, reason: Reason) {
         let of_trouble = self.status.notifications.iter().rfind(|known| !known.ends_outage);
+        let healthy =
+            self.status.condition(ConditionType::Healthy).filter(|healthy| healthy.status == Truth::True);
         let notification = Notification {
+            // The hourly limit may have kept it back.
+            time: healthy.map_or(self.now, |healthy| healthy.last_transition_time),
             revision: of_trouble.and_then(|trouble| trouble.revision.clone()),
             saved_replicas: of_trouble.map_or(0, |trouble| trouble.saved_replicas),
             kept_replicas: self.told.held || self.told.contained,
@@ -112,6 +119,7 @@ impl Teller<'_> {
         };
         self.told.tripped = false;
         self.told.held = false;
+        self.told.in_grace = false;
         self.told.refused = false;
         post(self.status, notification);
     }
@@ -162,7 +170,7 @@ impl Teller<'_> {
             reason,
             time: self.now,
             owner: self.audience.owner.clone(),
-            failing_since: self.incident.started_at,
+            failing_since: self.incident.resumed_at.unwrap_or(self.incident.started_at),
             ..Notification::default()
         }
     }
@@ -190,10 +198,11 @@ fn turn_to(incident: &Incident, told: &mut Told) {
     }
 }
 
-/// Returns the time before which nothing more is sent, if this message reaches the limit.
+/// Returns the time before which only a stop is told, if this message reaches the limit.
 fn count_towards_limit(told: &mut Told, deliveries: &[Delivery], now: Time) -> Option<Time> {
     told.recent.extend((!deliveries.is_empty()).then_some(now));
-    told.recent.first().filter(|_| told.recent.len() >= MOST_TRIP_MESSAGES).map(|first| *first + LIMIT_PERIOD)
+    told.recent.drain(..told.recent.len().saturating_sub(MOST_MESSAGES));
+    told.recent.first().filter(|_| told.recent.len() >= MOST_MESSAGES).map(|first| *first + LIMIT_PERIOD)
 }
 
 fn unknown_receivers(deliveries: &[Delivery]) -> Vec<Event> {

@@ -31,33 +31,67 @@ fn a_deploy_that_never_gets_healthy_ends_as_a_release() {
 }
 
 #[test]
-fn who_was_told_of_a_recovery_is_told_of_the_next_trip_and_an_hour_of_health_ends_the_incident() {
+fn a_second_stop_is_told_to_everyone_and_an_hour_of_health_ends_the_incident() {
     let mut world = World::tripped(1, json!({}));
     world.recover_by_probe();
     world.pass(3500);
+    world.crash_all();
+    let failing_since = world.facts.now;
     world.crash_until_open();
     assert_eq!(world.told(EVERYTHING), [Tripped, Recovered, Tripped]);
-    assert_eq!(world.told(TRIPS_ONLY), [Tripped]);
+    assert_eq!(world.told(TRIPS_ONLY), [Tripped, Tripped]);
+    assert_eq!(
+        (&world.sent[2].incident, world.sent[2].failing_since),
+        (&world.sent[0].incident, failing_since)
+    );
     world.recover_by_probe();
     world.pass(3600);
     world.crash_until_open();
-    assert_eq!(world.told(TRIPS_ONLY), [Tripped, Tripped]);
     assert_ne!(world.sent[0].incident, world.sent[4].incident);
 }
 
 #[test]
-fn the_third_trip_message_in_an_hour_says_so_and_the_state_is_told_when_the_hour_is_over() {
+fn the_hourly_limit_delays_a_recovery_and_never_a_stop() {
     let mut world = World::new(1, json!({"trip": {"burstCooldown": "10s"}}));
     for _ in 0..5 {
         world.crash_until_open();
         world.deploy();
     }
-    world.start(0, true);
+    world.serve();
+    let healthy_at = world.facts.now;
     world.pass(600);
     let limits: Vec<_> = world.sent.iter().map(|sent| sent.quiet_until).collect();
-    assert_eq!(limits, [None, None, Some(at(20 + 3600))]);
+    assert_eq!(limits, [None, None, Some(at(20 + 3600)), Some(at(40 + 3600)), Some(at(60 + 3600))]);
     world.pass(3000);
-    assert_eq!(world.told(EVERYTHING), [Tripped, Tripped, Tripped, Recovered]);
+    assert_eq!(world.told(EVERYTHING)[4..], [Tripped, Recovered]);
+    assert_eq!(world.sent[5].time, healthy_at);
+}
+
+#[test]
+fn a_stop_is_told_after_a_recovery_that_the_limit_kept_back() {
+    let mut world =
+        World::tripped(1, json!({"trip": {"burstCooldown": "10s"}, "probe": {"minInterval": "10s"}}));
+    for _ in 0..4 {
+        world.recover_by_probe();
+        world.crash_until_open();
+    }
+    assert_eq!(world.told(TRIPS_ONLY), [Tripped; 5]);
+}
+
+#[test]
+fn a_hold_is_told_again_when_it_gets_a_date_for_its_stop() {
+    let mut world = World::with_readiness_probe(2, json!({"trip": {"grace": "24h"}}));
+    world.serve();
+    for _ in 0..3 {
+        world.crash(0);
+        world.pass(300);
+    }
+    for _ in 0..10 {
+        world.crash_all();
+        world.pass(300);
+    }
+    let reasons: Vec<_> = world.sent.iter().map(|sent| sent.reason).collect();
+    assert_eq!((reasons, world.told(TRIPS_ONLY).len()), (vec![Reason::StillServing, Reason::InGrace], 2));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use proptest::{
 };
 use serde_json::json;
 
-use super::world::{EVERYTHING, Refusals, World};
+use super::world::{EVERYTHING, Refusals, TRIPS_ONLY, World};
 use crate::{
     api::{ConditionType, CrashLoopBreaker, State, Topic, Truth},
     decide::{Facts, decide, is_routine},
@@ -189,13 +189,16 @@ fn the_last_message_matches_the_state() {
     let matches = |world: &mut World| {
         let (status, last) = (world.status(), world.sent.last());
         let says_tripped = last.is_some_and(|last| Topic::of(last.reason) == Topic::Tripped);
-        if last.and_then(|last| last.quiet_until).is_some_and(|until| world.facts.now < until) {
-            return;
-        }
+        let is_limited = last.and_then(|last| last.quiet_until).is_some_and(|until| world.facts.now < until);
         if status.state == State::Open && world.replicas() == 0 {
             assert!(says_tripped && last.unwrap().refusal.is_none(), "at zero, and told {last:?}");
+            assert!(Some(last.unwrap().time) >= status.tripped_at, "told only of an earlier stop");
+            assert_eq!(world.told(TRIPS_ONLY).last(), Some(&Topic::Tripped));
         }
-        if status.truth(ConditionType::Healthy) == Truth::True && status.saved_replicas.is_none() {
+        if status.truth(ConditionType::Healthy) == Truth::True
+            && status.saved_replicas.is_none()
+            && !is_limited
+        {
             assert!(!says_tripped, "healthy, and told {last:?}");
         }
     };
