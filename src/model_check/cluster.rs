@@ -9,12 +9,13 @@ use std::{
 };
 
 use crate::{
-    api::{BreakerStatus, State, Time},
+    api::{BreakerStatus, State, Time, Told},
     decide::Marks,
     detect::testing::at,
 };
 
 pub const FIRST_COUNT: i32 = 4;
+pub const MESSAGES_IN_AN_HOUR: usize = 3;
 /// Between two starts of a container that crashes, and between two scheduled runs.
 const BETWEEN_STARTS: Duration = Duration::from_mins(5);
 
@@ -127,10 +128,16 @@ impl Cluster {
     /// The bad template has just failed, and its breaker trips at the first failure.
     pub fn new(setup: Setup, failed_probes: u8) -> Self {
         let earlier = Pod { template: Template::Earlier, made_at: at(-3600), phase: Phase::Ready(at(-3600)) };
+        // The longer of the two lives also begins with the hourly limit of messages used up.
+        let told = Told { recent: vec![at(-60); MESSAGES_IN_AN_HOUR], ..Told::default() };
+        let status = BreakerStatus { told: Some(told), ..BreakerStatus::default() };
         let mut cluster = Self {
             setup,
             now: at(0),
-            breaker: Some(Breaker::default()),
+            breaker: Some(Breaker {
+                status: (failed_probes > 0).then(|| Stored::new(&status)),
+                ..Breaker::default()
+            }),
             workload: Workload {
                 generation: 1,
                 count: if setup == Setup::Scheduled { 0 } else { FIRST_COUNT },

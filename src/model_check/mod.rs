@@ -58,6 +58,9 @@ impl Model for Exploration {
             Property::always("nothing is told before it has happened", |_, world: &World| {
                 world.keeps(Promise::ToldIsTrue)
             }),
+            Property::always("the last message matches the state", |_, world: &World| {
+                world.does_last_message_match()
+            }),
             Property::always(
                 "in the end it has its count, and nothing of ours is left",
                 |_, world: &World| world.keeps(Promise::EndsWell),

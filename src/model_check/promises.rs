@@ -1,11 +1,11 @@
 //! What must hold, judged from what happened and never from the rules' own account.
 
 use super::{
-    cluster::{Cluster, FIRST_COUNT, Manager, Pod, Setup, Template},
+    cluster::{Cluster, FIRST_COUNT, MESSAGES_IN_AN_HOUR, Manager, Pod, Setup, Template},
     pass::Write,
 };
 use crate::{
-    api::{BreakerStatus, Notification, Reason, Topic},
+    api::{BreakerStatus, ConditionType, Notification, Reason, State, Topic, Truth},
     decide::Effect,
 };
 
@@ -69,12 +69,27 @@ pub struct Auditor {
     pub right_counts: Counts,
     /// A pod has served while the operator was the count's manager, which only a change to zero undoes.
     pub may_stay_manager: bool,
+    last_word: LastWord,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum LastWord {
+    NotStopped,
+    Stopped,
+    /// That it is stopped, and it has been given back since.
+    Outdated,
 }
 
 impl Auditor {
     pub fn new(setup: Setup) -> Self {
         let counts = Counts::only(if setup == Setup::Scheduled { 0 } else { FIRST_COUNT });
-        Self { broken: None, owners_counts: counts, right_counts: counts, may_stay_manager: false }
+        Self {
+            broken: None,
+            owners_counts: counts,
+            right_counts: counts,
+            may_stay_manager: false,
+            last_word: LastWord::NotStopped,
+        }
     }
 
     /// For a write that has gone through.
@@ -105,11 +120,41 @@ impl Auditor {
                 let known = before.status().map_or(&[][..], |known| &known.notifications);
                 let mut new =
                     status.1.notifications.iter().filter(|one| known.iter().all(|old| old.id != one.id));
+                self.note_last_word(new.clone().next_back(), &status.1);
                 new.any(|message| !self.is_true(message, seen, before)).then_some(Promise::ToldIsTrue)
             }
             _ => None,
         };
         self.broken = self.broken.or(broken);
+    }
+
+    fn note_last_word(&mut self, message: Option<&Notification>, status: &BreakerStatus) {
+        self.last_word = match message {
+            Some(message) if Topic::of(message.reason) == Topic::Tripped && message.refusal.is_none() => {
+                LastWord::Stopped
+            }
+            Some(_) => LastWord::NotStopped,
+            None if self.last_word == LastWord::Stopped && !status.is_tripped() => LastWord::Outdated,
+            None => self.last_word,
+        };
+    }
+
+    /// For a moment at which the operator has nothing left to do.
+    pub fn does_last_message_match(&self, cluster: &Cluster) -> bool {
+        let Some(status) = cluster.status() else { return true };
+        let is_down = match cluster.setup {
+            Setup::Scheduled => true,
+            Setup::Contained => cluster.current_pod().is_none(),
+            Setup::Scaled | Setup::UnderKeda => cluster.workload.count == 0,
+        };
+        let is_limited = status.told.as_ref().is_some_and(|told| told.recent.len() >= MESSAGES_IN_AN_HOUR);
+        if status.state == State::Open && is_down {
+            self.last_word == LastWord::Stopped
+        } else if status.truth(ConditionType::Healthy) == Truth::True && !status.has_undo() && !is_limited {
+            self.last_word == LastWord::NotStopped
+        } else {
+            true
+        }
     }
 
     pub fn is_all_well(&self, cluster: &Cluster) -> bool {

@@ -113,9 +113,16 @@ impl World {
         self.is_over() && self.cluster.status().is_some_and(|status| status.reason == Reason::ProbeSucceeded)
     }
 
+    pub fn does_last_message_match(&self) -> bool {
+        !self.is_quiet() || self.auditor.does_last_message_match(&self.cluster)
+    }
+
+    fn is_quiet(&self) -> bool {
+        !self.processes.iter().any(Process::has_work) && self.delayed.is_none()
+    }
+
     fn is_over(&self) -> bool {
-        let is_quiet = !self.processes.iter().any(Process::has_work) && self.delayed.is_none();
-        is_quiet && self.auditor.is_all_well(&self.cluster)
+        self.is_quiet() && self.auditor.is_all_well(&self.cluster)
     }
 
     pub fn steps(&self) -> Vec<Step> {
