@@ -112,6 +112,8 @@ struct Owner {
     name: String,
     #[prost(string, tag = 4)]
     uid: String,
+    #[prost(string, tag = 5)]
+    api_version: String,
     #[prost(bool, tag = 6)]
     controller: bool,
 }
@@ -273,7 +275,13 @@ impl From<Pod> for model::Pod {
 
 impl From<Meta> for model::PodMeta {
     fn from(meta: Meta) -> Self {
-        let owner = |Owner { kind, name, uid, controller }| model::Owner { kind, name, uid, controller };
+        let owner = |Owner { api_version, kind, name, uid, controller }| model::Owner {
+            api_version,
+            kind,
+            name,
+            uid,
+            controller,
+        };
         Self {
             labels: model::PodLabels {
                 template_hash: value_of(&meta.labels, "pod-template-hash"),

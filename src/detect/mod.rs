@@ -127,7 +127,7 @@ fn report(pod: &Pod, container: &Container, end: &Terminated, run: &Run, time: T
     let seconds = |time: Duration| time.as_secs().try_into().unwrap_or(i64::MAX);
     LastCrash {
         pod: pod.metadata.name.clone(),
-        job: pod.controller().filter(|owner| owner.kind == "Job").map(|job| job.name.clone()),
+        job: pod.controlled_by("Job").map(|job| job.name.clone()),
         container: container.name.clone(),
         exit_code: end.exit_code,
         reason: if end.reason.is_empty() { "Error".into() } else { end.reason.clone() },

@@ -39,7 +39,7 @@ pub fn ready_for(pod: &Pod, now: Time) -> Option<Duration> {
 
 impl ServiceRecord {
     pub fn note_leaving(&mut self, workload: Key, pod: &Pod, now: Time) {
-        let is_job = pod.controller().is_some_and(|owner| owner.kind == "Job");
+        let is_job = pod.controlled_by("Job").is_some();
         let Some(ready_for) = ready_for(pod, now).filter(|_| !is_job) else { return };
         let record = self.0.entry(workload).or_default();
         let known = record.extract_if(.., |known| known.revision == pod.revision).next();

@@ -64,7 +64,7 @@ impl Run {
             has_readiness_probe: spec.is_some_and(|spec| spec.readiness_probe.is_some()),
             has_startup_probe: spec.is_some_and(|spec| spec.startup_probe.is_some()),
             readiness,
-            is_of_job: pod.controller().is_some_and(|owner| owner.kind == "Job"),
+            is_of_job: pod.controlled_by("Job").is_some(),
         }
     }
 

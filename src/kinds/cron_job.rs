@@ -97,7 +97,7 @@ impl Target for CronJob {
     type Object = Object;
 
     fn claim(pod: &Pod) -> Option<Claim> {
-        let job = pod.controller().filter(|owner| owner.kind == "Job")?;
+        let job = pod.controlled_by("Job")?;
         let workload = Key::new(
             TargetKind::CronJob,
             &pod.metadata.namespace,

@@ -125,7 +125,7 @@ impl Target for Deployment {
     type Object = Object;
 
     fn claim(pod: &Pod) -> Option<Claim> {
-        let set = pod.controller().filter(|owner| owner.kind == "ReplicaSet")?;
+        let set = pod.controlled_by("ReplicaSet")?;
         let hash = pod.metadata.labels.template_hash.as_deref()?;
         let name = set.name.strip_suffix(hash)?.strip_suffix('-')?;
         let workload = Key::new(TargetKind::Deployment, &pod.metadata.namespace, name);

@@ -41,7 +41,7 @@ impl From<Value> for Patch {
 }
 
 pub fn claim(kind: TargetKind, pod: &Pod) -> Option<Claim> {
-    let owner = pod.controller().filter(|owner| owner.kind == kind.to_string())?;
+    let owner = pod.controlled_by(&kind.to_string())?;
     Some(Claim {
         workload: Key::new(kind, &pod.metadata.namespace, &owner.name),
         revision: pod.metadata.labels.revision_hash.clone().unwrap_or_default(),

@@ -142,13 +142,27 @@ pub struct Annotations {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Owner {
+    #[serde(deserialize_with = "nullable")]
+    pub api_version: String,
     pub kind: String,
     pub name: String,
     pub uid: String,
     #[serde(deserialize_with = "nullable")]
     pub controller: bool,
+}
+
+impl Owner {
+    /// Empty for the core group.
+    pub fn group(&self) -> &str {
+        self.api_version.split_once('/').unwrap_or_default().0
+    }
+
+    /// Other projects have kinds of the same names as Kubernetes' own, and every group of theirs has a dot.
+    pub fn is_built_in(&self, kind: &str) -> bool {
+        self.kind == kind && !self.group().contains('.')
+    }
 }
 
 /// An object of which only the metadata matters.

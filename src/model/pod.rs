@@ -204,6 +204,11 @@ impl Pod {
         self.metadata.owner_references.iter().find(|owner| owner.controller)
     }
 
+    /// Its controller, if that is of this kind of Kubernetes' own.
+    pub fn controlled_by(&self, kind: &str) -> Option<&Owner> {
+        self.controller().filter(|owner| owner.is_built_in(kind))
+    }
+
     /// The condition, if it is there and not True.
     pub fn unmet(&self, kind: &str) -> Option<&PodCondition> {
         self.status.conditions.iter().find(|condition| condition.kind == kind && condition.status != "True")

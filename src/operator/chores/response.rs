@@ -64,7 +64,7 @@ impl Responder {
         let read = async || {
             let Object { metadata } =
                 cluster.get(&NAMESPACES.all().child(&self.namespace).metadata()).await?;
-            Ok(Owner { kind: "Namespace".into(), name: metadata.name, uid: metadata.uid, controller: false })
+            Ok(Owner { kind: "Namespace".into(), name: metadata.name, uid: metadata.uid, ..Owner::default() })
         };
         self.owner.get_or_try_init(read).await.cloned()
     }
