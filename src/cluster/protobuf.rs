@@ -134,6 +134,8 @@ struct Spec {
 struct ContainerSpec {
     #[prost(string, tag = 1)]
     name: String,
+    #[prost(bytes = "vec", tag = 2)]
+    image: Vec<u8>,
     #[prost(message, tag = 11)]
     readiness_probe: Option<()>,
     #[prost(message, tag = 22)]
@@ -306,6 +308,7 @@ impl From<ContainerSpec> for model::ContainerSpec {
     fn from(spec: ContainerSpec) -> Self {
         Self {
             name: spec.name,
+            image: text(&spec.image),
             restart_policy: spec.restart_policy,
             readiness_probe: spec.readiness_probe.map(|()| IgnoredAny),
             startup_probe: spec.startup_probe.map(|()| IgnoredAny),

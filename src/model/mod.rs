@@ -1,9 +1,11 @@
 //! Slim views of Kubernetes objects. They parse only the fields in use and accept their absence, which
 //! is what keeps listing a large cluster cheap.
 
+mod helpers;
 mod hosts;
 mod http_ports;
 pub mod log_tail;
+mod patterns;
 mod pod;
 mod service;
 mod template;
@@ -11,6 +13,7 @@ mod workload;
 
 pub use hosts::*;
 pub use http_ports::*;
+pub use patterns::*;
 pub use pod::*;
 pub use service::*;
 pub use template::*;

@@ -2,10 +2,8 @@
 
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{Owner, nullable};
+use super::{Owner, helpers, nullable};
 use crate::api::Time;
-
-const MESH_PROXIES: [&str; 2] = ["istio-proxy", "linkerd-proxy"];
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -72,6 +70,8 @@ pub struct PodSpec {
 #[serde(default, rename_all = "camelCase")]
 pub struct ContainerSpec {
     pub name: String,
+    #[serde(deserialize_with = "nullable")]
+    pub image: String,
     pub restart_policy: Option<String>,
     pub readiness_probe: Option<IgnoredAny>,
     pub startup_probe: Option<IgnoredAny>,
@@ -270,19 +270,16 @@ impl Pod {
         self.spec.containers.iter().chain(&self.spec.init_containers).find(|spec| spec.name == container)
     }
 
-    /// The container that does the pod's work. `first_in_template` leaves out injected proxies.
-    pub fn main_container(&self, first_in_template: &str) -> Option<&Container> {
-        let annotated = self.metadata.annotations.default_container.as_deref();
-        // A recording has no template, and a mesh may put its proxy first.
-        let own = self
-            .spec
-            .containers
-            .iter()
-            .map(|spec| spec.name.as_str())
-            .filter(|name| !MESH_PROXIES.contains(name));
-        let mut names = annotated.into_iter().chain([first_in_template]).chain(own);
+    /// The container that does the pod's work. `in_template` is empty where there is no template, as in a recording.
+    pub fn main_container(&self, in_template: &str) -> Option<&Container> {
         let statuses = &self.status.container_statuses;
-        names.find_map(|name| statuses.iter().find(|container| container.name == name)).or(statuses.first())
+        let named = |name: &str| statuses.iter().find(|container| container.name == name);
+        let specs = self.spec.containers.iter().map(|spec| (spec.name.as_str(), spec.image.as_str()));
+        let annotated = self.metadata.annotations.default_container.as_deref().and_then(named);
+        annotated
+            .or_else(|| named(in_template))
+            .or_else(|| named(helpers::main_among(specs)?))
+            .or(statuses.first())
     }
 
     /// Whether exit code 0 is this container's job done, as for a plain init container.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::helpers;
 use crate::api::{Labels, digest};
 
 const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
@@ -43,16 +44,11 @@ impl From<Value> for PodTemplate {
         template.sort_all_objects();
         let mut configs = BTreeSet::new();
         collect_configs(&template["spec"], &mut configs);
-        let annotated =
-            template["metadata"]["annotations"]["kubectl.kubernetes.io/default-container"].as_str();
         Self {
             hash: digest(&template.to_string()),
             unrestarted_hash: unrestarted_hash(&template),
             labels: Labels::deserialize(&template["metadata"]["labels"]).unwrap_or_default(),
-            main_container: annotated
-                .or(template["spec"]["containers"][0]["name"].as_str())
-                .unwrap_or_default()
-                .into(),
+            main_container: main_container(&template).unwrap_or_default().into(),
             settings: settings(&template["spec"]),
             configs,
         }
@@ -71,10 +67,19 @@ fn unrestarted_hash(template: &Value) -> Option<String> {
     Some(digest(&template.to_string()))
 }
 
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn main_container(template: &Value) -> Option<&str> {
+    let containers = items(&template["spec"]["containers"]).filter_map(|container| {
+        Some((container["name"].as_str()?, container["image"].as_str().unwrap_or_default()))
+    });
+    let annotated = template["metadata"]["annotations"]["kubectl.kubernetes.io/default-container"].as_str();
+    annotated.or_else(|| helpers::main_among(containers))
+}
+
 fn settings(spec: &Value) -> String {
-    fn items(list: &Value) -> impl Iterator<Item = &Value> {
-        list.as_array().into_iter().flatten()
-    }
     let values = items(&spec["containers"]).chain(items(&spec["initContainers"])).flat_map(|container| {
         let environment = items(&container["env"]).map(|variable| &variable["value"]);
         environment.chain(items(&container["args"])).chain(items(&container["command"]))
