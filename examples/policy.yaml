@@ -9,4 +9,5 @@ spec:
     matchLabels: {environment: preview}
   template:
     mode: Enforce
+    trip: {grace: 1h}
     response: {message: "This preview keeps crashing. Push a fix to bring it back."}

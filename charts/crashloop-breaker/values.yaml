@@ -36,12 +36,29 @@ policy:
   otherKinds:
     mode: Observe
   # For all of them, the rest of a breaker's spec: badRollout, trip, health, probe, response and notify.
-  template: {}
+  template:
+    trip:
+      # A revision that has worked is left running for this long. One that never worked gets no grace.
+      grace: 24h
 
+# In these three lists a * stands for any text.
 # Never touched. If null: kube-system and the release's namespace. A list replaces those two.
 protectedNamespaces: null
 # Never touched either.
 extraProtectedNamespaces: []
+# Policies only report the loops there, since other workloads need these to start or to get their fix.
+platformNamespaces:
+  - kube-*
+  - openshift-*
+  - gke-*
+  - istio-system
+  - linkerd
+  - flux-system
+  - argocd
+  - cert-manager
+  - calico-system
+  - tigera-operator
+  - keda
 
 # When this many workloads begin to fail within the window, they are held instead of tripped.
 outage:

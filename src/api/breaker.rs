@@ -141,6 +141,9 @@ pub struct Trip {
     pub strict: bool,
     /// How long a revision that has worked is left to the kubelet, from when it began to fail.
     pub grace: GoDuration<0>,
+    /// Also stop a workload that might not come back, which is otherwise only reported. One whose volumes a
+    /// scale-down would delete is never stopped.
+    pub force: bool,
 }
 
 impl Default for Trip {
@@ -155,6 +158,7 @@ impl Default for Trip {
             ignore_exit_codes: Vec::new(),
             strict: false,
             grace: GoDuration::default(),
+            force: false,
         }
     }
 }

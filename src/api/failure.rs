@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Time;
+use super::{Time, Trip};
 
 pub const NO_EXIT_CODE: i32 = -1;
 
@@ -66,6 +66,11 @@ impl fmt::Display for LastCrash {
 }
 
 impl LastCrash {
+    /// Whether it may be a worker's normal end. A strict breaker makes no such exception.
+    pub fn is_clean_exit_of(&self, main_container: &str, trip: &Trip) -> bool {
+        self.exit_code == 0 && self.container == main_container && self.job.is_none() && !trip.strict
+    }
+
     pub fn ran_for(&self) -> std::time::Duration {
         std::time::Duration::from_secs(self.ran_for_seconds.try_into().unwrap_or(0))
     }

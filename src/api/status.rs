@@ -29,6 +29,9 @@ pub struct BreakerStatus {
     /// What identifies that revision.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollout: Option<Rollout>,
+    /// The workload's own controller as KIND.GROUP/NAME, if it has one. A fix belongs there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub controller: Option<String>,
     /// The newest revision that was seen to serve, unless it was failing when it was replaced.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_good: Option<LastGood>,

@@ -12,6 +12,7 @@ use crate::{
     },
     decide::{Controls, OutageRule},
     history::Retention,
+    model::{ALWAYS_PROTECTED, PLATFORM_NAMESPACES, Patterns, SpecialNamespaces},
     operator::{Operator, Responder, Settings, stored_kinds},
     telemetry,
 };
@@ -24,12 +25,15 @@ pub struct Args {
     /// Guard only this namespace
     #[arg(long, value_name = "NAMESPACE")]
     watch_namespace: Option<String>,
-    /// Namespaces that are never touched [default: kube-system and the operator's own]
+    /// Namespaces that are never touched. A * stands for any text [default: kube-system and the operator's own]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     protected_namespaces: Option<Vec<String>>,
     /// More namespaces that are never touched, beside those
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     extra_protected_namespaces: Vec<String>,
+    /// Namespaces in which a policy only reports loops. A * stands for any text
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', default_values = PLATFORM_NAMESPACES)]
+    platform_namespaces: Vec<String>,
     /// Treat every policy and breaker as one in Observe mode, which gives back all that is tripped
     #[arg(long)]
     observe_only: bool,
@@ -84,7 +88,10 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let duration =
         |flag: &Option<GoDuration>, default: Duration| flag.as_ref().map_or(default, GoDuration::get);
     let settings = Settings {
-        protected_namespaces: protected_namespaces(&args),
+        namespaces: SpecialNamespaces {
+            protected: protected_namespaces(&args),
+            platform: Patterns::new(&args.platform_namespaces),
+        },
         watch_namespace: args.watch_namespace,
         outage: OutageRule {
             workloads: args.outage_workloads,
@@ -120,11 +127,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn protected_namespaces(args: &Args) -> Vec<String> {
-    let usual: Vec<String> = args.namespace.iter().cloned().chain(["kube-system".into()]).collect();
+fn protected_namespaces(args: &Args) -> Patterns {
+    let usual: Vec<String> = args.namespace.iter().cloned().chain([ALWAYS_PROTECTED.into()]).collect();
     let mut protected = args.protected_namespaces.clone().unwrap_or_else(|| usual.clone());
     protected.extend_from_slice(&args.extra_protected_namespaces);
-    for namespace in usual.iter().filter(|usual| !protected.contains(usual)) {
+    let protected = Patterns::new(&protected);
+    for namespace in usual.iter().filter(|usual| !protected.matches(usual)) {
         tracing::warn!(
             "namespace {namespace} is not protected, since --protected-namespaces replaces the usual list"
         );

@@ -82,12 +82,25 @@ impl From<kube::Error> for Error {
 pub trait Optional<T> {
     /// Turns "not found" into None.
     fn optional(self) -> Result<Option<T>>;
+
+    /// Turns "forbidden" into None, for a read that the caller can do without.
+    fn if_allowed(self) -> Result<Option<T>>;
 }
 
 impl<T> Optional<T> for Result<T> {
     fn optional(self) -> Result<Option<T>> {
         match self {
             Err(error) if error.code() == Some(404) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    fn if_allowed(self) -> Result<Option<T>> {
+        match self {
+            Err(error) if error.is_forbidden() => {
+                tracing::warn!(%error, "going on without this read");
+                Ok(None)
+            }
             other => other.map(Some),
         }
     }

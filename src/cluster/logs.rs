@@ -8,25 +8,20 @@ use super::{
     Cluster, Error, Result,
     urls::{PODS, Url},
 };
-use crate::{
-    api::LastCrash,
-    model::log_tail::{KEPT_LINES, READ_BYTES, safe_tail},
+use crate::model::{
+    Pod,
+    log_tail::{KEPT_LINES, READ_BYTES, safe_tail},
 };
 
-/// `has_restarted`: the container runs again, so the crash is in its previous log.
-pub async fn tail(
-    cluster: &Cluster,
-    namespace: &str,
-    crash: &LastCrash,
-    has_restarted: bool,
-    patience: Duration,
-) -> Option<String> {
-    let url = PODS.of(namespace).child(&crash.pod).child("log");
-    let url = url.with("container", &crash.container).with("previous", has_restarted);
+/// Of the container's latest run that has ended.
+pub async fn tail(cluster: &Cluster, pod: &Pod, container: &str, patience: Duration) -> Option<String> {
+    let has_restarted = pod.containers().any(|known| known.name == container && known.is_running());
+    let url = PODS.of(&pod.metadata.namespace).child(&pod.metadata.name).child("log");
+    let url = url.with("container", container).with("previous", has_restarted);
     // One line more shows whether there is a cut. No `limitBytes`: that cuts off the end.
     let url = url.with("tailLines", KEPT_LINES + 1);
     let read = tokio::time::timeout(patience, read_end(cluster, &url)).await.ok()?;
-    let tail = read.inspect_err(|error| tracing::info!(pod = crash.pod, %error, "no log")).ok()?;
+    let tail = read.inspect_err(|error| tracing::info!(pod = pod.metadata.name, %error, "no log")).ok()?;
     // The kubelet reports a log that is gone in the body of a success.
     Some(tail).filter(|tail| !tail.is_empty() && !tail.starts_with("unable to retrieve container logs"))
 }

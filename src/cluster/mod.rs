@@ -1,5 +1,7 @@
 //! Kubernetes I/O, one file for each thing touched.
 
+pub mod admission;
+pub mod api_backends;
 pub mod back_off;
 pub mod board;
 pub mod breakers;

@@ -292,6 +292,8 @@ impl From<Meta> for model::PodMeta {
             },
             annotations: model::PodAnnotations {
                 default_container: value_of(&meta.annotations, "kubectl.kubernetes.io/default-container"),
+                safe_to_evict: value_of(&meta.annotations, model::SAFE_TO_EVICT),
+                do_not_disrupt: value_of(&meta.annotations, model::DO_NOT_DISRUPT),
             },
             name: meta.name,
             namespace: meta.namespace,

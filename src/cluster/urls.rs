@@ -17,8 +17,10 @@ pub const POLICIES: Kind = kind("apis/crashloopbreaker.io/v1alpha1", "clustercra
 pub const INCIDENTS: Kind = kind("apis/crashloopbreaker.io/v1alpha1", "crashloopincidents");
 pub const OWN_SCHEMAS: Kind = kind("openapi/v3/apis/crashloopbreaker.io", "v1alpha1");
 pub const ACCESS_REVIEWS: Kind = kind("apis/authorization.k8s.io/v1", "selfsubjectaccessreviews");
+pub const API_SERVICES: Kind = kind("apis/apiregistration.k8s.io/v1", "apiservices");
 pub const CONFIG_MAPS: Kind = kind("api/v1", "configmaps");
 pub const CONTROLLER_REVISIONS: Kind = kind("apis/apps/v1", "controllerrevisions");
+pub const CRDS: Kind = kind("apis/apiextensions.k8s.io/v1", "customresourcedefinitions");
 pub const CRON_JOBS: Kind = kind("apis/batch/v1", "cronjobs");
 pub const DAEMON_SETS: Kind = kind("apis/apps/v1", "daemonsets");
 pub const DEPLOYMENTS: Kind = kind("apis/apps/v1", "deployments");
@@ -28,13 +30,18 @@ pub const JOBS: Kind = kind("apis/batch/v1", "jobs");
 pub const LEASES: Kind = kind("apis/coordination.k8s.io/v1", "leases");
 pub const MASK_BINDINGS: Kind =
     kind("apis/admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings");
+pub const MUTATING_WEBHOOKS: Kind =
+    kind("apis/admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations");
 pub const NAMESPACES: Kind = kind("api/v1", "namespaces");
 pub const PODS: Kind = kind("api/v1", "pods");
 pub const REPLICA_SETS: Kind = kind("apis/apps/v1", "replicasets");
+pub const RESOURCE_QUOTAS: Kind = kind("api/v1", "resourcequotas");
 pub const SCALED_OBJECTS: Kind = kind("apis/keda.sh/v1alpha1", "scaledobjects");
 pub const SECRETS: Kind = kind("api/v1", "secrets");
 pub const SERVICES: Kind = kind("api/v1", "services");
 pub const STATEFUL_SETS: Kind = kind("apis/apps/v1", "statefulsets");
+pub const VALIDATING_WEBHOOKS: Kind =
+    kind("apis/admissionregistration.k8s.io/v1", "validatingwebhookconfigurations");
 
 impl Kind {
     pub fn within(self, namespace: Option<&str>) -> Url {

@@ -15,6 +15,7 @@ pub struct Situation<'a> {
     pub reason: Reason,
     pub good_revision: Option<&'a str>,
     pub cannot_start: Option<&'a CannotStart>,
+    pub controller: Option<&'a str>,
 }
 
 impl<'a> Situation<'a> {
@@ -23,14 +24,16 @@ impl<'a> Situation<'a> {
             reason: status.reason,
             good_revision: status.earlier_good().map(|good| good.revision.as_str()),
             cannot_start: status.cannot_start.as_ref(),
+            controller: status.controller.as_deref(),
         }
     }
 
-    pub fn of_notification(notification: &'a Notification) -> Self {
+    pub fn of_notification(notification: &'a Notification, breaker: &'a CrashLoopBreaker) -> Self {
         Self {
             reason: notification.reason,
             good_revision: notification.last_good_revision.as_deref(),
             cannot_start: notification.cannot_start.as_ref(),
+            controller: breaker.status.as_ref().and_then(|status| status.controller.as_deref()),
         }
     }
 }
@@ -54,12 +57,13 @@ pub fn remedies(breaker: &CrashLoopBreaker, situation: &Situation) -> Vec<Remedy
     if let Some(blocked) = situation.cannot_start.filter(|_| is_held) {
         offer("See what the pod lacks", format!("describe pod {}", blocked.pod));
     }
-    offer("Deploy a fix", format!("edit {target}"));
+    offer("Deploy a fix", format!("edit {}", situation.controller.unwrap_or(&target)));
     if let Some(blocked) = situation.cannot_start.filter(|_| has_runs) {
         let job = format!("{kubectl} get pod {} -o jsonpath={{.metadata.labels.job-name}}", blocked.pod);
         offer("Remove the Job that keeps the old template after a fix", format!("delete job $({job})"));
     }
-    if let Some(revision) = situation.good_revision {
+    // Its controller would undo the undo.
+    if let Some(revision) = situation.good_revision.filter(|_| situation.controller.is_none()) {
         offer("Go back to the last good revision", format!("rollout undo {target} --to-revision={revision}"));
     }
     if is_stopped {

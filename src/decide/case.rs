@@ -101,7 +101,7 @@ impl<'a> Case<'a> {
 
     /// It blocks a fix, and this breaker may not delete it.
     pub fn pod_for_owner_to_delete(&self) -> Option<&'a Pod> {
-        self.pods_in_the_way().next().filter(|_| !self.enforces())
+        self.pods_in_the_way().next().filter(|_| !self.may_intervene())
     }
 
     pub fn unstoppable(&self) -> Option<Unstoppable> {
@@ -196,7 +196,7 @@ impl<'a> Case<'a> {
 
     pub fn may_roll_back(&self) -> bool {
         self.rules.bad_rollout == BadRollout::Rollback
-            && self.enforces()
+            && self.may_intervene()
             && self.workload.can_roll_back
             && self.facts.controls.rollback
     }

@@ -132,7 +132,7 @@ fn with_pause(case: &Case, moves: Vec<Effect>, pause: Option<i32>) -> Vec<Effect
 /// Some controllers wait for ever on a broken pod of an outdated revision.
 fn clear_the_way_for_a_fix(case: &Case) -> Vec<Effect> {
     let may_go = |pod: &Pod| case.status.revision_id() != Some(&pod.revision) && case.is_broken(pod);
-    let may_act = case.enforces() && !case.status.is_tripped() && case.pods_in_the_way().all(may_go);
+    let may_act = case.may_intervene() && !case.status.is_tripped() && case.pods_in_the_way().all(may_go);
     stop::delete(case.pods_in_the_way().filter(|_| may_act))
 }
 

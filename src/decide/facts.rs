@@ -6,7 +6,7 @@ use super::{Dependency, Onset, OutageRule, deliveries, notices};
 use crate::{
     api::{Reason, Time},
     detect::{Crash, ReadyClock, Served},
-    model::{Members, PodWarning, Refusal, ScaledObject, Workload},
+    model::{Members, PodWarning, Refusal, Risk, ScaledObject, Workload},
 };
 
 /// What was read for one decision. `Needs` says which of the optional facts to read.
@@ -37,6 +37,9 @@ pub struct Facts {
     pub controls: Controls,
     /// RBAC would refuse to stop the workload.
     pub lacks_right: bool,
+    pub is_platform_namespace: bool,
+    /// One that only further reads show. See `Needs::risks`.
+    pub risk: Option<Risk>,
     pub onsets: Vec<Onset>,
     pub outage: OutageRule,
     /// Another breaker has sent the message for the outage that this one is held in.

@@ -23,6 +23,7 @@ mod keda;
 mod needs;
 pub mod notices;
 mod outage;
+mod risk;
 mod routine;
 mod rules;
 mod serving;

@@ -1,8 +1,14 @@
 //! Which facts a decision needs, so that the caller reads no more than that.
 
-use super::{books::is_deploy, conditions::is_refused, count};
+use super::{
+    Facts, Transition,
+    books::is_deploy,
+    conditions::is_refused,
+    count, decide,
+    transition::{Hold, ProbeFailure},
+};
 use crate::{
-    api::{CrashLoopBreaker, Mode, Time},
+    api::{CrashLoopBreaker, LastCrash, Mode, Time},
     detect::{Blockage, Crash},
     model::{Members, Pod, Workload},
 };
@@ -34,6 +40,16 @@ impl Needs {
         };
         let pods = members.pods.iter().filter(|pod| !is_said && lasting_from(pod).is_some());
         pods.max_by_key(|pod| lasting_from(pod))
+    }
+
+    /// The crash at which the workload would be stopped, now or later. Only then is `Facts::risk` worth its reads.
+    pub fn risks(breaker: &CrashLoopBreaker, facts: &Facts) -> Option<LastCrash> {
+        match decide(breaker, facts).transition.filter(|_| !breaker.spec.rules.trip.force)? {
+            Transition::Trip(crash)
+            | Transition::Reopen(ProbeFailure::Crashed(crash))
+            | Transition::Hold { why: Hold::Grace { .. } | Hold::NotEnforcing, crash } => Some(crash),
+            _ => None,
+        }
     }
 
     /// Giving back may lead through zero, and so has to know whether a pod serves.

@@ -16,8 +16,8 @@ pub fn is_routine(breaker: &CrashLoopBreaker, facts: &Facts) -> bool {
     let as_it_is = before.response.clone().map_or(Outcome::Done, Outcome::Answering);
     settle(&mut decision, &[as_it_is], breaker, facts);
     let after = &decision.status;
-    // No watch shows how many replicas an earlier revision wants.
-    let is_a_known_hold = |transition: &Transition| matches!(transition, Transition::Hold { why, .. } if !matches!(why, Hold::EarlierRevision { .. }));
+    // No watch shows how many replicas an earlier revision wants, or that a quota is gone.
+    let is_a_known_hold = |transition: &Transition| matches!(transition, Transition::Hold { why, .. } if !matches!(why, Hold::EarlierRevision { .. }) && facts.risk.is_none());
     decision.events.is_empty()
         && (after == before
             || (decision.transition.iter().all(is_a_known_hold) && only_counts(before, after)))

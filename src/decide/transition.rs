@@ -5,7 +5,7 @@ use std::fmt;
 use super::serving::{How, Serving};
 use crate::{
     api::{LastCrash, Reason, Time},
-    model::{Revision, Unstoppable},
+    model::{Revision, Risk, Unstoppable},
 };
 
 #[derive(Clone, Debug)]
@@ -72,7 +72,8 @@ pub enum Hold {
         until: Time,
     },
     Unstoppable(Unstoppable),
-    /// Only Enforce mode would delete it.
+    Risk(Risk),
+    /// This breaker may not delete it.
     BlocksFix {
         pod: String,
     },
@@ -109,7 +110,7 @@ impl Hold {
             | Self::NextCrash => Reason::StillServing,
             Self::RollingOut => Reason::RollingOut,
             Self::Outage { .. } => Reason::WidespreadFailure,
-            Self::Unstoppable(_) | Self::BlocksFix { .. } => Reason::ReportOnly,
+            Self::Unstoppable(_) | Self::Risk(_) | Self::BlocksFix { .. } => Reason::ReportOnly,
             Self::Grace { .. } => Reason::InGrace,
             Self::NotEnforcing => Reason::WouldTrip,
         }
@@ -128,6 +129,7 @@ pub enum Reprieve {
     /// The pods that a containment was there for are gone, and it cannot become a trip.
     NothingServes,
     Unstoppable(Unstoppable),
+    Risk(Risk),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! A StatefulSet. Its revisions are known by the `controller-revision-hash` of their pods.
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
 use super::{Claim, Mask, Target, history, url, wake};
@@ -10,7 +10,7 @@ use crate::{
         Cluster, Result,
         urls::{Kind, STATEFUL_SETS},
     },
-    model::{Members, Meta, Pod, PodTemplate, Unstoppable, Workload},
+    model::{Members, Meta, Pod, PodTemplate, Risk, Unstoppable, Workload},
 };
 
 pub struct StatefulSet;
@@ -33,6 +33,16 @@ struct Spec {
     update_strategy: Strategy,
     persistent_volume_claim_retention_policy: Retention,
     ordinals: Ordinals,
+    volume_claim_templates: Vec<IgnoredAny>,
+}
+
+impl Spec {
+    fn risk_once_worked(&self) -> Option<Risk> {
+        if self.volume_claim_templates.is_empty() && self.template.has_only_passing_volumes {
+            return Some(Risk::DataInPods);
+        }
+        (self.replicas > 1 && self.pod_management_policy != "Parallel").then_some(Risk::NeedsPeers)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -76,6 +86,7 @@ impl From<Object> for Workload {
         Self {
             kind: TargetKind::StatefulSet,
             unstoppable: loses_volumes.then_some(Unstoppable::LosesVolumes),
+            risk_once_worked: spec.risk_once_worked(),
             updates_on_delete: spec.update_strategy.r#type == "OnDelete",
             needs_all_pods: true,
             runs_template: status.observed_generation == metadata.generation,

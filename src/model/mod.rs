@@ -5,16 +5,22 @@ mod helpers;
 mod hosts;
 mod http_ports;
 pub mod log_tail;
+mod namespaces;
 mod patterns;
 mod pod;
+mod quantity;
+mod risk;
 mod service;
 mod template;
 mod workload;
 
 pub use hosts::*;
 pub use http_ports::*;
+pub use namespaces::*;
 pub use patterns::*;
 pub use pod::*;
+pub use quantity::*;
+pub use risk::*;
 pub use service::*;
 pub use template::*;
 pub use workload::*;
@@ -90,6 +96,10 @@ impl Meta {
         self.owner_references.iter().any(|reference| reference.uid == owner.uid)
     }
 
+    pub fn controller(&self) -> Option<&Owner> {
+        self.owner_references.iter().find(|owner| owner.controller)
+    }
+
     /// The field manager that owns `.spec.replicas`.
     pub fn replicas_manager(&self) -> Option<String> {
         let owner = self.managed_fields.iter().find(|entry| entry.fields.spec.replicas.is_some());
@@ -162,10 +172,25 @@ impl Owner {
         self.api_version.split_once('/').unwrap_or_default().0
     }
 
+    /// As kubectl takes it. None unless it is safe in a command, since the API server does not check a reference.
+    pub fn for_kubectl(&self) -> Option<String> {
+        let resource = format!("{}.{}", self.kind.to_lowercase(), self.group());
+        let resource = resource.trim_end_matches('.');
+        (is_valid_name(resource) && is_valid_name(&self.name)).then(|| format!("{resource}/{}", self.name))
+    }
+
     /// Other projects have kinds of the same names as Kubernetes' own, and every group of theirs has a dot.
     pub fn is_built_in(&self, kind: &str) -> bool {
         self.kind == kind && !self.group().contains('.')
     }
+}
+
+/// Whether an object could have this name. Such a name is safe in a command.
+pub fn is_valid_name(name: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    name.len() <= 253
+        && name.starts_with(is_plain)
+        && name.chars().all(|c| is_plain(c) || c == '-' || c == '.')
 }
 
 /// An object of which only the metadata matters.

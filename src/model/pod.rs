@@ -5,6 +5,9 @@ use serde::{Deserialize, de::IgnoredAny};
 use super::{Owner, helpers, nullable};
 use crate::api::Time;
 
+pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+pub const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Pod {
@@ -43,6 +46,21 @@ pub struct PodMeta {
 pub struct PodAnnotations {
     #[serde(rename = "kubectl.kubernetes.io/default-container")]
     pub default_container: Option<String>,
+    #[serde(rename = "cluster-autoscaler.kubernetes.io/safe-to-evict")]
+    pub safe_to_evict: Option<String>,
+    #[serde(rename = "karpenter.sh/do-not-disrupt")]
+    pub do_not_disrupt: Option<String>,
+}
+
+impl PodAnnotations {
+    /// The annotation by which the pod asks not to be disturbed.
+    pub fn do_not_disturb(&self) -> Option<&'static str> {
+        if self.safe_to_evict.as_deref() == Some("false") {
+            Some(SAFE_TO_EVICT)
+        } else {
+            (self.do_not_disrupt.as_deref() == Some("true")).then_some(DO_NOT_DISRUPT)
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::helpers;
+use super::{PodAnnotations, helpers};
 use crate::api::{Labels, digest};
 
 const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
@@ -30,6 +30,11 @@ pub struct PodTemplate {
     /// The commands, arguments and plain environment values, which may name what the pods need.
     pub settings: String,
     pub configs: BTreeSet<(ConfigKind, String)>,
+    /// See `PodAnnotations::do_not_disturb`.
+    #[serde(skip)]
+    pub do_not_disturb: Option<&'static str>,
+    /// It has volumes to write to, and all of them go with the pod.
+    pub has_only_passing_volumes: bool,
 }
 
 impl From<Value> for PodTemplate {
@@ -44,6 +49,8 @@ impl From<Value> for PodTemplate {
         template.sort_all_objects();
         let mut configs = BTreeSet::new();
         collect_configs(&template["spec"], &mut configs);
+        let volumes = || items(&template["spec"]["volumes"]);
+        let annotations = PodAnnotations::deserialize(&template["metadata"]["annotations"]);
         Self {
             hash: digest(&template.to_string()),
             unrestarted_hash: unrestarted_hash(&template),
@@ -51,6 +58,8 @@ impl From<Value> for PodTemplate {
             main_container: main_container(&template).unwrap_or_default().into(),
             settings: settings(&template["spec"]),
             configs,
+            do_not_disturb: annotations.unwrap_or_default().do_not_disturb(),
+            has_only_passing_volumes: volumes().any(has_passing_data) && !volumes().any(is_lasting),
         }
     }
 }
@@ -69,6 +78,15 @@ fn unrestarted_hash(template: &Value) -> Option<String> {
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
+}
+
+fn is_lasting(volume: &Value) -> bool {
+    let passing = ["emptyDir", "ephemeral", "configMap", "secret", "projected", "downwardAPI", "image"];
+    passing.iter().all(|source| volume.get(source).is_none())
+}
+
+fn has_passing_data(volume: &Value) -> bool {
+    volume.get("emptyDir").or(volume.get("ephemeral")).is_some()
 }
 
 fn main_container(template: &Value) -> Option<&str> {

@@ -6,7 +6,7 @@
 //!                └─ pods, each with the id of its Revision
 //! ```
 
-use super::{Key, Meta, Pod, PodTemplate};
+use super::{Key, Meta, Pod, PodTemplate, Risk};
 use crate::api::{MANAGER, Selector, TargetKind, Time};
 
 #[derive(Clone, Debug, Default)]
@@ -37,6 +37,8 @@ pub struct Workload {
     pub needs_all_pods: bool,
     /// Where its own settings show that. Its members can show more.
     pub unstoppable: Option<Unstoppable>,
+    /// What a stop would put at risk, if it has worked.
+    pub risk_once_worked: Option<Risk>,
     /// An earlier template can be put back with no harm to what its pods hold.
     pub can_roll_back: bool,
     /// A new template reaches a pod only when someone deletes that.

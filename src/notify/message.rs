@@ -125,7 +125,7 @@ impl Message {
             detail: notification.detail.clone(),
             cannot_start: notification.cannot_start.clone(),
             crash: notification.crash.clone(),
-            recovery: remedies(breaker, &Situation::of_notification(notification)),
+            recovery: remedies(breaker, &Situation::of_notification(notification, breaker)),
         }
     }
 

@@ -46,7 +46,7 @@ use crate::{
     decide::{Controls, OutageRule},
     detect::{ReadyClock, Tracker},
     history::{Retention, Sighting},
-    model::{ConfigKind, Key},
+    model::{ConfigKind, Key, SpecialNamespaces},
     notify::{Courier, Receivers},
     telemetry::{OperatorMetrics, Report},
 };
@@ -59,7 +59,7 @@ const WORKERS: usize = 8;
 
 pub struct Settings {
     pub watch_namespace: Option<String>,
-    pub protected_namespaces: Vec<String>,
+    pub namespaces: SpecialNamespaces,
     pub outage: OutageRule,
     pub capture_logs: bool,
     pub watch_secrets: bool,
@@ -101,6 +101,7 @@ pub struct Operator {
     /// The latest version that the watch of pods has shown.
     pods_version: Mutex<u64>,
     directory: Mutex<Directory>,
+    backends: Mutex<pass::risks::KnownBackends>,
     notes: Mutex<BTreeMap<Key, Notes>>,
     snapshots: Mutex<Snapshots>,
     narrowings: Mutex<BTreeMap<TargetKind, masks::Narrowing>>,
@@ -123,7 +124,7 @@ impl Operator {
         let stored = stored_kinds().map(|kind| kind.plural);
         Ok(Self {
             courier: Arc::new(Courier::new(receivers, cluster.clone(), metrics.deliveries.clone())),
-            fleet: Mutex::new(Fleet::new(settings.protected_namespaces.clone())),
+            fleet: Mutex::new(Fleet::new(settings.namespaces.protected.clone())),
             unsynced: watch::Sender::new(
                 stored.chain(responder.as_ref().map(|_| response::RESPONDER)).collect(),
             ),
@@ -136,6 +137,7 @@ impl Operator {
             tracker: Mutex::default(),
             pods_version: Mutex::default(),
             directory: Mutex::default(),
+            backends: Mutex::default(),
             notes: Mutex::default(),
             snapshots: Mutex::default(),
             narrowings: Mutex::default(),

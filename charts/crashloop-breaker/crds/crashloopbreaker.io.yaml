@@ -283,6 +283,7 @@ spec:
                 default:
                   burstCooldown: 5m
                   burstThreshold: 3
+                  force: false
                   grace: 0s
                   ignoreContainers: []
                   ignoreExitCodes: []
@@ -309,6 +310,12 @@ spec:
                     maximum: 100.0
                     minimum: 1.0
                     type: integer
+                  force:
+                    default: false
+                    description: |-
+                      Also stop a workload that might not come back, which is otherwise only reported. One whose volumes a
+                      scale-down would delete is never stopped.
+                    type: boolean
                   grace:
                     default: 0s
                     description: >-
@@ -496,6 +503,12 @@ spec:
                     nullable: true
                     type: string
                 type: object
+              controller:
+                description: >-
+                  The workload's own controller as KIND.GROUP/NAME, if it has one. A fix belongs
+                  there.
+                nullable: true
+                type: string
               deployedAt:
                 description: When the breaker last saw a deploy. A CronJob's earlier Jobs do not count.
                 format: date-time
@@ -1699,6 +1712,7 @@ spec:
                     default:
                       burstCooldown: 5m
                       burstThreshold: 3
+                      force: false
                       grace: 0s
                       ignoreContainers: []
                       ignoreExitCodes: []
@@ -1725,6 +1739,12 @@ spec:
                         maximum: 100.0
                         minimum: 1.0
                         type: integer
+                      force:
+                        default: false
+                        description: |-
+                          Also stop a workload that might not come back, which is otherwise only reported. One whose volumes a
+                          scale-down would delete is never stopped.
+                        type: boolean
                       grace:
                         default: 0s
                         description: >-

@@ -122,3 +122,19 @@ subjects:
 {{- define "clb.enforcesIn" -}}
 {{- if or (.Values.policy.enforceIn).matchLabels (.Values.policy.enforceIn).matchExpressions }}true{{ end -}}
 {{- end }}
+
+{{/* Such a CRD would drop trip.grace, or refuse the policy. */}}
+{{- define "clb.crdsLackGrace" -}}
+{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "clustercrashlooppolicies.crashloopbreaker.io" }}
+{{- if not (hasKey (first .spec.versions).schema.openAPIV3Schema.properties.spec.properties.template.properties.trip.properties "grace") }}true{{ end -}}
+{{- end }}
+{{- end }}
+
+{{/* Takes (list $ MODE). An upgrade with --reuse-values has no grace in its values, and YAML reads 0 as a number. */}}
+{{- define "clb.policyTemplate" -}}
+{{- $template := merge (dict "mode" (last .)) (deepCopy ((first .).Values.policy.template | default dict)) }}
+{{- $trip := $template.trip | default dict }}
+{{- $_ := set $trip "grace" (dig "grace" "24h" $trip | toString) }}
+{{- if include "clb.crdsLackGrace" (first .) }}{{ $_ = unset $trip "grace" }}{{ end }}
+{{- set $template "trip" $trip | toJson }}
+{{- end }}

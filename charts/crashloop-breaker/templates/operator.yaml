@@ -52,6 +52,9 @@ spec:
             {{- with .Values.extraProtectedNamespaces }}
             - {{ printf "--extra-protected-namespaces=%s" (join "," .) | quote }}
             {{- end }}
+            {{- if kindIs "slice" .Values.platformNamespaces }}
+            - {{ printf "--platform-namespaces=%s" (join "," .Values.platformNamespaces) | quote }}
+            {{- end }}
             {{- if .Values.observeOnly }}
             - --observe-only
             {{- end }}

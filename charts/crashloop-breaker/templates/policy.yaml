@@ -6,7 +6,7 @@ metadata:
   labels: {{- include "clb.labels" (list $ "policy") | nindent 4 }}
 spec:
   priority: -2147483648
-  template: {{ merge (dict "mode" .Values.policy.mode) .Values.policy.template | toJson }}
+  template: {{ include "clb.policyTemplate" (list $ .Values.policy.mode) }}
 {{- if include "clb.enforcesIn" . }}
 ---
 apiVersion: crashloopbreaker.io/v1alpha1
@@ -17,7 +17,7 @@ metadata:
 spec:
   priority: -2147483647
   namespaceSelector: {{ toJson .Values.policy.enforceIn }}
-  template: {{ merge (dict "mode" "Enforce") .Values.policy.template | toJson }}
+  template: {{ include "clb.policyTemplate" (list $ "Enforce") }}
 {{- end }}
 {{- if not (include "clb.crdsLackKinds" .) }}
 ---
@@ -29,6 +29,6 @@ metadata:
 spec:
   priority: -2147483648
   kinds: [StatefulSet, DaemonSet, CronJob]
-  template: {{ merge (dict "mode" (include "clb.otherKindsMode" .)) .Values.policy.template | toJson }}
+  template: {{ include "clb.policyTemplate" (list $ (include "clb.otherKindsMode" .)) }}
 {{- end }}
 {{- end }}

@@ -28,6 +28,11 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [create, list]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
+  # These show whether a workload could be started again.
+  - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations], verbs: [list, watch]}
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
+  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list, watch]}
   # Delete is needed also without a responder, to remove the stand-ins from when there was one.
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch, delete]}
   {{- if .Values.responder.enabled }}

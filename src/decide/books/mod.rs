@@ -18,6 +18,7 @@ use crate::{
 
 pub fn keep(case: &mut Case) {
     revision::note(case);
+    case.status.controller = case.workload.metadata.controller().and_then(|owner| owner.for_kubectl());
     note_snooze(case);
     if case.facts.members.is_none() {
         return;

@@ -33,7 +33,7 @@ fn is_bad(case: &Case) -> bool {
     // The owner has gone back past the last good revision, to one whose health nobody remembers.
     let revisions = case.current_revision().zip(good_revision(case));
     let is_undo = revisions.is_some_and(|(current, good)| current.created_at < good.created_at);
-    case.enforces()
+    case.may_intervene()
         && !case.status.was_healthy
         && !case.workload.is_paused
         && case.status.held_until.is_none_or(|until| until <= case.now)

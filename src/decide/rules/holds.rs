@@ -21,6 +21,7 @@ pub fn first_that_applies(case: &Case) -> Option<Hold> {
         .or_else(|| if case.is_scheduled() { None } else { of_replicas() })
         .or(outage)
         .or(case.unstoppable().map(Hold::Unstoppable))
+        .or_else(|| case.risk().map(Hold::Risk))
         .or(case.end_of_grace().map(|until| Hold::Grace { until }))
         .or((!case.enforces()).then_some(Hold::NotEnforcing))
 }

@@ -15,6 +15,7 @@ mod properties;
 mod records;
 mod refusals;
 mod replaced;
+mod risks;
 mod rolled_back;
 mod rules;
 mod runs;

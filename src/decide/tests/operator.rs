@@ -75,14 +75,16 @@ impl World {
             self.facts.ready_clock.observe(&self.members.pods, now);
             self.tracker.acknowledge(&key(), |_| true, receipt);
         }
-        Facts {
+        let facts = Facts {
+            risk: None,
             crashes,
             has_mask: self.has_mask && needs.mask,
             served: self.tracker.served(&key()),
             members: needs.members.then(|| self.members.clone()),
             scaled_objects: needs.surroundings.then(|| Vec::from_iter(self.keda.clone())),
             ..self.facts.clone()
-        }
+        };
+        Facts { risk: Needs::risks(&self.breaker, &facts).and(self.facts.risk.clone()), ..facts }
     }
 
     fn perform(&mut self, effect: &Effect) -> Outcome {

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::kubelet::{APP, container_spec};
 use crate::{
     api::{
-        BreakerStatus, Channel, CrashLoopBreaker, IncidentSpec, Notification, Reason, Rules, State, Time,
-        Topic,
+        BreakerStatus, Channel, CrashLoopBreaker, IncidentSpec, Notification, POLICY_ANNOTATION, Reason,
+        Rules, State, Time, Topic,
     },
     decide::{
         Dependency, Facts, Marks,
@@ -123,6 +123,15 @@ impl World {
         world.facts.controls.rollback = true;
         world.deploy();
         world
+    }
+
+    pub fn make_breaker_a_policys(&mut self) {
+        self.breaker.metadata.name = Some(CrashLoopBreaker::name_for_policy(&self.breaker.spec.target_ref));
+        self.breaker
+            .metadata
+            .annotations
+            .get_or_insert_default()
+            .insert(POLICY_ANNOTATION.into(), "all".into());
     }
 
     /// With the default settings, 10 minutes after it began to fail.

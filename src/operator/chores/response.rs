@@ -257,6 +257,10 @@ impl Operator {
             if ports.is_empty() {
                 continue;
             }
+            if let Some(role) = self.api_role(&key.namespace, name).await? {
+                report.skipped.push(format!("Service {name} is behind the {} {}", role.kind, role.name));
+                continue;
+            }
             let Ok(port) = port.inspect_err(|why| report.skipped.push(format!("Service {name}: {why}")))
             else {
                 continue;

@@ -7,7 +7,7 @@ use crate::{
         ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode, PolicySpec, PolicyStatus,
         Reason, State, TargetKind, Time, Truth, digest, record_name,
     },
-    model::{Key, Meta, opts_out},
+    model::{Key, Meta, Patterns, opts_out},
     operator::{
         memory::store::{Store, Stored},
         queue::Priority,
@@ -162,7 +162,7 @@ impl Stored for Breaker {
 
 #[derive(Default)]
 pub struct Fleet {
-    protected_namespaces: Vec<String>,
+    protected_namespaces: Patterns,
     pub namespaces: Store<String, Labels>,
     /// Each kind has a watch, and so a store, of its own.
     workloads: BTreeMap<TargetKind, Store<Key, Listing>>,
@@ -172,7 +172,7 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    pub fn new(protected_namespaces: Vec<String>) -> Self {
+    pub fn new(protected_namespaces: Patterns) -> Self {
         Self { protected_namespaces, ..Self::default() }
     }
 
@@ -246,7 +246,7 @@ impl Fleet {
 
     /// Why no breaker may act on a workload with these labels.
     pub fn exemption(&self, namespace: &str, namespace_labels: &Labels, labels: &Labels) -> Option<Reason> {
-        if self.protected_namespaces.iter().any(|protected| protected == namespace) {
+        if self.protected_namespaces.matches(namespace) {
             Some(Reason::Protected)
         } else {
             (opts_out(namespace_labels) || opts_out(labels)).then_some(Reason::Ignored)

@@ -8,4 +8,5 @@ pub mod act;
 mod facts;
 mod reconcile;
 pub mod requests;
+pub mod risks;
 mod visit;

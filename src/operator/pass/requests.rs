@@ -8,10 +8,9 @@ use crate::{
     cluster::{Cluster, Result, breakers, events, keda, logs},
     decide::{Decision, Effect, Facts, Marks, Outcome},
     kinds::{self, rollback, scale},
-    model::Pod,
 };
 
-const LOG_PATIENCE: Duration = Duration::from_secs(2);
+pub const LOG_PATIENCE: Duration = Duration::from_secs(2);
 /// A trip that gets no log in this time keeps the one from its last burst.
 const LOG_PATIENCE_AT_TRIP: Duration = Duration::from_millis(300);
 
@@ -71,13 +70,10 @@ impl<A: Actor> Requests for A {
             .last_crash
             .as_ref()
             .filter(|_| self.captures_logs() && decision.news.has_crash)?;
-        let namespace = &facts.workload.as_ref().filter(|_| crash.cause.is_none())?.metadata.namespace;
-        let pod = facts.members.as_ref()?.pods.iter().filter(|pod| pod.metadata.name == crash.pod);
-        let has_restarted = pod
-            .flat_map(Pod::containers)
-            .any(|container| container.name == crash.container && container.is_running());
+        let pods = &facts.members.as_ref().filter(|_| crash.cause.is_none())?.pods;
+        let pod = pods.iter().find(|pod| pod.metadata.name == crash.pod)?;
         let patience = if decision.status.is_tripped() { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
-        logs::tail(self.cluster(), namespace, crash, has_restarted, patience).await
+        logs::tail(self.cluster(), pod, &crash.container, patience).await
     }
 
     async fn emit_events(&self, breaker: &CrashLoopBreaker, facts: &Facts, decision: &Decision) {

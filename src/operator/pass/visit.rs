@@ -59,7 +59,7 @@ impl Operator {
         };
         let facts = match cached {
             Some(facts) => facts,
-            None => read_from(&self.cluster).await?,
+            None => self.with_risk(breaker, &subject.namespace, read_from(&self.cluster).await?).await?,
         };
         // Reads wait while the API server throttles, and the first of them can be outdated by the last.
         if subject.read_at.elapsed() > DEADLINE {
@@ -102,6 +102,7 @@ impl Operator {
         Facts {
             now: Time::now(),
             controls: self.settings.controls,
+            is_platform_namespace: self.settings.namespaces.platform.matches(&key.namespace),
             is_outage_told: untold_outage.is_some_and(|until| self.is_outage_told(until)),
             attempts: self.courier.attempts(key),
             ..facts

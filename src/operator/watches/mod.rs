@@ -56,6 +56,7 @@ impl Operator {
             secrets.boxed_local(),
             self.watch_services().boxed_local(),
             self.watch_responses().boxed_local(),
+            self.watch_api_backends().boxed_local(),
         ];
         let workloads = TargetKind::ALL.map(|kind| self.watch_workloads(kind).boxed_local());
         side_by_side(workloads.into_iter().chain(watches)).await;

@@ -1,19 +1,18 @@
 //! What the breaker tells people.
 
-use std::collections::BTreeSet;
+mod left_running;
+
+pub use left_running::{given_back, held};
 
 use super::{
     advice::{self, Situation},
-    case::Case,
     early::{OTHER, PEER},
-    serving::{How, Serving},
-    transition::{Hold, ProbeCause, ProbeFailure, Reprieve},
+    transition::{ProbeCause, ProbeFailure},
 };
 use crate::api::{
     BreakerStatus, CONFIG_SOURCE, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, RAISE_SOURCE,
     Raise, Reason, Rollback, Rules, ScaleDown, Time, spoken,
 };
-use crate::{detect::Work, model::Unstoppable};
 
 pub const WATCHING: &str = "No bursts of failed starts.";
 const LETS_GO: &str = "The breaker lets go, and gives back any replicas that it took.";
@@ -53,67 +52,6 @@ pub fn recovered(rules: &Rules) -> String {
     format!("Healthy again. The bursts are forgiven if it is still healthy {forgive_after} after the last.")
 }
 
-pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
-    let breaker = case.breaker;
-    let spared = |because: String| format!("Not scaled to zero, because {because}.");
-    let why = match hold {
-        Hold::Serving(serving @ Serving { how: How::Worked(_), .. }) => {
-            spared(serves(serving) + " in its last run") + " The breaker waits for runs that do no work."
-        }
-        Hold::Serving(serving) => spared(serves(serving)),
-        Hold::Starting { pod } => spared(format!("pod {pod} is running")),
-        Hold::EarlierRevision { title } => spared(format!("the earlier {title} still wants replicas, and would not come back from zero")),
-        Hold::ServedLately { at, bursts_to_go } => {
-            let bursts = if *bursts_to_go == 1 { "burst" } else { "bursts" };
-            format!("It still served at {at}, so the breaker waits for {bursts_to_go} more {bursts} with no pod serving.")
-        }
-        Hold::NextCrash => "What it was left running for is over. The breaker decides at its next crash.".into(),
-        Hold::RollingOut => "It is left running until the rollout's progress deadline has passed, so that a deploy tool sees it fail.".into(),
-        Hold::Outage { until } => format!(
-            "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."
-        ),
-        Hold::Unstoppable(cause) => format!("It is only reported, because {}.", unstoppable(*cause)),
-        Hold::BlocksFix { pod } => format!(
-            "This outdated pod keeps the newest revision from being rolled out. Remove it: `kubectl -n {} delete pod {pod}`.",
-            breaker.namespace()
-        ),
-        Hold::Grace { until } => {
-            let then = if case.enforces() { "it is" } else { "Enforce mode would have it" };
-            format!(
-                "It has worked before, so it is left running until {until}. If it still fails then, {then} {}.",
-                either(breaker, "scaled to zero", "stopped")
-            )
-        }
-        Hold::NotEnforcing => format!("In Enforce mode it would have been {}.", either(breaker, "scaled to zero", "stopped")),
-    };
-    format!("Crash-looping{}: {crash}. {why}", on_nodes(case))
-}
-
-/// Where it loops, for a workload with a pod on each node.
-fn on_nodes(case: &Case) -> String {
-    const MOST_NAMED: usize = 5;
-    let is_per_node = case.unstoppable() == Some(Unstoppable::PerNode);
-    let pods = case.current_pods().filter(|pod| is_per_node && case.is_looping(pod));
-    let nodes: BTreeSet<&str> = pods.filter_map(|pod| pod.spec.node_name.as_deref()).collect();
-    if nodes.is_empty() {
-        return String::new();
-    }
-    let named = Vec::from_iter(nodes.iter().copied().take(MOST_NAMED)).join(", ");
-    let more = if nodes.len() > MOST_NAMED { " and others" } else { "" };
-    format!(" on {} of {} nodes ({named}{more})", nodes.len(), case.workload.capacity)
-}
-
-fn unstoppable(cause: Unstoppable) -> &'static str {
-    match cause {
-        Unstoppable::NoMask => "only the mask can stop a CronJob, and none is installed",
-        Unstoppable::PerNode => "a DaemonSet cannot be scaled to zero",
-        Unstoppable::LosesVolumes => "scaling it down would delete its volumes (whenScaled: Delete)",
-        Unstoppable::KeepsOldPods => {
-            "OnDelete or a partition keeps pods at an earlier revision, which a restart would lose"
-        }
-    }
-}
-
 pub fn pod_replaced(pod: &str) -> String {
     format!("Deleted the broken pod {pod}, which kept the newest revision from being rolled out.")
 }
@@ -125,39 +63,6 @@ pub fn never_starts(pod: &CannotStart) -> String {
         "Provide what is missing, or deploy a fix"
     };
     format!("{pod}. {step}. Nothing is stopped, since it starts the moment the cause is gone.")
-}
-
-fn serves(Serving { pod, how, .. }: &Serving) -> String {
-    match how {
-        How::Ready => format!("pod {pod} is Ready"),
-        How::MainIsUp { container, .. } => format!("in pod {pod} the main container {container} stays up"),
-        How::Worked(Work::PassedProbe(time)) => {
-            format!("pod {pod} passed its readiness probe for {}", spoken(*time))
-        }
-        How::Worked(Work::RanLong(time)) => {
-            format!("pod {pod}, which has no readiness probe, ran for {}", spoken(*time))
-        }
-        How::Worked(Work::Finished(time)) => {
-            format!("pod {pod} was Ready and finished after {}", spoken(*time))
-        }
-    }
-}
-
-pub fn given_back(reprieve: &Reprieve) -> String {
-    match reprieve {
-        Reprieve::Serving(serving) => {
-            format!("It is given back although it still restarts, because {}.", serves(serving))
-        }
-        Reprieve::NotEnforcing => LETS_GO.into(),
-        Reprieve::Unstoppable(cause) => format!("It is given back, because {}.", unstoppable(*cause)),
-        Reprieve::MaskFails => "It is no longer contained, because the mask lets its pods come back.".into(),
-        Reprieve::NothingServes => {
-            "It is no longer contained, because no earlier pod serves any more.".into()
-        }
-        Reprieve::SpecChanged => {
-            "It is given back, because it would not have tripped under the spec as it is now.".into()
-        }
-    }
 }
 
 /// The message of an Open breaker. It changes as the scale-down goes through, or does not.
