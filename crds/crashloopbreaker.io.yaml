@@ -571,6 +571,7 @@ spec:
                     - RolledBack
                     - Snoozed
                     - InGrace
+                    - Parked
                     nullable: true
                     type: string
                   id:
@@ -915,6 +916,7 @@ spec:
                       - RolledBack
                       - Snoozed
                       - InGrace
+                      - Parked
                       type: string
                     refusal:
                       description: The API server's words, if it refused the scale-down.
@@ -1070,6 +1072,7 @@ spec:
                 - RolledBack
                 - Snoozed
                 - InGrace
+                - Parked
                 type: string
               resize:
                 description: The breaker's latest write of the replica count. It is saved before it is made.
@@ -2059,6 +2062,7 @@ spec:
                 - RolledBack
                 - Snoozed
                 - InGrace
+                - Parked
                 nullable: true
                 type: string
               failedProbes:
@@ -2177,6 +2181,7 @@ spec:
                       - RolledBack
                       - Snoozed
                       - InGrace
+                      - Parked
                       type: string
                     state:
                       description: The breaker's state from then on.

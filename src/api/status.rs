@@ -308,6 +308,7 @@ pub enum Reason {
     RolledBack,
     Snoozed,
     InGrace,
+    Parked,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),

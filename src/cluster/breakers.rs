@@ -11,8 +11,8 @@ use super::{
     urls::{BREAKERS, Url},
 };
 use crate::api::{
-    BreakerSpec, BreakerStatus, CrashLoopBreaker, FINALIZER, KEDA_ANNOTATION, MASK_LABEL, POLICY_ANNOTATION,
-    SAVED_ANNOTATION,
+    BreakerSpec, BreakerStatus, CrashLoopBreaker, FINALIZER, KEDA_ANNOTATION, MASK_LABEL, PARK_ANNOTATION,
+    POLICY_ANNOTATION, SAVED_ANNOTATION,
 };
 use crate::decide::Marks;
 
@@ -117,6 +117,7 @@ pub async fn mark(cluster: &Cluster, breaker: &mut CrashLoopBreaker, marks: Mark
     let annotations = [
         (SAVED_ANNOTATION, marks.saved_replicas.map(|count| count.to_string())),
         (KEDA_ANNOTATION, marks.keda),
+        (PARK_ANNOTATION, marks.park),
     ];
     let is_annotated = annotations.iter().all(|(key, value)| breaker.annotation(key) == value.as_deref());
     if is_held == holds && is_annotated && label.map(String::as_str) == wanted_label {

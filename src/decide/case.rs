@@ -59,6 +59,10 @@ impl<'a> Case<'a> {
         self.breaker.spec.mode == Mode::Enforce
     }
 
+    pub fn is_parked(&self) -> bool {
+        self.facts.park(self.breaker).is_some()
+    }
+
     /// Its pods belong to runs that end.
     pub fn is_scheduled(&self) -> bool {
         self.workload.schedule.is_some()

@@ -7,7 +7,7 @@ use super::{
     stop::{self, Stop},
 };
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, KedaPause, Reason, ResponseStatus, State},
+    api::{BreakerStatus, CrashLoopBreaker, KedaPause, PARK_ANNOTATION, Park, Reason, ResponseStatus, State},
     model::{Pod, PodVersion, Refusal, Scale},
 };
 
@@ -56,6 +56,7 @@ pub struct Marks {
     pub mask: bool,
     pub saved_replicas: Option<i32>,
     pub keda: Option<String>,
+    pub park: Option<String>,
 }
 
 impl Marks {
@@ -70,7 +71,20 @@ impl Marks {
             mask: status.has_undo() && status.scale_down_refused_since().is_none(),
             saved_replicas: status.saved_replicas,
             keda: (!pauses.is_empty()).then(|| serde_json::json!(pauses).to_string()),
+            park: park_annotation(status, breaker, facts),
         }
+    }
+}
+
+/// The annotation says whether it is parked, so the operator keeps it true when it begins or ends a park itself.
+fn park_annotation(status: &BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) -> Option<String> {
+    let before = breaker.status.clone().unwrap_or_default();
+    let starts_probe = before.state == State::Open && status.state == State::HalfOpen;
+    match facts.park(breaker) {
+        _ if !status.is_tripped() || starts_probe => None,
+        Some(_) => breaker.annotation(PARK_ANNOTATION).map(Into::into),
+        None => (status.reason == Reason::Parked && before.state == State::HalfOpen)
+            .then(|| Park::ByScale.annotation()),
     }
 }
 
@@ -91,7 +105,7 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
     let is_moving = case.status.is_launching()
         || (case.news.has_raise && case.status.state == State::HalfOpen)
         || moves.iter().any(|effect| effect.count().is_some())
-        || matches!(transition, Some(Transition::Trip(_) | Transition::Reopen(_)));
+        || matches!(transition, Some(Transition::Trip(_) | Transition::Reopen(_) | Transition::Park));
     let pause = keda::plan_pause(case, is_moving);
     let mut effects = with_pause(case, moves, pause);
     effects.extend(rolling_back(case, transition));

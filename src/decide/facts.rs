@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Dependency, Onset, OutageRule, deliveries, notices};
 use crate::{
-    api::{Reason, Time},
+    api::{CrashLoopBreaker, Park, Reason, Time},
     detect::{Crash, ReadyClock, Served},
     model::{Members, PodWarning, Refusal, Risk, ScaledObject, Workload},
 };
@@ -40,6 +40,8 @@ pub struct Facts {
     pub is_platform_namespace: bool,
     /// One that only further reads show. See `Needs::risks`.
     pub risk: Option<Risk>,
+    /// The pod that the workload is parked for has ended.
+    pub is_parking_pod_gone: bool,
     pub onsets: Vec<Onset>,
     pub outage: OutageRule,
     /// Another breaker has sent the message for the outage that this one is held in.
@@ -52,6 +54,10 @@ pub struct Facts {
 }
 
 impl Facts {
+    pub fn park<'a>(&self, breaker: &'a CrashLoopBreaker) -> Option<Park<'a>> {
+        breaker.park_request().filter(|park| !(matches!(park, Park::ForPod(_)) && self.is_parking_pod_gone))
+    }
+
     /// Whether a decision on these facts takes in the crashes of this revision.
     pub fn covers(&self, revision: &str) -> bool {
         let is_scheduled = self.workload.as_ref().is_some_and(|workload| workload.schedule.is_some());

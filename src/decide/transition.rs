@@ -31,8 +31,11 @@ pub enum Transition {
     Probe(ProbeCause),
     /// The probe's pod serves, so it gets the saved count.
     Grow(i32),
-    /// Someone has scaled the probe to zero.
+    /// An apply has written zero over the probe's count.
     Relaunch,
+    /// Keep it stopped, with no probes.
+    Park,
+    Unpark,
     /// The probe's run has started, so the others wait until then.
     HoldOtherRuns(Time),
     /// The probe has failed.
@@ -136,6 +139,7 @@ pub enum Reprieve {
 pub enum ProbeCause {
     Scheduled,
     Requested,
+    Unparked,
     /// These sources call for it.
     Early(Vec<String>),
     FoundServing,

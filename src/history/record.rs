@@ -119,8 +119,9 @@ impl IncidentSpec {
         self.seconds = self.seconds_until(moment.time);
         let was_closed = self.timeline.last().is_none_or(|last| last.state == State::Closed);
         let is_trip = (was_closed && moment.state != State::Closed) || moment.reason == Reason::RolledBack;
-        let is_failed_probe =
-            !was_closed && moment.state == State::Open && moment.reason != Reason::CrashLooping;
+        let is_failed_probe = !was_closed
+            && moment.state == State::Open
+            && !matches!(moment.reason, Reason::CrashLooping | Reason::Parked);
         self.trips = self.trips.saturating_add(is_trip.into());
         self.failed_probes = self.failed_probes.saturating_add(is_failed_probe.into());
         self.would_trip |= moment.reason == Reason::WouldTrip;

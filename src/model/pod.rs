@@ -273,10 +273,14 @@ impl Pod {
         unscheduled.map(|condition| format!("it cannot be scheduled: {}", condition.message)).or_else(waiting)
     }
 
+    pub fn has_ended(&self) -> bool {
+        matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
+    }
+
     /// Deleted, evicted or finished: its containers are stopped on purpose, and not started again.
     pub fn is_leaving(&self) -> bool {
         self.metadata.deletion_timestamp.is_some()
-            || matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
+            || self.has_ended()
             || self.condition("DisruptionTarget").is_some()
     }
 

@@ -59,6 +59,7 @@ pub fn breaker(setup: Setup, stored: &Breaker) -> CrashLoopBreaker {
         (SNOOZE_ANNOTATION, stored.snoozed_until.map(|until| until.to_string())),
         (SAVED_ANNOTATION, stored.marks.saved_replicas.map(|count| count.to_string())),
         (KEDA_ANNOTATION, stored.marks.keda.clone()),
+        (crate::api::PARK_ANNOTATION, stored.marks.park.clone()),
     ];
     let annotations = annotations.into_iter().filter_map(|(key, value)| Some((key.into(), value?)));
     let metadata = &mut breaker.metadata;

@@ -7,7 +7,7 @@ mod tripped;
 pub use tripped::{CONTEST_WINDOW, CONTESTED_AFTER};
 
 use super::{Transition, case::Case, conditions::Health, words};
-use crate::api::{Reason, Time};
+use crate::api::{Reason, State, Time};
 
 impl Case<'_> {
     pub fn apply(&mut self, transition: &Transition) {
@@ -30,6 +30,8 @@ impl Case<'_> {
             Transition::Probe(cause) => self.start_probe(cause),
             Transition::Grow(count) => self.launch(*count),
             Transition::Relaunch => self.relaunch(),
+            Transition::Park => self.open(Reason::Parked),
+            Transition::Unpark => self.enter(State::Open, Reason::CrashLooping, String::new()),
             Transition::HoldOtherRuns(until) => self.probe().others_wait_until = Some(*until),
             Transition::Reopen(failure) => self.reopen(failure),
             Transition::Succeed => {

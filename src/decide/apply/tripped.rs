@@ -59,7 +59,7 @@ impl Case<'_> {
     }
 
     /// The message is left to `words::open`, since it depends on how the stopping goes.
-    fn open(&mut self, reason: Reason) {
+    pub(super) fn open(&mut self, reason: Reason) {
         if let Some(Containment { unserved_since, .. }) = self.status.containment {
             self.status.containment = Some(Containment { unserved_since, ..Containment::default() });
             self.enter(State::Open, Reason::Contained, String::new());

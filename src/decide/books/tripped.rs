@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::{
-    api::{Raise, State, digest_number},
+    api::{Raise, Reason, State, digest_number},
     decide::{apply::CONTEST_WINDOW, case::Case, count::Count, early, stop::Stop},
 };
 
@@ -39,7 +39,8 @@ pub fn note_next_probe(case: &mut Case) {
     let interval = (spell / share).max(rules.min_interval.get()).min(rules.max_interval.get());
     let stretch = digest_number(&format!("{}/{opened_at}", case.breaker.uid())) % (JITTER + 1);
     let due = opened_at + interval + Duration::from_secs(interval.as_secs() * stretch / 1000);
-    case.status.next_probe_at = rules.enabled.then_some(due);
+    case.status.next_probe_at =
+        (rules.enabled && !case.is_parked() && case.status.reason != Reason::Parked).then_some(due);
     case.status.next_probe_at.iter().for_each(|due| case.timers.set(*due));
 }
 

@@ -14,6 +14,7 @@ pub fn give_back(case: &Case) -> Option<Transition> {
         _ if !case.status.is_tripped() => return None,
         _ if !case.enforces() => Reprieve::NotEnforcing,
         Some(cause) => Reprieve::Unstoppable(cause),
+        None if case.is_parked() => return None,
         None if let Some(risk) = case.risk().filter(|_| Stop::of(case) != Stop::MaskRevision) => {
             Reprieve::Risk(risk)
         }

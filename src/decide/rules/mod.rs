@@ -4,6 +4,7 @@ mod bad_rollout;
 mod holds;
 mod let_go;
 mod open;
+mod park;
 mod probe;
 mod trip;
 
@@ -18,8 +19,15 @@ pub fn first_that_applies(case: &Case) -> Option<Transition> {
     let of_state: &[Rule] = match case.status.state {
         _ if case.facts.members.is_none() => &[],
         State::Closed => &[bad_rollout::roll_back, bad_rollout::stop, trip::trip_or_hold, trip::restate_hold],
-        State::Open => &[probe::succeed, open::try_again, open::undo_raise, open::end_containment],
-        State::HalfOpen => &[probe::succeed, probe::relaunch, probe::fail, probe::go_on],
+        State::Open => &[
+            probe::succeed,
+            park::park,
+            open::try_again,
+            park::unpark,
+            open::undo_raise,
+            open::end_containment,
+        ],
+        State::HalfOpen => &[probe::succeed, park::park, probe::relaunch, probe::fail, probe::go_on],
     };
     let in_any_state: &[Rule] = &[let_go::give_back, let_go::snooze];
     in_any_state.iter().chain(of_state).find_map(|rule| rule(case))

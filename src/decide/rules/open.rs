@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::holds;
+use super::{holds, park};
 use crate::{
-    api::{PROBE_ANNOTATION, Time},
+    api::{PROBE_ANNOTATION, Reason, Time},
     decide::{
         Transition,
         apply::CONTESTED_AFTER,
@@ -38,6 +38,9 @@ pub fn try_again(case: &Case) -> Option<Transition> {
     let request = case.breaker.annotation(PROBE_ANNOTATION);
     if request.is_some() && request != probe.request.as_deref() {
         return Some(Transition::Probe(ProbeCause::Requested));
+    }
+    if case.is_parked() || case.status.reason == Reason::Parked {
+        return park::cause_to_probe(case).map(Transition::Probe);
     }
     let sources = early::due(case, probe);
     if case.rules.probe.enabled && !sources.is_empty() {

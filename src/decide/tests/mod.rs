@@ -11,6 +11,7 @@ mod last_good;
 mod messages;
 mod operator;
 mod outages;
+mod parked;
 mod properties;
 mod records;
 mod refusals;

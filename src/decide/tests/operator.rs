@@ -2,7 +2,7 @@
 
 use super::world::World;
 use crate::{
-    api::{BreakerStatus, MANAGER},
+    api::{BreakerStatus, MANAGER, PARK_ANNOTATION},
     decide::{Effect, Facts, Marks, Needs, Outcome, decide, settle},
     detect::testing::key,
     history::Sighting,
@@ -20,6 +20,7 @@ impl World {
             let facts = self.gather();
             (self.before_deciding)(&self.breaker, &facts);
             let mut decision = decide(&self.breaker, &facts);
+            let decided_on = self.breaker.clone();
             self.breaker.status = Some(decision.status.clone());
             self.record(&decision.status, &facts);
             let before = self.what_is_watched();
@@ -35,7 +36,8 @@ impl World {
             let wakes_at_once =
                 decision.wake_at() == Some(facts.now) && (!has_failed || decision.transition.is_some());
             self.events.extend(decision.events.iter().map(|event| event.reason.to_string()));
-            self.marks = Marks::of(&decision.status, &self.breaker, &facts);
+            self.marks = Marks::of(&decision.status, &decided_on, &facts);
+            self.annotate(PARK_ANNOTATION, self.marks.park.clone().as_deref());
             if let Some(latest) = decision.status.notifications.last()
                 && self.sent.iter().all(|sent| sent.id != latest.id)
             {

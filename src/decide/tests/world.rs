@@ -125,13 +125,15 @@ impl World {
         world
     }
 
+    pub fn annotate(&mut self, key: &str, value: Option<&str>) {
+        let annotations = self.breaker.metadata.annotations.get_or_insert_default();
+        annotations.remove(key);
+        annotations.extend(value.map(|value| (key.into(), value.into())));
+    }
+
     pub fn make_breaker_a_policys(&mut self) {
         self.breaker.metadata.name = Some(CrashLoopBreaker::name_for_policy(&self.breaker.spec.target_ref));
-        self.breaker
-            .metadata
-            .annotations
-            .get_or_insert_default()
-            .insert(POLICY_ANNOTATION.into(), "all".into());
+        self.annotate(POLICY_ANNOTATION, Some("all"));
     }
 
     /// With the default settings, 10 minutes after it began to fail.

@@ -10,9 +10,10 @@ use super::{
     transition::{ProbeCause, ProbeFailure},
 };
 use crate::api::{
-    BreakerStatus, CONFIG_SOURCE, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, RAISE_SOURCE,
+    BreakerStatus, CONFIG_SOURCE, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Park, RAISE_SOURCE,
     Raise, Reason, Rollback, Rules, ScaleDown, Time, spoken,
 };
+use crate::model::one_line;
 
 pub const WATCHING: &str = "No bursts of failed starts.";
 const LETS_GO: &str = "The breaker lets go, and gives back any replicas that it took.";
@@ -67,6 +68,9 @@ pub fn never_starts(pod: &CannotStart) -> String {
 
 /// The message of an Open breaker. It changes as the scale-down goes through, or does not.
 pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String> {
+    if status.reason == Reason::Parked {
+        return Some(parked(status, breaker));
+    }
     let done =
         if status.reason == Reason::Contained { contained(status)? } else { stopped(status, breaker)? };
     let awaited = status.probe.as_ref().map(|probe| probe.waits_for.join(" or ")).unwrap_or_default();
@@ -75,6 +79,23 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
         false => format!(" It may be waiting for Service {awaited} to get a ready endpoint."),
     };
     Some(format!("{done}{awaited}{}", advice::for_status(breaker, &Situation::of_status(status))))
+}
+
+fn parked(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
+    let why = match breaker.park_request() {
+        Some(Park::UntilEnded) => "Parked by its owner.".into(),
+        Some(Park::ForPod(pod)) => format!("Parked for as long as pod {} lives.", one_line(pod)),
+        Some(Park::ByScale) | None => "Parked, because someone scaled its probe to zero.".into(),
+    };
+    let state = match status.scale_down_refused_since() {
+        Some(_) => "Its pods still run, because the scale-down is refused: see the Ready condition.",
+        None => "It stays stopped, and is not probed.",
+    };
+    format!(
+        "{why} {state} A deploy brings it back. To try it again as it is: `crashloop-breaker park --end -n {} {}`.",
+        breaker.namespace(),
+        breaker.spec.target_ref.for_kubectl()
+    )
 }
 
 pub fn crash_looping(crash: &LastCrash) -> String {
@@ -169,6 +190,7 @@ pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {
     let cause = match cause {
         ProbeCause::Scheduled => "it was due".into(),
         ProbeCause::Requested => "it was asked for".into(),
+        ProbeCause::Unparked => "it is no longer parked".into(),
         ProbeCause::FoundServing => "a pod was found serving".into(),
         ProbeCause::Early(sources) => {
             match sources.iter().map(String::as_str).find(|source| *source != PEER) {

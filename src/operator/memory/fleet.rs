@@ -113,6 +113,7 @@ impl Breaker {
         let deliveries = status.notifications.iter().flat_map(|notification| &notification.deliveries);
         let stays_open = status.state == State::Open
             && !breaker.is_deleting()
+            && breaker.park_request().is_some() == (status.reason == Reason::Parked)
             && breaker.snooze_request() == status.snooze.as_ref().map(|snooze| snooze.request.as_str())
             && status.observed_generation == breaker.metadata.generation;
         let summary = Self {

@@ -9,12 +9,15 @@ use futures::{
 use tokio::time::Instant;
 
 use crate::{
-    api::{CrashLoopBreaker, Reason, Time},
-    cluster::{Cluster, Optional, Result, breakers, configs, events, keda, urls::NAMESPACES},
+    api::{CrashLoopBreaker, Park, Reason, Time},
+    cluster::{
+        Cluster, Optional, Result, breakers, configs, events, keda,
+        urls::{NAMESPACES, PODS},
+    },
     decide::{Facts, Needs, Onset},
     detect::Crash,
     kinds,
-    model::{Key, Meta, Object, Refusal, Workload},
+    model::{Key, Meta, Object, Pod, Refusal, Workload, is_valid_name},
     operator::Operator,
 };
 
@@ -101,6 +104,9 @@ impl Operator {
             OptionFuture::from(unexplained.map(|pod| events::setup_warning(&self.cluster, pod))).await;
         let setup_warning = unless_refused(warning, &mut refusals)?.flatten();
 
+        let is_parking_pod_gone =
+            unless_refused(Some(self.is_parking_pod_gone(breaker).await), &mut refusals)?;
+
         let now = Time::now();
         let mut notes = self.notes.lock();
         let own = notes.entry(key.clone()).or_default();
@@ -126,8 +132,19 @@ impl Operator {
             config_hash,
             setup_warning,
             dependencies,
+            is_parking_pod_gone: is_parking_pod_gone.unwrap_or(false),
             ..self.facts_in_memory(&key, crashes)
         })
+    }
+
+    async fn is_parking_pod_gone(&self, breaker: &CrashLoopBreaker) -> Result<bool> {
+        let Some(Park::ForPod(name)) = breaker.park_request() else { return Ok(false) };
+        if !is_valid_name(name) {
+            return Ok(true);
+        }
+        self.notes.lock().entry(Key::guarded_by(breaker)).or_default().parking_pod = Some(name.into());
+        let pods = self.cluster.list_pods(&PODS.of(breaker.namespace()).only(name)).await?;
+        Ok(pods.iter().all(Pod::has_ended))
     }
 
     fn facts_in_memory(&self, key: &Key, crashes: &[Crash]) -> Facts {

@@ -232,6 +232,7 @@ impl Operator {
         self.note_version(&pod);
         let Some(stem) = kinds::claim(&mut pod).as_ref().map(Key::stem) else {
             if origin != Some(Origin::Listed) {
+                self.on_unowned_pod(&pod);
                 self.tracker.lock().disown(&pod);
                 self.snapshots.lock().disown(&pod).iter().for_each(|former_owner| self.look_at(former_owner));
             }
@@ -266,6 +267,16 @@ impl Operator {
                 self.queue.push(Task::Workload(key), blockage.worth_a_look_from().remaining());
             }
         }
+    }
+
+    fn on_unowned_pod(&self, pod: &Pod) {
+        self.wake_noted(Some(&pod.metadata.namespace), |key, notes| {
+            let is_concerned = notes.parking_pod.as_ref() == Some(&pod.metadata.name);
+            if is_concerned {
+                self.snapshots.lock().discard(key);
+            }
+            is_concerned
+        });
     }
 
     fn note_version(&self, pod: &Pod) {

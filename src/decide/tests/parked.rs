@@ -1,0 +1,93 @@
+//! A parked workload stays stopped until its owner says otherwise.
+
+use serde_json::json;
+
+use super::world::World;
+use crate::api::{PARK_ANNOTATION, PROBE_ANNOTATION, Reason, State};
+
+const PARKED: (State, Reason, i32) = (State::Open, Reason::Parked, 0);
+const PROBING: (State, Reason, i32) = (State::HalfOpen, Reason::Probing, 1);
+
+impl World {
+    fn ask(&mut self, key: &str, value: Option<&str>) {
+        self.annotate(key, value);
+        self.look();
+    }
+
+    /// `kubectl scale`, which leaves no field manager.
+    fn scale_by_hand(&mut self, replicas: i32) {
+        self.set_replicas(replicas);
+        self.workload().capacity_manager = None;
+        self.look();
+    }
+}
+
+fn parked(spec: serde_json::Value, value: &str) -> World {
+    let mut world = World::tripped(3, spec);
+    world.has_mask = true;
+    world.ask(PARK_ANNOTATION, Some(value));
+    assert_eq!((world.standing(), world.status().next_probe_at), (PARKED, None));
+    world
+}
+
+#[test]
+fn neither_time_nor_a_signal_nor_a_sync_starts_it() {
+    let mut world = parked(json!({}), "true");
+    let pods_made = world.pods_made;
+    world.facts.config_hash = Some("edited".into());
+    world.set_service("db", true);
+    world.scale(3);
+    world.pass(7 * 24 * 3600);
+    assert_eq!((world.standing(), world.pods_made), (PARKED, pods_made));
+}
+
+#[test]
+fn its_end_a_probe_and_a_deploy_each_start_it_and_leave_no_annotation() {
+    let ends: [(fn(&mut World), _); 3] = [
+        (|world| world.ask(PARK_ANNOTATION, None), PROBING),
+        (|world| world.ask(PROBE_ANNOTATION, Some("now")), PROBING),
+        (World::deploy, (State::Closed, Reason::Deployed, 3)),
+    ];
+    for (end, outcome) in ends {
+        let mut world = parked(json!({}), "true");
+        end(&mut world);
+        assert_eq!((world.standing(), world.breaker.park_request()), (outcome, None));
+    }
+}
+
+#[test]
+fn with_probes_off_its_end_starts_nothing() {
+    let mut world = parked(json!({"probe": {"enabled": false}}), "true");
+    world.ask(PARK_ANNOTATION, Some("false"));
+    assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
+}
+
+#[test]
+fn a_park_for_a_pod_ends_with_that_pod() {
+    let mut world = parked(json!({}), "pod/repair");
+    world.facts.is_parking_pod_gone = true;
+    world.look();
+    assert_eq!((world.standing(), world.breaker.park_request()), (PROBING, None));
+}
+
+#[test]
+fn scaling_a_probe_to_zero_parks_it_until_it_is_scaled_up() {
+    let mut world = World::tripped(3, json!({}));
+    world.await_probe();
+    world.scale_by_hand(0);
+    world.pass(24 * 3600);
+    assert_eq!((world.standing(), world.records[0].failed_probes), (PARKED, 0));
+    world.scale_by_hand(1);
+    assert_eq!(world.standing(), PROBING);
+}
+
+#[test]
+fn it_ends_a_probe_but_takes_no_pod_that_serves() {
+    let mut world = World::tripped(1, json!({}));
+    world.await_probe();
+    world.start(0, true);
+    world.ask(PARK_ANNOTATION, Some("true"));
+    assert_eq!(world.standing(), PROBING);
+    world.crash(0);
+    assert_eq!(world.standing(), PARKED);
+}
