@@ -5,6 +5,7 @@ mod dump;
 mod explain;
 mod input;
 mod output;
+mod park;
 mod probe;
 mod receivers;
 mod release;
@@ -48,6 +49,8 @@ enum Command {
     Debug(debug::Args),
     /// Ask a tripped breaker to try its workload now
     Probe(Subject),
+    /// Keep a tripped workload stopped, with no probes, while you work on it
+    Park(park::Args),
     /// Give a workload back for a while, and keep the evidence
     Snooze(snooze::Args),
     /// Give tripped workloads their replicas back, with or without a running operator
@@ -79,6 +82,7 @@ pub async fn run() -> anyhow::Result<()> {
         Command::Explain(subject) => explain::run(subject).await,
         Command::Debug(args) => debug::run(args).await,
         Command::Probe(args) => probe::run(args).await,
+        Command::Park(args) => park::run(args).await,
         Command::Snooze(args) => snooze::run(args).await,
         Command::Release(args) => release::run(args).await,
         Command::Report(args) => report::run(args).await,

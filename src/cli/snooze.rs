@@ -1,18 +1,14 @@
 //! `snooze`: give a workload back for a while.
 
-use std::time::Duration;
-
+use anyhow::{Context, bail};
 use serde_json::json;
 
-use super::{Subject, output};
+use super::{Subject, output, subject::await_breaker};
 use crate::{
-    api::{CrashLoopBreaker, Period, SNOOZE_ANNOTATION, Time},
-    cluster::{self, Cluster, breakers},
+    api::{BreakerSpec, CrashLoopBreaker, Mode, POLICY_ANNOTATION, Period, SNOOZE_ANNOTATION, Time},
+    cluster::{Cluster, breakers},
     model::Object,
 };
-
-const PATIENCE: Duration = Duration::from_secs(10);
-const LOOK_EVERY: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,36 +24,52 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let cluster = args.subject.connection.connect().await?;
-    let breaker = args.subject.breaker(&cluster).await?;
-    if let Some(status) = breaker.status.as_ref().filter(|status| status.reason.is_obstacle() && !args.end) {
-        anyhow::bail!("there is nothing to snooze. {}", status.message);
-    }
-    let asked = args.period.map(|period| Time::now() + period.0);
-    let patch = json!({"metadata": {"annotations": {SNOOZE_ANNOTATION: asked}}});
-    cluster.merge::<Object>(&breakers::url(&breaker), &patch).await?;
-    let workload = breaker.spec.target_ref.for_kubectl();
-    let Some(asked) = asked else { return output::print(&format!("Ended the snooze of {workload}.")) };
-    let Ok(granted) = tokio::time::timeout(PATIENCE, await_granted(&cluster, &breaker, asked)).await else {
-        anyhow::bail!(
-            "the snooze is saved, but the breaker has not taken it up. Is the operator running? See: kubectl -n {} get clb {}",
-            breaker.namespace(),
-            breaker.name()
-        );
+    let Some(period) = args.period else {
+        let breaker = args.subject.breaker(&cluster).await?;
+        annotate(&cluster, &breaker, None).await?;
+        return output::print(&format!("Ended the snooze of {}.", breaker.spec.target_ref.for_kubectl()));
     };
-    let granted = granted?;
+    let asked = Time::now() + period.0;
+    let breaker = match args.subject.breaker_if_any(&cluster).await? {
+        Some(breaker) => {
+            if let Some(status) = breaker.status.as_ref().filter(|status| status.reason.is_obstacle()) {
+                bail!("there is nothing to snooze. {}", status.message);
+            }
+            annotate(&cluster, &breaker, Some(asked)).await?;
+            breaker
+        }
+        None => create_snoozed_breaker(&cluster, &args.subject, asked).await?,
+    };
+    let workload = breaker.spec.target_ref.for_kubectl();
+    let granted = await_breaker(&cluster, &breaker, "the snooze", |latest| {
+        let latest = latest
+            .with_context(|| format!("there is nothing to snooze: no policy or breaker guards {workload}"))?;
+        let snooze = latest.status.and_then(|status| status.snooze);
+        Ok(snooze.filter(|snooze| snooze.request == asked.to_string()).and_then(|snooze| snooze.until))
+    })
+    .await?;
     let limit = if granted < asked { ", which is the longest that this cluster allows" } else { "" };
     output::print(&format!("Snoozed {workload} until {granted}{limit}."))
 }
 
-async fn await_granted(cluster: &Cluster, breaker: &CrashLoopBreaker, asked: Time) -> cluster::Result<Time> {
-    loop {
-        let latest = breakers::get(cluster, breaker.namespace(), breaker.name()).await?;
-        let snooze = latest.and_then(|latest| latest.status?.snooze);
-        if let Some(until) =
-            snooze.filter(|snooze| snooze.request == asked.to_string()).and_then(|snooze| snooze.until)
-        {
-            return Ok(until);
-        }
-        tokio::time::sleep(LOOK_EVERY).await;
-    }
+async fn annotate(cluster: &Cluster, breaker: &CrashLoopBreaker, until: Option<Time>) -> anyhow::Result<()> {
+    let patch = json!({"metadata": {"annotations": {SNOOZE_ANNOTATION: until}}});
+    cluster.merge::<Object>(&breakers::url(breaker), &patch).await?;
+    Ok(())
+}
+
+/// The breaker that a policy would make. The operator gives it that policy's spec, or removes it if there is none.
+async fn create_snoozed_breaker(
+    cluster: &Cluster,
+    subject: &Subject,
+    until: Time,
+) -> anyhow::Result<CrashLoopBreaker> {
+    let target_ref = subject.existing_workload(cluster).await?;
+    let name = CrashLoopBreaker::name_for_policy(&target_ref);
+    let spec = BreakerSpec { target_ref, mode: Mode::Observe, ..BreakerSpec::default() };
+    let mut breaker = CrashLoopBreaker::named(subject.namespace(cluster), &name, spec);
+    breaker.metadata.annotations = Some(
+        [(POLICY_ANNOTATION.into(), String::new()), (SNOOZE_ANNOTATION.into(), until.to_string())].into(),
+    );
+    Ok(breakers::create(cluster, &breaker).await?)
 }

@@ -1,16 +1,22 @@
 //! Finding the workload that an owner's command names.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, ensure};
 
 use super::{Connection, explain_list_failure};
 use crate::{
-    api::{CrashLoopBreaker, TargetKind, TargetRef},
+    api::{CrashLoopBreaker, State, TargetKind, TargetRef},
     cluster::{Cluster, breakers},
     kinds,
     model::Key,
 };
+
+const PATIENCE: Duration = Duration::from_secs(10);
+const LOOK_EVERY: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub struct Subject {
@@ -92,4 +98,34 @@ pub async fn find_breaker(
     look_for_breaker(cluster, namespace, name).await?.with_context(|| {
         format!("namespace {namespace} has no breaker named {name:?}, and none on a workload of that name")
     })
+}
+
+/// Waits until `outcome` makes something of the breaker, or of its being gone.
+pub async fn await_breaker<T>(
+    cluster: &Cluster,
+    breaker: &CrashLoopBreaker,
+    request: &str,
+    outcome: impl Fn(Option<CrashLoopBreaker>) -> anyhow::Result<Option<T>>,
+) -> anyhow::Result<T> {
+    let (namespace, name, began) = (breaker.namespace(), breaker.name(), Instant::now());
+    loop {
+        let latest = breakers::get(cluster, namespace, name).await?;
+        let is_probing = latest
+            .as_ref()
+            .and_then(|latest| latest.status.as_ref())
+            .is_some_and(|status| status.state == State::HalfOpen);
+        if let Some(outcome) = outcome(latest)? {
+            return Ok(outcome);
+        }
+        let hint = if is_probing {
+            "A probe's pod that serves is left running."
+        } else {
+            "Is the operator running?"
+        };
+        ensure!(
+            began.elapsed() < PATIENCE,
+            "{request} is saved, but the breaker has not taken it up. {hint} See: kubectl -n {namespace} get clb {name}"
+        );
+        tokio::time::sleep(LOOK_EVERY).await;
+    }
 }
