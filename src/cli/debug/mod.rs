@@ -1,5 +1,7 @@
 //! `debug`: one pod of the template that sleeps, made with the user's own rights.
 
+mod volumes;
+
 use std::time::Duration;
 
 use anyhow::{Context, bail};
@@ -8,9 +10,9 @@ use kube::api::ObjectMeta;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Subject, output};
+use super::{Subject, output, park};
 use crate::{
-    api::Period,
+    api::{Park, Period},
     cluster::{
         Cluster,
         urls::{PODS, Url},
@@ -37,16 +39,25 @@ pub struct Args {
     /// How long the pod lives
     #[arg(long = "for", value_name = "PERIOD", default_value = "1h")]
     period: Period,
+    /// Mount the real claims of a stopped workload, which is parked for as long as the pod lives
+    #[arg(long)]
+    with_volumes: bool,
+    /// Whose claims to mount, in a StatefulSet [default: the member that crashed last, or else the first]
+    #[arg(long, requires = "with_volumes")]
+    ordinal: Option<u32>,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let cluster = args.subject.connection.connect().await?;
     let namespace = args.subject.namespace(&cluster);
-    let (workload, crash) = match args.subject.breaker_if_any(&cluster).await? {
-        Some(breaker) => (breaker.spec.target_ref, breaker.status.and_then(|status| status.last_crash)),
-        None => (args.subject.existing_workload(&cluster).await?, None),
+    let breaker = args.subject.breaker_if_any(&cluster).await?;
+    let workload = match &breaker {
+        Some(breaker) => breaker.spec.target_ref.clone(),
+        None => args.subject.existing_workload(&cluster).await?,
     };
-    let raw = kinds::whole_template(&cluster, &Key::new(workload.kind, namespace, &workload.name)).await?;
+    let crash = breaker.as_ref().and_then(|breaker| breaker.status.as_ref()?.last_crash.as_ref());
+    let key = Key::new(workload.kind, namespace, &workload.name);
+    let raw = kinds::whole_template(&cluster, &key).await?;
     let template = core::PodTemplateSpec::deserialize(&raw)?;
     let mut spec = template.spec.context("the workload has no pod template")?;
     let containers: Vec<core::Container> = std::mem::take(&mut spec.containers)
@@ -69,6 +80,13 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         if own_command.is_empty() { "the image's entrypoint".into() } else { json!(own_command).to_string() };
     let container_name = container.name.clone();
 
+    let volumes = spec.volumes.get_or_insert_default();
+    if args.with_volumes {
+        volumes::add_claims_of_member(&cluster, &key, args.ordinal, crash, volumes).await?;
+    } else {
+        volumes::replace_claims(volumes, &container);
+    }
+
     // With none of the template's labels, no Service sends it traffic and no controller adopts it.
     let metadata = ObjectMeta {
         generate_name: Some(format!("{:.50}-debug-", workload.name.replace('.', "-"))),
@@ -77,16 +95,28 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         ..ObjectMeta::default()
     };
     let pod = core::Pod { metadata, spec: Some(sleeping(spec, container, &args)), status: None };
-    let Object { metadata } =
-        cluster.create(&PODS.of(namespace), &json!(pod)).await.context("cannot create the pod")?;
-    let (kubectl, name) = (format!("kubectl -n {namespace}"), metadata.name);
-    let started =
-        tokio::time::timeout(PATIENCE, await_start(&cluster, &PODS.of(namespace).child(&name))).await;
-    let started = started.unwrap_or_else(|_| bail!("it is still pending"));
-    started
-        .with_context(|| format!("pod {name} does not run (remove it with `{kubectl} delete pod {name}`)"))?;
+    let to_park = breaker.as_ref().filter(|breaker| args.with_volumes && breaker.is_tripped());
+    let earlier_park = to_park.and_then(|breaker| breaker.park_request());
+    let started = async {
+        if let Some(breaker) = to_park {
+            park::park(&cluster, breaker).await?;
+        }
+        if args.with_volumes {
+            volumes::await_no_pods(&cluster, &key, to_park.is_some()).await?;
+        }
+        start(&cluster, namespace, &pod).await
+    }
+    .await;
+    if let Some(breaker) = to_park {
+        // A park that the owner asked for outlasts the pod.
+        let for_pod = started.as_deref().ok().map(Park::ForPod);
+        let lasting = earlier_park.filter(|park| for_pod.is_none() || !matches!(park, Park::ForPod(_)));
+        park::annotate(&cluster, breaker, lasting.or(for_pod)).await?;
+    }
+    let (kubectl, name) = (format!("kubectl -n {namespace}"), started?);
+    let parked = if to_park.is_some() { " The workload is parked meanwhile." } else { "" };
     output::print(&format!(
-        "Pod {name} sleeps for {}, outside every Service. Its usual command is {own_command}.\n  \
+        "Pod {name} sleeps for {}, outside every Service. Its usual command is {own_command}.{parked}\n  \
          {kubectl} exec -it {name} -c {container_name} -- sh\n  {kubectl} delete pod {name}",
         crate::api::spoken(args.period.0)
     ))
@@ -95,20 +125,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 /// The other containers are left out, since they could do real work, such as a migration.
 fn sleeping(mut spec: core::PodSpec, own: core::Container, args: &Args) -> core::PodSpec {
     let seconds = args.period.0.as_secs();
-    // A claim that this pod held could keep the fix's pod from starting. A StatefulSet's are not in its template.
-    let volumes = spec.volumes.get_or_insert_default();
-    volumes.retain(|volume| volume.persistent_volume_claim.is_none());
-    for mount in own.volume_mounts.iter().flatten() {
-        if volumes.iter().all(|volume| volume.name != mount.name) {
-            eprintln!("warning: volume {} is an empty stand-in for the workload's claim", mount.name);
-            volumes.push(core::Volume {
-                name: mount.name.clone(),
-                empty_dir: Some(Default::default()),
-                ..Default::default()
-            });
-        }
-    }
-    // So could anti-affinity, which works both ways.
+    // Anti-affinity works both ways, so it could keep the fix's pod from starting.
     if let Some(affinity) = &mut spec.affinity {
         affinity.pod_anti_affinity = None;
     }
@@ -123,6 +140,7 @@ fn sleeping(mut spec: core::PodSpec, own: core::Container, args: &Args) -> core:
         resources: own.resources,
         security_context: own.security_context,
         volume_mounts: own.volume_mounts,
+        volume_devices: own.volume_devices.filter(|_| args.with_volumes),
         ..core::Container::default()
     };
     core::PodSpec {
@@ -135,6 +153,19 @@ fn sleeping(mut spec: core::PodSpec, own: core::Container, args: &Args) -> core:
         topology_spread_constraints: None,
         ..spec
     }
+}
+
+/// Gives the pod's name.
+async fn start(cluster: &Cluster, namespace: &str, pod: &core::Pod) -> anyhow::Result<String> {
+    let Object { metadata } =
+        cluster.create(&PODS.of(namespace), &json!(pod)).await.context("cannot create the pod")?;
+    let name = metadata.name;
+    let started =
+        tokio::time::timeout(PATIENCE, await_start(cluster, &PODS.of(namespace).child(&name))).await;
+    started.unwrap_or_else(|_| bail!("it is still pending")).with_context(|| {
+        format!("pod {name} does not run (remove it with `kubectl -n {namespace} delete pod {name}`)")
+    })?;
+    Ok(name)
 }
 
 async fn await_start(cluster: &Cluster, url: &Url) -> anyhow::Result<()> {
