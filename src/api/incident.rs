@@ -40,7 +40,7 @@ pub struct IncidentSpec {
     /// The revision that failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
-    /// The breaker's latest mode.
+    /// The breaker's latest mode while the incident went on.
     pub mode: Mode,
     /// When the workload began to fail.
     pub started_at: Time,
@@ -59,6 +59,9 @@ pub struct IncidentSpec {
     /// Enforce mode would have stopped it.
     #[serde(default)]
     pub would_trip: bool,
+    /// It had worked, and so was left running for trip.grace.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_grace: bool,
     /// How many probes have failed.
     #[serde(default)]
     pub failed_probes: i32,
@@ -79,7 +82,7 @@ pub struct IncidentSpec {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Seconds {
-    /// The whole workload was stopped, or on probe.
+    /// The whole workload was stopped. The time on probe does not count.
     pub down: i64,
     /// Only its bad revision was.
     pub contained: i64,

@@ -89,7 +89,9 @@ impl Sighting {
         if record.timeline.last().is_some_and(|last| last.time > self.moment.time) {
             return;
         }
-        record.mode = seen.mode;
+        if record.ended_at.is_none() || seen.ended_at.is_none() {
+            record.mode = seen.mode;
+        }
         record.owner = seen.owner.or(record.owner.take());
         record.revision = record.revision.take().or(seen.revision);
         record.pods = record.pods.max(seen.pods);
@@ -125,6 +127,7 @@ impl IncidentSpec {
         self.trips = self.trips.saturating_add(is_trip.into());
         self.failed_probes = self.failed_probes.saturating_add(is_failed_probe.into());
         self.would_trip |= moment.reason == Reason::WouldTrip;
+        self.in_grace |= moment.reason == Reason::InGrace;
         self.timeline.push(moment);
         if self.timeline.len() > MOST_MOMENTS {
             self.timeline.remove(FIRST_MOMENTS_KEPT);
@@ -140,6 +143,7 @@ impl IncidentSpec {
             (State::Closed, Reason::WouldTrip) => &mut seconds.would_be_down,
             (State::Closed, _) => return seconds,
             _ if last_stop.is_some_and(|stop| stop.reason == Reason::Contained) => &mut seconds.contained,
+            (State::HalfOpen, _) => return seconds,
             _ => &mut seconds.down,
         };
         *total = total.saturating_add_unsigned(time.since(last.time).as_secs());

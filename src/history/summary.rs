@@ -24,6 +24,9 @@ pub struct Totals {
     /// The would-be trips among those. Enforce mode would have kept them down until a probe.
     pub would_trips_recovered: u64,
     pub ongoing: u64,
+    pub in_grace: u64,
+    /// Those among them that were healthy again before their grace ended.
+    pub recovered_in_grace: u64,
 }
 
 /// The loops that began on one day, in UTC.
@@ -129,6 +132,9 @@ impl Totals {
             recovered_by_themselves: has_recovered.into(),
             would_trips_recovered: (would_trip && has_recovered).into(),
             ongoing: record.ended_at.is_none().into(),
+            in_grace: record.in_grace.into(),
+            recovered_in_grace: (record.in_grace && has_recovered && record.trips == 0 && !record.would_trip)
+                .into(),
         }
     }
 
@@ -143,6 +149,8 @@ impl Totals {
             (&mut self.recovered_by_themselves, other.recovered_by_themselves),
             (&mut self.would_trips_recovered, other.would_trips_recovered),
             (&mut self.ongoing, other.ongoing),
+            (&mut self.in_grace, other.in_grace),
+            (&mut self.recovered_in_grace, other.recovered_in_grace),
         ] {
             *sum = sum.saturating_add(more);
         }

@@ -63,6 +63,7 @@ fn a_summary_counts_what_went_on_in_its_period() {
         recovered_by_themselves: 1,
         would_trips_recovered: 1,
         ongoing: 1,
+        ..Totals::default()
     };
     assert_eq!((summary.totals, summary.rows().len()), (expected, 1));
     let days: Vec<(u64, u64)> = summary.days().map(|(_, day)| (day.tripped, day.would_trip)).collect();

@@ -110,13 +110,19 @@ fn table(summary: &Summary, place: &str) -> anyhow::Result<()> {
         ],
         rows.chain([cells("TOTAL", "", summary.totals)]),
     )?;
+    let Totals { in_grace, recovered_in_grace, .. } = summary.totals;
+    if in_grace > 0 {
+        output::print(&format!(
+            "\nLeft running in grace, because they had worked: {in_grace}. Recovered in that time: {recovered_in_grace}."
+        ))?;
+    }
     output::print(
         "\n* Estimates of failed starts: those that trips prevented, and those that the would-be trips could have.",
     )
 }
 
 fn csv(summary: &Summary) -> anyhow::Result<String> {
-    const COUNTS: [&str; 9] = [
+    const COUNTS: [&str; 11] = [
         "loops",
         "trips",
         "wouldTrips",
@@ -126,6 +132,8 @@ fn csv(summary: &Summary) -> anyhow::Result<String> {
         "recoveredByThemselves",
         "wouldTripsRecovered",
         "ongoing",
+        "inGrace",
+        "recoveredInGrace",
     ];
     let mut file = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
     file.write_record(["namespace", "owner"].iter().chain(&COUNTS))?;
@@ -159,7 +167,7 @@ mod tests {
     #[test]
     fn an_owners_text_stays_text() {
         let csv = csv(&summary("=cmd(\"a\",1);@b")).unwrap();
-        assert_eq!(csv.lines().nth(1).unwrap(), r#"shop,"'=cmd(""a"",1);'@b",1,2,0,0,0,0,0,0,1"#);
+        assert_eq!(csv.lines().nth(1).unwrap(), r#"shop,"'=cmd(""a"",1);'@b",1,2,0,0,0,0,0,0,1,0,0"#);
         let page = html::render(&summary("<script>alert(1)</script>"), "all namespaces").unwrap();
         assert!(!page.contains("<script") && page.contains("alert(1)"));
     }

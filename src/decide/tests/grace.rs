@@ -6,6 +6,7 @@ use super::world::{EVERYTHING, World};
 use crate::{
     api::{GoDuration, Mode, Reason, State, Topic::*},
     detect::testing::at,
+    history::Summary,
 };
 
 const DAY: i64 = 24 * 3600;
@@ -132,4 +133,17 @@ fn an_edit_of_the_grace_takes_effect() {
     assert_eq!(world.standing(), STOPPED);
     world.edit_spec(|rules| rules.trip.grace = GoDuration::hours(24));
     assert_eq!(world.standing(), (State::Closed, Reason::Released, 1));
+}
+
+#[test]
+fn the_report_counts_a_recovery_in_grace() {
+    let mut world = has_worked();
+    world.burst_three_times();
+    world.serve();
+    let mut summary = Summary::of_last(std::time::Duration::from_hours(24), world.facts.now);
+    summary.add("shop", &world.records[0]);
+    assert_eq!(
+        (summary.totals.in_grace, summary.totals.recovered_in_grace, summary.totals.would_trips),
+        (1, 1, 0)
+    );
 }

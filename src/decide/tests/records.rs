@@ -7,7 +7,7 @@ use super::{
     world::World,
 };
 use crate::api::{
-    IncidentSpec,
+    IncidentSpec, Mode,
     Reason::{self, *},
 };
 
@@ -65,4 +65,24 @@ fn a_rollback_is_a_trip_of_the_bad_revision() {
     burst_new_pod(&mut world);
     let (record, _) = only_record(&world);
     assert_eq!((record.trips, record.ended_by, record.revision.as_deref()), (1, Some(RolledBack), Some("2")));
+}
+
+#[test]
+fn the_time_on_probe_is_no_time_down() {
+    let mut world = World::tripped(1, json!({}));
+    let tripped_at = world.facts.now;
+    world.await_probe();
+    let stopped_for = world.facts.now.0 - tripped_at.0;
+    world.serve();
+    assert_eq!(only_record(&world).0.seconds.down, stopped_for);
+}
+
+#[test]
+fn an_ended_record_keeps_its_mode() {
+    let mut world = World::new(1, json!({"mode": "Observe"}));
+    world.burst_three_times();
+    world.serve();
+    world.breaker.spec.mode = Mode::Enforce;
+    world.look();
+    assert_eq!(only_record(&world).0.mode, Mode::Observe);
 }
