@@ -83,6 +83,8 @@ fn of_breaker(breaker: &CrashLoopBreaker, record: Option<&CrashLoopIncident>, no
         remarks.into_iter().flatten().map(|condition| format!("{}: {}", condition.reason, condition.message)),
     );
 
+    let is_failing = status.failing_since.is_some() || status.cannot_start.is_some();
+    let record = record.filter(|record| !is_failing || record.spec.ended_at.is_none());
     let mut sections = vec![head.join("\n")];
     let evidence = evidence(status.last_crash.as_ref(), status.cannot_start.as_ref());
     let past = record.map(|record| evidence_of(&record.spec)).filter(|_| evidence.is_empty());
@@ -155,6 +157,7 @@ fn timeline(namespace: &str, record: &CrashLoopIncident) -> String {
 fn next_step(status: &BreakerStatus, breaker: &CrashLoopBreaker, now: Time) -> String {
     let when = |time: Time| format!("{time}, in {}", spoken(time.since(now)));
     match (status.state, status.reason) {
+        (_, Reason::Parked) => "Nothing, until the park ends or you deploy.".into(),
         (State::Open, _) => status
             .next_probe_at
             .map_or("Nothing, until a deploy or a probe that you ask for.".into(), |time| {
@@ -171,6 +174,7 @@ fn next_step(status: &BreakerStatus, breaker: &CrashLoopBreaker, now: Time) -> S
             status.burst_count,
             spoken(breaker.spec.rules.trip.burst_cooldown.get())
         ),
+        (_, Reason::InGrace) => format!("Its grace ends at {}.", when(status.grace_until.unwrap_or(now))),
         (_, hold) if hold.is_hold() => {
             "It is left running, and looked at again with each change of its pods.".into()
         }
@@ -192,4 +196,22 @@ fn commands(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Vec<String> {
         ));
     }
     lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ended_incidents_timeline_is_not_shown_under_a_new_failure() {
+        let ended = IncidentSpec { ended_at: Some(Time(5)), ..IncidentSpec::default() };
+        let record = CrashLoopIncident::new("bot-1", ended);
+        for (failing_since, shows_timeline) in [(None, true), (Some(Time(9)), false)] {
+            let mut breaker = CrashLoopBreaker::new("bot", Default::default());
+            breaker.status =
+                Some(BreakerStatus { since: Some(Time(9)), failing_since, ..BreakerStatus::default() });
+            let screen = of_breaker(&breaker, Some(&record), Time(10)).concat();
+            assert_eq!(screen.contains("Timeline"), shows_timeline);
+        }
+    }
 }
