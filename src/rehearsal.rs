@@ -1,4 +1,4 @@
-//! Runs the operator's own detection and decisions over recorded pods.
+//! Runs the operator's own detection and decisions over recorded pods, as a policy would.
 //!
 //! A recording holds pods only, so each workload and its revisions are inferred from them. It also
 //! shows what happened with no breaker, so a tripped workload is not probed: only a deploy closes it.
@@ -8,11 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::{
-    api::{BreakerSpec, BreakerStatus, CrashLoopBreaker, Reason, State, TargetKind, TargetRef, Time},
+    api::{
+        BreakerSpec, BreakerStatus, CrashLoopBreaker, POLICY_ANNOTATION, Reason, State, TargetKind,
+        TargetRef, Time,
+    },
     decide::{Decision, Facts, Onset, OutageRule, Outcome, decide, notices::Audience, settle},
     detect::{Origin, PodFailure, ReadyClock, Roster, Tracker},
     kinds,
-    model::{FailedRun, Key, Members, Pod, Revision},
+    model::{FailedRun, Key, Members, Pod, Revision, SpecialNamespaces},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +48,7 @@ pub struct Rehearsal {
     /// Of the workloads that are failing.
     onsets: BTreeSet<(Time, Key)>,
     now: Time,
+    special: SpecialNamespaces,
 }
 
 #[derive(Default)]
@@ -55,6 +59,8 @@ struct Subject {
     revisions: Vec<(String, Option<Time>)>,
     ready_clock: ReadyClock,
     succeeded_at: Option<Time>,
+    /// The revision of a pod that has just failed, and that its controller is about to replace.
+    replaces: Option<String>,
     wake_at: Option<Time>,
 }
 
@@ -66,7 +72,7 @@ impl Rehearsal {
     }
 
     pub fn play(&mut self, change: Change, mut pod: Pod) {
-        self.advance_to(pod.newest_time().unwrap_or_default());
+        self.advance_to(pod.trusted_time().unwrap_or_default());
         let Some(key) = kinds::claim(&mut pod) else { return self.disown(&pod) };
         match change {
             // kubectl prints the pods that already exist as added, with their history.
@@ -103,7 +109,9 @@ impl Rehearsal {
     fn look_at(&mut self, key: &Key) {
         let Some(mut subject) = self.subjects.remove(key) else { return };
         let spec = BreakerSpec { target_ref: TargetRef::new(key.kind, &key.name), ..self.spec.clone() };
-        let mut breaker = CrashLoopBreaker::named(&key.namespace, &key.name, spec);
+        let name = CrashLoopBreaker::name_for_policy(&spec.target_ref);
+        let mut breaker = CrashLoopBreaker::named(&key.namespace, &name, spec);
+        breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), String::new())].into());
         breaker.status = subject.status.take();
         if let Some(onset) = breaker.status.as_ref().and_then(BreakerStatus::onset) {
             self.onsets.remove(&(onset, key.clone()));
@@ -113,7 +121,12 @@ impl Rehearsal {
         }
 
         let (crashes, receipt) = self.tracker.crashes(key, self.now);
-        let mut facts = Facts { crashes, ..subject.facts(&breaker, self.now) };
+        let mut facts = Facts {
+            crashes,
+            stand_down: self.special.protected.matches(&key.namespace).then_some(Reason::Protected),
+            is_platform_namespace: self.special.platform.matches(&key.namespace),
+            ..subject.facts(&breaker, self.now)
+        };
         let mut decision = decide(&breaker, &facts);
         facts.onsets = self.onsets_beside(key, &decision);
         if !facts.onsets.is_empty() {
@@ -178,7 +191,8 @@ fn failed_run(workload: &Key, pod: &Pod) -> Option<FailedRun> {
 
 impl Subject {
     fn wanted_replicas(&self, revision: &str) -> i32 {
-        self.roster.staying(revision).try_into().unwrap_or(i32::MAX)
+        let to_come = usize::from(self.replaces.as_deref() == Some(revision));
+        self.roster.staying(revision).max(to_come).try_into().unwrap_or(i32::MAX)
     }
 
     fn apply(&mut self, change: Change, pod: Pod, now: Time) {
@@ -189,6 +203,11 @@ impl Subject {
             let created = pod.metadata.creation_timestamp;
             let position = self.revisions.partition_point(|(_, other)| *other <= created);
             self.revisions.insert(position, (pod.revision.clone(), created));
+        }
+        if change == Change::Added {
+            self.replaces = None;
+        } else if self.roster.has(&pod.metadata.uid) && PodFailure::of(&pod).is_some() {
+            self.replaces = Some(pod.revision.clone());
         }
         match change {
             Change::Deleted => self.roster.forget(&pod.metadata.uid),
@@ -203,7 +222,8 @@ impl Subject {
 
     fn facts(&mut self, breaker: &CrashLoopBreaker, now: Time) -> Facts {
         let mut revisions: Vec<Revision> = (self.revisions.iter().zip(0..))
-            .map(|((id, _), number)| Revision {
+            .map(|((id, created_at), number)| Revision {
+                created_at: *created_at,
                 id: id.clone(),
                 number: Some(number),
                 template_hash: id.clone(),
@@ -234,5 +254,74 @@ impl Subject {
             audience: Some(Audience::default()),
             ..Facts::default()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::detect::testing::*;
+
+    /// Plays a quarter of an hour, in which `events` is called once a minute.
+    fn verdict(events: impl Fn(i64) -> Vec<(Change, Pod)>) -> (State, Reason) {
+        let mut rehearsal = Rehearsal::new(BreakerSpec::default());
+        (0..15).flat_map(|minute| events(minute * 60)).for_each(|(change, pod)| rehearsal.play(change, pod));
+        let verdict = rehearsal.verdicts().remove(0);
+        (verdict.state, verdict.reason)
+    }
+
+    fn crashed(second: i64) -> Pod {
+        pod("a", "v1", None, &container(second as u32 / 60, &backing_off(), &ended(at(second), at(second))))
+    }
+
+    #[test]
+    fn the_default_namespaces_are_known() {
+        for (namespace, reason) in [
+            ("shop", Reason::CrashLooping),
+            ("kube-system", Reason::Protected),
+            ("argocd", Reason::ReportOnly),
+        ] {
+            let in_namespace = |second| {
+                let mut pod = crashed(second);
+                pod.metadata.namespace = namespace.into();
+                vec![(Change::Modified, pod)]
+            };
+            assert_eq!(verdict(in_namespace).1, reason);
+        }
+    }
+
+    #[test]
+    fn a_helper_that_is_listed_first_is_not_the_app() {
+        for (looping, other, state) in
+            [("kube-rbac-proxy", "app", State::Closed), ("app", "kube-rbac-proxy", State::Open)]
+        {
+            let with_helper = |second| {
+                let mut pod = crashed(second);
+                pod.spec = serde_json::from_value(
+                    json!({"containers": [{"name": "kube-rbac-proxy"}, {"name": "app"}]}),
+                )
+                .unwrap();
+                let statuses = &mut pod.status.container_statuses;
+                statuses.push(serde_json::from_value(container(0, &running(at(0)), &Value::Null)).unwrap());
+                (statuses[0].name, statuses[1].name) = (looping.into(), other.into());
+                vec![(Change::Modified, pod)]
+            };
+            assert_eq!(verdict(with_helper).0, state);
+        }
+    }
+
+    #[test]
+    fn pods_that_are_evicted_and_replaced_again_and_again_trip() {
+        let life = |second: i64| {
+            let mut pod =
+                pod(&format!("pod{second}"), "v1", None, &container(0, &running(at(second)), &Value::Null));
+            pod.metadata.creation_timestamp = Some(at(second));
+            let mut evicted = pod.clone();
+            (evicted.status.phase, evicted.status.reason) = ("Failed".into(), Some("Evicted".into()));
+            vec![(Change::Added, pod), (Change::Modified, evicted)]
+        };
+        assert_eq!(verdict(life).0, State::Open);
     }
 }

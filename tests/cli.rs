@@ -338,3 +338,10 @@ fn a_bad_receiver_stops_the_operator_before_it_connects() {
 fn completions_cover_the_commands() {
     assert!(printed("completions bash", "").contains("--all-namespaces"));
 }
+
+#[test]
+fn scan_reads_a_list_whose_items_have_a_capital_letter() {
+    let pods: Vec<Value> = events().into_iter().map(|mut event| event["object"].take()).collect();
+    let scanned = |key: &str| rows("scan -f {}", json!({key: pods}).to_string());
+    assert!(!scanned("items").is_empty() && scanned("Items") == scanned("items"));
+}

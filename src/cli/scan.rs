@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
+use futures::future::OptionFuture;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{
@@ -12,7 +13,7 @@ use super::{
 use crate::{
     api::{NO_EXIT_CODE, Time},
     cluster::{
-        Cluster,
+        Cluster, breakers,
         urls::{NAMESPACES, PODS},
     },
     model::Object,
@@ -34,9 +35,16 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let (survey, namespace) =
-        if args.filename.is_empty() { survey_cluster(&args).await? } else { survey_dumps(&args)? };
-    let loops = survey.loops(namespace.as_deref());
+    let cluster =
+        OptionFuture::from(args.filename.is_empty().then(|| args.connection.connect())).await.transpose()?;
+    let (survey, namespace) = match &cluster {
+        Some(cluster) => survey_cluster(cluster, &args).await?,
+        None => survey_dumps(&args)?,
+    };
+    let mut loops = survey.loops(namespace.as_deref());
+    if let Some(cluster) = &cluster {
+        add_stopped(cluster, namespace.as_deref(), &mut loops).await;
+    }
     if args.output == Format::Json {
         return output::json(&loops);
     }
@@ -68,6 +76,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
 fn cells(row: &Loop) -> [String; 10] {
     let action = match row.action {
+        _ if row.stopped => "stopped",
         Action::Trip => "trip",
         Action::Hold => "hold",
         Action::Report if row.goes_uncounted => "report (only here: its runs are no failed starts)",
@@ -97,12 +106,26 @@ fn survey_dumps(args: &Args) -> anyhow::Result<(Survey, Option<String>)> {
     Ok((survey, namespace))
 }
 
-async fn survey_cluster(args: &Args) -> anyhow::Result<(Survey, Option<String>)> {
-    let cluster = args.connection.connect().await?;
-    let namespace = args.scope.resolve(&cluster);
+async fn add_stopped(cluster: &Cluster, namespace: Option<&str>, loops: &mut Vec<Loop>) {
+    let breakers = match breakers::list(cluster, namespace).await {
+        Ok(listed) => listed.readable,
+        // Nothing is installed, or this user may only see pods.
+        Err(error) if matches!(error.code(), Some(403 | 404)) => return,
+        Err(error) => return output::warn(&format!("cannot list what breakers have stopped: {error}")),
+    };
+    for stopped in breakers.iter().filter(|breaker| breaker.is_tripped()).map(Loop::of_stopped) {
+        match loops.iter_mut().find(|row| row.is_of_same_workload(&stopped)) {
+            Some(row) => row.stopped = true,
+            None => loops.push(stopped),
+        }
+    }
+}
+
+async fn survey_cluster(cluster: &Cluster, args: &Args) -> anyhow::Result<(Survey, Option<String>)> {
+    let namespace = args.scope.resolve(cluster);
     let progress =
         ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {pos} pods read")?);
-    let mut survey = Survey::at(Time::now());
+    let mut survey = Survey::live(Time::now());
     let listed = cluster
         .for_each_pod(&PODS.within(namespace.as_deref()), |pod| {
             match pod {
@@ -115,7 +138,7 @@ async fn survey_cluster(args: &Args) -> anyhow::Result<(Survey, Option<String>)>
     progress.finish_and_clear();
     listed.context("cannot list pods")?;
     if let Some(name) = namespace.as_deref().filter(|_| survey.pod_count() == 0) {
-        check_namespace(&cluster, name).await?;
+        check_namespace(cluster, name).await?;
     }
     Ok((survey, namespace))
 }

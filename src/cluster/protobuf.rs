@@ -289,11 +289,13 @@ impl From<Meta> for model::PodMeta {
                 template_hash: value_of(&meta.labels, "pod-template-hash"),
                 argo_template_hash: value_of(&meta.labels, "rollouts-pod-template-hash"),
                 revision_hash: value_of(&meta.labels, "controller-revision-hash"),
+                deployment_config: value_of(&meta.labels, "deploymentconfig"),
             },
             annotations: model::PodAnnotations {
                 default_container: value_of(&meta.annotations, "kubectl.kubernetes.io/default-container"),
                 safe_to_evict: value_of(&meta.annotations, model::SAFE_TO_EVICT),
                 do_not_disrupt: value_of(&meta.annotations, model::DO_NOT_DISRUPT),
+                deployment_config: value_of(&meta.annotations, "openshift.io/deployment-config.name"),
             },
             name: meta.name,
             namespace: meta.namespace,

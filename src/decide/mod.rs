@@ -43,7 +43,7 @@ pub use keda::is_own_pause;
 pub use needs::Needs;
 pub use outage::{Onset, OutageRule};
 pub use routine::is_routine;
-pub use serving::serves_at_next_crash;
+pub use serving::pod_serves;
 pub use settle::settle;
 pub use transition::{Event, EventReason, Transition};
 

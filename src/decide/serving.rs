@@ -79,11 +79,24 @@ impl Case<'_> {
     }
 
     fn how_it_serves(&self, pod: &Pod) -> Option<How> {
-        if pod.is_ready() {
+        let main = pod.main_container(&self.workload.template.main_container);
+        if pod.is_ready() && !main.is_some_and(|main| self.is_killed_in_place(pod, main)) {
             return Some(How::Ready);
         }
-        let main = pod.main_container(&self.workload.template.main_container)?;
-        how_it_serves_unready(pod, main, self.latest_run(pod, main), self.rules, self.now)
+        how_it_serves_unready(pod, main?, self.latest_run(pod, main?), self.rules, self.now)
+    }
+
+    /// When a liveness probe kills a container that has no readiness probe, the pod stays Ready. A probe of a
+    /// tripped workload would then go on for minutes, until the kubelet's back-off has grown longer than a run.
+    fn is_killed_in_place(&self, pod: &Pod, main: &Container) -> bool {
+        let (Some(started), Some(end)) = (main.running_since(), main.latest_end()) else { return false };
+        let last_run = end.finished_at.zip(end.started_at).map(|(end, start)| end.since(start));
+        self.status.is_tripped()
+            && main.restart_count > 1
+            && pod.spec_of(&main.name).is_some_and(|spec| spec.readiness_probe.is_none())
+            && pod.ready_since() < end.finished_at
+            && Some(self.now.since(started)) < last_run
+            && loops(pod, main, self.rules, self.now)
     }
 
     /// The tracker knows when the pod turned Ready. A pod's status has forgotten that by the crash.
@@ -97,12 +110,10 @@ impl Case<'_> {
     }
 }
 
-/// For one snapshot of a pod. A container with no probe is Ready between its crashes, so if the main one
-/// loops, the answer is the one that its next crash will give.
-pub fn serves_at_next_crash(pod: &Pod, rules: &Rules, now: Time) -> bool {
+/// For one snapshot of a pod.
+pub fn pod_serves(pod: &Pod, rules: &Rules, now: Time) -> bool {
     let Some(main) = pod.main_container("").filter(|_| !pod.is_leaving()) else { return false };
-    (pod.is_ready() && !loops(pod, main, rules, now))
-        || how_it_serves_unready(pod, main, Run::latest(pod, main), rules, now).is_some()
+    pod.is_ready() || how_it_serves_unready(pod, main, Run::latest(pod, main), rules, now).is_some()
 }
 
 fn loops(pod: &Pod, container: &Container, rules: &Rules, now: Time) -> bool {

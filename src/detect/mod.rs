@@ -18,7 +18,7 @@ pub mod testing;
 mod tests;
 mod tracker;
 
-pub use age::has_run_long;
+pub use age::{has_run_long, lasting_back_off};
 pub use blockage::Blockage;
 pub use readiness::ReadyClock;
 pub use record::{Served, ready_for};

@@ -1,5 +1,7 @@
 //! A pod, as far as crash loops go.
 
+use std::time::Duration;
+
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{Owner, helpers, nullable};
@@ -50,6 +52,8 @@ pub struct PodAnnotations {
     pub safe_to_evict: Option<String>,
     #[serde(rename = "karpenter.sh/do-not-disrupt")]
     pub do_not_disrupt: Option<String>,
+    #[serde(rename = "openshift.io/deployment-config.name")]
+    pub deployment_config: Option<String>,
 }
 
 impl PodAnnotations {
@@ -71,6 +75,8 @@ pub struct PodLabels {
     pub argo_template_hash: Option<String>,
     #[serde(rename = "controller-revision-hash")]
     pub revision_hash: Option<String>,
+    #[serde(rename = "deploymentconfig")]
+    pub deployment_config: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -279,9 +285,19 @@ impl Pod {
 
     /// Deleted, evicted or finished: its containers are stopped on purpose, and not started again.
     pub fn is_leaving(&self) -> bool {
-        self.metadata.deletion_timestamp.is_some()
-            || self.has_ended()
-            || self.condition("DisruptionTarget").is_some()
+        self.metadata.deletion_timestamp.is_some() || self.has_ended() || self.is_being_evicted()
+    }
+
+    /// The condition can outlive an eviction that never happened, and then the kubelet carries on with the pod.
+    fn is_being_evicted(&self) -> bool {
+        self.condition("DisruptionTarget").is_some_and(|mark| {
+            let has_carried_on = |container: &Container| {
+                let started_at =
+                    container.running_since().or(container.latest_end().and_then(|end| end.started_at));
+                container.is_backing_off() || started_at > mark.last_transition_time
+            };
+            !self.is_ready() && !self.containers().any(has_carried_on)
+        })
     }
 
     pub fn containers(&self) -> impl Iterator<Item = &Container> {
@@ -321,5 +337,19 @@ impl Pod {
             [container.running_since(), container.latest_end().and_then(|end| end.finished_at)]
         });
         conditions.chain(containers).chain([self.metadata.creation_timestamp]).max().flatten()
+    }
+
+    /// The same, unless its node's clock seems to run ahead: a start came more than a day after it was due.
+    pub fn trusted_time(&self) -> Option<Time> {
+        let created = self.metadata.creation_timestamp;
+        let is_late = |container: &Container| {
+            let started = container.running_since().or_else(|| container.latest_end()?.started_at);
+            let due = match container.last_state.terminated.as_ref() {
+                Some(end) => end.finished_at,
+                None => created.filter(|_| container.restart_count == 0),
+            };
+            started.zip(due).is_some_and(|(started, due)| started.since(due) > Duration::from_hours(24))
+        };
+        if self.status.container_statuses.iter().any(is_late) { created } else { self.newest_time() }
     }
 }

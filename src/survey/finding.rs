@@ -9,12 +9,10 @@ use crate::{
 };
 
 pub const WEEK: Duration = Duration::from_hours(7 * 24);
-/// The kubelet's default longest back-off, which a loop reaches within minutes.
-const BACK_OFF: Duration = Duration::from_mins(5);
 /// After a run of this length the kubelet restarts a container at once.
 const RUN_THAT_ENDS_BACK_OFF: Duration = Duration::from_mins(10);
 const RESTARTS_OF_A_SLOW_LOOP: u32 = 10;
-const LONGEST_RUN_OF_A_SLOW_LOOP: Duration = Duration::from_hours(2);
+const LONGEST_RUN_OF_A_SLOW_LOOP: Duration = Duration::from_hours(24);
 
 /// In the order of which a workload's row speaks of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,9 +54,13 @@ fn restarting(pod: &Pod, container: &Container, rules: &Rules, now: Time) -> Opt
     let crash = detect::crashed(pod, &rules.trip).find(is_own).map(|(_, crash)| crash);
     let ran_for = crash.as_ref().map(|crash| crash.ran_for());
     let has_repeated = container.deaths() >= rules.trip.restarts_per_burst;
+    // An old pod gathers restarts from its node's reboots, and those are no loop.
+    let mean_period =
+        now.since(pod.metadata.creation_timestamp.unwrap_or(now)) / container.restart_count.max(1);
     let is_slow_loop = ran_for.is_some_and(|ran_for| {
         container.restart_count >= RESTARTS_OF_A_SLOW_LOOP
             && ran_for < LONGEST_RUN_OF_A_SLOW_LOOP
+            && (ran_for < Duration::from_hours(2) || mean_period < LONGEST_RUN_OF_A_SLOW_LOOP)
             && container
                 .running_since()
                 .is_none_or(|since| now.since(since) < detect::proof_period(rules, ran_for))
@@ -82,7 +84,11 @@ fn restarting(pod: &Pod, container: &Container, rules: &Rules, now: Time) -> Opt
         reason: reason.filter(|reason| !reason.is_empty()).unwrap_or_else(|| "CrashLoopBackOff".into()),
         exit_code: end.map_or(NO_EXIT_CODE, |end| end.exit_code),
         restarts: container.restart_count,
-        period: Some(if ran_for < RUN_THAT_ENDS_BACK_OFF { ran_for + BACK_OFF } else { ran_for }),
+        period: Some(if ran_for < RUN_THAT_ENDS_BACK_OFF {
+            ran_for + detect::lasting_back_off(container)
+        } else {
+            ran_for
+        }),
         time: now,
         may_have_recovered: container.is_running() && (container.ready || pod.is_ready()),
     })

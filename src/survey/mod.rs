@@ -17,7 +17,7 @@ use std::{
 use crate::{
     api::{Rules, Time},
     detect::Blockage,
-    model::Pod,
+    model::{Pod, SpecialNamespaces},
 };
 use owner::Owner;
 
@@ -29,6 +29,9 @@ pub struct Survey {
     pods: HashMap<u64, Sighting>,
     pub namespaces: BTreeSet<String>,
     now: Time,
+    /// `now` is the real time, and no pod moves it.
+    is_live: bool,
+    special: SpecialNamespaces,
 }
 
 struct Sighting {
@@ -51,9 +54,9 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 impl Survey {
-    /// Time starts at `now`, and moves on to the newest timestamp of any pod.
-    pub fn at(now: Time) -> Self {
-        Self { now, ..Self::default() }
+    /// For a dump, use `default`. Its time is the newest timestamp of any pod.
+    pub fn live(now: Time) -> Self {
+        Self { now, is_live: true, ..Self::default() }
     }
 
     pub fn pod_count(&self) -> usize {
@@ -62,7 +65,7 @@ impl Survey {
 
     pub fn add(&mut self, pod: Pod) {
         let newest_time = pod.newest_time().unwrap_or_default();
-        self.now = self.now.max(newest_time);
+        self.now = self.now.max(pod.trusted_time().filter(|_| !self.is_live).unwrap_or_default());
         self.namespaces.insert(pod.metadata.namespace.clone());
         let (id, owner) =
             (hash((&pod.metadata.namespace, &pod.metadata.name, &pod.metadata.uid)), hash(Owner::of(&pod)));
@@ -117,8 +120,9 @@ impl Survey {
         }
         let wanted =
             owners.into_iter().filter(|(owner, _)| namespace.is_none_or(|only| only == owner.namespace));
-        let mut loops: Vec<Loop> =
-            wanted.filter_map(|(owner, id)| Loop::of(owner, pods_by_owner.get(&id)?, &self.rules)).collect();
+        let mut loops: Vec<Loop> = wanted
+            .filter_map(|(owner, id)| Loop::of(owner, pods_by_owner.get(&id)?, &self.rules, &self.special))
+            .collect();
         loops.sort_by_key(|row| Reverse((row.failed_starts_per_week, row.restarts)));
         loops
     }

@@ -26,6 +26,11 @@ impl Owner {
         let Some(controller) = pod.controller().filter(|controller| controller.kind != "Node") else {
             return owner("Pod", &pod.metadata.name, None);
         };
+        let (annotations, labels) = (&pod.metadata.annotations, &pod.metadata.labels);
+        let config = annotations.deployment_config.as_ref().or(labels.deployment_config.as_ref());
+        if let Some(config) = config.filter(|_| controller.is_built_in("ReplicationController")) {
+            return owner("DeploymentConfig", config, None);
+        }
         let argo_hash = pod.metadata.labels.argo_template_hash.as_deref();
         match argo_hash.and_then(|hash| controller.name.strip_suffix(hash)?.strip_suffix('-')) {
             Some(rollout) => owner("Rollout", rollout, None),

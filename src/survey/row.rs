@@ -1,6 +1,6 @@
 //! One workload's findings, summed up.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use serde::Serialize;
 
@@ -9,10 +9,10 @@ use super::{
     owner::Owner,
 };
 use crate::{
-    api::{Rules, Time},
-    decide::serves_at_next_crash,
+    api::{CrashLoopBreaker, NO_EXIT_CODE, Rules, Time},
+    decide::pod_serves,
     kinds,
-    model::Pod,
+    model::{Pod, SpecialNamespaces},
 };
 
 /// What a breaker in Enforce mode would do.
@@ -39,6 +39,9 @@ pub struct Loop {
     pub guardable: bool,
     pub action: Action,
     pub may_have_recovered: bool,
+    /// A breaker has stopped it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stopped: bool,
     /// Its runs are no failed starts at the default settings.
     #[serde(skip)]
     pub goes_uncounted: bool,
@@ -57,14 +60,14 @@ pub struct Pods<'a> {
 }
 
 impl Loop {
-    pub fn of(owner: Owner, pods: &Pods, rules: &Rules) -> Option<Self> {
+    pub fn of(owner: Owner, pods: &Pods, rules: &Rules, special: &SpecialNamespaces) -> Option<Self> {
         let mut by_pod: Vec<Vec<Finding>> = Vec::new();
         let mut lost = Vec::new();
         let mut is_served = pods.has_sound_pod;
         let went_well_at =
             if owner.has_runs() { pods.succeeded_at } else { pods.ready_at.max(pods.succeeded_at) };
         for (pod, now) in &pods.suspects {
-            is_served |= serves_at_next_crash(pod, rules, *now);
+            is_served |= pod_serves(pod, rules, *now);
             let findings = finding::of(pod, rules, *now);
             if pod.is_leaving() {
                 // Failed pods are kept for a long time. Runs can be a week apart.
@@ -81,6 +84,12 @@ impl Loop {
         let findings = || by_pod.iter().flatten().chain(&lost);
         let worst =
             findings().max_by_key(|found| (found.shape, found.restarts, found.time, &found.container))?;
+        let is_left_alone = special.protected.matches(&owner.namespace)
+            || special.platform.matches(&owner.namespace)
+            || pods.suspects.iter().any(|(pod, _)| pod.metadata.annotations.do_not_disturb().is_some());
+        let is_held =
+            if owner.has_runs() { is_in_first_retries(pods, worst, lost.len(), rules) } else { is_served };
+        let action = if is_left_alone { Action::Report } else { action(&owner, worst.shape, is_held) };
         let periods = findings().filter_map(|found| found.period).chain(mean_gap(&lost));
         Some(Self {
             container: worst.container.clone(),
@@ -90,7 +99,8 @@ impl Loop {
             restarts: findings().map(|found| u64::from(found.restarts)).sum(),
             failed_starts_per_week: periods.map(|period| WEEK.as_secs() / period.as_secs().max(1)).sum(),
             guardable: owner.target_kind.is_some(),
-            action: action(&owner, worst.shape, is_served),
+            action,
+            stopped: false,
             may_have_recovered: findings().all(|found| found.may_have_recovered),
             goes_uncounted: matches!(worst.shape, Shape::Slow | Shape::Unblamed),
             namespace: owner.namespace,
@@ -98,6 +108,44 @@ impl Loop {
             kind: owner.kind,
         })
     }
+
+    /// For a workload that has no pod left to show its loop.
+    pub fn of_stopped(breaker: &CrashLoopBreaker) -> Self {
+        let status = breaker.status.clone().unwrap_or_default();
+        let (container, reason, exit_code) = match (status.cannot_start, status.last_crash) {
+            (Some(pod), _) => (pod.container.unwrap_or_default(), pod.reason, NO_EXIT_CODE),
+            (None, Some(crash)) => (crash.container, crash.reason, crash.exit_code),
+            (None, None) => (String::new(), status.reason.to_string(), NO_EXIT_CODE),
+        };
+        Self {
+            namespace: breaker.namespace().into(),
+            name: breaker.spec.target_ref.name.clone(),
+            kind: breaker.spec.target_ref.kind.to_string(),
+            container,
+            reason,
+            exit_code,
+            pods: 0,
+            restarts: 0,
+            failed_starts_per_week: 0,
+            guardable: true,
+            action: Action::Trip,
+            may_have_recovered: false,
+            stopped: true,
+            goes_uncounted: false,
+        }
+    }
+
+    pub fn is_of_same_workload(&self, other: &Self) -> bool {
+        (&self.namespace, &self.kind, &self.name) == (&other.namespace, &other.kind, &other.name)
+    }
+}
+
+/// A Job's usual retries are over before a breaker has counted its bursts.
+fn is_in_first_retries(pods: &Pods, worst: &Finding, lost_pods: usize, rules: &Rules) -> bool {
+    const USUAL_RETRIES: usize = 6;
+    let jobs: BTreeSet<&str> =
+        pods.suspects.iter().map(|(pod, _)| pod.controller().map_or("", |job| &job.name)).collect();
+    jobs.len() < rules.trip.burst_threshold && lost_pods.max(worst.restarts as usize) <= USUAL_RETRIES
 }
 
 fn mean_gap(lost: &[Finding]) -> Option<Duration> {
@@ -105,11 +153,11 @@ fn mean_gap(lost: &[Finding]) -> Option<Duration> {
     times().max()?.since(times().min()?).checked_div(lost.len().saturating_sub(1).try_into().ok()?)
 }
 
-fn action(owner: &Owner, shape: Shape, is_served: bool) -> Action {
+fn action(owner: &Owner, shape: Shape, is_held: bool) -> Action {
     let can_be_stopped = owner.target_kind.is_some_and(|kind| kinds::blank(kind).unstoppable.is_none());
     if !can_be_stopped || !matches!(shape, Shape::FailedStarts | Shape::LostPod) {
         Action::Report
-    } else if is_served && !owner.has_runs() {
+    } else if is_held {
         Action::Hold
     } else {
         Action::Trip

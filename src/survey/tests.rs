@@ -1,10 +1,10 @@
 use serde_json::{Value, json};
 
 use super::{Action::*, *};
-use crate::detect::testing::*;
+use crate::{detect::testing::*, model::PodCondition};
 
 fn survey(now: i64, pods: impl IntoIterator<Item = Pod>) -> Vec<Loop> {
-    let mut survey = Survey::at(at(now));
+    let mut survey = Survey { now: at(now), ..Survey::default() };
     pods.into_iter().for_each(|pod| survey.add(pod));
     survey.loops(None)
 }
@@ -38,7 +38,7 @@ fn a_pod_between_crashes_may_have_recovered_and_one_that_has_is_left_out() {
     let row = &survey(30, between())[0];
     assert_eq!(
         (row.failed_starts_per_week, row.action, row.may_have_recovered),
-        (7 * 24 * 3600 / 345, Trip, true)
+        (7 * 24 * 3600 / 345, Hold, true)
     );
     assert_eq!(survey(600, between()), []);
 }
@@ -125,4 +125,85 @@ fn a_pod_that_cannot_start_is_reported() {
 fn a_pod_that_appears_twice_counts_once_in_its_later_state() {
     assert_eq!(survey(0, [crashing("a"), crashing("a")])[0].restarts, 40);
     assert_eq!(survey(0, [healthy("a", 5), crashing("a")]), []);
+}
+
+#[test]
+fn a_pod_that_is_ready_is_no_trip_although_it_crashed_earlier() {
+    let ready = pod("a", "v1", Some(at(0)), &container(4, &running(at(0)), &ended(at(-50), at(-40))));
+    assert_eq!(survey(30, [ready])[0].action, Hold);
+}
+
+#[test]
+fn a_job_in_its_first_retries_is_no_trip() {
+    let retries = (0..3).map(|second| owned_by("Job", "report-29540000", ended_pod("Failed", second)));
+    assert_eq!(survey(9, retries)[0].action, Hold);
+    let restarting = pod("a", "v1", None, &container(3, &backing_off(), &ended(at(-1), at(0))));
+    assert_eq!(survey(9, [owned_by("Job", "report-29540000", restarting)])[0].action, Hold);
+}
+
+#[test]
+fn an_eviction_that_never_happened_hides_no_loop() {
+    let mut pod = crashing("a");
+    pod.status.conditions.push(PodCondition {
+        kind: "DisruptionTarget".into(),
+        status: "True".into(),
+        last_transition_time: Some(at(-90_000)),
+        ..PodCondition::default()
+    });
+    assert_eq!(survey(0, [pod])[0].action, Trip);
+}
+
+#[test]
+fn the_rate_follows_a_shortened_back_off() {
+    let rate = |restarts| {
+        let waiting =
+            json!({"waiting": {"reason": "CrashLoopBackOff", "message": "back-off 20s restarting"}});
+        survey(0, [pod("a", "v1", None, &container(restarts, &waiting, &ended(at(0), at(0))))])[0]
+            .failed_starts_per_week
+    };
+    assert_eq!((rate(2), rate(400)), (7 * 24 * 3600 / 300, 7 * 24 * 3600 / 20));
+}
+
+#[test]
+fn what_a_policy_leaves_alone_is_only_reported() {
+    let edits: [fn(&mut Pod); 3] = [
+        |pod| pod.metadata.namespace = "kube-system".into(),
+        |pod| pod.metadata.namespace = "openshift-dns".into(),
+        |pod| pod.metadata.annotations.safe_to_evict = Some("false".into()),
+    ];
+    for edit in edits {
+        let mut pod = crashing("a");
+        edit(&mut pod);
+        assert_eq!(survey(0, [pod])[0].action, Report);
+    }
+}
+
+#[test]
+fn a_node_whose_clock_runs_ahead_hides_no_loop() {
+    let between = pod("a", "v1", None, &container(28, &running(at(0)), &ended(at(-301), at(-300))));
+    let mut ahead = owned_by("StatefulSet", "other", healthy("b", 400 * 24 * 3600));
+    ahead.metadata.creation_timestamp = Some(at(-7200));
+    assert_eq!(survey(0, [between, ahead]).len(), 1);
+}
+
+#[test]
+fn deaths_hours_apart_are_a_slow_loop_if_they_fill_the_pods_life() {
+    const HOUR: i64 = 3600;
+    for (age, rows) in [(7 * 24 * HOUR, 1), (300 * 24 * HOUR, 0)] {
+        let mut pod =
+            pod("a", "v1", Some(at(0)), &container(40, &running(at(0)), &ended(at(-4 * HOUR), at(0))));
+        pod.metadata.creation_timestamp = Some(at(-age));
+        assert_eq!(survey(HOUR, [pod]).len(), rows);
+    }
+}
+
+#[test]
+fn an_owner_is_known_by_its_group_and_a_deployment_config_by_its_mark() {
+    let mut foreign = owned_by("StatefulSet", "cache", crashing("a"));
+    foreign.metadata.owner_references[0].api_version = "apps.kruise.io/v1beta1".into();
+    assert!(!survey(0, [foreign])[0].guardable);
+    let mut of_config = owned_by("ReplicationController", "legacy-3", crashing("a"));
+    of_config.metadata.labels = serde_json::from_value(json!({"deploymentconfig": "legacy"})).unwrap();
+    let row = &survey(0, [of_config])[0];
+    assert_eq!((row.kind.as_str(), row.name.as_str()), ("DeploymentConfig", "legacy"));
 }

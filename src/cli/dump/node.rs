@@ -87,7 +87,8 @@ impl<'de> Visitor<'de> for NodeVisitor {
         let (mut fields, mut items, mut has_object) = (Map::new(), None, false);
         while let Some(key) = entries.next_key::<String>()? {
             match key.as_str() {
-                "items" => items = Some(entries.next_value::<Node>()?),
+                // Go programs that marshal a struct of their own write `Items`.
+                "items" | "Items" => items = Some(entries.next_value::<Node>()?),
                 "apiVersion" | "kind" | "type" | "metadata" | "spec" | "status" => {
                     fields.insert(key, entries.next_value()?);
                 }

@@ -225,3 +225,15 @@ fn a_probe_gives_back_an_app_that_runs_beside_an_ignored_helper() {
     world.pass(120);
     assert_eq!(world.standing(), (State::Closed, Reason::Released, 1));
 }
+
+#[test]
+fn a_probe_fails_when_a_liveness_probe_kills_its_pod_twice() {
+    let mut world = World::tripped(1, json!({}));
+    world.await_probe();
+    world.start(0, true);
+    for reason in [Reason::Probing, Reason::ProbeFailed] {
+        world.pass(60);
+        world.fail_liveness_probe(0);
+        assert_eq!(world.status().reason, reason);
+    }
+}

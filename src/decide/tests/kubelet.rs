@@ -75,6 +75,21 @@ impl World {
         });
     }
 
+    /// The kubelet kills the container and starts it again in one step, so the pod stays Ready.
+    pub fn fail_liveness_probe(&mut self, index: usize) {
+        self.edit(index, APP, |container, now| {
+            let end = Terminated {
+                exit_code: 137,
+                started_at: container.running_since(),
+                finished_at: Some(now),
+                ..Terminated::default()
+            };
+            container.last_state = ContainerState { terminated: Some(end), ..ContainerState::default() };
+            container.state.running = Some(Running { started_at: Some(now) });
+            container.restart_count += 1;
+        });
+    }
+
     pub fn keep_waiting(&mut self, index: usize, reason: &str) {
         self.edit(index, APP, |container, _| {
             let waiting = Waiting { reason: reason.into(), message: "not found".into() };

@@ -136,7 +136,11 @@ impl World {
 
     /// From what the test did to the pod, apart from how the rules read its status.
     fn serves(&self, pod: &Pod) -> bool {
-        pod.is_ready()
+        let is_killed_in_probe = self.status().is_tripped()
+            && pod
+                .containers()
+                .any(|app| app.restart_count > 1 && app.latest_end().is_some_and(|end| end.exit_code == 137));
+        (pod.is_ready() && !is_killed_in_probe)
             || (!self.breaker.spec.rules.trip.strict && self.have_worked.contains(&pod.metadata.uid))
     }
 }

@@ -28,6 +28,8 @@ fn unguarded_starts() -> impl Iterator<Item = i64> {
 struct Case {
     replicas: i32,
     was_healthy: bool,
+    /// It has the chart's grace of a day.
+    has_grace: bool,
     /// None if it never ends.
     outage: Option<i64>,
     is_cause_visible: bool,
@@ -47,7 +49,8 @@ struct Simulation {
 impl Simulation {
     /// Runs for a week, or until the outage is over and every replica is Ready.
     fn run(case: Case, seed: usize) -> Self {
-        let mut world = World::with_readiness_probe(case.replicas, json!({}));
+        let grace = if case.has_grace { "24h" } else { "0s" };
+        let mut world = World::with_readiness_probe(case.replicas, json!({"trip": {"grace": grace}}));
         world.breaker.metadata.uid = Some(seed.to_string());
         world.facts.audience = None;
         world.has_mask = true;
@@ -152,6 +155,13 @@ fn one_that_was_healthy_makes_14_times_fewer() {
             reduction("was healthy", Case { replicas, was_healthy: true, ..Case::default() }, SEEDS) >= 14.0
         );
     }
+}
+
+#[test]
+fn grace_costs_a_day_of_starts_for_what_has_worked_and_none_for_what_has_not() {
+    let case = Case { replicas: 1, has_grace: true, ..Case::default() };
+    assert!(reduction("never worked, with grace", case, SEEDS) >= 25.0);
+    assert!(reduction("was healthy, with grace", Case { was_healthy: true, ..case }, SEEDS) >= 6.0);
 }
 
 #[test]
