@@ -2073,8 +2073,11 @@ spec:
               id:
                 description: The incident's id, as messages carry it.
                 type: string
+              inGrace:
+                description: It had worked, and so was left running for trip.grace.
+                type: boolean
               mode:
-                description: The breaker's latest mode.
+                description: The breaker's latest mode while the incident went on.
                 enum:
                 - Enforce
                 - Observe
@@ -2107,7 +2110,7 @@ spec:
                     type: integer
                   down:
                     default: 0
-                    description: The whole workload was stopped, or on probe.
+                    description: The whole workload was stopped. The time on probe does not count.
                     format: int64
                     type: integer
                   wouldBeDown:
