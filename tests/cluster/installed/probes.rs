@@ -83,3 +83,21 @@ fn the_count_is_saved_anew_at_each_trip() {
         app.await_back("ProbeSucceeded", count.into());
     }
 }
+
+#[test]
+fn a_probe_whose_pod_a_liveness_probe_keeps_killing_fails_at_the_second_kill() {
+    let space = Space::new("liveness");
+    let liveness = json!({"exec": {"command": ["false"]}, "initialDelaySeconds": 6, "failureThreshold": 1, "periodSeconds": 1});
+    let manifest = Manifest::new("bot").script("[ -e /flags/bot ] && exec sleep 600; exit 1");
+    let app = space.guarded(
+        &manifest.container(json!({"readinessProbe": null, "livenessProbe": liveness})),
+        json!({"health": {"stableFor": "1m"}}),
+    );
+    app.await_trip();
+    app.mend();
+    app.request_probe();
+    until("the probe to fail", || {
+        assert!(app.restarts() <= 3);
+        app.status()["reason"] == "ProbeFailed"
+    });
+}

@@ -2,7 +2,7 @@ use super::fleet::Policy;
 use crate::support::{shell::assert_has, *};
 
 /// Two replicas, each with a volume of its own.
-fn with_volumes(space: &Space, manifest: Manifest) -> Manifest {
+pub fn with_volumes(space: &Space, manifest: Manifest) -> Manifest {
     let class = format!("{}-{}", space.name, manifest.name());
     let size = json!({"storage": "1Mi"});
     let access = json!({"storageClassName": class, "accessModes": ["ReadWriteOnce"]});
@@ -26,7 +26,10 @@ fn volumes(space: &Space) -> Vec<Value> {
 fn trips_and_comes_back(pod_management: &str) {
     let space = Space::new("stateful");
     space.write("db", "");
-    let app = space.guarded(&with_volumes(&space, Manifest::new("db").stateful(pod_management)), json!({}));
+    let app = space.guarded(
+        &with_volumes(&space, Manifest::new("db").stateful(pod_management)),
+        json!({"trip": {"force": pod_management == "OrderedReady"}}),
+    );
     app.await_ready(2);
     let before = volumes(&space);
     app.spoil();

@@ -19,10 +19,10 @@ const STEPS: [(Step, &str, &str, u64, usize); 7] = [
     (Step::Trip, "Open", "CrashLooping", 0, 1),
     (Step::FailedProbe, "Open", "ProbeFailed", 0, 1),
     (Step::GoodProbe, "Closed", "ProbeSucceeded", 3, 1),
-    (Step::SecondTrip, "Open", "CrashLooping", 0, 1),
-    (Step::Deploy, "Closed", "Deployed", 3, 1),
-    (Step::TripOfTheDeploy, "Open", "CrashLooping", 0, 2),
-    (Step::Deletion, "", "", 3, 2),
+    (Step::SecondTrip, "Open", "CrashLooping", 0, 2),
+    (Step::Deploy, "Closed", "Deployed", 3, 2),
+    (Step::TripOfTheDeploy, "Open", "CrashLooping", 0, 3),
+    (Step::Deletion, "", "", 3, 3),
 ];
 
 /// The kinds that can be stopped.
@@ -87,7 +87,7 @@ pub fn live(kind: Kind, name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(S
     let space = Space::new("life");
     let mut rig = Rig::start(&space, prepare);
     let proxy = rig.proxy.clone();
-    let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "1s"}, "health": {"stableFor": "1s"}});
+    let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "1s", "force": kind == Kind::StatefulSet}, "health": {"stableFor": "1s"}});
     let app = space.deploy(&kind.manifest());
     app.expose();
     let mut most_writes_in_a_step = 0;
