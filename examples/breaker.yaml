@@ -16,6 +16,8 @@ spec:
     ignoreContainers: []
     ignoreExitCodes: []
     strict: false
+    grace: 0s
+    force: false
   health: {stableFor: 2m, forgiveAfter: 1h}
   probe:
     enabled: true
