@@ -172,8 +172,9 @@ impl Snapshot {
             let seen_at = facts.ready_clock.ready_since(&pod).unwrap_or(facts.now);
             roster.note(pod, seen_at);
         }
-        let Facts { workload, members, scaled_objects, config_hash, has_mask, audience, controls, .. } =
-            facts;
+        let Facts {
+            workload, members, scaled_objects, config_hash, has_mask, audience, controls, risk, ..
+        } = facts;
         let facts = Facts {
             workload,
             members,
@@ -182,6 +183,7 @@ impl Snapshot {
             has_mask,
             audience,
             controls,
+            risk,
             ..Facts::default()
         };
         Some(Self { breaker, facts, roster, used_at: 0, bytes: 0 })
