@@ -63,11 +63,16 @@ fn a_deploy_and_the_advised_undo_work_with_no_operator() {
 }
 
 #[test]
-fn it_becomes_a_trip_when_the_old_pods_die_and_the_advice_gives_them_back() {
+fn it_becomes_a_trip_when_the_old_pods_are_gone_and_the_advice_gives_it_back() {
     let space = Space::new("contain-dies");
     let _operator = Operator::start(&space, "");
     let app = contained(&space, &Manifest::new("bot").short_deadline());
     app.spoil();
+    app.await_message("No earlier pod has served");
+    app.await_more_restarts(4);
+    assert_eq!((text(&app.status()["reason"]), app.replicas()), ("Contained", 1));
+    let good = app.pods()[0]["metadata"]["ownerReferences"][0]["name"].take();
+    space.kubectl(&format!("delete replicaset {}", text(&good)));
     app.await_trip();
     assert_eq!((text(&app.status()["reason"]), &app.status()["savedReplicas"]), ("CrashLooping", &json!(1)));
     app.follow_advice("Get the pods back for two hours");

@@ -52,5 +52,5 @@ fn a_server_that_answers_only_in_json_is_understood() {
     proxy.plan.lock().speaks_only_json = true;
     let _operator = Operator::start(&space, &proxy.flag);
     space.guarded(&staged::manifest("bot"), json!({})).crash_until_open();
-    assert_has(&run(&format!("{BINARY} scan -n {} {}", space.name, proxy.flag)), &["Nothing"]);
+    assert_has(&run(&format!("{BINARY} scan -n {} {}", space.name, proxy.flag)), &["bot", "stopped"]);
 }
