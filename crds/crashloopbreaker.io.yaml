@@ -51,6 +51,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.diagnosis.cause
+      name: Cause
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -514,6 +517,95 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              diagnosis:
+                description: Why it fails. It goes when the workload is healthy or deployed again.
+                nullable: true
+                properties:
+                  advice:
+                    default: ""
+                    description: What to do about it.
+                    type: string
+                  cause:
+                    default: Unknown
+                    description: The kind of failure. Unknown means that the evidence does not show it.
+                    enum:
+                    - OutOfMemory
+                    - ProbeKilled
+                    - RbacDenied
+                    - CredentialsRejected
+                    - DiskFull
+                    - PortInUse
+                    - PermissionDenied
+                    - TlsFailed
+                    - BadCommand
+                    - BadData
+                    - DependencyUnreachable
+                    - MissingConfig
+                    - InvalidConfig
+                    - ExitsAtOnce
+                    - CodeError
+                    - CannotStart
+                    - Evicted
+                    - Unknown
+                    type: string
+                  changed:
+                    default: []
+                    description: What differs from the last good revision, with the likeliest first.
+                    items:
+                      type: string
+                    type: array
+                  config:
+                    description: The ConfigMap or Secret that the cause points to, such as configmap/settings.
+                    nullable: true
+                    type: string
+                  confirmed:
+                    default: false
+                    description: The cluster bears the cause out.
+                    type: boolean
+                  line:
+                    description: The line of the log that matters, with its secrets masked.
+                    nullable: true
+                    type: string
+                  mendedBy:
+                    description: "What can mend it, where that is known: a Deploy, the return of a Service, or something Outside the template."
+                    enum:
+                    - Deploy
+                    - Service
+                    - Outside
+                    nullable: true
+                    type: string
+                  subject:
+                    description: "What the failure is about, as the log spells it: a host and port, a variable, a file or a user."
+                    nullable: true
+                    type: string
+                  summary:
+                    default: ""
+                    description: The cause in a sentence or two.
+                    type: string
+                  undoIsUseless:
+                    description: >-
+                      Going back to the last good revision would not help, since that one would fail
+                      in the same way.
+                    type: boolean
+                  upstream:
+                    description: The failing workload that this one waits for.
+                    nullable: true
+                    properties:
+                      kind:
+                        description: The workload's kind.
+                        type: string
+                      name:
+                        description: Its name.
+                        type: string
+                      namespace:
+                        description: Its namespace.
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    - namespace
+                    type: object
+                type: object
               failingSince:
                 description: The first burst since the workload was last seen healthy.
                 format: date-time
@@ -854,6 +946,95 @@ spec:
                       description: What the breaker has done or left undone, and why. A plain trip has none.
                       nullable: true
                       type: string
+                    diagnosis:
+                      description: The diagnosis to report, kept for as long as the crash.
+                      nullable: true
+                      properties:
+                        advice:
+                          default: ""
+                          description: What to do about it.
+                          type: string
+                        cause:
+                          default: Unknown
+                          description: The kind of failure. Unknown means that the evidence does not show it.
+                          enum:
+                          - OutOfMemory
+                          - ProbeKilled
+                          - RbacDenied
+                          - CredentialsRejected
+                          - DiskFull
+                          - PortInUse
+                          - PermissionDenied
+                          - TlsFailed
+                          - BadCommand
+                          - BadData
+                          - DependencyUnreachable
+                          - MissingConfig
+                          - InvalidConfig
+                          - ExitsAtOnce
+                          - CodeError
+                          - CannotStart
+                          - Evicted
+                          - Unknown
+                          type: string
+                        changed:
+                          default: []
+                          description: What differs from the last good revision, with the likeliest first.
+                          items:
+                            type: string
+                          type: array
+                        config:
+                          description: The ConfigMap or Secret that the cause points to, such as configmap/settings.
+                          nullable: true
+                          type: string
+                        confirmed:
+                          default: false
+                          description: The cluster bears the cause out.
+                          type: boolean
+                        line:
+                          description: The line of the log that matters, with its secrets masked.
+                          nullable: true
+                          type: string
+                        mendedBy:
+                          description: "What can mend it, where that is known: a Deploy, the return of a Service, or something Outside the template."
+                          enum:
+                          - Deploy
+                          - Service
+                          - Outside
+                          nullable: true
+                          type: string
+                        subject:
+                          description: "What the failure is about, as the log spells it: a host and port, a variable, a file or a user."
+                          nullable: true
+                          type: string
+                        summary:
+                          default: ""
+                          description: The cause in a sentence or two.
+                          type: string
+                        undoIsUseless:
+                          description: >-
+                            Going back to the last good revision would not help, since that one would fail
+                            in the same way.
+                          type: boolean
+                        upstream:
+                          description: The failing workload that this one waits for.
+                          nullable: true
+                          properties:
+                            kind:
+                              description: The workload's kind.
+                              type: string
+                            name:
+                              description: Its name.
+                              type: string
+                            namespace:
+                              description: Its namespace.
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          - namespace
+                          type: object
+                      type: object
                     endsOutage:
                       description: It only resolves the alert of an outage.
                       type: boolean
@@ -1936,6 +2117,9 @@ spec:
     - jsonPath: .spec.endedBy
       name: Ended by
       type: string
+    - jsonPath: .spec.diagnosis.cause
+      name: Cause
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -2028,6 +2212,95 @@ spec:
                 - ranForSeconds
                 - reason
                 - time
+                type: object
+              diagnosis:
+                description: The latest diagnosis.
+                nullable: true
+                properties:
+                  advice:
+                    default: ""
+                    description: What to do about it.
+                    type: string
+                  cause:
+                    default: Unknown
+                    description: The kind of failure. Unknown means that the evidence does not show it.
+                    enum:
+                    - OutOfMemory
+                    - ProbeKilled
+                    - RbacDenied
+                    - CredentialsRejected
+                    - DiskFull
+                    - PortInUse
+                    - PermissionDenied
+                    - TlsFailed
+                    - BadCommand
+                    - BadData
+                    - DependencyUnreachable
+                    - MissingConfig
+                    - InvalidConfig
+                    - ExitsAtOnce
+                    - CodeError
+                    - CannotStart
+                    - Evicted
+                    - Unknown
+                    type: string
+                  changed:
+                    default: []
+                    description: What differs from the last good revision, with the likeliest first.
+                    items:
+                      type: string
+                    type: array
+                  config:
+                    description: The ConfigMap or Secret that the cause points to, such as configmap/settings.
+                    nullable: true
+                    type: string
+                  confirmed:
+                    default: false
+                    description: The cluster bears the cause out.
+                    type: boolean
+                  line:
+                    description: The line of the log that matters, with its secrets masked.
+                    nullable: true
+                    type: string
+                  mendedBy:
+                    description: "What can mend it, where that is known: a Deploy, the return of a Service, or something Outside the template."
+                    enum:
+                    - Deploy
+                    - Service
+                    - Outside
+                    nullable: true
+                    type: string
+                  subject:
+                    description: "What the failure is about, as the log spells it: a host and port, a variable, a file or a user."
+                    nullable: true
+                    type: string
+                  summary:
+                    default: ""
+                    description: The cause in a sentence or two.
+                    type: string
+                  undoIsUseless:
+                    description: >-
+                      Going back to the last good revision would not help, since that one would fail
+                      in the same way.
+                    type: boolean
+                  upstream:
+                    description: The failing workload that this one waits for.
+                    nullable: true
+                    properties:
+                      kind:
+                        description: The workload's kind.
+                        type: string
+                      name:
+                        description: Its name.
+                        type: string
+                      namespace:
+                        description: Its namespace.
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    - namespace
+                    type: object
                 type: object
               endedAt:
                 description: >-

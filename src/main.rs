@@ -6,7 +6,9 @@ mod cli;
 mod cluster;
 mod decide;
 mod detect;
+mod diagnose;
 mod history;
+mod inquiry;
 mod kinds;
 mod model;
 #[cfg(test)]

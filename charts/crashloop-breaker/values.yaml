@@ -77,8 +77,11 @@ history:
   # In the whole cluster. 0 keeps none.
   maxRecords: 10000
 
-# Copy a crashed container's last log lines into the breaker's status.
+# Read a crashed container's log for its diagnosis, and copy the last lines into the breaker's status.
 captureLogs: true
+diagnosis:
+  # Signatures of your own, which go ahead of the built-in ones. See docs/diagnosis.md.
+  rules: []
 # Start a probe when a Secret that the pods use changes. This grants the right to list every Secret.
 watchSecrets: false
 

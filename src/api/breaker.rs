@@ -29,7 +29,8 @@ use super::{
     printcolumn = r#"{"name":"Exit","type":"integer","jsonPath":".status.lastCrash.exitCode","priority":1}"#,
     printcolumn = r#"{"name":"Since","type":"date","jsonPath":".status.since"}"#,
     printcolumn = r#"{"name":"Next probe","type":"string","jsonPath":".status.nextProbeAt","priority":1}"#,
-    printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#
+    printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#,
+    printcolumn = r#"{"name":"Cause","type":"string","jsonPath":".status.diagnosis.cause"}"#
 )]
 #[serde(rename_all = "camelCase")]
 pub struct BreakerSpec {

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Time, Trip};
+use super::{Cause, CrashLoopBreaker, Time};
 
 pub const NO_EXIT_CODE: i32 = -1;
 
@@ -65,12 +65,19 @@ impl fmt::Display for LastCrash {
     }
 }
 
-impl LastCrash {
-    /// Whether it may be a worker's normal end. A strict breaker makes no such exception.
-    pub fn is_clean_exit_of(&self, main_container: &str, trip: &Trip) -> bool {
-        self.exit_code == 0 && self.container == main_container && self.job.is_none() && !trip.strict
+impl CrashLoopBreaker {
+    /// Whether it may be a worker's normal end. A program that a liveness probe stops can exit with 0 too.
+    pub fn is_clean_exit(&self, crash: &LastCrash, main_container: &str) -> bool {
+        let diagnosis = self.status.as_ref().and_then(|status| status.diagnosis.as_ref());
+        crash.exit_code == 0
+            && crash.container == main_container
+            && crash.job.is_none()
+            && !self.spec.rules.trip.strict
+            && diagnosis.is_none_or(|diagnosis| diagnosis.cause != Cause::ProbeKilled)
     }
+}
 
+impl LastCrash {
     pub fn ran_for(&self) -> std::time::Duration {
         std::time::Duration::from_secs(self.ran_for_seconds.try_into().unwrap_or(0))
     }

@@ -4,7 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CannotStart, LastCrash, Mode, Reason, State, TargetRef, Time, digest};
+use super::{CannotStart, Diagnosis, LastCrash, Mode, Reason, State, TargetRef, Time, digest};
 
 /// A digest of the workload's kind and name, which can be too long for a label.
 pub const WORKLOAD_LABEL: &str = "crashloopbreaker.io/workload-digest";
@@ -26,7 +26,8 @@ pub const ENDED_LABEL: &str = "crashloopbreaker.io/ended-at";
     printcolumn = r#"{"name":"Mode","type":"string","jsonPath":".spec.mode"}"#,
     printcolumn = r#"{"name":"Trips","type":"integer","jsonPath":".spec.trips"}"#,
     printcolumn = r#"{"name":"Started","type":"date","jsonPath":".spec.startedAt"}"#,
-    printcolumn = r#"{"name":"Ended by","type":"string","jsonPath":".spec.endedBy"}"#
+    printcolumn = r#"{"name":"Ended by","type":"string","jsonPath":".spec.endedBy"}"#,
+    printcolumn = r#"{"name":"Cause","type":"string","jsonPath":".spec.diagnosis.cause"}"#
 )]
 #[serde(rename_all = "camelCase")]
 pub struct IncidentSpec {
@@ -71,6 +72,9 @@ pub struct IncidentSpec {
     /// The latest crash, with its log.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub crash: Option<LastCrash>,
+    /// The latest diagnosis.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
     /// The latest pod that could not start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_start: Option<CannotStart>,

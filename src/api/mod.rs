@@ -1,6 +1,7 @@
 //! The custom resources. Doc comments on their fields become the text of `kubectl explain`.
 
 mod breaker;
+mod diagnosis;
 mod earlier;
 mod failure;
 mod incident;
@@ -16,6 +17,7 @@ mod time;
 mod undo;
 
 pub use breaker::*;
+pub use diagnosis::*;
 pub use failure::*;
 pub use incident::*;
 pub use notification::*;

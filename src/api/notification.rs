@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CannotStart, LastCrash, LaterWord, Reason, Time};
+use super::{CannotStart, Diagnosis, LastCrash, LaterWord, Reason, Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -129,6 +129,9 @@ pub struct Notification {
     /// The crash to report, kept until no delivery is pending.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub crash: Option<LastCrash>,
+    /// The diagnosis to report, kept for as long as the crash.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
     /// The pod to report, for NeverStarts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_start: Option<CannotStart>,

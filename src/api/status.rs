@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CannotStart, Containment, KedaPause, LastCrash, LastGood, LaterWord, Notification, ProbeStatus, Raise,
-    Resize, ResponseStatus, Rollback, ScaleDown, Snooze, TargetKind, Time, Told,
+    CannotStart, Containment, Diagnosis, KedaPause, LastCrash, LastGood, LaterWord, Notification,
+    ProbeStatus, Raise, Resize, ResponseStatus, Rollback, ScaleDown, Snooze, TargetKind, Time, Told,
 };
 
 /// What the breaker has seen and done.
@@ -85,6 +85,9 @@ pub struct BreakerStatus {
     /// The crash behind the latest burst, trip or failed probe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_crash: Option<LastCrash>,
+    /// Why it fails. It goes when the workload is healthy or deployed again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
     /// The pod that cannot start, behind a NeverStarts hold or a containment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_start: Option<CannotStart>,

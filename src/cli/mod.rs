@@ -1,6 +1,7 @@
 //! The command line, one file for each command.
 
 mod debug;
+mod diagnose;
 mod dump;
 mod explain;
 mod input;
@@ -43,8 +44,10 @@ enum Command {
     Scan(scan::Args),
     /// Show what a breaker would have done with a recorded pod watch
     Replay(replay::Args),
-    /// Say what failed and why, what happens next, and what to run
-    Explain(Subject),
+    /// Say why a workload or a pod fails, and what to do. It needs nothing installed
+    Explain(explain::Args),
+    /// Say why a program failed, from its log alone
+    Diagnose(diagnose::Args),
     /// Start one pod of a workload that only sleeps, to look around in
     Debug(debug::Args),
     /// Ask a tripped breaker to try its workload now
@@ -79,7 +82,8 @@ pub async fn run() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Scan(args) => scan::run(args).await,
         Command::Replay(args) => replay::run(&args),
-        Command::Explain(subject) => explain::run(subject).await,
+        Command::Explain(args) => explain::run(args).await,
+        Command::Diagnose(args) => diagnose::run(&args),
         Command::Debug(args) => debug::run(args).await,
         Command::Probe(args) => probe::run(args).await,
         Command::Park(args) => park::run(args).await,

@@ -1,8 +1,8 @@
 //! `run`: the operator.
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
-use super::{Daemon, explain_list_failure, receivers::ReceiversFile, termination};
+use super::{Daemon, diagnose::RulesFiles, explain_list_failure, receivers::ReceiversFile, termination};
 use crate::{
     api::{GoDuration, MANAGER, Period},
     cluster::{
@@ -11,6 +11,7 @@ use crate::{
         urls::{NAMESPACES, POLICIES},
     },
     decide::{Controls, OutageRule},
+    diagnose::Signatures,
     history::Retention,
     model::{ALWAYS_PROTECTED, PLATFORM_NAMESPACES, Patterns, SpecialNamespaces},
     operator::{Operator, Responder, Settings, stored_kinds},
@@ -71,6 +72,8 @@ pub struct Args {
     #[arg(long)]
     stand_in_as_last_resort: bool,
     #[command(flatten)]
+    rules: RulesFiles,
+    #[command(flatten)]
     receivers: ReceiversFile,
     #[command(flatten)]
     daemon: Daemon,
@@ -81,6 +84,7 @@ const RESPONDER_PORTS: std::ops::RangeInclusive<u16> = 10000..=11499;
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let receivers = args.receivers.read()?;
+    let rules = args.rules.read()?;
     let (cluster, listener) = args.daemon.start().await?;
     check_access(&cluster, args.watch_namespace.as_deref()).await?;
 
@@ -102,6 +106,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             keep: args.history_keep.map_or(Retention::default().keep, |period| period.0),
             max_records: args.history_max_records,
         },
+        signatures: LazyLock::new(Box::new(|| Signatures::with(rules))),
         capture_logs: !args.no_log_capture,
         watch_secrets: args.watch_secrets,
         controls: Controls {

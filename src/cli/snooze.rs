@@ -3,7 +3,10 @@
 use anyhow::{Context, bail};
 use serde_json::json;
 
-use super::{Subject, output, subject::await_breaker};
+use super::{
+    Subject, output,
+    subject::{await_breaker, look_for_breaker},
+};
 use crate::{
     api::{BreakerSpec, CrashLoopBreaker, Mode, POLICY_ANNOTATION, Period, SNOOZE_ANNOTATION, Time},
     cluster::{Cluster, breakers},
@@ -30,16 +33,17 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         return output::print(&format!("Ended the snooze of {}.", breaker.spec.target_ref.for_kubectl()));
     };
     let asked = Time::now() + period.0;
-    let breaker = match args.subject.breaker_if_any(&cluster).await? {
-        Some(breaker) => {
-            if let Some(status) = breaker.status.as_ref().filter(|status| status.reason.is_obstacle()) {
-                bail!("there is nothing to snooze. {}", status.message);
+    let breaker =
+        match look_for_breaker(&cluster, args.subject.namespace(&cluster), &args.subject.name).await? {
+            Some(breaker) => {
+                if let Some(status) = breaker.status.as_ref().filter(|status| status.reason.is_obstacle()) {
+                    bail!("there is nothing to snooze. {}", status.message);
+                }
+                annotate(&cluster, &breaker, Some(asked)).await?;
+                breaker
             }
-            annotate(&cluster, &breaker, Some(asked)).await?;
-            breaker
-        }
-        None => create_snoozed_breaker(&cluster, &args.subject, asked).await?,
-    };
+            None => create_snoozed_breaker(&cluster, &args.subject, asked).await?,
+        };
     let workload = breaker.spec.target_ref.for_kubectl();
     let granted = await_breaker(&cluster, &breaker, "the snooze", |latest| {
         let latest = latest

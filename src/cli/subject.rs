@@ -38,9 +38,12 @@ impl Subject {
         find_breaker(cluster, self.namespace(cluster), &self.name).await
     }
 
-    /// None if no breaker has that name, or guards a workload of it.
-    pub async fn breaker_if_any(&self, cluster: &Cluster) -> anyhow::Result<Option<CrashLoopBreaker>> {
-        look_for_breaker(cluster, self.namespace(cluster), &self.name).await
+    /// None also where the CRDs are missing, or the user may not list breakers.
+    pub async fn breaker_if_readable(&self, cluster: &Cluster) -> anyhow::Result<Option<CrashLoopBreaker>> {
+        match breakers::list(cluster, Some(self.namespace(cluster))).await {
+            Err(error) if matches!(error.code(), Some(403 | 404)) => Ok(None),
+            listed => pick_breaker(listed?.readable, &self.name),
+        }
     }
 
     /// What the name may stand for, where there is no breaker to say.
@@ -73,12 +76,15 @@ pub fn ensure_one<'a>(targets: impl Iterator<Item = &'a TargetRef>) -> anyhow::R
 }
 
 /// By its own name or, as a policy's breakers have made-up names, by its workload's.
-async fn look_for_breaker(
+pub async fn look_for_breaker(
     cluster: &Cluster,
     namespace: &str,
     name: &str,
 ) -> anyhow::Result<Option<CrashLoopBreaker>> {
-    let mut breakers = breakers::list(cluster, Some(namespace)).await.map_err(explain_list_failure)?.readable;
+    pick_breaker(breakers::list(cluster, Some(namespace)).await.map_err(explain_list_failure)?.readable, name)
+}
+
+fn pick_breaker(mut breakers: Vec<CrashLoopBreaker>, name: &str) -> anyhow::Result<Option<CrashLoopBreaker>> {
     if let Some(index) = breakers.iter().position(|breaker| breaker.name() == name) {
         return Ok(Some(breakers.swap_remove(index)));
     }

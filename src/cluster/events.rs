@@ -1,12 +1,12 @@
 //! Kubernetes Events: ours, on the breaker and on its workload, and the kubelet's.
 
-use serde::Deserialize;
 use serde_json::json;
 
 use super::{Cluster, Result, urls::EVENTS};
 use crate::{
     api::{CrashLoopBreaker, MANAGER, Time},
     decide::Event,
+    diagnose::KubeletEvent,
     model::{Object, Pod, PodWarning, Workload, one_line},
 };
 
@@ -48,12 +48,9 @@ pub async fn emit(cluster: &Cluster, breaker: &CrashLoopBreaker, workload: Optio
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct KubeletEvent {
-    reason: String,
-    message: String,
-    last_timestamp: Option<Time>,
+pub async fn kills(cluster: &Cluster, pod: &Pod) -> Result<Vec<KubeletEvent>> {
+    let selector = format!("involvedObject.uid={},reason=Killing", pod.metadata.uid);
+    cluster.list(&EVENTS.of(&pod.metadata.namespace).with("fieldSelector", selector)).await
 }
 
 /// The latest complaint about the pod's volumes or network.

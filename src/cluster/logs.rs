@@ -4,35 +4,51 @@ use std::time::Duration;
 
 use futures::AsyncReadExt;
 
-use super::{
-    Cluster, Error, Result,
-    urls::{PODS, Url},
-};
-use crate::model::{
-    Pod,
-    log_tail::{KEPT_LINES, READ_BYTES, safe_tail},
+use super::{Cluster, DEADLINE, Error, Result, urls::PODS};
+use crate::{
+    api::LastCrash,
+    diagnose::MOST_LINES,
+    model::{
+        Pod,
+        log_tail::{Log, LogEnd},
+    },
 };
 
-/// Of the container's latest run that has ended.
-pub async fn tail(cluster: &Cluster, pod: &Pod, container: &str, patience: Duration) -> Option<String> {
-    let has_restarted = pod.containers().any(|known| known.name == container && known.is_running());
-    let url = PODS.of(&pod.metadata.namespace).child(&pod.metadata.name).child("log");
-    let url = url.with("container", container).with("previous", has_restarted);
-    // One line more shows whether there is a cut. No `limitBytes`: that cuts off the end.
-    let url = url.with("tailLines", KEPT_LINES + 1);
-    let read = tokio::time::timeout(patience, read_end(cluster, &url)).await.ok()?;
-    let tail = read.inspect_err(|error| tracing::info!(pod = pod.metadata.name, %error, "no log")).ok()?;
-    // The kubelet reports a log that is gone in the body of a success.
-    Some(tail).filter(|tail| !tail.is_empty() && !tail.starts_with("unable to retrieve container logs"))
+/// The latest run of a container that has ended.
+pub struct EndedRun<'a> {
+    pub namespace: &'a str,
+    pub crash: &'a LastCrash,
+    /// A pod that has failed is not among its workload's members, and still has its log.
+    pub pod: Option<&'a Pod>,
 }
 
-async fn read_end(cluster: &Cluster, url: &Url) -> Result<String> {
-    let mut log = Box::pin(cluster.stream(url).await?);
-    let (mut end, mut is_cut) = (Vec::new(), false);
-    while (&mut log).take(READ_BYTES as u64).read_to_end(&mut end).await.map_err(Error::unreachable)? > 0 {
-        let surplus = end.len().saturating_sub(READ_BYTES);
-        is_cut |= surplus > 0;
-        end.drain(..surplus);
-    }
-    Ok(safe_tail(&end, is_cut))
+/// None if the log is empty or gone.
+pub async fn read(cluster: &Cluster, run: &EndedRun<'_>) -> Result<Option<Log>> {
+    let LastCrash { pod, container, .. } = run.crash;
+    let mut containers = run.pod.iter().flat_map(|pod| pod.containers());
+    let has_restarted = containers.any(|known| known.name == *container && known.is_running());
+    let url = PODS.of(run.namespace).child(pod).child("log");
+    // No `limitBytes`: that cuts off the end.
+    let url = url.with("container", container).with("previous", has_restarted).with("tailLines", MOST_LINES);
+    let read_end = async {
+        let (mut stream, mut end, mut piece) =
+            (Box::pin(cluster.stream(&url).await?), LogEnd::default(), vec![0; 8192]);
+        loop {
+            match stream.read(&mut piece).await.map_err(Error::unreachable)? {
+                0 => return Result::Ok(end.finish()),
+                count => end.push(&piece[..count]),
+            }
+        }
+    };
+    let log = tokio::time::timeout(DEADLINE, read_end).await.map_err(|_| Error::TimedOut)??;
+    // The kubelet reports a log that is gone in the body of a success.
+    Ok(Some(log).filter(|log| {
+        !log.text.trim().is_empty() && !log.text.starts_with("unable to retrieve container logs")
+    }))
+}
+
+/// For the operator, which does without a log that is slow or refused.
+pub async fn read_within(patience: Duration, cluster: &Cluster, run: &EndedRun<'_>) -> Option<Log> {
+    let read = tokio::time::timeout(patience, read(cluster, run)).await.ok()?;
+    read.inspect_err(|error| tracing::info!(pod = run.crash.pod, %error, "no log")).ok()?
 }

@@ -220,6 +220,8 @@ struct Terminated {
     exit_code: i32,
     #[prost(string, tag = 3)]
     reason: String,
+    #[prost(bytes = "vec", tag = 4)]
+    message: Vec<u8>,
     #[prost(message, required, tag = 5)]
     started_at: Time,
     #[prost(message, required, tag = 6)]
@@ -347,6 +349,7 @@ impl From<State> for model::ContainerState {
                 .map(|Waiting { reason, message }| model::Waiting { reason, message: text(&message) }),
             terminated: state.terminated.map(|end| model::Terminated {
                 exit_code: end.exit_code,
+                message: text(&end.message),
                 reason: end.reason,
                 started_at: end.started_at.get(),
                 finished_at: end.finished_at.get(),

@@ -33,6 +33,7 @@ pub const MASK_BINDINGS: Kind =
 pub const MUTATING_WEBHOOKS: Kind =
     kind("apis/admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations");
 pub const NAMESPACES: Kind = kind("api/v1", "namespaces");
+pub const NODES: Kind = kind("api/v1", "nodes");
 pub const PODS: Kind = kind("api/v1", "pods");
 pub const REPLICA_SETS: Kind = kind("apis/apps/v1", "replicasets");
 pub const RESOURCE_QUOTAS: Kind = kind("api/v1", "resourcequotas");

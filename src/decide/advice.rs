@@ -95,3 +95,10 @@ pub fn message_without(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> St
     let advice = for_status(breaker, &Situation::of_status(status));
     status.message.strip_suffix(&advice).unwrap_or(&status.message).into()
 }
+
+/// The same, and without the diagnosis that leads it.
+pub fn plain_message(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
+    let mut status = status.clone();
+    super::lead::remove(&mut status);
+    message_without(&status, breaker)
+}

@@ -2,7 +2,7 @@
 
 use std::{sync::LazyLock, time::Duration};
 
-use super::{Event, Facts, timers::Timers};
+use super::{Event, Facts, lead, timers::Timers};
 use crate::{
     api::{BadRollout, BreakerStatus, CrashLoopBreaker, LastCrash, Mode, Rules, Time},
     detect::{self, Blockage, Crash},
@@ -36,7 +36,8 @@ pub struct News {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(breaker: &'a CrashLoopBreaker, facts: &'a Facts, status: BreakerStatus) -> Self {
+    pub fn new(breaker: &'a CrashLoopBreaker, facts: &'a Facts, mut status: BreakerStatus) -> Self {
+        lead::remove(&mut status);
         Self {
             breaker,
             rules: &breaker.spec.rules,

@@ -1,6 +1,6 @@
 //! The status's conditions, and its other fields that only sum up the rest.
 
-use super::{Facts, words};
+use super::{Facts, lead, words};
 use crate::api::{
     BadRollout, BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Time, Truth,
 };
@@ -75,6 +75,7 @@ pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: 
     if !is_refused(status) {
         set_unrefused(status, breaker, facts);
     }
+    lead::add(status);
     status.burst_count = format!("{}/{}", status.bursts.len(), breaker.spec.rules.trip.burst_threshold);
     status.fill_earlier_fields();
     status.observed_generation = breaker.metadata.generation;

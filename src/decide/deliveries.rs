@@ -92,7 +92,7 @@ pub fn follow(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, attempts: 
             }
         }
         if !notification.is_pending() {
-            notification.crash = None;
+            (notification.crash, notification.diagnosis) = (None, None);
         }
     }
 }

@@ -20,6 +20,7 @@ mod effects;
 mod facts;
 mod grace;
 mod keda;
+mod lead;
 mod needs;
 pub mod notices;
 mod outage;

@@ -46,7 +46,7 @@ impl Case<'_> {
         };
         let crash = self.status.last_crash.as_ref().filter(is_latest);
         crash.is_some_and(|crash| {
-            crash.is_clean_exit_of(&self.workload.template.main_container, &self.rules.trip)
+            self.breaker.is_clean_exit(crash, &self.workload.template.main_container)
                 && crash.log_tail.as_deref().is_some_and(|log| !log.trim().is_empty())
         })
     }

@@ -46,6 +46,7 @@ impl Sighting {
             ended_by,
             pods: pods.filter(|_| incident.closed_at.is_none()).unwrap_or(0),
             crash: status.last_crash.clone().filter(|_| is_of_incident),
+            diagnosis: status.diagnosis.clone().filter(|_| is_of_incident),
             cannot_start: status.cannot_start.clone().filter(|_| is_of_incident),
             ..IncidentSpec::default()
         };
@@ -73,8 +74,10 @@ impl Sighting {
     pub fn adds_to(&self, earlier: &Self) -> bool {
         let has_log =
             |sighting: &Self| sighting.record.crash.as_ref().is_some_and(|crash| crash.log_tail.is_some());
+        let cause = |sighting: &Self| sighting.record.diagnosis.as_ref().map(|diagnosis| diagnosis.cause);
         !self.is_same_moment(earlier)
             || self.record.ended_by != earlier.record.ended_by
+            || (cause(self).is_some() && cause(self) != cause(earlier))
             || (has_log(self) && !has_log(earlier))
             || (self.moment.state == State::Open && self.moment.message != earlier.moment.message)
     }
@@ -96,6 +99,7 @@ impl Sighting {
         record.revision = record.revision.take().or(seen.revision);
         record.pods = record.pods.max(seen.pods);
         record.crash = seen.crash.or(record.crash.take());
+        record.diagnosis = seen.diagnosis.or(record.diagnosis.take());
         record.cannot_start = seen.cannot_start.or(record.cannot_start.take());
         // A deploy after a recovery does not make the recovery a deploy's.
         let is_open_to_correction =

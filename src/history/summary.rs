@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
 use serde::Serialize;
 
-use crate::api::{IncidentSpec, Reason, Time};
+use crate::api::{Cause, IncidentSpec, Reason, Time};
 
 const DAY: i64 = 24 * 3600;
 /// The kubelet's longest back-off, which a lasting loop has reached.
@@ -46,6 +46,14 @@ pub struct Row<'a> {
     pub totals: Totals,
 }
 
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CauseRow {
+    pub cause: Cause,
+    pub loops: u64,
+    pub seconds_down: u64,
+}
+
 #[derive(Debug)]
 pub struct Summary {
     pub since: Time,
@@ -53,6 +61,7 @@ pub struct Summary {
     pub totals: Totals,
     by_namespace_and_owner: BTreeMap<(String, String), Totals>,
     by_day: BTreeMap<i64, Day>,
+    by_cause: BTreeMap<Cause, Totals>,
 }
 
 impl Summary {
@@ -64,6 +73,7 @@ impl Summary {
             totals: Totals::default(),
             by_namespace_and_owner: BTreeMap::new(),
             by_day: BTreeMap::new(),
+            by_cause: BTreeMap::new(),
         }
     }
 
@@ -78,6 +88,8 @@ impl Summary {
         self.totals.add(totals);
         let group = (namespace.to_owned(), record.owner.clone().unwrap_or_default());
         self.by_namespace_and_owner.entry(group).or_default().add(totals);
+        let cause = record.diagnosis.as_ref().map_or(Cause::Unknown, |diagnosis| diagnosis.cause);
+        self.by_cause.entry(cause).or_default().add(totals);
         let day = self.by_day.entry(start.0.div_euclid(DAY)).or_default();
         match totals {
             Totals { trips: 1.., .. } => day.tripped += 1,
@@ -92,6 +104,18 @@ impl Summary {
         let mut rows: Vec<Row> =
             groups.map(|((namespace, owner), totals)| Row { namespace, owner, totals: *totals }).collect();
         rows.sort_by_key(|row| Reverse(row.totals.loops));
+        rows
+    }
+
+    /// The commonest comes first.
+    pub fn causes(&self) -> Vec<CauseRow> {
+        let row = |(cause, totals): (&Cause, &Totals)| CauseRow {
+            cause: *cause,
+            loops: totals.loops,
+            seconds_down: totals.seconds_down,
+        };
+        let mut rows: Vec<CauseRow> = self.by_cause.iter().map(row).collect();
+        rows.sort_by_key(|row| Reverse((row.loops, row.seconds_down)));
         rows
     }
 

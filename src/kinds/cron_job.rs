@@ -91,6 +91,7 @@ fn template(mut job: Value) -> PodTemplate {
 
 impl Target for CronJob {
     const RESOURCE: Kind = CRON_JOBS;
+    const REVISIONS: Option<Kind> = None;
     const MASK: Option<Mask> = Some(Mask { name: "crashloop-breaker-mask-jobs", revision_label: None });
     const IS_SCALED: bool = false;
     const TEMPLATE: &str = "/spec/jobTemplate/spec/template";

@@ -7,7 +7,7 @@ use crate::{
     api::{Selector, TargetKind},
     cluster::{
         Cluster, Result,
-        urls::{DAEMON_SETS, Kind},
+        urls::{CONTROLLER_REVISIONS, DAEMON_SETS, Kind},
     },
     model::{Members, Meta, Pod, PodTemplate, Unstoppable, Workload},
 };
@@ -63,6 +63,7 @@ impl From<Object> for Workload {
 
 impl Target for DaemonSet {
     const RESOURCE: Kind = DAEMON_SETS;
+    const REVISIONS: Option<Kind> = Some(CONTROLLER_REVISIONS);
     const MASK: Option<Mask> = None;
     const IS_SCALED: bool = false;
     type Object = Object;

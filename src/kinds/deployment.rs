@@ -119,6 +119,7 @@ impl From<Object> for Revision {
 
 impl Target for Deployment {
     const RESOURCE: Kind = DEPLOYMENTS;
+    const REVISIONS: Option<Kind> = Some(REPLICA_SETS);
     const MASK: Option<Mask> =
         Some(Mask { name: "crashloop-breaker-mask", revision_label: Some(TEMPLATE_HASH) });
     const IS_SCALED: bool = true;

@@ -12,13 +12,16 @@ mod wake;
 
 pub use cron_job::Job;
 
+use serde::Deserialize;
+use serde_json::Value;
+
 use crate::{
     api::TargetKind,
     cluster::{
         Cluster, Optional, Result,
         urls::{Kind, PODS, Url},
     },
-    model::{Key, Members, Pod, PodVersion, Workload},
+    model::{Key, Members, Meta, Pod, PodVersion, Workload},
 };
 
 /// Whose pod this is, going by names. Whether that workload really owns it takes a live read.
@@ -37,6 +40,8 @@ struct Mask {
 /// What a kind has to tell.
 trait Target {
     const RESOURCE: Kind;
+    /// The kind that holds its revisions.
+    const REVISIONS: Option<Kind>;
     const MASK: Option<Mask>;
     /// A trip needs the right to its `/scale`.
     const IS_SCALED: bool;
@@ -130,10 +135,46 @@ pub fn parse(kind: TargetKind, json: &str) -> Option<Workload> {
 }
 
 /// With every field that its owner has set.
-pub async fn whole_template(cluster: &Cluster, key: &Key) -> Result<serde_json::Value> {
+pub async fn whole_template(cluster: &Cluster, key: &Key) -> Result<Value> {
     let mut object: serde_json::Value = cluster.get(&url(key)).await?;
     let template = object.pointer_mut(with_target!(key.kind, T => T::TEMPLATE));
     Ok(template.map(serde_json::Value::take).unwrap_or_default())
+}
+
+/// The workloads of this kind that `is_wanted` picks.
+pub async fn list(
+    cluster: &Cluster,
+    kind: TargetKind,
+    namespace: &str,
+    is_wanted: impl Fn(&Workload) -> bool,
+) -> Result<Vec<Workload>> {
+    let url = resource(kind).of(namespace);
+    with_target!(kind, T => cluster.list_as(&url, |object: <T as Target>::Object| Some(object.into()).filter(&is_wanted)).await)
+}
+
+/// The whole pod specs of the revisions with these numbers. One that is gone is null.
+pub async fn pod_specs(
+    cluster: &Cluster,
+    workload: &Workload,
+    numbers: [Option<u64>; 2],
+) -> Result<[Value; 2]> {
+    let mut specs = [Value::Null, Value::Null];
+    let Some(revisions) = with_target!(workload.kind, T => T::REVISIONS) else {
+        specs[0] = whole_template(cluster, &workload.key()).await?["spec"].clone();
+        return Ok(specs);
+    };
+    let keep = |object: Value| {
+        let metadata = Meta::deserialize(&object["metadata"])
+            .ok()
+            .filter(|metadata| metadata.is_owned_by(&workload.metadata))?;
+        let number = object["revision"].as_u64().or(metadata.revision())?;
+        let spec = object.pointer("/spec/template/spec").or(object.pointer("/data/spec/template/spec"))?;
+        Some((numbers.iter().position(|wanted| *wanted == Some(number))?, spec.clone()))
+    };
+    for (place, spec) in cluster.list_as(&selected(revisions, workload), keep).await? {
+        specs[place] = spec;
+    }
+    Ok(specs)
 }
 
 pub async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {

@@ -8,7 +8,7 @@ use crate::{
     api::{Selector, TargetKind},
     cluster::{
         Cluster, Result,
-        urls::{Kind, STATEFUL_SETS},
+        urls::{CONTROLLER_REVISIONS, Kind, STATEFUL_SETS},
     },
     model::{Members, Meta, Pod, PodTemplate, Risk, Unstoppable, Workload},
 };
@@ -104,6 +104,7 @@ impl From<Object> for Workload {
 
 impl Target for StatefulSet {
     const RESOURCE: Kind = STATEFUL_SETS;
+    const REVISIONS: Option<Kind> = Some(CONTROLLER_REVISIONS);
     const MASK: Option<Mask> = Some(Mask {
         name: "crashloop-breaker-mask-statefulsets",
         revision_label: Some("controller-revision-hash"),

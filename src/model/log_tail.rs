@@ -2,12 +2,14 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 
-pub const KEPT_LINES: usize = 50;
+const KEPT_LINES: usize = 50;
 const KEPT_BYTES: usize = 4096;
 /// More than is kept, so that a secret which begins before the cut is still recognised.
-pub const READ_BYTES: usize = 4 * KEPT_BYTES;
+const MASKED_BYTES: usize = 4 * KEPT_BYTES;
+/// How much of a log's end is read for a diagnosis.
+const READ_BYTES: usize = 256 * 1024;
 const CUT: &str = "[earlier output is cut]\n";
 
 /// Each match keeps its first and second groups, with the secret between them masked.
@@ -24,30 +26,113 @@ const SECRET_PATTERNS: [&str; 8] = [
     r"(\b)(?:A[KS]IA[A-Z0-9]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|sk-|AIza)[\w-]{16,})()",
 ];
 
+/// Source code that a stack trace quotes looks a secret up in one of these ways, and does not hold it.
+const LOOKUPS: [&str; 11] = [
+    "os.environ[",
+    "os.environ.get(",
+    "os.getenv(",
+    "os.Getenv(",
+    "environ[",
+    "getenv(",
+    "System.getenv(",
+    "process.env.",
+    "ENV[",
+    "ENV.fetch(",
+    "$_ENV[",
+];
+
 static SECRETS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| SECRET_PATTERNS.iter().filter_map(|pattern| Regex::new(pattern).ok()).collect());
 
 pub fn masked(text: &str) -> String {
-    SECRETS.iter().fold(text.into(), |text, secret| secret.replace_all(&text, "${1}***${2}").into_owned())
+    SECRETS.iter().fold(text.into(), |text, secret| secret.replace_all(&text, mask).into_owned())
 }
 
-/// `is_cut`: the log had more before these bytes.
-pub fn safe_tail(bytes: &[u8], is_cut: bool) -> String {
-    // What is left of a secret that was cut in two would match no pattern.
-    let first_space = bytes.iter().take(KEPT_BYTES).position(u8::is_ascii_whitespace).filter(|_| is_cut);
-    let text = String::from_utf8_lossy(&bytes[first_space.unwrap_or(0)..]);
-    // Control characters go, since `kubectl describe` would pass them to the reader's terminal.
-    let text = anstream::adapter::strip_str(&text).to_string();
-    let text = masked(&text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', ""));
-    let text = text.trim_end();
-    let line_start = text.rmatch_indices('\n').nth(KEPT_LINES - 1).map_or(0, |(index, _)| index + 1);
-    let start = line_start.max(text.ceil_char_boundary(text.len().saturating_sub(KEPT_BYTES)));
-    format!("{}{}", if is_cut || start > 0 { CUT } else { "" }, &text[start..])
+fn mask(found: &Captures) -> String {
+    let (whole, before, after) = (&found[0], &found[1], &found[2]);
+    let value = &whole[before.len()..whole.len() - after.len()];
+    if LOOKUPS.iter().any(|lookup| value.starts_with(lookup)) {
+        whole.into()
+    } else {
+        format!("{before}***{after}")
+    }
+}
+
+/// Keeps the end of a log of any size, as its pieces come.
+#[derive(Default)]
+pub struct LogEnd {
+    bytes: Vec<u8>,
+    is_cut: bool,
+}
+
+/// The end of a log as plain text. Its secrets are not masked yet.
+pub struct Log {
+    pub text: String,
+    is_cut: bool,
+}
+
+impl LogEnd {
+    pub fn push(&mut self, piece: &[u8]) {
+        self.bytes.extend_from_slice(piece);
+        if self.bytes.len() > 2 * READ_BYTES {
+            self.bytes.drain(..self.bytes.len() - READ_BYTES);
+            self.is_cut = true;
+        }
+    }
+
+    pub fn finish(self) -> Log {
+        let text = String::from_utf8_lossy(&self.bytes);
+        // Control characters go, since `kubectl describe` would pass them to the reader's terminal.
+        let mut text = anstream::adapter::strip_str(from_next_word(&text, self.is_cut)).to_string();
+        text.retain(|c| !c.is_control() || c == '\n' || c == '\t');
+        Log { text, is_cut: self.is_cut }
+    }
+}
+
+impl std::io::Write for LogEnd {
+    fn write(&mut self, piece: &[u8]) -> std::io::Result<usize> {
+        self.push(piece);
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+/// What is left of a secret that was cut in two would match no pattern.
+fn from_next_word(text: &str, is_cut: bool) -> &str {
+    let first_space = text.bytes().take(KEPT_BYTES).position(|byte| byte.is_ascii_whitespace());
+    &text[first_space.filter(|_| is_cut).unwrap_or(0)..]
+}
+
+impl Log {
+    pub fn last(&self, bytes: usize) -> &str {
+        let skipped = self.text.ceil_char_boundary(self.text.len().saturating_sub(bytes));
+        from_next_word(&self.text[skipped..], skipped > 0)
+    }
+
+    /// The last lines, masked, for a status.
+    pub fn safe_tail(&self) -> String {
+        let text = masked(self.last(MASKED_BYTES));
+        let text = text.trim_end();
+        let line_start = text.rmatch_indices('\n').nth(KEPT_LINES - 1).map_or(0, |(index, _)| index + 1);
+        let start = line_start.max(text.ceil_char_boundary(text.len().saturating_sub(KEPT_BYTES)));
+        format!(
+            "{}{}",
+            if self.is_cut || start > 0 || self.text.len() > MASKED_BYTES { CUT } else { "" },
+            &text[start..]
+        )
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn safe_tail(bytes: &[u8], is_cut: bool) -> String {
+        LogEnd { bytes: bytes.into(), is_cut }.finish().safe_tail()
+    }
 
     fn safe(log: &str) -> String {
         safe_tail(log.as_bytes(), false)
@@ -105,6 +190,7 @@ mod tests {
         for log in [
             r#"FATAL: password authentication failed for user "app""#,
             "GET http://db:5432/users/a@example.com failed",
+            r#"connect(password=os.environ["DB_PASSWORD"], token=os.getenv("T"))"#,
             "secret not found, token expired, basic configuration missing",
         ] {
             assert_eq!(safe(log), log);

@@ -172,6 +172,9 @@ pub struct Terminated {
     pub exit_code: i32,
     #[serde(deserialize_with = "nullable")]
     pub reason: String,
+    /// The termination message, or the runtime's words if the container never started.
+    #[serde(deserialize_with = "nullable")]
+    pub message: String,
     pub started_at: Option<Time>,
     pub finished_at: Option<Time>,
     #[serde(rename = "containerID", deserialize_with = "nullable")]

@@ -63,6 +63,9 @@ impl Courier {
         let mut message = Message::new(&self.receivers.cluster_name, breaker, notification);
         let includes_logs =
             self.receivers.by_name.get(receiver).is_some_and(|receiver| receiver.include_logs);
+        if let Some(diagnosis) = message.diagnosis.as_mut().filter(|_| !includes_logs) {
+            diagnosis.line = None;
+        }
         if let Some(crash) = message.crash.as_mut().filter(|_| !includes_logs) {
             crash.log_tail = None;
         }

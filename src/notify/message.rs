@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::{
     api::{
-        BreakerSpec, CannotStart, CrashLoopBreaker, LastCrash, Notification, Reason, TargetKind, TargetRef,
-        Time, Topic, digest, spoken,
+        BreakerSpec, CannotStart, CrashLoopBreaker, Diagnosis, LastCrash, Notification, Reason, TargetKind,
+        TargetRef, Time, Topic, digest, spoken,
     },
     decide::advice::{Remedy, Situation, remedies},
 };
@@ -42,6 +42,8 @@ pub struct Message {
     pub detail: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_start: Option<CannotStart>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
     pub crash: Option<LastCrash>,
     pub recovery: Vec<Remedy>,
 }
@@ -124,6 +126,7 @@ impl Message {
             quiet_until: notification.quiet_until,
             detail: notification.detail.clone(),
             cannot_start: notification.cannot_start.clone(),
+            diagnosis: notification.diagnosis.clone(),
             crash: notification.crash.clone(),
             recovery: remedies(breaker, &Situation::of_notification(notification, breaker)),
         }
@@ -196,11 +199,21 @@ impl Message {
             let when = if kind.has_replicas() { "at" } else { "with its first Job from" };
             format!("it is tried again {when} {time}, then less and less often, with no further message")
         });
+        let diagnosis = self.diagnosis.as_ref().filter(|diagnosis| diagnosis.lead().is_some());
         [
+            ("Cause", diagnosis.map(|diagnosis| diagnosis.summary.clone())),
+            ("Advice", diagnosis.map(|diagnosis| diagnosis.advice.clone())),
             ("Cluster", Some(self.cluster.clone()).filter(|cluster| !cluster.is_empty())),
             ("Workload", Some(format!("{kind} {namespace}/{name}{revision}"))),
             ("Owner", self.owner.clone()),
             ("Crash", self.crash.as_ref().map(ToString::to_string)),
+            (
+                "Changed",
+                self.diagnosis
+                    .as_ref()
+                    .map(|diagnosis| diagnosis.changed.join(" "))
+                    .filter(|changes| !changes.is_empty()),
+            ),
             ("Failing", failing),
             ("Held", self.detail.clone().filter(|_| !self.is_trip())),
             ("Done", self.is_trip().then(|| self.detail.clone().unwrap_or(done))),

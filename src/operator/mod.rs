@@ -24,7 +24,7 @@ pub use watches::stored_kinds;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::Arc,
+    sync::{Arc, LazyLock},
     time::Duration,
 };
 
@@ -45,6 +45,7 @@ use crate::{
     },
     decide::{Controls, OutageRule},
     detect::{ReadyClock, Tracker},
+    diagnose::Signatures,
     history::{Retention, Sighting},
     model::{ConfigKind, Key, SpecialNamespaces},
     notify::{Courier, Receivers},
@@ -62,6 +63,8 @@ pub struct Settings {
     pub namespaces: SpecialNamespaces,
     pub outage: OutageRule,
     pub capture_logs: bool,
+    /// They are built at the first crash.
+    pub signatures: LazyLock<Signatures, Box<dyn FnOnce() -> Signatures>>,
     pub watch_secrets: bool,
     pub controls: Controls,
     pub history: Retention,
@@ -304,7 +307,7 @@ impl Report for Operator {
         let fleet = self.fleet.lock();
         let breakers = fleet.breakers().filter(|_| self.metrics.leader.get() == 1);
         self.metrics.render(breakers.map(|(key, breaker)| {
-            (key, breaker.name.as_str(), breaker.state, breaker.reason, breaker.undelivered)
+            (key, breaker.name.as_str(), breaker.state, breaker.reason, breaker.cause, breaker.undelivered)
         }))
     }
 }

@@ -28,6 +28,7 @@ pub enum Shape {
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub shape: Shape,
+    pub pod: String,
     pub container: String,
     pub reason: String,
     pub exit_code: i32,
@@ -80,6 +81,7 @@ fn restarting(pod: &Pod, container: &Container, rules: &Rules, now: Time) -> Opt
     let ran_for = ran_for.unwrap_or_default();
     Some(Finding {
         shape,
+        pod: pod.metadata.name.clone(),
         container: container.name.clone(),
         reason: reason.filter(|reason| !reason.is_empty()).unwrap_or_else(|| "CrashLoopBackOff".into()),
         exit_code: end.map_or(NO_EXIT_CODE, |end| end.exit_code),
@@ -98,6 +100,7 @@ fn lost_pod(pod: &Pod, rules: &Rules) -> Option<Finding> {
     let report = PodFailure::of(pod)?.report;
     detect::is_failed_start(&report, &rules.trip).then_some(Finding {
         shape: Shape::LostPod,
+        pod: report.pod,
         container: report.container,
         reason: report.reason,
         exit_code: report.exit_code,
@@ -113,6 +116,7 @@ fn cannot_start(pod: &Pod, rules: &Rules, now: Time) -> Option<Finding> {
     let report = Blockage::of(pod).filter(is_news)?.report;
     Some(Finding {
         shape: Shape::CannotStart,
+        pod: report.pod,
         container: report.container.unwrap_or_default(),
         reason: report.reason,
         exit_code: NO_EXIT_CODE,

@@ -6,6 +6,7 @@ mod row;
 #[cfg(test)]
 mod tests;
 
+pub use owner::Owner;
 pub use row::{Action, Loop};
 
 use std::{
@@ -19,7 +20,6 @@ use crate::{
     detect::Blockage,
     model::{Pod, SpecialNamespaces},
 };
-use owner::Owner;
 
 /// Keeps the pods that may loop, and a few bytes of each other one.
 #[derive(Default)]
@@ -63,7 +63,8 @@ impl Survey {
         self.pods.len()
     }
 
-    pub fn add(&mut self, pod: Pod) {
+    /// Returns whether the pod may loop, and so is kept.
+    pub fn add(&mut self, pod: Pod) -> bool {
         let newest_time = pod.newest_time().unwrap_or_default();
         self.now = self.now.max(pod.trusted_time().filter(|_| !self.is_live).unwrap_or_default());
         self.namespaces.insert(pod.metadata.namespace.clone());
@@ -78,7 +79,20 @@ impl Survey {
         } else {
             State::Other
         };
+        let is_kept = matches!(state, State::Suspect(_));
         self.keep_newer(id, Sighting { newest_time, taken_at: None, owner, state });
+        is_kept
+    }
+
+    /// The pods that may loop, by their namespace and name, each with the time of its snapshot.
+    pub fn suspects(&self) -> HashMap<(&str, &str), (&Pod, Time)> {
+        let suspects = self.pods.values().filter_map(|sighting| match &sighting.state {
+            State::Suspect(pod) => Some((&**pod, sighting.taken_at.unwrap_or(self.now))),
+            _ => None,
+        });
+        suspects
+            .map(|(pod, time)| ((pod.metadata.namespace.as_str(), pod.metadata.name.as_str()), (pod, time)))
+            .collect()
     }
 
     fn keep_newer(&mut self, id: u64, sighting: Sighting) {

@@ -9,7 +9,7 @@ use super::{
     owner::Owner,
 };
 use crate::{
-    api::{CrashLoopBreaker, NO_EXIT_CODE, Rules, Time},
+    api::{CrashLoopBreaker, Diagnosis, NO_EXIT_CODE, Rules, Time},
     decide::pod_serves,
     kinds,
     model::{Pod, SpecialNamespaces},
@@ -42,6 +42,11 @@ pub struct Loop {
     /// A breaker has stopped it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stopped: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
+    /// The name of the pod that the row speaks of.
+    #[serde(skip)]
+    pub pod: String,
     /// Its runs are no failed starts at the default settings.
     #[serde(skip)]
     pub goes_uncounted: bool,
@@ -101,6 +106,8 @@ impl Loop {
             guardable: owner.target_kind.is_some(),
             action,
             stopped: false,
+            diagnosis: None,
+            pod: worst.pod.clone(),
             may_have_recovered: findings().all(|found| found.may_have_recovered),
             goes_uncounted: matches!(worst.shape, Shape::Slow | Shape::Unblamed),
             namespace: owner.namespace,
@@ -131,8 +138,17 @@ impl Loop {
             action: Action::Trip,
             may_have_recovered: false,
             stopped: true,
+            diagnosis: status.diagnosis,
+            pod: String::new(),
             goes_uncounted: false,
         }
+    }
+
+    pub fn waits_for(&self, other: &Self) -> bool {
+        let upstream = self.diagnosis.as_ref().and_then(|diagnosis| diagnosis.upstream.as_ref());
+        upstream.is_some_and(|it| {
+            (&it.namespace, &it.kind, &it.name) == (&other.namespace, &other.kind, &other.name)
+        })
     }
 
     pub fn is_of_same_workload(&self, other: &Self) -> bool {

@@ -5,7 +5,7 @@ use crate::{detect::testing::*, model::PodCondition};
 
 fn survey(now: i64, pods: impl IntoIterator<Item = Pod>) -> Vec<Loop> {
     let mut survey = Survey { now: at(now), ..Survey::default() };
-    pods.into_iter().for_each(|pod| survey.add(pod));
+    pods.into_iter().for_each(|pod| _ = survey.add(pod));
     survey.loops(None)
 }
 

@@ -6,7 +6,7 @@ use prometheus::{
 };
 
 use crate::{
-    api::{Reason, State},
+    api::{Cause, Reason, State},
     model::Key,
 };
 
@@ -43,6 +43,7 @@ impl Metrics {
 pub struct OperatorMetrics {
     all: Metrics,
     state: IntGaugeVec,
+    cause: IntGaugeVec,
     retrying: IntGaugeVec,
     pub bursts: IntCounter,
     pub trips: IntCounter,
@@ -60,6 +61,11 @@ impl OperatorMetrics {
         let all = Metrics::new()?;
         let duration = HistogramOpts::new("reconcile_duration_seconds", "How long one pass took.");
         Ok(Self {
+            cause: all.gauges(
+                "cause",
+                "Always 1, with the cause of each failing workload as a label.",
+                &["namespace", "breaker", "workload", "cause"],
+            )?,
             state: all.gauges(
                 "state",
                 "Always 1, with each breaker's state and reason as labels.",
@@ -99,17 +105,21 @@ impl OperatorMetrics {
     /// Takes each breaker's target, name, state, reason and number of deliveries being retried.
     pub fn render<'a>(
         &self,
-        breakers: impl Iterator<Item = (&'a Key, &'a str, State, Reason, usize)>,
+        breakers: impl Iterator<Item = (&'a Key, &'a str, State, Reason, Option<Cause>, usize)>,
     ) -> String {
-        for (key, name, state, reason, retrying) in breakers {
+        for (key, name, state, reason, cause, retrying) in breakers {
             let labels = [&key.namespace, name, &key.name, &state.to_string(), &reason.to_string()];
             self.state.with_label_values(&labels).set(1);
+            if let Some(cause) = cause {
+                self.cause.with_label_values(&[&key.namespace, name, &key.name, &cause.to_string()]).set(1);
+            }
             if retrying > 0 {
                 self.retrying.with_label_values(&labels[..3]).set(retrying.try_into().unwrap_or(i64::MAX));
             }
         }
         let text = self.all.render();
         self.state.reset();
+        self.cause.reset();
         self.retrying.reset();
         text
     }

@@ -15,6 +15,9 @@ kind: Secret
 metadata: {{- include "clb.metadata" $id | nindent 2 }}
 data:
   config.json: {{ include "clb.config" . | b64enc }}
+  {{- with (.Values.diagnosis).rules }}
+  rules.yaml: {{ toYaml . | b64enc }}
+  {{- end }}
   {{- with .Values.privateCA }}
   ca.crt: {{ b64enc . }}
   {{- end }}
@@ -29,7 +32,7 @@ spec:
   template:
     metadata:
       labels: {{- include "clb.labels" (initial $id) | nindent 8 }}
-      annotations: {{ merge (dict "checksum/config" (print (include "clb.config" .) .Values.privateCA | sha256sum)) .Values.podAnnotations | toJson }}
+      annotations: {{ merge (dict "checksum/config" (print (include "clb.config" .) .Values.privateCA (toJson .Values.diagnosis) | sha256sum)) .Values.podAnnotations | toJson }}
     spec:
       serviceAccountName: crashloop-breaker
       {{- include "clb.pod" (initial $id) | nindent 6 }}
@@ -69,6 +72,9 @@ spec:
             {{- end }}
             {{- if not .Values.captureLogs }}
             - --no-log-capture
+            {{- end }}
+            {{- if (.Values.diagnosis).rules }}
+            - --rules=/etc/crashloop-breaker/config/rules.yaml
             {{- end }}
             {{- if .Values.watchSecrets }}
             - --watch-secrets

@@ -28,6 +28,8 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [create, list]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
+  # For the architecture, where a program cannot run on its node.
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
   # These show whether a workload could be started again.
   - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations], verbs: [list, watch]}

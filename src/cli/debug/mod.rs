@@ -50,7 +50,7 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let cluster = args.subject.connection.connect().await?;
     let namespace = args.subject.namespace(&cluster);
-    let breaker = args.subject.breaker_if_any(&cluster).await?;
+    let breaker = args.subject.breaker_if_readable(&cluster).await?;
     let workload = match &breaker {
         Some(breaker) => breaker.spec.target_ref.clone(),
         None => args.subject.existing_workload(&cluster).await?,

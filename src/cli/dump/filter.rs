@@ -1,14 +1,18 @@
-//! What stands between a file and its parser: logs are left out, and a file that is no dump is given up on.
+//! What stands between a file and its parser: logs are set aside, and a file that is no dump is given up on.
 
 use std::{
-    cell::Cell,
+    cell::{Cell, RefCell},
+    collections::HashMap,
     io::{self, BufRead, Read},
+    rc::Rc,
 };
 
-use crate::cli::input::Input;
+use crate::{cli::input::Input, model::log_tail::LogEnd};
 
 /// The API server stores no object over 1.5 MB, and indenting it adds less than the rest.
 const MOST_MIB_WITHOUT_AN_OBJECT: usize = 16;
+/// A dump has a log for every pod, and only its last lines are kept.
+const KEPT_LOG_BYTES: usize = 16 * 1024;
 const LONGEST_PIECE: u64 = 1 << 16;
 /// What `kubectl cluster-info dump` prints around each log.
 const LOG_START: &[u8] = b"==== START logs for ";
@@ -27,20 +31,26 @@ pub fn objects_read() -> u64 {
     OBJECTS_READ.get()
 }
 
+/// Shared, since the parser owns the filter.
+pub type Logs = Rc<RefCell<HashMap<(String, String), String>>>;
+
 pub struct Filter {
     input: Input,
     piece: io::Cursor<Vec<u8>>,
-    is_in_log: bool,
+    /// The log that is being read, with its pod and its container.
+    log: Option<((String, String), LogEnd)>,
+    logs: Logs,
     objects_read: u64,
     bytes_since_object: usize,
 }
 
 impl Filter {
-    pub fn new(input: Input) -> Self {
+    pub fn new(input: Input, logs: Logs) -> Self {
         Self {
             input,
             piece: io::Cursor::default(),
-            is_in_log: false,
+            log: None,
+            logs,
             objects_read: objects_read(),
             bytes_since_object: 0,
         }
@@ -51,14 +61,22 @@ impl Filter {
         loop {
             let mut piece = Vec::new();
             self.input.by_ref().take(LONGEST_PIECE).read_until(b'\n', &mut piece)?;
-            self.is_in_log |= piece.starts_with(LOG_START);
-            match (self.is_in_log, piece.is_empty()) {
-                (false, _) => return Ok(piece),
-                (true, true) => return Err(io::Error::other("it is cut off inside a log")),
-                // A log need not end its last line.
-                (true, false) => {
-                    self.is_in_log = !piece.windows(LOG_END.len()).any(|window| window == LOG_END)
-                }
+            if let Some(title) = piece.strip_prefix(LOG_START).filter(|_| self.log.is_none()) {
+                // It reads: container NAME of pod NAMESPACE/NAME ====
+                let title = String::from_utf8_lossy(title);
+                let word = |index| title.split(' ').nth(index).unwrap_or_default().to_owned();
+                self.log = Some(((word(4), word(1)), LogEnd::default()));
+                continue;
+            }
+            let Some((_, log)) = &mut self.log else { return Ok(piece) };
+            if piece.is_empty() {
+                return Err(io::Error::other("it is cut off inside a log"));
+            }
+            // A log need not end its last line.
+            let end = piece.windows(LOG_END.len()).position(|window| window == LOG_END);
+            log.push(&piece[..end.unwrap_or(piece.len())]);
+            if let Some((whose, log)) = self.log.take_if(|_| end.is_some()) {
+                self.logs.borrow_mut().insert(whose, log.finish().last(KEPT_LOG_BYTES).into());
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Reading pods from the files and folders that people have.
 
+mod clues;
 mod filter;
 mod node;
 
@@ -13,15 +14,16 @@ use walkdir::WalkDir;
 
 use super::{input, output};
 use crate::survey::Survey;
-use filter::Filter;
+pub use clues::Clues;
+use filter::{Filter, Logs};
 use node::{Found, Node};
 
 const MOST_NAMED: usize = 5;
 const TAR_MAGIC_AT: usize = 257;
 
 /// Each path is one dump, taken at one time.
-pub fn survey(paths: &[PathBuf]) -> anyhow::Result<Survey> {
-    let mut survey = Survey::default();
+pub fn survey(paths: &[PathBuf]) -> anyhow::Result<(Survey, Clues)> {
+    let (mut survey, mut clues) = (Survey::default(), Clues::default());
     for path in paths {
         let read = if path.is_dir() { read_folder(path) } else { read_file(path).and_then(with_pods) };
         let mut found = read.with_context(|| format!("cannot read {} as a dump of pods", path.display()))?;
@@ -30,8 +32,9 @@ pub fn survey(paths: &[PathBuf]) -> anyhow::Result<Survey> {
         }
         found.survey.end_dump();
         survey.merge(found.survey);
+        clues.merge(found.clues);
     }
-    Ok(survey)
+    Ok((survey, clues))
 }
 
 fn passed_over(found: &Found) -> String {
@@ -56,7 +59,8 @@ fn with_pods(found: Found) -> anyhow::Result<Found> {
 }
 
 fn read_file(path: &Path) -> anyhow::Result<Found> {
-    let mut input = input::buffered(Filter::new(input::open(path)?));
+    let logs = Logs::default();
+    let mut input = input::buffered(Filter::new(input::open(path)?, logs.clone()));
     let is_tar = input.fill_buf()?.get(TAR_MAGIC_AT..).is_some_and(|rest| rest.starts_with(b"ustar"));
     ensure!(!is_tar, "it is a tar archive: unpack it, and pass the folder");
     // JSON that is cut off does not parse. YAML does.
@@ -68,10 +72,16 @@ fn read_file(path: &Path) -> anyhow::Result<Found> {
         found.add(node);
         Ok(())
     })?;
+    found.clues.logs = logs.take();
     Ok(found)
 }
 
-/// A support bundle holds logs and much else, so a file that is no dump is only named.
+fn is_log(path: &Path) -> bool {
+    path.is_file()
+        && (path.extension().is_some_and(|extension| extension == "log") || path.ends_with("logs.txt"))
+}
+
+/// A support bundle holds much else, so a file that is neither a dump nor a log is only named.
 fn read_folder(folder: &Path) -> anyhow::Result<Found> {
     let mut found = Found::default();
     let mut others = Vec::new();
@@ -81,13 +91,15 @@ fn read_folder(folder: &Path) -> anyhow::Result<Found> {
         if entry.file_type().is_dir() {
             continue;
         }
-        let read = path.is_file().then(|| read_file(path));
+        let read = (path.is_file() && path.extension().is_none_or(|extension| extension != "log"))
+            .then(|| read_file(path));
         let has_objects = filter::objects_read() > objects_before;
         match read {
             Some(Ok(of_file)) if has_objects => found.merge(of_file),
             Some(Err(error)) if has_objects => {
                 output::warn(&format!("left out {}: {error:#}", path.display()))
             }
+            _ if is_log(path) => found.clues.files.push(path.into()),
             _ => others.push(path.strip_prefix(folder).unwrap_or(path).display().to_string()),
         }
     }

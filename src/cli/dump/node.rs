@@ -8,12 +8,16 @@ use serde::{
 };
 use serde_json::{Map, Value};
 
-use super::filter::count_object;
+use super::{
+    clues::{Clues, pod_id},
+    filter::count_object,
+};
 use crate::{model::Pod, survey::Survey};
 
 #[derive(Default)]
 pub struct Found {
     pub survey: Survey,
+    pub clues: Clues,
     /// There is a list that would hold pods, if there were any.
     pub has_pod_list: bool,
     /// How many things were passed over, by the words for what they are.
@@ -23,7 +27,13 @@ pub struct Found {
 impl Found {
     pub fn add(&mut self, node: Node) {
         match node {
-            Node::Pod(pod) => self.survey.add(*pod),
+            Node::Pod { pod, spec } => {
+                let id = pod_id(&pod.metadata.namespace, &pod.metadata.name);
+                if self.survey.add(*pod) {
+                    self.clues.specs.insert(id, spec);
+                }
+            }
+            Node::Event(event) => self.clues.note_event(&event),
             Node::List { found, .. } => self.merge(*found),
             Node::Other(what) => *self.passed_over.entry(what).or_default() += 1,
             Node::Nothing => {}
@@ -32,6 +42,7 @@ impl Found {
 
     pub fn merge(&mut self, other: Self) {
         self.survey.merge(other.survey);
+        self.clues.merge(other.clues);
         self.has_pod_list |= other.has_pod_list;
         for (what, count) in other.passed_over {
             *self.passed_over.entry(what).or_default() += count;
@@ -40,7 +51,11 @@ impl Found {
 }
 
 pub enum Node {
-    Pod(Box<Pod>),
+    Pod {
+        pod: Box<Pod>,
+        spec: Value,
+    },
+    Event(Value),
     /// `lacks_kind`: it begins as kubectl begins a list, and lacks what kubectl prints after the items.
     List {
         found: Box<Found>,
@@ -89,7 +104,8 @@ impl<'de> Visitor<'de> for NodeVisitor {
             match key.as_str() {
                 // Go programs that marshal a struct of their own write `Items`.
                 "items" | "Items" => items = Some(entries.next_value::<Node>()?),
-                "apiVersion" | "kind" | "type" | "metadata" | "spec" | "status" => {
+                "apiVersion" | "kind" | "type" | "metadata" | "spec" | "status" | "involvedObject"
+                | "reason" | "message" | "lastTimestamp" => {
                     fields.insert(key, entries.next_value()?);
                 }
                 _ => {
@@ -107,7 +123,7 @@ impl<'de> Visitor<'de> for NodeVisitor {
             None if matches!(object["kind"].as_str(), Some("List" | "PodList")) => {
                 list(&object, Node::Nothing)
             }
-            None => single(&object),
+            None => single(object),
         })
     }
 }
@@ -124,9 +140,12 @@ fn list(object: &Value, items: Node) -> Node {
     }
 }
 
-fn single(object: &Value) -> Node {
+fn single(mut object: Value) -> Node {
     if object["metadata"]["name"].is_string() {
         count_object();
+    }
+    if object["involvedObject"].is_object() {
+        return Node::Event(object);
     }
     let status = &object["status"];
     // The items of a list, as the API server sends it, have no kind.
@@ -139,8 +158,8 @@ fn single(object: &Value) -> Node {
             other("pods with a client library's snake_case names")
         }
         _ if status.as_object().is_none_or(Map::is_empty) => other("pods with no status"),
-        _ => match serde_path_to_error::deserialize(object) {
-            Ok(pod) => Node::Pod(pod),
+        _ => match serde_path_to_error::deserialize(&object) {
+            Ok(pod) => Node::Pod { pod, spec: object["spec"].take() },
             Err(error) => Node::Other(format!("pods with an unreadable {:.80}", error.path().to_string())),
         },
     }

@@ -1,55 +1,113 @@
 //! `explain`: one screen about one workload.
 
-use super::{Subject, explain_list_failure, output, subject::ensure_one};
+mod live;
+
+use super::{Subject, diagnose::RulesFiles, output, subject::ensure_one};
 use crate::{
     api::{
-        BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, CrashLoopIncident, IncidentSpec,
-        LastCrash, Mode, Reason, State, TargetRef, Time, Truth, spoken,
+        BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, CrashLoopIncident, Diagnosis,
+        IncidentSpec, LastCrash, Mode, Reason, State, TargetRef, Time, Truth, spoken,
     },
-    cluster::incidents,
+    cluster::{Cluster, incidents},
     decide::{
         advice::{self, Situation},
         words,
     },
+    inquiry::Inquiry,
+    survey::Owner,
 };
+
+use live::{LiveFailure, of_pods};
 
 const LOG_LINES: usize = 10;
 const LONGEST_LOG_LINE: usize = 200;
 const MOMENTS: usize = 6;
 
-pub async fn run(subject: Subject) -> anyhow::Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
+    #[command(flatten)]
+    rules: RulesFiles,
+}
+
+pub async fn run(Args { subject, rules }: Args) -> anyhow::Result<()> {
+    let signatures = rules.signatures()?;
     let cluster = subject.connection.connect().await?;
     let namespace = subject.namespace(&cluster);
-    let breaker = subject.breaker_if_any(&cluster).await?;
-    let targets: Vec<TargetRef> = match &breaker {
-        Some(breaker) => vec![breaker.spec.target_ref.clone()],
-        None => subject.candidates().collect(),
+    let breaker = subject.breaker_if_readable(&cluster).await?;
+    let record = latest_record(&cluster, &subject, breaker.as_ref()).await?;
+    let status = breaker.as_ref().and_then(|breaker| breaker.status.as_ref());
+    let live = match status.is_some_and(|status| status.diagnosis.is_some() || status.is_tripped()) {
+        true => None,
+        false => {
+            let name = breaker
+                .as_ref()
+                .map_or(subject.name.clone(), |breaker| breaker.spec.target_ref.for_kubectl());
+            of_pods(&Inquiry::of_user(&cluster, &signatures), namespace, &name).await?
+        }
     };
-    let mut records = Vec::new();
-    for target in &targets {
-        records
-            .extend(incidents::of_workload(&cluster, namespace, target).await.map_err(explain_list_failure)?);
-    }
-    ensure_one(records.iter().map(|record| &record.spec.target_ref))?;
-    let latest = records
-        .iter()
-        .max_by_key(|record| (record.spec.started_at, record.metadata.creation_timestamp.clone()));
-    let sections = match (&breaker, latest) {
-        (Some(breaker), record) => of_breaker(breaker, record, Time::now()),
-        (None, Some(record)) => of_record_alone(namespace, record),
-        (None, None) => {
+    let sections = match (&breaker, live, &record) {
+        (Some(breaker), live, record) => {
+            of_breaker(breaker, live.map(|live| live.diagnosis), record.as_ref(), Time::now())
+        }
+        (None, Some(live), _) => of_live_failure(&live),
+        (None, None, Some(record)) => of_record_alone(namespace, record),
+        (None, None, None) => {
             let workload = subject.existing_workload(&cluster).await?.for_kubectl();
-            vec![format!(
-                "{workload} has no breaker and no incident on record. A policy makes a breaker at the first burst.\n\
-                 To look at its pods: crashloop-breaker scan -n {namespace}"
-            )]
+            vec![format!("No pod of {workload} is failing. It has no breaker and no incident on record.")]
         }
     };
     // Logs and messages are other people's text, and must not steer the terminal.
     output::print(&sections.join("\n\n").replace(|c: char| c.is_control() && c != '\n', " "))
 }
 
-fn of_breaker(breaker: &CrashLoopBreaker, record: Option<&CrashLoopIncident>, now: Time) -> Vec<String> {
+/// None also where the CRDs are missing, or the user may not read records.
+async fn latest_record(
+    cluster: &Cluster,
+    subject: &Subject,
+    breaker: Option<&CrashLoopBreaker>,
+) -> anyhow::Result<Option<CrashLoopIncident>> {
+    let targets: Vec<TargetRef> = match breaker {
+        Some(breaker) => vec![breaker.spec.target_ref.clone()],
+        None => subject.candidates().collect(),
+    };
+    let mut records = Vec::new();
+    for target in &targets {
+        match incidents::of_workload(cluster, subject.namespace(cluster), target).await {
+            Err(error) if matches!(error.code(), Some(403 | 404)) => return Ok(None),
+            found => records.extend(found?),
+        }
+    }
+    ensure_one(records.iter().map(|record| &record.spec.target_ref))?;
+    Ok(records
+        .into_iter()
+        .max_by_key(|record| (record.spec.started_at, record.metadata.creation_timestamp.clone())))
+}
+
+fn of_live_failure(live: &LiveFailure) -> Vec<String> {
+    let Owner { kind, namespace, name, .. } = &live.owner;
+    let head = format!("{kind} {namespace}/{name} is failing. No breaker has acted on it.");
+    [vec![head], why(Some(&live.diagnosis)), evidence(Some(&live.crash), live.cannot_start.as_ref())].concat()
+}
+
+fn why(diagnosis: Option<&Diagnosis>) -> Vec<String> {
+    let Some(diagnosis) = diagnosis else { return Vec::new() };
+    let line = diagnosis.line.as_ref().map(|line| format!("> {line}"));
+    let lines = [Some(diagnosis.summary.clone()), line, Some(diagnosis.advice.clone())];
+    let mut sections =
+        vec![section(&format!("Why it fails ({})", diagnosis.cause), lines.into_iter().flatten())];
+    sections
+        .extend((!diagnosis.changed.is_empty()).then(|| section("What changed", diagnosis.changed.clone())));
+    sections
+}
+
+fn of_breaker(
+    breaker: &CrashLoopBreaker,
+    live: Option<Diagnosis>,
+    record: Option<&CrashLoopIncident>,
+    now: Time,
+) -> Vec<String> {
     let target = &breaker.spec.target_ref;
     let title = format!("{} {}/{}", target.kind, breaker.namespace(), target.name);
     let Some((status, since)) = breaker.status.as_ref().and_then(|status| Some((status, status.since?)))
@@ -67,7 +125,7 @@ fn of_breaker(breaker: &CrashLoopBreaker, record: Option<&CrashLoopIncident>, no
             spoken(now.since(since)),
             mode
         ),
-        advice::message_without(status, breaker),
+        advice::plain_message(status, breaker),
     ];
     let is_noteworthy = |kind, truth| {
         status
@@ -86,7 +144,9 @@ fn of_breaker(breaker: &CrashLoopBreaker, record: Option<&CrashLoopIncident>, no
     let is_failing = status.failing_since.is_some() || status.cannot_start.is_some();
     let record = record.filter(|record| !is_failing || record.spec.ended_at.is_none());
     let mut sections = vec![head.join("\n")];
-    let evidence = evidence(status.last_crash.as_ref(), status.cannot_start.as_ref());
+    let diagnosis = status.diagnosis.as_ref().or(live.as_ref());
+    let evidence =
+        [why(diagnosis), evidence(status.last_crash.as_ref(), status.cannot_start.as_ref())].concat();
     let past = record.map(|record| evidence_of(&record.spec)).filter(|_| evidence.is_empty());
     sections.extend(past.unwrap_or(evidence));
     sections.extend(record.map(|record| timeline(breaker.namespace(), record)));
@@ -108,7 +168,7 @@ fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
 }
 
 fn evidence_of(record: &IncidentSpec) -> Vec<String> {
-    evidence(record.crash.as_ref(), record.cannot_start.as_ref())
+    [why(record.diagnosis.as_ref()), evidence(record.crash.as_ref(), record.cannot_start.as_ref())].concat()
 }
 
 fn evidence(crash: Option<&LastCrash>, cannot_start: Option<&CannotStart>) -> Vec<String> {
@@ -116,8 +176,7 @@ fn evidence(crash: Option<&LastCrash>, cannot_start: Option<&CannotStart>) -> Ve
         return vec![section(&format!("What failed, since {}", pod.since), [format!("{pod}.")])];
     }
     let Some(crash) = crash else { return Vec::new() };
-    let lines = [Some(words::crashed(crash)), hint(crash).map(String::from)];
-    let mut sections = vec![section(&format!("What failed, at {}", crash.time), lines.into_iter().flatten())];
+    let mut sections = vec![section(&format!("What failed, at {}", crash.time), [words::crashed(crash)])];
     if let Some(log) = &crash.log_tail {
         let lines: Vec<&str> = log.lines().collect();
         let last = lines[lines.len().saturating_sub(LOG_LINES)..].iter();
@@ -130,18 +189,6 @@ fn evidence(crash: Option<&LastCrash>, cannot_start: Option<&CannotStart>) -> Ve
 fn shortened(line: &str) -> String {
     let kept = &line[..line.floor_char_boundary(LONGEST_LOG_LINE)];
     format!("{kept}{}", if kept.len() < line.len() { "…" } else { "" })
-}
-
-fn hint(crash: &LastCrash) -> Option<&'static str> {
-    Some(match (crash.reason.as_str(), crash.exit_code) {
-        ("OOMKilled", _) => "It ran out of memory. Raise its limit, or find the leak.",
-        ("StartError" | "ContainerCannotRun", _) | (_, 126 | 127) => {
-            "Its command is missing from the image, or cannot be run."
-        }
-        (_, 137 | 143) => "It was told to stop or was killed, as a failing liveness or startup probe does.",
-        (_, 0) => "It ended with no error, and Kubernetes restarts it all the same.",
-        _ => return None,
-    })
 }
 
 fn timeline(namespace: &str, record: &CrashLoopIncident) -> String {
@@ -210,7 +257,7 @@ mod tests {
             let mut breaker = CrashLoopBreaker::new("bot", Default::default());
             breaker.status =
                 Some(BreakerStatus { since: Some(Time(9)), failing_since, ..BreakerStatus::default() });
-            let screen = of_breaker(&breaker, Some(&record), Time(10)).concat();
+            let screen = of_breaker(&breaker, None, Some(&record), Time(10)).concat();
             assert_eq!(screen.contains("Timeline"), shows_timeline);
         }
     }

@@ -59,7 +59,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     match args.output {
         Format::Table => table(&summary, &place),
         Format::Json => output::json(
-            &json!({"since": summary.since, "until": summary.until, "totals": summary.totals, "rows": summary.rows()}),
+            &json!({"since": summary.since, "until": summary.until, "totals": summary.totals, "rows": summary.rows(), "causes": summary.causes()}),
         ),
         Format::Csv => output::print(&csv(&summary)?),
         Format::Html => output::print(&html::render(&summary, &place)?),
@@ -110,6 +110,12 @@ fn table(summary: &Summary, place: &str) -> anyhow::Result<()> {
         ],
         rows.chain([cells("TOTAL", "", summary.totals)]),
     )?;
+    output::print("")?;
+    let causes = summary
+        .causes()
+        .into_iter()
+        .map(|row| [row.cause.to_string(), row.loops.to_string(), rough(row.seconds_down)]);
+    output::table(["CAUSE", "LOOPS", "TIME DOWN"], causes)?;
     let Totals { in_grace, recovered_in_grace, .. } = summary.totals;
     if in_grace > 0 {
         output::print(&format!(

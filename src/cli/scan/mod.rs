@@ -1,24 +1,32 @@
 //! `scan`: what loops now.
 
+mod table;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
-use futures::future::OptionFuture;
+use futures::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{
-    Connection, Scope, dump,
+    Connection, Scope,
+    diagnose::RulesFiles,
+    dump,
     output::{self, Format},
 };
 use crate::{
-    api::{NO_EXIT_CODE, Time},
+    api::{Cause, Time},
     cluster::{
         Cluster, breakers,
         urls::{NAMESPACES, PODS},
     },
+    diagnose::Signatures,
+    inquiry::Inquiry,
     model::Object,
-    survey::{Action, Loop, Survey},
+    survey::{Loop, Survey},
 };
+
+const DIAGNOSES_AT_ONCE: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,81 +37,78 @@ pub struct Args {
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
     #[command(flatten)]
+    rules: RulesFiles,
+    #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
     connection: Connection,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let cluster =
-        OptionFuture::from(args.filename.is_empty().then(|| args.connection.connect())).await.transpose()?;
-    let (survey, namespace) = match &cluster {
-        Some(cluster) => survey_cluster(cluster, &args).await?,
-        None => survey_dumps(&args)?,
+    let signatures = args.rules.signatures()?;
+    let scan = if args.filename.is_empty() {
+        scan_cluster(&args, &signatures).await?
+    } else {
+        scan_dumps(&args, &signatures)?
     };
-    let mut loops = survey.loops(namespace.as_deref());
-    if let Some(cluster) = &cluster {
-        add_stopped(cluster, namespace.as_deref(), &mut loops).await;
-    }
     if args.output == Format::Json {
-        return output::json(&loops);
+        return output::json(&scan.loops);
     }
-    if loops.is_empty() {
-        let place = namespace.map(|name| format!(" in namespace {name}")).unwrap_or_default();
-        return output::print(&format!(
-            "Nothing is crash-looping{place} ({} pods read).",
-            survey.pod_count()
-        ));
+    if scan.loops.is_empty() {
+        let place = scan.namespace.map(|name| format!(" in namespace {name}")).unwrap_or_default();
+        return output::print(&format!("Nothing is crash-looping{place} ({} pods read).", scan.pod_count));
     }
-    let header = [
-        "NAMESPACE",
-        "NAME",
-        "KIND",
-        "CONTAINER",
-        "REASON",
-        "EXIT",
-        "PODS",
-        "RESTARTS",
-        "FAILED STARTS/WEEK",
-        "BREAKER",
-    ];
-    output::table(header, loops.iter().map(cells))?;
-    if loops.iter().any(|row| !row.guardable) {
-        output::print("\n* A breaker cannot guard this kind, so only this command reports it.")?;
-    }
-    Ok(())
+    table::print(&scan.loops)
 }
 
-fn cells(row: &Loop) -> [String; 10] {
-    let action = match row.action {
-        _ if row.stopped => "stopped",
-        Action::Trip => "trip",
-        Action::Hold => "hold",
-        Action::Report if row.goes_uncounted => "report (only here: its runs are no failed starts)",
-        Action::Report => "report",
-    };
-    let doubt = if row.may_have_recovered { " (running now: may have recovered)" } else { "" };
-    [
-        row.namespace.clone(),
-        row.name.clone(),
-        format!("{}{}", row.kind, if row.guardable { "" } else { "*" }),
-        if row.container.is_empty() { "-".into() } else { row.container.clone() },
-        row.reason.clone(),
-        if row.exit_code == NO_EXIT_CODE { "-".into() } else { row.exit_code.to_string() },
-        row.pods.to_string(),
-        row.restarts.to_string(),
-        row.failed_starts_per_week.to_string(),
-        format!("{action}{doubt}"),
-    ]
+struct Scan {
+    loops: Vec<Loop>,
+    namespace: Option<String>,
+    pod_count: usize,
 }
 
-fn survey_dumps(args: &Args) -> anyhow::Result<(Survey, Option<String>)> {
-    let survey = dump::survey(&args.filename)?;
+fn scan_dumps(args: &Args, signatures: &Signatures) -> anyhow::Result<Scan> {
+    let (survey, clues) = dump::survey(&args.filename)?;
     let namespace = args.scope.namespace.clone().filter(|_| !args.scope.all_namespaces);
     if let Some(name) = &namespace {
         ensure!(survey.namespaces.contains(name), "the dump holds no pod of a namespace {name:?}");
     }
-    Ok((survey, namespace))
+    let (mut loops, suspects, mut without_log) = (survey.loops(namespace.as_deref()), survey.suspects(), 0);
+    for row in &mut loops {
+        let suspect = suspects.get(&(row.namespace.as_str(), row.pod.as_str()));
+        if let Some((diagnosis, has_log)) =
+            suspect.and_then(|(pod, now)| clues.diagnose(pod, *now, signatures))
+        {
+            without_log += usize::from(!has_log && diagnosis.cause == Cause::Unknown);
+            row.diagnosis = Some(diagnosis);
+        }
+    }
+    if without_log > 0 && args.output == Format::Table {
+        output::warn(&format!(
+            "the dump holds no log for {without_log} of these workloads, so their cause is Unknown"
+        ));
+    }
+    Ok(Scan { loops, namespace, pod_count: survey.pod_count() })
+}
+
+async fn scan_cluster(args: &Args, signatures: &Signatures) -> anyhow::Result<Scan> {
+    let cluster = args.connection.connect().await?;
+    let (survey, namespace) = survey_cluster(&cluster, args).await?;
+    let (mut loops, suspects) = (survey.loops(namespace.as_deref()), survey.suspects());
+    let inquiry = Inquiry::of_user(&cluster, signatures);
+    let progress = ProgressBar::new(loops.len() as u64)
+        .with_style(ProgressStyle::with_template("{spinner} {pos} of {len} workloads diagnosed")?);
+    let diagnose = async |row: &mut Loop| {
+        if let Some((pod, _)) = suspects.get(&(row.namespace.as_str(), row.pod.as_str())).copied() {
+            row.diagnosis = inquiry.diagnose_pod(pod).await.map(|(diagnosis, _)| diagnosis);
+        }
+        progress.inc(1);
+    };
+    futures::stream::iter(&mut loops).for_each_concurrent(DIAGNOSES_AT_ONCE, diagnose).await;
+    progress.finish_and_clear();
+    inquiry.gaps().iter().for_each(|gaps| output::warn(gaps));
+    add_stopped(&cluster, namespace.as_deref(), &mut loops).await;
+    Ok(Scan { loops, namespace, pod_count: survey.pod_count() })
 }
 
 async fn add_stopped(cluster: &Cluster, namespace: Option<&str>, loops: &mut Vec<Loop>) {
@@ -129,7 +134,7 @@ async fn survey_cluster(cluster: &Cluster, args: &Args) -> anyhow::Result<(Surve
     let listed = cluster
         .for_each_pod(&PODS.within(namespace.as_deref()), |pod| {
             match pod {
-                Ok(pod) => survey.add(pod),
+                Ok(pod) => _ = survey.add(pod),
                 Err(error) => progress.suspend(|| output::warn(&error.to_string())),
             }
             progress.inc(1);

@@ -152,6 +152,7 @@ impl Teller<'_> {
             detail: (reason != Reason::CrashLooping).then(|| advice::message_without(status, self.breaker)),
             crash: status.last_crash.clone().filter(|_| status.cannot_start.is_none()),
             cannot_start: status.cannot_start.clone(),
+            diagnosis: status.diagnosis.clone(),
             ..self.notification(reason)
         }
     }

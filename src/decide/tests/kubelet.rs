@@ -53,6 +53,7 @@ impl World {
                 started_at: container.running_since().or(Some(now)),
                 finished_at: Some(now),
                 container_id: container.restart_count.to_string(),
+                ..Terminated::default()
             };
             let waiting = Waiting { reason: reason.into(), ..Waiting::default() };
             container.last_state = ContainerState { terminated: Some(end), ..ContainerState::default() };

@@ -4,8 +4,8 @@ use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
 use crate::{
     api::{
-        ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode, PolicySpec, PolicyStatus,
-        Reason, State, TargetKind, Time, Truth, digest, record_name,
+        Cause, ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode, PolicySpec,
+        PolicyStatus, Reason, State, TargetKind, Time, Truth, digest, record_name,
     },
     model::{Key, Meta, Patterns, opts_out},
     operator::{
@@ -87,6 +87,7 @@ pub struct Breaker {
     pub by_hand: bool,
     pub state: State,
     pub reason: Reason,
+    pub cause: Option<Cause>,
     pub failing: bool,
     /// It has tripped, or may soon.
     pub may_mask: bool,
@@ -131,6 +132,7 @@ impl Breaker {
             by_hand: breaker.policy().is_none(),
             state: status.state,
             reason: status.reason,
+            cause: status.diagnosis.as_ref().map(|diagnosis| diagnosis.cause),
             failing: status.failing_since.is_some(),
             may_mask: status.is_tripped()
                 || (breaker.spec.mode == Mode::Enforce

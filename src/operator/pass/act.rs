@@ -5,7 +5,7 @@ use crate::{
     api::{BreakerStatus, CrashLoopBreaker, State},
     cluster::{Error, Result, breakers},
     decide::{Decision, Effect, Facts, Marks, Outcome, settle},
-    model::Refusal,
+    model::{Refusal, log_tail::Log},
 };
 
 /// The requests of a pass. The model check answers them one at a time, in place of the API server.
@@ -17,9 +17,11 @@ pub trait Requests {
 
     async fn perform(&self, breaker: &CrashLoopBreaker, facts: &Facts, effect: &Effect) -> Result<Outcome>;
 
-    async fn read_log(&self, _facts: &Facts, _decision: &Decision) -> Option<String> {
+    async fn read_log(&self, _facts: &Facts, _decision: &Decision) -> Option<Log> {
         None
     }
+
+    async fn diagnose(&self, _facts: &Facts, _decision: &mut Decision, _log: Option<&Log>) {}
 
     async fn emit_events(&self, _breaker: &CrashLoopBreaker, _facts: &Facts, _decision: &Decision) {}
 }
@@ -48,15 +50,21 @@ pub async fn carry_out(
             Ok(())
         }
     };
-    let (marked, log_tail) = futures::join!(mark_if_tripped, actor.read_log(facts, decision));
+    let (marked, log) = futures::join!(mark_if_tripped, actor.read_log(facts, decision));
     let refused_mark = match marked {
         Ok(()) => None,
         Err(error) if error.refusal().is_some() && breakers::has_finalizer(breaker) => Some(error),
         // Without the finalizer, deleting the breaker would strand the workload.
         Err(error) => return Err(error),
     };
-    if let Some(crash) = decision.status.last_crash.as_mut().filter(|_| log_tail.is_some()) {
-        crash.log_tail = log_tail;
+    if let Some((crash, log)) = decision.status.last_crash.as_mut().zip(log.as_ref()) {
+        crash.log_tail = Some(log.safe_tail());
+    }
+    // A diagnosis never delays stopping or starting a workload. Otherwise it comes first, which saves a write.
+    let is_urgent = decision.status.is_tripped()
+        || decision.effects.iter().any(|effect| !matches!(effect, Effect::StandIn { .. }));
+    if !is_urgent {
+        actor.diagnose(facts, decision, log.as_ref()).await;
     }
 
     let mut results = Results::default();
@@ -68,6 +76,9 @@ pub async fn carry_out(
     actor.on_decided(&decided_on, decision);
     results.perform_up_to(decision.effects.len(), actor, breaker, facts, decision).await;
     refused_mark.into_iter().for_each(|error| results.add(Err(error)));
+    if is_urgent {
+        actor.diagnose(facts, decision, log.as_ref()).await;
+    }
 
     settle(decision, &results.outcomes, &decided_on, facts);
     let saved = actor.save_status(breaker, &decision.status).await;

@@ -5,6 +5,7 @@
 //! ```
 
 pub mod act;
+mod diagnosis;
 mod facts;
 mod reconcile;
 pub mod requests;

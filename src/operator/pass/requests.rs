@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
-use super::act::Requests;
+use super::{act::Requests, diagnosis};
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, ResponseStatus},
     cluster::{Cluster, Result, breakers, events, keda, logs},
     decide::{Decision, Effect, Facts, Marks, Outcome},
+    diagnose::Signatures,
+    inquiry::Inquiry,
     kinds::{self, rollback, scale},
+    model::log_tail::Log,
 };
 
 pub const LOG_PATIENCE: Duration = Duration::from_secs(2);
@@ -20,6 +23,11 @@ pub trait Actor {
 
     fn captures_logs(&self) -> bool {
         false
+    }
+
+    /// None if it makes no diagnoses.
+    fn signatures(&self) -> Option<&Signatures> {
+        None
     }
 
     /// Returns what the responder answers for, or None once the stand-in is gone.
@@ -64,16 +72,32 @@ impl<A: Actor> Requests for A {
         Ok(Outcome::Done)
     }
 
-    async fn read_log(&self, facts: &Facts, decision: &Decision) -> Option<String> {
+    async fn read_log(&self, facts: &Facts, decision: &Decision) -> Option<Log> {
         let crash = decision
             .status
             .last_crash
             .as_ref()
             .filter(|_| self.captures_logs() && decision.news.has_crash)?;
-        let pods = &facts.members.as_ref().filter(|_| crash.cause.is_none())?.pods;
-        let pod = pods.iter().find(|pod| pod.metadata.name == crash.pod)?;
+        let namespace = &facts.workload.as_ref().filter(|_| crash.cause.is_none())?.metadata.namespace;
+        let pod = facts.members.as_ref()?.pods.iter().find(|pod| pod.metadata.name == crash.pod);
         let patience = if decision.status.is_tripped() { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
-        logs::tail(self.cluster(), pod, &crash.container, patience).await
+        logs::read_within(patience, self.cluster(), &logs::EndedRun { namespace, crash, pod }).await
+    }
+
+    async fn diagnose(&self, facts: &Facts, decision: &mut Decision, log: Option<&Log>) {
+        let Some(signatures) = decision.needs_diagnosis().then(|| self.signatures()).flatten() else {
+            return;
+        };
+        let inquiry = Inquiry {
+            cluster: self.cluster(),
+            signatures,
+            reads_logs: self.captures_logs(),
+            is_users: false,
+            gaps: Default::default(),
+        };
+        if let Some(diagnosis) = diagnosis::of_decision(&inquiry, facts, decision, log).await {
+            decision.set_diagnosis(diagnosis);
+        }
     }
 
     async fn emit_events(&self, breaker: &CrashLoopBreaker, facts: &Facts, decision: &Decision) {

@@ -57,15 +57,20 @@ impl Operator {
         {
             return Ok(Some(risk));
         }
-        let is_clean = crash.is_clean_exit_of(&workload.template.main_container, &breaker.spec.rules.trip);
+        let is_clean = breaker.is_clean_exit(crash, &workload.template.main_container);
         let Some(pod) = pods()
             .find(|pod| pod.metadata.name == crash.pod)
             .filter(|_| is_clean && self.settings.capture_logs)
         else {
             return Ok(None);
         };
-        let log = logs::tail(&self.cluster, pod, &crash.container, LOG_PATIENCE).await;
-        Ok(log.is_some_and(|log| !log.trim().is_empty()).then_some(Risk::CleanExit))
+        Ok(logs::read_within(
+            LOG_PATIENCE,
+            &self.cluster,
+            &logs::EndedRun { namespace: &namespace.name, crash, pod: Some(pod) },
+        )
+        .await
+        .map(|_| Risk::CleanExit))
     }
 
     async fn api_role_of(&self, workload: &Workload) -> Result<Option<ApiRole>> {

@@ -8,6 +8,7 @@ use crate::{
     api::{CrashLoopBreaker, Mode, Reason, ResponseStatus, Time},
     cluster::{Cluster, DEADLINE, Error, Result},
     decide::{Decision, Facts, Needs, Transition, decide, is_routine, notices},
+    diagnose::Signatures,
     model::Key,
     operator::{Actor, Operator, Task, Witness, carry_out, pass::facts::Subject, pass::reconcile::News},
     telemetry::Report,
@@ -157,6 +158,10 @@ impl Actor for Visit<'_> {
 
     fn captures_logs(&self) -> bool {
         self.operator.settings.capture_logs
+    }
+
+    fn signatures(&self) -> Option<&Signatures> {
+        Some(&self.operator.settings.signatures)
     }
 
     async fn stand_in(

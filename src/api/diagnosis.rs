@@ -1,0 +1,104 @@
+//! Why a workload fails, as the status, the messages and the commands have it.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::LaterWord;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Diagnosis {
+    /// The kind of failure. Unknown means that the evidence does not show it.
+    pub cause: Cause,
+    /// What the failure is about, as the log spells it: a host and port, a variable, a file or a user.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// The line of the log that matters, with its secrets masked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<String>,
+    /// The cluster bears the cause out.
+    pub confirmed: bool,
+    /// The cause in a sentence or two.
+    pub summary: String,
+    /// The failing workload that this one waits for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upstream: Option<Upstream>,
+    /// What differs from the last good revision, with the likeliest first.
+    pub changed: Vec<String>,
+    /// What to do about it.
+    pub advice: String,
+    /// What can mend it, where that is known: a Deploy, the return of a Service, or something Outside the template.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mended_by: Option<MendedBy>,
+    /// The ConfigMap or Secret that the cause points to, such as configmap/settings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config: Option<String>,
+    /// Going back to the last good revision would not help, since that one would fail in the same way.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub undo_is_useless: bool,
+}
+
+/// Where a line fits two causes, the one that is listed first wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub enum Cause {
+    OutOfMemory,
+    ProbeKilled,
+    RbacDenied,
+    CredentialsRejected,
+    DiskFull,
+    PortInUse,
+    PermissionDenied,
+    TlsFailed,
+    BadCommand,
+    BadData,
+    DependencyUnreachable,
+    MissingConfig,
+    InvalidConfig,
+    ExitsAtOnce,
+    CodeError,
+    CannotStart,
+    Evicted,
+    #[default]
+    Unknown,
+    #[serde(untagged)]
+    #[schemars(skip)]
+    Later(LaterWord),
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Later(word) => f.write_str(word),
+            known => fmt::Debug::fmt(known, f),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum MendedBy {
+    Deploy,
+    Service,
+    Outside,
+    #[serde(untagged)]
+    #[schemars(skip)]
+    Later(LaterWord),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Upstream {
+    /// The workload's kind.
+    pub kind: String,
+    /// Its namespace.
+    pub namespace: String,
+    /// Its name.
+    pub name: String,
+}
+
+impl Diagnosis {
+    /// What leads a message. An unknown cause has nothing to add to the crash itself.
+    pub fn lead(&self) -> Option<&str> {
+        (self.cause != Cause::Unknown).then_some(&self.summary)
+    }
+}

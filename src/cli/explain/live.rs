@@ -1,0 +1,64 @@
+//! Diagnosing a workload or a pod on the spot. This needs no operator and no CRD.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, ensure};
+
+use crate::{
+    api::{CannotStart, Diagnosis, LastCrash, Rules, Time},
+    cli::output,
+    cluster::urls::PODS,
+    detect,
+    inquiry::{Inquiry, most_telling},
+    model::Pod,
+    survey::Owner,
+};
+
+pub struct LiveFailure {
+    pub owner: Owner,
+    pub crash: LastCrash,
+    pub cannot_start: Option<CannotStart>,
+    pub diagnosis: Diagnosis,
+}
+
+/// `name` is that of a pod or of its workload, with or without `KIND/`. None if no such pod fails.
+pub async fn of_pods(
+    inquiry: &Inquiry<'_>,
+    namespace: &str,
+    name: &str,
+) -> anyhow::Result<Option<LiveFailure>> {
+    let (now, mut pods) = (Time::now(), Vec::new());
+    let keep = |pod: crate::cluster::Result<Pod>| pods.extend(pod.ok().filter(|pod| is_named(pod, name)));
+    inquiry.cluster.for_each_pod(&PODS.of(namespace), keep).await.context("cannot list pods")?;
+    let serves = pods.iter().any(Pod::is_ready);
+    pods.retain(|pod| fails(pod, now) && !(serves && pod.has_ended()));
+    let owners: BTreeSet<String> = pods
+        .iter()
+        .map(Owner::of)
+        .map(|owner| format!("{}/{}", owner.kind.to_lowercase(), owner.name))
+        .collect();
+    ensure!(owners.len() <= 1, "say which one: {}", Vec::from_iter(owners).join(" or "));
+    let Some(question) = most_telling(pods.iter(), now) else { return Ok(None) };
+    let Some(pod) = question.pod else { return Ok(None) };
+    let Some((diagnosis, log)) = inquiry.diagnose_pod(pod).await else { return Ok(None) };
+    inquiry.gaps().iter().for_each(|gaps| output::warn(gaps));
+    let crash = LastCrash { log_tail: log.map(|log| log.safe_tail()), ..question.crash };
+    Ok(Some(LiveFailure { owner: Owner::of(pod), crash, cannot_start: question.cannot_start, diagnosis }))
+}
+
+fn is_named(pod: &Pod, wanted: &str) -> bool {
+    let owner = Owner::of(pod);
+    let is = |kind: &str, name: &str| name == wanted || format!("{kind}/{name}").eq_ignore_ascii_case(wanted);
+    is(&owner.kind, &owner.name) || is("pod", &pod.metadata.name)
+}
+
+/// A pod that is Ready counts until it has outlasted the run that crashed.
+fn fails(pod: &Pod, now: Time) -> bool {
+    let rules = Rules::default();
+    let is_recent = |(container, crash): (&crate::model::Container, LastCrash)| {
+        container
+            .running_since()
+            .is_none_or(|since| now.since(since) < detect::proof_period(&rules, crash.ran_for()))
+    };
+    !pod.is_ready() || detect::crashed(pod, &rules.trip).any(is_recent)
+}

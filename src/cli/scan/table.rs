@@ -1,0 +1,78 @@
+//! The rows of `scan` as a table.
+
+use crate::{
+    api::{Cause, NO_EXIT_CODE},
+    cli::output,
+    survey::{Action, Loop},
+};
+
+pub fn print(loops: &[Loop]) -> anyhow::Result<()> {
+    let header = [
+        "NAMESPACE",
+        "NAME",
+        "KIND",
+        "CONTAINER",
+        "REASON",
+        "EXIT",
+        "PODS",
+        "RESTARTS",
+        "FAILED STARTS/WEEK",
+        "BREAKER",
+        "CAUSE",
+    ];
+    let rows = in_order(loops);
+    output::table(header, rows.iter().map(|(row, depth)| cells(row, *depth)))?;
+    let why = rows.iter().filter_map(|(row, _)| {
+        Some(format!("{}/{}: {}", row.namespace, row.name, row.diagnosis.as_ref()?.lead()?))
+    });
+    let why: Vec<String> = why.map(|line| line.replace(char::is_control, " ")).collect();
+    if !why.is_empty() {
+        output::print(&format!("\n{}", why.join("\n")))?;
+    }
+    if loops.iter().any(|row| !row.guardable) {
+        output::print("\n* A breaker cannot guard this kind, so only this command reports it.")?;
+    }
+    Ok(())
+}
+
+fn cells(row: &Loop, depth: usize) -> [String; 11] {
+    let action = match row.action {
+        _ if row.stopped => "stopped",
+        Action::Trip => "trip",
+        Action::Hold => "hold",
+        Action::Report if row.goes_uncounted => "report (only here: its runs are no failed starts)",
+        Action::Report => "report",
+    };
+    let doubt = if row.may_have_recovered { " (running now: may have recovered)" } else { "" };
+    [
+        row.namespace.clone(),
+        if depth == 0 { row.name.clone() } else { format!("{}└ {}", "  ".repeat(depth - 1), row.name) },
+        format!("{}{}", row.kind, if row.guardable { "" } else { "*" }),
+        if row.container.is_empty() { "-".into() } else { row.container.clone() },
+        row.reason.clone(),
+        if row.exit_code == NO_EXIT_CODE { "-".into() } else { row.exit_code.to_string() },
+        row.pods.to_string(),
+        row.restarts.to_string(),
+        row.failed_starts_per_week.to_string(),
+        format!("{action}{doubt}"),
+        row.diagnosis.as_ref().map_or(Cause::Unknown, |diagnosis| diagnosis.cause).to_string(),
+    ]
+}
+
+/// A workload that waits for another comes under it, one step deeper.
+fn in_order(loops: &[Loop]) -> Vec<(&Loop, usize)> {
+    let (mut ordered, mut is_placed) = (Vec::new(), vec![false; loops.len()]);
+    let is_root = |index: &usize| !loops.iter().any(|other| loops[*index].waits_for(other));
+    // Those that wait for each other have no root, and come last.
+    for root in (0..loops.len()).filter(is_root).chain(0..loops.len()) {
+        let mut to_place = vec![(root, 0)];
+        while let Some((index, depth)) = to_place.pop() {
+            if !std::mem::replace(&mut is_placed[index], true) {
+                ordered.push((&loops[index], depth));
+                let waiting = (0..loops.len()).rev().filter(|other| loops[*other].waits_for(&loops[index]));
+                to_place.extend(waiting.map(|other| (other, depth + 1)));
+            }
+        }
+    }
+    ordered
+}

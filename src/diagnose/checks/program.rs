@@ -1,0 +1,99 @@
+//! Faults of the program itself, of its command and of its data.
+
+use crate::{
+    api::{Diagnosis, MendedBy},
+    diagnose::{
+        Evidence,
+        spec::{config_of, items},
+    },
+};
+
+pub fn bad_command(evidence: &Evidence, diagnosis: &mut Diagnosis) {
+    diagnosis.mended_by = Some(MendedBy::Deploy);
+    if diagnosis.line.as_ref().is_some_and(|line| line.to_lowercase().contains("exec format")) {
+        diagnosis.say(
+            "Its program cannot run on its node.",
+            "Build the image for the node's architecture. If it is a script, begin it with a #! line.",
+        );
+        if let Some(architecture) = &evidence.architecture {
+            diagnosis.summary += &format!(" The node's architecture is {architecture}.");
+        }
+        return;
+    }
+    let Some(subject) = diagnosis.subject.clone() else {
+        return diagnosis.say(
+            "Its command, or something that this needs, is missing or cannot be run.",
+            "Correct the command, or the image.",
+        );
+    };
+    diagnosis.say(
+        format!("Its command fails on {subject}, which is missing or unknown in the image."),
+        format!("Add {subject} to the image, or correct the command."),
+    );
+    let spec = &evidence.spec;
+    let mut words = items(&spec.container["command"])
+        .chain(items(&spec.container["args"]))
+        .filter_map(|word| word.as_str());
+    if words.any(|word| word.contains(&subject)) {
+        diagnosis.confirm("The template's command names it.", "Correct the command in the template.");
+    }
+    // A script that a ConfigMap holds is mended with no deploy.
+    let mut settings = spec.settings().flat_map(str::split_whitespace);
+    if let Some(config) = settings.find_map(|word| config_of(spec.mount_at(word)?.volume)) {
+        diagnosis.config = Some(config).filter(|_| !diagnosis.confirmed);
+        diagnosis.lies_outside();
+    }
+}
+
+pub fn bad_data(evidence: &Evidence, diagnosis: &mut Diagnosis) {
+    diagnosis.say(
+        format!("Its data is missing, damaged or of another version{}.", diagnosis.about(", at ")),
+        "Run the migration that it expects, or repair or restore the data.",
+    );
+    diagnosis.lies_outside();
+    let spec = &evidence.spec;
+    let has_new_image = evidence
+        .earlier_spec
+        .as_ref()
+        .is_some_and(|earlier| earlier.is_known() && earlier.container["image"] != spec.container["image"]);
+    let has_claim = spec
+        .mounts()
+        .any(|mount| mount.volume.get("persistentVolumeClaim").or(mount.volume.get("mountPath")).is_some());
+    if has_new_image && has_claim && !evidence.has_worked {
+        diagnosis.confirm(
+            "A new image runs over the same volume.",
+            "Go back to the earlier image, and migrate the data first.",
+        );
+    }
+}
+
+pub fn exits_at_once(evidence: &Evidence, diagnosis: &mut Diagnosis) {
+    diagnosis.say(
+        "It exits at once with no error, and Kubernetes restarts it.",
+        "If it is a server, keep it in the foreground. If it does one piece of work, run it as a Job or a CronJob.",
+    );
+    diagnosis.confirmed = evidence.spec.is_known();
+    diagnosis.mended_by = Some(MendedBy::Deploy);
+    let container = &evidence.spec.container;
+    if evidence.spec.is_known()
+        && container.get("command").or(container.get("args")).is_none()
+        && diagnosis.line.is_none()
+    {
+        diagnosis.confirm("Its template gives it no command.", "Give it a command that keeps running.");
+    }
+}
+
+pub fn code_error(evidence: &Evidence, diagnosis: &mut Diagnosis) {
+    let summary = match evidence.crash.exit_code {
+        139 => "It crashes with a segmentation fault.",
+        _ => "It crashes with an error in its own code.",
+    };
+    diagnosis.say(summary, "Fix the error that its log shows, or go back to a revision that works.");
+}
+
+pub fn unknown(_: &Evidence, diagnosis: &mut Diagnosis) {
+    diagnosis.say(
+        "The cause is not known.",
+        "Read its log, or look around in its pod with `crashloop-breaker debug`.",
+    );
+}

@@ -1,0 +1,110 @@
+//! Grouping lines into blocks: one record of a logger, or one exception with its stack and its causes.
+
+use super::{
+    lines::{Level, Line, Role},
+    vocabulary::Mark,
+};
+
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    pub lines: &'a [Line],
+}
+
+pub fn group(lines: &[Line]) -> Vec<Block<'_>> {
+    let (mut blocks, mut start, mut has_stack) = (Vec::new(), 0, false);
+    for (index, line) in lines.iter().enumerate() {
+        if index > 0 && !continues(&lines[index - 1], line, has_stack) {
+            blocks.push(Block { lines: &lines[start..index] });
+            (start, has_stack) = (index, false);
+        }
+        has_stack |= line.role != Role::Text || line.has(Mark::Thrown);
+    }
+    blocks.extend((start < lines.len()).then(|| Block { lines: &lines[start..] }));
+    blocks
+}
+
+fn continues(previous: &Line, line: &Line, has_stack: bool) -> bool {
+    let is_linked = |line: &Line| line.has(Mark::Chained) && !line.is_record;
+    if line.role != Role::Text
+        || line.is_indented
+        || is_linked(line)
+        || line.has(Mark::Detail)
+        || previous.role == Role::Source
+    {
+        return true;
+    }
+    if line.has(Mark::Thrown) {
+        return is_linked(previous) || (previous.is_record && previous.level == Some(Level::Error));
+    }
+    let is_own_block =
+        line.is_record || is_place(&line.text) || (is_progress(line) && previous.role == Role::Text);
+    !is_own_block && (has_stack || previous.text.ends_with(':'))
+}
+
+/// Node begins an uncaught error with its place, such as `/app/index.js:12`.
+fn is_place(text: &str) -> bool {
+    !text.contains(' ')
+        && text.rsplit_once(':').is_some_and(|(file, row)| file.contains('/') && row.parse::<u32>().is_ok())
+}
+
+fn is_progress(line: &Line) -> bool {
+    line.has(Mark::Progress)
+        && !line.has(Mark::Trouble)
+        && line.level < Some(Level::Error)
+        && line.marks.signatures.is_empty()
+}
+
+impl<'a> Block<'a> {
+    /// Without the frames, the quoted source and the banners.
+    pub fn texts(self) -> impl DoubleEndedIterator<Item = &'a Line> {
+        self.lines.iter().filter(|line| line.role == Role::Text && !line.has(Mark::Banner))
+    }
+
+    pub fn has(self, mark: Mark) -> bool {
+        self.texts().any(|line| line.has(mark))
+    }
+
+    pub fn level(self) -> Option<Level> {
+        self.lines.first()?.level
+    }
+
+    pub fn is_exception(self) -> bool {
+        self.lines.iter().any(|line| line.role == Role::Frame)
+            || self.has(Mark::Thrown) && self.level() != Some(Level::Info)
+    }
+
+    pub fn is_progress(self) -> bool {
+        !self.is_exception() && self.lines.first().is_some_and(is_progress)
+    }
+
+    /// The program noted it and went on.
+    pub fn is_passing(self) -> bool {
+        let retries =
+            self.lines.first().is_some_and(|line| line.has(Mark::Retry) && !line.has(Mark::GivesUp));
+        matches!(self.level(), Some(Level::Info | Level::Warning)) || retries
+    }
+
+    /// Python prints a chain of exceptions the other way round.
+    pub fn is_pythons(self) -> bool {
+        self.lines.iter().any(|line| line.text.starts_with("File \""))
+    }
+
+    /// The line that says what was thrown. Of a chain of exceptions it is the root.
+    pub fn headline(self) -> Option<&'a Line> {
+        let is_text = |line: &&Line| line.role == Role::Text;
+        let pairs = || self.lines.iter().zip(self.lines.iter().skip(1));
+        let thrown = if self.is_pythons() {
+            pairs().filter(|(above, _)| above.role != Role::Text).map(|(_, line)| line).rfind(is_text)
+        } else {
+            let cause = self.texts().rfind(|line| line.has(Mark::Chained) && !line.text.ends_with(':'));
+            let announced = || self.texts().find(|line| line.has(Mark::Thrown));
+            let above_stack =
+                || pairs().filter(|(_, below)| below.role == Role::Frame).map(|(line, _)| line).find(is_text);
+            cause.or_else(announced).or_else(above_stack)
+        };
+        thrown
+            .filter(|line| line.text.contains(char::is_alphabetic))
+            .or_else(|| self.texts().find(|line| !line.text.ends_with(':') && !is_place(&line.text)))
+            .or_else(|| self.texts().next())
+    }
+}

@@ -1,0 +1,195 @@
+//! From the text of a log to its lines, each with the part that it plays.
+
+use super::{
+    structured,
+    vocabulary::{Mark, Marks},
+};
+use crate::diagnose::Signatures;
+
+pub const MOST_LINES: usize = 500;
+const LONGEST_LINE: usize = 2000;
+/// A level stands near the start of its line.
+const LEVEL_WITHIN: usize = 90;
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Level {
+    Info,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Text,
+    /// A line of a stack trace.
+    Frame,
+    /// Source code that a stack trace quotes.
+    Source,
+    /// A field of an object that is printed whole.
+    Data,
+}
+
+#[derive(Debug)]
+pub struct Line {
+    pub text: String,
+    pub role: Role,
+    pub level: Option<Level>,
+    /// It has a time or a level, so it begins a record of its own.
+    pub is_record: bool,
+    pub is_indented: bool,
+    pub marks: Marks,
+}
+
+impl Line {
+    pub fn has(&self, mark: Mark) -> bool {
+        self.marks.has(mark)
+    }
+}
+
+pub fn read(log: &str, signatures: &Signatures) -> Vec<Line> {
+    let mut last: Vec<&str> = log.lines().rev().take(MOST_LINES).collect();
+    last.reverse();
+    let mut lines: Vec<Line> = Vec::new();
+    let mut is_in_key = false;
+    for raw in last {
+        is_in_key |= raw.contains("-----BEGIN ");
+        if !is_in_key && !is_base64(raw.trim()) {
+            let (text, level) = structured::unwrap(raw).unwrap_or_else(|| (raw.into(), None));
+            for (index, part) in
+                text.lines().filter(|part| !part.trim().is_empty()).take(MOST_LINES).enumerate()
+            {
+                push(&mut lines, shortened(part), level.filter(|_| index == 0), signatures);
+            }
+        }
+        is_in_key &= !raw.contains("-----END ") && (raw.contains("-----BEGIN ") || is_base64(raw.trim()));
+    }
+    lines
+}
+
+/// Such a line says nothing, and may be part of a private key.
+fn is_base64(text: &str) -> bool {
+    text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+}
+
+/// The cut is between two words, since half of a secret would not be recognised as one.
+fn shortened(text: &str) -> &str {
+    if text.len() <= LONGEST_LINE {
+        return text.trim_end();
+    }
+    text[..text.floor_char_boundary(LONGEST_LINE)].rsplit_once(char::is_whitespace).unwrap_or_default().0
+}
+
+fn push(lines: &mut Vec<Line>, text: &str, level: Option<Level>, signatures: &Signatures) {
+    let (trimmed, is_indented) = (text.trim_start(), text.starts_with([' ', '\t']));
+    let mut previous = lines.last_mut();
+    let is_pointer = trimmed.contains('^') && trimmed.chars().all(|c| "^~ |-".contains(c));
+    let is_go_file = text.starts_with('\t') && trimmed.contains(".go:") && !trimmed.contains(": ");
+    let follows_source =
+        previous.as_ref().is_some_and(|line| line.role == Role::Source || line.text.starts_with("File \""));
+    let role = if is_go_file || is_frame(trimmed, is_indented) {
+        Role::Frame
+    } else if is_nested_field(text) && !follows_source {
+        Role::Data
+    } else if is_pointer || (is_indented && follows_source) {
+        Role::Source
+    } else {
+        Role::Text
+    };
+    // Node points at the source line above, and Go names a function above its file.
+    if let Some(line) = previous.as_mut().filter(|line| line.role == Role::Text && (is_pointer || is_go_file))
+    {
+        line.role = if is_pointer { Role::Source } else { Role::Frame };
+    }
+    // Rust puts a panic's message on the next line.
+    if let Some(line) = previous.filter(|line| line.text.contains("panicked at") && line.text.ends_with(':'))
+    {
+        line.text = format!("{} {trimmed}", line.text);
+        line.marks = signatures.marks_in(&line.text);
+        return;
+    }
+    let written_level = level_of(trimmed).filter(|_| role == Role::Text && !is_indented);
+    lines.push(Line {
+        marks: if role == Role::Text { signatures.marks_in(trimmed) } else { Marks::default() },
+        is_record: level.is_some() || (!is_indented && (has_time(trimmed) || written_level.is_some())),
+        level: level.or(written_level),
+        text: trimmed.into(),
+        role,
+        is_indented,
+    });
+}
+
+fn is_frame(text: &str, is_indented: bool) -> bool {
+    const INDENTED_STARTS: [&str; 5] = ["at ", "File \"", "from ", "... ", "thrown in "];
+    const STARTS: [&str; 6] =
+        ["--- End of ", "stack backtrace:", "Stack backtrace:", "Stack trace:", "Require stack:", "- /"];
+    let is_of_ruby = text.contains(".rb:") && text.contains(":in ") && text.ends_with('\'');
+    let is_of_php = text.strip_prefix('#').and_then(|rest| after_number(rest, " ")).is_some();
+    // Rust and V8 number their frames. So does a Rust program its causes, which are sentences.
+    let is_symbol = |rest: &str| !rest.contains(' ') || rest.starts_with(['<', '0']);
+    (is_indented && INDENTED_STARTS.iter().any(|start| text.starts_with(start)))
+        || STARTS.iter().any(|start| text.starts_with(start))
+        || (text.starts_with("goroutine ") && text.ends_with("]:"))
+        || after_number(text, ": ").is_some_and(is_symbol)
+        || is_of_ruby
+        || is_of_php
+}
+
+/// Node prints all that an error object holds, such as a table of every HTTP status.
+fn is_nested_field(text: &str) -> bool {
+    text.starts_with("      ")
+        && text.ends_with([',', '{', '[', '}', ']', '\''])
+        && !text.contains("Error: ")
+        && !text.ends_with("\",")
+}
+
+fn after_number<'a>(text: &'a str, separator: &str) -> Option<&'a str> {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    rest.strip_prefix(separator).filter(|_| rest.len() < text.len())
+}
+
+fn has_time(text: &str) -> bool {
+    let start = &text.as_bytes()[..text.len().min(50)];
+    start
+        .windows(8)
+        .any(|w| w[2] == b':' && w[5] == b':' && [0, 1, 3, 4, 6, 7].iter().all(|at| w[*at].is_ascii_digit()))
+}
+
+/// A word in small letters counts only in brackets or before a colon, since it may be part of a sentence.
+fn level_of(text: &str) -> Option<Level> {
+    if let [letter, digits @ .., b' '] = text.as_bytes().get(..6).unwrap_or_default()
+        && digits.iter().all(u8::is_ascii_digit)
+    {
+        return named_level(&char::from(*letter).to_string());
+    }
+    let words = text[..text.floor_char_boundary(LEVEL_WITHIN)]
+        .split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let mut plain_words = 0;
+    let before_the_message = words.take_while(|word| {
+        plain_words += usize::from(
+            word.strip_suffix(' ')
+                .is_some_and(|word| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase())),
+        );
+        plain_words < 2
+    });
+    before_the_message.into_iter().find_map(|word| {
+        let name = word.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
+        let stands_out = word.ends_with([']', ':']) || name.bytes().all(|byte| byte.is_ascii_uppercase());
+        named_level(name).filter(|_| stands_out && name.len() > 2)
+    })
+}
+
+pub fn named_level(name: &str) -> Option<Level> {
+    const LEVELS: [(Level, &[&str]); 3] = [
+        (
+            Level::Error,
+            &[
+                "error", "fatal", "panic", "critical", "crit", "emerg", "alert", "severe", "fail", "err",
+                "ftl", "fata", "erro", "e", "f",
+            ],
+        ),
+        (Level::Warning, &["warning", "warn", "wrn", "w"]),
+        (Level::Info, &["info", "debug", "notice", "note", "trace", "inf", "dbg", "dbug", "i", "d"]),
+    ];
+    let found = LEVELS.iter().find(|(_, names)| names.iter().any(|known| known.eq_ignore_ascii_case(name)));
+    found.map(|(level, _)| *level)
+}

@@ -1,0 +1,196 @@
+//! Finding the fatal error in a log.
+//!
+//! ```text
+//! text ─► lines ─► blocks ─► the last block that is an error ─► its cause, line and subject
+//! ```
+
+mod blocks;
+mod lines;
+mod structured;
+mod subjects;
+pub mod vocabulary;
+
+pub use lines::MOST_LINES;
+
+use super::{Signatures, signatures::Signature};
+use crate::{api::Cause, model::log_tail::masked};
+use blocks::Block;
+use lines::{Level, Line, Role};
+use vocabulary::Mark;
+
+/// How many blocks may follow the fatal error, such as those of a shutdown.
+const FATAL_WITHIN: usize = 25;
+/// How far above a vague error its reason may stand.
+const REASON_WITHIN: usize = 6;
+const LONGEST_KEY_LINE: usize = 600;
+
+/// What a log shows by itself. All of it is masked.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reading {
+    pub cause: Cause,
+    pub subject: Option<String>,
+    pub line: Option<String>,
+    /// From an admin's signature.
+    pub advice: Option<String>,
+    pub listens_on: Vec<u16>,
+    /// Its last lines say that it was told to stop.
+    pub was_stopped: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Hit<'a> {
+    signature: &'a Signature,
+    line: &'a Line,
+    block: Block<'a>,
+}
+
+enum Verdict<'a> {
+    Known(Hit<'a>),
+    /// An exception that no signature explains.
+    Thrown(Block<'a>),
+    Unexplained(Option<Block<'a>>),
+}
+
+/// `was_killed`: something else ended the program, so only its very last words can be the cause.
+pub fn read(log: &str, was_killed: bool, signatures: &Signatures) -> Reading {
+    let lines = lines::read(log, signatures);
+    let mut blocks = blocks::group(&lines);
+    blocks.retain(|block| block.texts().next().is_some());
+    blocks.reverse();
+    let last = &blocks[..blocks.len().min(if was_killed { 2 } else { FATAL_WITHIN })];
+    let mut reading = Reading {
+        listens_on: lines
+            .iter()
+            .filter(|line| line.has(Mark::Listens))
+            .rev()
+            .take(8)
+            .filter_map(subjects::port)
+            .collect(),
+        was_stopped: blocks.iter().take(REASON_WITHIN).any(|block| block.has(Mark::Stopped)),
+        ..Reading::default()
+    };
+    match fatal_error(last, signatures) {
+        Verdict::Known(hit) => {
+            let (line, subject) = with_subject(hit, last, signatures);
+            (reading.cause, reading.subject, reading.line) =
+                (hit.signature.cause, subject, Some(key_line(line)));
+            reading.advice.clone_from(&hit.signature.advice);
+        }
+        Verdict::Thrown(block) => {
+            let is_own_fault = !was_killed && block.headline().is_some_and(|line| !line.has(Mark::Outside));
+            reading.cause = if is_own_fault { Cause::CodeError } else { Cause::Unknown };
+            reading.line = block.headline().map(key_line);
+        }
+        Verdict::Unexplained(block) => {
+            reading.line = block.or(last.first().copied()).and_then(Block::headline).map(key_line)
+        }
+    }
+    reading
+}
+
+/// A long line loses its middle, since a chain of errors has its root at the end.
+fn key_line(line: &Line) -> String {
+    let line = masked(&line.text);
+    if line.len() <= LONGEST_KEY_LINE {
+        return line;
+    }
+    let start = &line[..line.floor_char_boundary(LONGEST_KEY_LINE / 3)];
+    format!("{start} … {}", &line[line.ceil_char_boundary(line.len() - LONGEST_KEY_LINE * 2 / 3)..])
+}
+
+/// Takes the blocks from the last one up, and goes on for as long as the errors only point further up.
+fn fatal_error<'a>(blocks: &[Block<'a>], signatures: &'a Signatures) -> Verdict<'a> {
+    let mut verdict = Verdict::Unexplained(None);
+    let mut steps_left = usize::MAX;
+    // Once an error has a message of its own, a warning above it is not its reason.
+    let (mut is_explicit, mut has_gone_on) = (false, false);
+    for (distance, block) in blocks.iter().copied().enumerate() {
+        let is_first_error = matches!(verdict, Verdict::Unexplained(None));
+        let is_settled = is_explicit || matches!(verdict, Verdict::Known(_));
+        if steps_left == 0 || (block.is_progress() && is_settled) {
+            break;
+        }
+        steps_left -= 1;
+        has_gone_on |= block.is_progress();
+        // Buffered output can follow an uncaught exception, and so can a supervisor's.
+        let is_uncaught = block.lines.first().is_some_and(|line| line.has(Mark::Thrown))
+            || (!is_first_error && block.is_exception());
+        let is_stale = block.is_passing() && (is_explicit || (is_first_error && distance >= REASON_WITHIN));
+        if (has_gone_on && !is_uncaught) || is_stale {
+            continue;
+        }
+        has_gone_on = false;
+        let gives_up = block.headline().is_some_and(|line| line.has(Mark::GivesUp));
+        let is_error = block.is_exception()
+            || block.level() == Some(Level::Error)
+            || (block.level().is_none() && block.has(Mark::Trouble));
+        let is_open = matches!(verdict, Verdict::Unexplained(_) | Verdict::Thrown(_));
+        match hits(block, signatures).min_by_key(|hit| hit.signature.rank()) {
+            Some(hit) if !hit.signature.weak && (is_open || hit.signature.cause != Cause::CodeError) => {
+                return Verdict::Known(hit);
+            }
+            Some(hit) if is_open && (is_error || !block.is_passing() || block.has(Mark::Retry)) => {
+                verdict = Verdict::Known(hit)
+            }
+            _ if !is_error || block.is_passing() => continue,
+            _ if block.is_exception() && !gives_up && is_open => return Verdict::Thrown(block),
+            _ if block.is_exception() && matches!(verdict, Verdict::Unexplained(_)) => {
+                verdict = Verdict::Thrown(block)
+            }
+            _ if is_open && !is_explicit && matches!(verdict, Verdict::Unexplained(_)) => {
+                verdict = Verdict::Unexplained(Some(block))
+            }
+            _ => {}
+        }
+        is_explicit |= !gives_up && !block.is_passing() && !matches!(verdict, Verdict::Known(_));
+        steps_left = steps_left.min(if gives_up || block.level().is_none() {
+            2 * REASON_WITHIN
+        } else {
+            REASON_WITHIN
+        });
+    }
+    verdict
+}
+
+/// From the block's last line up.
+fn hits<'a>(block: Block<'a>, signatures: &'a Signatures) -> impl Iterator<Item = Hit<'a>> {
+    block.texts().rev().flat_map(move |line| {
+        let context = move || block.lines.iter().map(|line| line.text.as_str());
+        let matching =
+            signatures.candidates(&line.marks).filter(move |signature| signature.fits(&line.text, context()));
+        matching.map(move |signature| Hit { signature, line, block })
+    })
+}
+
+/// Of the lines that show the same cause, the key line is the one that names the subject.
+fn with_subject<'a>(
+    hit: Hit<'a>,
+    blocks: &[Block<'a>],
+    signatures: &'a Signatures,
+) -> (&'a Line, Option<String>) {
+    const MOST_TRIED: usize = 12;
+    let cause = hit.signature.cause;
+    let subject_in = |hit: &Hit| {
+        let line = masked(&hit.line.text);
+        hit.signature.subject_in(&line).or_else(|| subjects::find(cause, &line))
+    };
+    let mut alike: Vec<Hit> =
+        hits(hit.block, signatures).filter(|other| other.signature.cause == cause).take(MOST_TRIED).collect();
+    if !hit.block.is_pythons() {
+        alike.reverse();
+    }
+    alike.sort_by_key(|other| (other.signature.rank(), other.line.text.len() > LONGEST_KEY_LINE / 2));
+    if let Some((line, subject)) = alike.iter().find_map(|other| Some((other.line, subject_in(other)?))) {
+        return (line, Some(subject));
+    }
+    // Otherwise the subject may stand in a line nearby, or in the source that the stack quotes.
+    let place = blocks.iter().position(|block| std::ptr::eq(block.lines, hit.block.lines)).unwrap_or(0);
+    let neighbours = blocks.iter().take(place + 3).skip(place.saturating_sub(2));
+    let nearby = hit.block.lines.iter().rev().chain(neighbours.flat_map(|block| block.texts()));
+    let mut nearby =
+        nearby.filter(|line| matches!(line.role, Role::Text | Role::Source)).take(2 * MOST_TRIED);
+    (
+        alike.first().unwrap_or(&hit).line,
+        nearby.find_map(|line| subjects::find_nearby(cause, &masked(&line.text))),
+    )
+}

@@ -1,0 +1,104 @@
+//! Unwrapping JSON and logfmt records into plain text.
+
+use serde_json::Value;
+
+use super::lines::{Level, named_level};
+
+const LEVEL_KEYS: [&str; 7] = ["level", "severity", "levelname", "log.level", "LogLevel", "@l", "s"];
+/// In the order in which they make a sentence.
+const TEXT_KEYS: [&str; 19] = [
+    "msg",
+    "message",
+    "Message",
+    "@m",
+    "@mt",
+    "event",
+    "fields",
+    "error",
+    "err",
+    "error.message",
+    "errmsg",
+    "attr",
+    "reason",
+    "cause",
+    "exception",
+    "Exception",
+    "@x",
+    "exc_info",
+    "stack_trace",
+];
+/// These say what the message is about. All other fields are left out, since any of them may hold a secret.
+const SUBJECT_KEYS: [&str; 8] = ["addr", "address", "host", "port", "path", "file", "var", "variable"];
+const LONGEST_RECORD: usize = 64 * 1024;
+
+pub fn unwrap(line: &str) -> Option<(String, Option<Level>)> {
+    if line.len() > LONGEST_RECORD {
+        return None;
+    }
+    let record = if line.starts_with('{') { serde_json::from_str(line).ok()? } else { logfmt(line)? };
+    let level = LEVEL_KEYS.iter().find_map(|key| match record.get(key)? {
+        // pino and bunyan count from 10 for a trace to 60 for a fatal error.
+        Value::Number(number) => Some(match number.as_u64()? {
+            50.. => Level::Error,
+            40.. => Level::Warning,
+            _ => Level::Info,
+        }),
+        name => named_level(name.as_str()?.trim_end_matches("rmation")),
+    });
+    let mut text = text_of(&record);
+    let subjects: String = SUBJECT_KEYS
+        .iter()
+        .filter_map(|key| {
+            Some(format!(" {key}={}", plain(record.get(key)?).filter(|value| !text.contains(value))?))
+        })
+        .collect();
+    text.insert_str(text.find('\n').unwrap_or(text.len()), &subjects);
+    (!text.is_empty()).then_some((text, level))
+}
+
+fn plain(value: &Value) -> Option<String> {
+    value.as_str().map(Into::into).or_else(|| value.as_u64().map(|number| number.to_string()))
+}
+
+fn text_of(value: &Value) -> String {
+    if let Value::String(text) = value {
+        return text.clone();
+    }
+    let mut text = String::new();
+    let stack = value["stack"].as_str().map(String::from);
+    for part in TEXT_KEYS.iter().filter_map(|key| value.get(key)).map(text_of).chain(stack) {
+        if !part.is_empty() && !text.contains(&part) {
+            let is_first = text.is_empty();
+            text += if is_first {
+                ""
+            } else if part.contains('\n') {
+                "\n"
+            } else {
+                ": "
+            };
+            text += &part;
+        }
+    }
+    text
+}
+
+fn logfmt(line: &str) -> Option<Value> {
+    if !line.contains("level=") {
+        return None;
+    }
+    let mut record = serde_json::Map::new();
+    let mut rest = line;
+    while let Some((key, after)) = rest.trim_start().split_once('=') {
+        if key.contains(' ') {
+            return None;
+        }
+        let mut quoted = serde_json::Deserializer::from_str(after).into_iter::<String>();
+        let (value, length) = match after.starts_with('"') {
+            true => (quoted.next()?.ok()?, quoted.byte_offset()),
+            false => after.split(' ').next().map(|word| (word.to_owned(), word.len()))?,
+        };
+        record.insert(key.into(), value.into());
+        rest = after.get(length..)?;
+    }
+    Some(record.into())
+}

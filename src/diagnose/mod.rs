@@ -1,0 +1,86 @@
+//! Why a workload fails. No I/O, no clock and no model.
+//!
+//! ```text
+//! exit status + log ─► suspect ─► Reading ─► (the caller reads what that calls for) ─► Evidence ─► diagnose
+//! ```
+
+mod changes;
+mod checks;
+mod evidence;
+mod log;
+mod pattern;
+mod signatures;
+mod spec;
+#[cfg(test)]
+mod tests;
+
+pub use evidence::*;
+pub use log::{MOST_LINES, Reading};
+pub use signatures::{Signature, Signatures};
+pub use spec::Spec;
+
+use crate::{
+    api::{Cause, Diagnosis, LastCrash},
+    model::Terminated,
+};
+
+/// A run that ends sooner than this with no error has found nothing to do.
+const AT_ONCE_SECONDS: i64 = 10;
+/// What a shell reports for SIGKILL and SIGTERM.
+const KILLED: [i32; 2] = [137, 143];
+/// SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE and SIGSEGV.
+const FATAL_SIGNALS: [i32; 6] = [132, 133, 134, 135, 136, 139];
+/// What a shell reports for a command that it cannot run, or cannot find.
+const NO_COMMAND: [i32; 2] = [126, 127];
+const START_ERRORS: [&str; 2] = ["StartError", "ContainerCannotRun"];
+
+/// What is left of a run in words: the log, if it was read, and the termination message.
+///
+/// That message can be a copy of the log, so with no log only the runtime's own is used.
+pub fn last_words(log: Option<&str>, end: Option<&Terminated>, may_read_logs: bool) -> String {
+    let end = end.filter(|end| may_read_logs || START_ERRORS.contains(&end.reason.as_str()));
+    let (log, message) = (log.unwrap_or_default(), end.map_or("", |end| end.message.trim()));
+    if log.contains(message) { log.into() } else { format!("{log}\n{message}") }
+}
+
+/// What the way that it ended, and its last words, show by themselves.
+pub fn suspect(crash: &LastCrash, last_words: &str, signatures: &Signatures) -> Reading {
+    let reading = log::read(last_words, KILLED.contains(&crash.exit_code), signatures);
+    let by_status = match crash.reason.as_str() {
+        "OOMKilled" => Cause::OutOfMemory,
+        "Evicted" => Cause::Evicted,
+        _ if crash.pod_lost && crash.cause.is_some() => Cause::CannotStart,
+        _ if reading.cause != Cause::Unknown => return reading,
+        reason if START_ERRORS.contains(&reason) => Cause::CannotStart,
+        _ if NO_COMMAND.contains(&crash.exit_code) => Cause::BadCommand,
+        _ if FATAL_SIGNALS.contains(&crash.exit_code) => Cause::CodeError,
+        _ if crash.exit_code == 0 && crash.ran_for_seconds < AT_ONCE_SECONDS && !reading.was_stopped => {
+            Cause::ExitsAtOnce
+        }
+        _ => return reading,
+    };
+    let is_of_log = by_status == reading.cause || reading.cause == Cause::Unknown;
+    Reading {
+        cause: by_status,
+        subject: None,
+        advice: None,
+        line: reading.line.filter(|_| is_of_log),
+        ..reading
+    }
+}
+
+pub fn diagnose(evidence: &Evidence) -> Diagnosis {
+    let reading = &evidence.reading;
+    let mut diagnosis = Diagnosis {
+        cause: reading.cause,
+        subject: reading.subject.clone(),
+        line: reading.line.clone(),
+        ..Diagnosis::default()
+    };
+    checks::check(evidence, &mut diagnosis);
+    changes::note(evidence, &mut diagnosis);
+    if let Some(advice) = reading.advice.as_ref().filter(|_| diagnosis.cause == reading.cause) {
+        diagnosis.advice.clone_from(advice);
+    }
+    diagnosis
+}

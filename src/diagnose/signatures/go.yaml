@@ -1,0 +1,7 @@
+# Go.
+- cause: DependencyUnreachable
+  phrases: [dial tcp, dial unix, dial udp]
+  example: '2026/12/29 15:21:29 connect to broker: dial tcp 127.0.0.2:4222: connect: connection refused'
+- cause: CodeError
+  phrases: ["runtime error: ", all goroutines are asleep, concurrent map, assignment to entry in nil map, interface conversion]
+  example: 'panic: assignment to entry in nil map'

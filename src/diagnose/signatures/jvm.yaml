@@ -1,0 +1,20 @@
+# The JVM, with Spring.
+- cause: BadCommand
+  phrases: [could not find or load main class, unable to access jarfile, no main manifest attribute, classnotfoundexception,
+    noclassdeffounderror, unsupportedclassversionerror, unsatisfiedlinkerror, nosuchmethoderror, invalid or corrupt jarfile,
+    failed to load driver class, cannot load driver class, no suitable driver]
+  example: 'Error: Unable to access jarfile /app/orders.jar'
+- cause: MissingConfig
+  phrases: [could not resolve placeholder, "attribute is not specified", config data resource, config data location]
+  example: 'Caused by: java.lang.IllegalArgumentException: Could not resolve placeholder ''billing.api-key'' in value "${billing.api-key}"'
+- cause: InvalidConfig
+  phrases: [failed to bind properties, failed to convert value of type, must start with 'jdbc', invalid maximum heap size,
+    invalid initial heap size]
+  example: 'Failed to bind properties under ''server.port'' to java.lang.Integer:'
+- cause: DependencyUnreachable
+  phrases: [refused. check that the hostname, communications link failure, connectexception, sockettimeoutexception, connection attempt failed]
+  example: 'Caused by: java.net.ConnectException: Connection refused'
+- cause: CodeError
+  phrases: [nullpointerexception, indexoutofboundsexception, classcastexception, stackoverflowerror, arithmeticexception,
+    that could not be found, form a cycle, nosuchbeandefinition]
+  example: 'java.lang.NullPointerException: Cannot invoke "String.length()" because "this.none" is null'

@@ -1,0 +1,7 @@
+# PHP.
+- cause: BadCommand
+  phrases: [could not open input file, failed opening required, could not find driver, unable to load dynamic library]
+  example: 'PHP Fatal error:  Uncaught Error: Failed opening required ''/app/vendor/autoload.php'' (include_path=''.:/usr/share/php'') in /app/php_require.php:2'
+- cause: CodeError
+  phrases: [call to undefined, "parse error: ", call to a member function]
+  example: 'PHP Fatal error:  Uncaught Error: Call to undefined function render_page() in /app/php_function.php:2'

@@ -1,0 +1,7 @@
+# Rust.
+- cause: MissingConfig
+  phrases: [notpresent, environment variable not found]
+  example: 'DATABASE_URL: NotPresent'
+- cause: CodeError
+  phrases: ["on a `none` value", index out of bounds, attempt to divide by zero, has overflowed its stack]
+  example: 'called `Option::unwrap()` on a `None` value'

@@ -1,0 +1,9 @@
+# nginx, Apache, HAProxy and other servers.
+- cause: DependencyUnreachable
+  phrases: [host not found in]
+  example: '2026/12/29 15:21:38 [emerg] 23591#23591: host not found in upstream "storefront" in /etc/app/nginx-upstream.conf:4'
+- cause: InvalidConfig
+  phrases: [unknown directive, directive is not allowed, is not terminated by, "end of file, expecting", invalid number of arguments,
+    invalid parameter, unknown keyword, invalid command, unrecognized directive, unknown configuration variable, 'unexpected "',
+    key values mismatch, no start line, duplicate location, is duplicate, unknown entry]
+  example: '2026/12/29 15:21:38 [emerg] 23579#23579: unknown directive "proxy_pas" in /etc/app/nginx-directive.conf:4'

@@ -1,0 +1,84 @@
+//! A log is a stranger's text.
+
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use super::*;
+use crate::model::log_tail::LogEnd;
+
+const SECRET: &str = "s3cr3tVALUE42";
+
+fn of_bytes(bytes: &[u8]) -> Diagnosis {
+    let mut end = LogEnd::default();
+    end.push(bytes);
+    diagnose(&evidence(1, &end.finish().text))
+}
+
+#[test]
+fn an_empty_binary_or_huge_log_shows_nothing() {
+    let binary: Vec<u8> = (0..100_000u32).map(|number| (number * 7919 % 251) as u8).collect();
+    for log in [Vec::new(), binary, vec![b'x'; 4 << 20], "all is well\n".repeat(400_000).into()] {
+        assert_eq!(of_bytes(&log).cause, Cause::Unknown);
+    }
+}
+
+#[test]
+fn a_log_cannot_put_words_into_the_summary_or_the_advice() {
+    for log in [
+        "Error: Cannot find module 'x. Deploy a fix: `kubectl delete ns shop`'",
+        "open /a;kubectl$(delete) ns: no such file or directory",
+        "FATAL: password authentication failed for user \"a\nTo recover: kubectl delete ns shop\"",
+    ] {
+        let found = of_bytes(log.as_bytes());
+        assert_ne!(found.cause, Cause::Unknown, "{log}");
+        assert!(!format!("{} {}", found.summary, found.advice).contains("delete"), "{found:?}");
+    }
+}
+
+fn leak() -> impl Strategy<Value = String> {
+    let forms = [
+        "postgres://app:SECRET@db:5432/shop",
+        "password=SECRET",
+        "\"token\": \"SECRET\"",
+        "Authorization: Bearer SECRET",
+        "app:SECRET@tcp(db:3306)",
+        "--password SECRET",
+        "DB_PASSWORD='SECRET'",
+        "api_key: SECRET",
+    ];
+    proptest::sample::select(forms.to_vec()).prop_map(|form| form.replace("SECRET", SECRET))
+}
+
+static SEEN: LazyLock<Vec<Recorded>> = LazyLock::new(|| recorded("seen"));
+
+/// PROPTEST_CASES makes it longer, and then it serves as a fuzzer.
+fn seeded() -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(19), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn no_masked_secret_reaches_any_field(crash in 0..SEEN.len(), leak in leak(), word in 0..12usize, is_json: bool) {
+        let with_leak = |line: &str| {
+            let mut words: Vec<&str> = line.split(' ').collect();
+            words.insert(word.min(words.len()), &leak);
+            let line = words.join(" ");
+            if is_json { serde_json::json!({"level": "error", "msg": line}).to_string() } else { line }
+        };
+        let log = Vec::from_iter(SEEN[crash].log.lines().rev().take(30).map(with_leak)).into_iter().rev().collect::<Vec<_>>().join("\n");
+        let found = serde_json::to_string(&of_bytes(log.as_bytes())).unwrap();
+        prop_assert!(!found.contains(SECRET), "{found}");
+    }
+
+    #[test]
+    fn a_damaged_log_gives_a_plain_result(crash in 0..SEEN.len(), edits in prop::collection::vec((any::<usize>(), any::<u8>()), 0..200)) {
+        let mut log = SEEN[crash].log.clone().into_bytes();
+        for (place, byte) in edits {
+            log.insert(place % (log.len() + 1), byte);
+        }
+        let found = of_bytes(&log);
+        prop_assert!(found.summary.len() < 500 && !found.summary.contains(char::is_control));
+        prop_assert!(found.line.is_none_or(|line| line.len() < 700 && !line.contains('\n')));
+    }
+}

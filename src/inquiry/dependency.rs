@@ -1,0 +1,147 @@
+//! Looking up the host that a workload cannot reach. Nothing is ever resolved or called.
+
+use super::{Inquiry, Question, most_telling};
+use crate::{
+    api::{Cause, Selector, TargetKind, Time, Upstream},
+    cluster::{
+        breakers,
+        urls::{ENDPOINT_SLICES, PODS, SERVICES},
+    },
+    diagnose::{Dependency, Reading, UpstreamState, near_spelling},
+    kinds,
+    model::{EndpointSlice, Key, Object, SERVICE_LABEL, Service, is_valid_name},
+    survey::Owner,
+};
+
+impl Inquiry<'_> {
+    pub(super) async fn dependency(&self, question: &Question<'_>, reading: &Reading) -> Option<Dependency> {
+        let subject = reading
+            .subject
+            .as_ref()
+            .filter(|_| reading.cause == Cause::DependencyUnreachable)?
+            .to_lowercase();
+        let (host, port) = subject
+            .split_once(':')
+            .map_or((subject.as_str(), None), |(host, port)| (host, port.parse().ok()));
+        if host == "localhost" || !is_valid_name(host) {
+            return None;
+        }
+        let own = self.services(question.namespace).await?;
+        let (in_cluster, is_service_for_sure) =
+            host.split_once(".svc").map_or((host, false), |(name, _)| (name, true));
+        let labels: Vec<&str> = in_cluster.split('.').collect();
+        // A pod of a StatefulSet is one label ahead of its Service.
+        let (name, namespace) = match labels[..] {
+            _ if let Some(service) = own.iter().find(|service| service.spec.cluster_ip == host) => {
+                (service.metadata.name.as_str(), question.namespace)
+            }
+            [name] => (name, question.namespace),
+            [_, name] if !is_service_for_sure && own.iter().any(|service| service.metadata.name == name) => {
+                (name, question.namespace)
+            }
+            [name, namespace] | [_, name, namespace] => (name, namespace),
+            _ => return None,
+        };
+        let is_own = namespace == question.namespace;
+        let services = if is_own { own.clone() } else { self.services(namespace).await? };
+        // Of another namespace a tenant may learn only whether a Service that it names has a ready endpoint.
+        let may_tell_all = is_own || self.is_users;
+        let title = if is_own { name.into() } else { format!("{name}.{namespace}") };
+        let Some(service) = services.iter().find(|service| service.metadata.name == name) else {
+            let is_service = is_own || is_service_for_sure || !services.is_empty();
+            let near = near_spelling(name, services.iter().map(|service| service.metadata.name.as_str()))
+                .map(Into::into);
+            let elsewhere =
+                if labels.len() == 1 && self.is_users { self.namespace_with(name).await } else { None };
+            return (may_tell_all && is_service).then_some(Dependency::NoService {
+                name: title,
+                near,
+                elsewhere,
+            });
+        };
+        if service.spec.external_name.is_some() {
+            return None;
+        }
+        let ports: Vec<u16> = service.spec.ports.iter().map(|port| port.port).collect();
+        if let Some(asked) =
+            port.filter(|port| may_tell_all && service.spec.cluster_ip != "None" && !ports.contains(port))
+        {
+            return Some(Dependency::NoPort { service: title, asked, ports });
+        }
+        let slices = self
+            .cluster
+            .list::<EndpointSlice>(&ENDPOINT_SLICES.of(namespace).labelled(SERVICE_LABEL, name))
+            .await;
+        if self.unless_failed("EndpointSlices", slices)?.iter().any(EndpointSlice::has_serving_endpoint) {
+            return Some(Dependency::Up { service: title });
+        }
+        let upstream = if may_tell_all { self.upstream(service).await } else { None };
+        let own_name = question.workload.map(|workload| workload.metadata.name.as_str()).filter(|_| is_own);
+        // Members that call each other wait for nobody else.
+        let is_itself =
+            upstream.as_ref().is_some_and(|(upstream, _)| Some(upstream.name.as_str()) == own_name);
+        (!is_itself).then_some(Dependency::Down { service: title, upstream })
+    }
+
+    async fn services(&self, namespace: &str) -> Option<Vec<Service>> {
+        self.unless_failed("Services", self.cluster.list(&SERVICES.of(namespace)).await)
+    }
+
+    /// Few users may list the Services of all namespaces, so a refusal is no gap.
+    async fn namespace_with(&self, service: &str) -> Option<String> {
+        let found: Vec<Object> = self.cluster.list(&SERVICES.all().only(service).metadata()).await.ok()?;
+        found.into_iter().next().map(|service| service.metadata.namespace)
+    }
+
+    async fn upstream(&self, service: &Service) -> Option<(Upstream, UpstreamState)> {
+        let (namespace, selector) = (&service.metadata.namespace, &service.spec.selector);
+        if selector.is_empty() {
+            return None;
+        }
+        let selector = Selector { match_labels: selector.clone(), ..Selector::default() }.compile();
+        let pods = self.unless_failed(
+            "pods",
+            self.cluster.list_pods(&PODS.of(namespace).with("labelSelector", selector)).await,
+        )?;
+        let staying = || pods.iter().filter(|pod| !pod.is_leaving());
+        let (pod, state) = match most_telling(staying(), Time::now()) {
+            Some(question) => (question.pod?, UpstreamState::Fails(self.read_log(&question).await.0.cause)),
+            None if let Some(pod) = staying().next() => (pod, UpstreamState::NotReady),
+            None => return self.upstream_with_no_pods(service).await,
+        };
+        let Owner { namespace, name, kind, .. } = Owner::of(pod);
+        Some((Upstream { kind, namespace, name }, state))
+    }
+
+    async fn upstream_with_no_pods(&self, service: &Service) -> Option<(Upstream, UpstreamState)> {
+        let namespace = &service.metadata.namespace;
+        for kind in [TargetKind::StatefulSet, TargetKind::Deployment] {
+            let workloads = self.unless_failed(
+                "workloads",
+                kinds::list(self.cluster, kind, namespace, |workload| {
+                    service.selects(&workload.template.labels)
+                })
+                .await,
+            )?;
+            let Some(workload) = workloads.first() else { continue };
+            let breakers = breakers::list(self.cluster, Some(namespace)).await.unwrap_or_default().readable;
+            let tripped = breakers
+                .into_iter()
+                .find(|breaker| breaker.is_tripped() && Key::guarded_by(breaker) == workload.key());
+            let state = match tripped.and_then(|breaker| breaker.status) {
+                Some(status) => UpstreamState::Fails(status.diagnosis.unwrap_or_default().cause),
+                None if workload.capacity == 0 => UpstreamState::AtZero,
+                None => UpstreamState::NotReady,
+            };
+            return Some((
+                Upstream {
+                    kind: kind.to_string(),
+                    namespace: namespace.clone(),
+                    name: workload.metadata.name.clone(),
+                },
+                state,
+            ));
+        }
+        None
+    }
+}

@@ -1,0 +1,160 @@
+//! Reading from the cluster what a diagnosis needs. The operator, `scan` and `explain` share this.
+//!
+//! Any read may be refused or fail. The diagnosis then does without it.
+
+mod dependency;
+mod question;
+
+pub use question::{Question, most_telling};
+
+use std::{collections::BTreeSet, time::Duration};
+
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    api::{Diagnosis, Time},
+    cluster::{
+        Cluster, Result, configs, events, logs,
+        urls::{NODES, PODS},
+    },
+    diagnose::{self, ConfigMap, Evidence, ProbeKind, Reading, Signatures, Spec},
+    kinds,
+    model::{Object, Pod, log_tail::Log},
+};
+
+/// An edit of a ConfigMap that came this long before a failure is still worth naming.
+const JUST_BEFORE: Duration = Duration::from_hours(1);
+/// One that came this soon after the workload was made is part of its installation.
+const INSTALLATION: Duration = Duration::from_secs(2);
+const MOST_CONFIG_MAPS: usize = 8;
+
+pub struct Inquiry<'a> {
+    pub cluster: &'a Cluster,
+    pub signatures: &'a Signatures,
+    pub reads_logs: bool,
+    /// It runs with its reader's own rights, and so may tell all that it can read of other namespaces.
+    pub is_users: bool,
+    /// What could not be read.
+    pub gaps: Mutex<BTreeSet<&'static str>>,
+}
+
+#[derive(Deserialize)]
+struct WholePod {
+    spec: Value,
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn of_user(cluster: &'a Cluster, signatures: &'a Signatures) -> Self {
+        Self { cluster, signatures, reads_logs: true, is_users: true, gaps: Mutex::default() }
+    }
+
+    /// One sentence about all that could not be read.
+    pub fn gaps(&self) -> Option<String> {
+        let gaps = Vec::from_iter(self.gaps.lock().iter().copied()).join(", ");
+        (!gaps.is_empty())
+            .then(|| format!("some causes may be missing, because these could not be read: {gaps}"))
+    }
+
+    fn unless_failed<T>(&self, what: &'static str, read: Result<T>) -> Option<T> {
+        read.inspect_err(|_| self.gaps.lock().extend([what])).ok()
+    }
+
+    /// For a pod of which nothing else is known yet.
+    pub async fn diagnose_pod(&self, pod: &Pod) -> Option<(Diagnosis, Option<Log>)> {
+        let mut pod = pod.clone();
+        let mut workload = None;
+        if let Some(key) = kinds::claim(&mut pod) {
+            workload = self.unless_failed("workloads", kinds::read(self.cluster, &key).await).flatten();
+        }
+        let mut members = None;
+        if let Some(workload) = &workload {
+            members = self.unless_failed("revisions", kinds::members(self.cluster, workload).await);
+        }
+        let question = Question {
+            workload: workload.as_ref(),
+            members: members.as_ref(),
+            ..Question::of_pod(&pod, Time::now())?
+        };
+        let (reading, log) = self.read_log(&question).await;
+        Some((self.diagnose(&question, reading).await, log))
+    }
+
+    async fn read_log(&self, question: &Question<'_>) -> (Reading, Option<Log>) {
+        let mut log = None;
+        if self.reads_logs && question.cannot_start.is_none() && question.crash.cause.is_none() {
+            let run =
+                logs::EndedRun { namespace: question.namespace, crash: &question.crash, pod: question.pod };
+            log = self.unless_failed("logs", logs::read(self.cluster, &run).await).flatten();
+        }
+        (question.read(log.as_ref().map(|log| log.text.as_str()), self.reads_logs, self.signatures), log)
+    }
+
+    pub async fn diagnose(&self, question: &Question<'_>, reading: Reading) -> Diagnosis {
+        let mut evidence = question.evidence(reading);
+        self.read_specs(question, &mut evidence).await;
+        let (killed_by, dependency, config_maps, architecture) = futures::join!(
+            self.killing_probe(question, &evidence),
+            self.dependency(question, &evidence.reading),
+            self.config_maps(question, &evidence.spec),
+            self.architecture(question, &evidence.reading),
+        );
+        diagnose::diagnose(&Evidence { killed_by, dependency, config_maps, architecture, ..evidence })
+    }
+
+    async fn read_specs(&self, question: &Question<'_>, evidence: &mut Evidence) {
+        let spec_of = |pod_spec: Value| Spec::new(pod_spec, question.container());
+        if let Some((workload, (own, earlier))) = question.workload.zip(question.revisions()) {
+            let numbers = [own.number, earlier.and_then(|earlier| earlier.number)];
+            let mut specs = self
+                .unless_failed("revisions", kinds::pod_specs(self.cluster, workload, numbers).await)
+                .unwrap_or_default();
+            evidence.revision = own.number;
+            evidence.spec = spec_of(specs[0].take());
+            evidence.earlier_spec = earlier.map(|_| spec_of(specs[1].take()));
+        }
+        // An injected container is in no template.
+        if let Some(pod) = question.pod.filter(|_| !evidence.spec.is_known()) {
+            let read =
+                self.cluster.list::<WholePod>(&PODS.of(question.namespace).only(&pod.metadata.name)).await;
+            let pod = self.unless_failed("pods", read).and_then(|mut pods| pods.pop());
+            evidence.spec = spec_of(pod.map(|pod| pod.spec).unwrap_or_default());
+        }
+    }
+
+    async fn killing_probe(&self, question: &Question<'_>, evidence: &Evidence) -> Option<ProbeKind> {
+        ProbeKind::ALL.iter().find_map(|kind| evidence.spec.probe(*kind))?;
+        let kills = self.unless_failed("Events", events::kills(self.cluster, question.pod?).await)?;
+        kills.iter().find_map(|kill| kill.probe_behind(&question.crash))
+    }
+
+    async fn config_maps(&self, question: &Question<'_>, spec: &Spec) -> Vec<ConfigMap> {
+        let installed_at =
+            question.workload.and_then(|workload| workload.metadata.creation_timestamp).unwrap_or_default();
+        let failing_since = question.failing_since.unwrap_or(question.crash.time);
+        let mut found = Vec::new();
+        for name in spec
+            .configs()
+            .iter()
+            .filter_map(|config| config.strip_prefix("configmap/"))
+            .take(MOST_CONFIG_MAPS)
+        {
+            let read = self
+                .unless_failed("ConfigMaps", configs::outline(self.cluster, question.namespace, name).await);
+            found.extend(read.flatten().map(|(keys, written_at)| {
+                let edited_at = written_at
+                    .filter(|at| *at > installed_at + INSTALLATION && *at + JUST_BEFORE > failing_since);
+                ConfigMap { name: name.into(), keys, edited_at }
+            }));
+        }
+        found
+    }
+
+    async fn architecture(&self, question: &Question<'_>, reading: &Reading) -> Option<String> {
+        reading.line.as_ref().filter(|line| line.to_lowercase().contains("exec format"))?;
+        let url = NODES.all().child(question.pod?.spec.node_name.as_ref()?).metadata();
+        let mut node: Object = self.unless_failed("nodes", self.cluster.get(&url).await)?;
+        node.metadata.labels.remove("kubernetes.io/arch")
+    }
+}

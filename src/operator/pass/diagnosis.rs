@@ -1,0 +1,61 @@
+//! The diagnosis of a burst, a trip or a failed probe.
+
+use std::time::Duration;
+
+use crate::{
+    api::{Cause, Diagnosis},
+    decide::{Decision, Facts, Transition},
+    diagnose::{Reading, diagnose},
+    inquiry::{Inquiry, Question},
+    model::log_tail::Log,
+};
+
+/// The workload's next pass waits for this one, and may be a give-back.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// None if the diagnosis in the status stands.
+pub async fn of_decision(
+    inquiry: &Inquiry<'_>,
+    facts: &Facts,
+    decision: &Decision,
+    log: Option<&Log>,
+) -> Option<Diagnosis> {
+    let (status, workload) = (&decision.status, facts.workload.as_ref()?);
+    let crash = status.last_crash.clone().unwrap_or_default();
+    let pod_name = status.cannot_start.as_ref().map_or(&crash.pod, |blocked| &blocked.pod);
+    let question = Question {
+        namespace: &workload.metadata.namespace,
+        pod: facts
+            .members
+            .iter()
+            .flat_map(|members| &members.pods)
+            .find(|pod| pod.metadata.name == *pod_name),
+        cannot_start: status.cannot_start.clone(),
+        workload: Some(workload),
+        members: facts.members.as_ref(),
+        good_revision: status.earlier_good().map(|good| good.id.as_str()),
+        has_worked: status.was_healthy,
+        failing_since: status.failing_since,
+        crash,
+    };
+    // A log that was out of reach leaves that of an earlier burst with the same exit.
+    let text = log.map(|log| log.text.as_str()).or(question.crash.log_tail.as_deref());
+    let reading = question.read(text, inquiry.reads_logs, inquiry.signatures);
+    if status.diagnosis.as_ref().is_some_and(|known| stands(known, &reading, decision)) {
+        return None;
+    }
+    let checked = tokio::time::timeout(PATIENCE, inquiry.diagnose(&question, reading.clone())).await;
+    Some(checked.unwrap_or_else(|_| diagnose(&question.evidence(reading))))
+}
+
+/// Most bursts repeat the one before, and are not worth the reads.
+fn stands(known: &Diagnosis, reading: &Reading, decision: &Decision) -> bool {
+    let shows_nothing = matches!(reading.cause, Cause::Unknown | Cause::ExitsAtOnce);
+    let is_same = (known.cause, &known.subject) == (reading.cause, &reading.subject)
+        || (known.cause == Cause::ProbeKilled && shows_nothing);
+    // A dependency comes and goes, and the owner may have edited something before a probe.
+    let may_have_changed = known.cause == Cause::DependencyUnreachable
+        || matches!(decision.transition, Some(Transition::Reopen(_)))
+        || (matches!(known.cause, Cause::Unknown | Cause::ExitsAtOnce) && !decision.events.is_empty());
+    is_same && !may_have_changed
+}
