@@ -251,7 +251,7 @@ fn scan_reads_several_files_and_a_folder_and_names_what_it_leaves_out() {
     let (list, folder) = (dump().to_string(), bundle.path().display());
     fs::create_dir(bundle.path().join("shop")).unwrap();
     fs::write(bundle.path().join("shop/pods.json.gz"), gzipped(&list)).unwrap();
-    fs::write(bundle.path().join("shop/logs.txt"), "listening on :8080\n").unwrap();
+    fs::write(bundle.path().join("notes.txt"), "listening on :8080\n").unwrap();
     fs::write(bundle.path().join("cut.json"), &list[..list.len() - 99]).unwrap();
     fs::write(
         bundle.path().join("odd.json"),
@@ -260,8 +260,7 @@ fn scan_reads_several_files_and_a_folder_and_names_what_it_leaves_out() {
     .unwrap();
     let (succeeded, output, errors) = run(&format!("scan -f {folder} {{}}"), &list);
     assert!(succeeded && output == printed("scan -f {}", &list), "{output}{errors}");
-    for named in
-        ["shop/logs.txt", "cut.json: it is not the JSON", "1 pods with an unreadable status.conditions"]
+    for named in ["notes.txt", "cut.json: it is not the JSON", "1 pods with an unreadable status.conditions"]
     {
         assert!(errors.contains(named), "no {named:?} in {errors}");
     }
@@ -344,4 +343,49 @@ fn scan_reads_a_list_whose_items_have_a_capital_letter() {
     let pods: Vec<Value> = events().into_iter().map(|mut event| event["object"].take()).collect();
     let scanned = |key: &str| rows("scan -f {}", json!({key: pods}).to_string());
     assert!(!scanned("items").is_empty() && scanned("Items") == scanned("items"));
+}
+
+#[test]
+fn diagnose_reads_a_log_however_it_was_saved() {
+    let log =
+        "starting\nTraceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 'QUEUE_URL'\n";
+    let clean = printed("diagnose {} -o json", log);
+    let diagnosis: Value = serde_json::from_str(&clean).unwrap();
+    assert_eq!([&diagnosis["cause"], &diagnosis["subject"]], ["MissingConfig", "QUEUE_URL"]);
+    assert!(savings(log).iter().all(|saved| printed("diagnose {} -o json", saved) == clean));
+    assert!(printed("diagnose {} --exit-code 139", "").starts_with("cause: CodeError\n"));
+}
+
+#[test]
+fn a_bad_file_of_rules_is_refused_with_its_name_and_line() {
+    assert_refused(
+        "diagnose Cargo.toml --rules {}",
+        "- cause: BadData\n  phrases: [a]\n- cause: Typo\n",
+        "input: line 3: Typo",
+    );
+}
+
+#[test]
+fn scan_diagnoses_from_the_logs_and_events_in_a_dump() {
+    let pods: Vec<Value> = events().into_iter().map(|mut event| event["object"].take()).collect();
+    let pod_of = |name: &str| {
+        &pods.iter().rfind(|pod| pod["metadata"]["name"].as_str().unwrap().starts_with(name)).unwrap()["metadata"]
+    };
+    let (logged, killed) = (pod_of("instant-exit"), pod_of("liveness-kill"));
+    let title = format!(
+        "logs for container app of pod {}/{} ====",
+        logged["namespace"].as_str().unwrap(),
+        logged["name"].as_str().unwrap()
+    );
+    let event = json!({"kind": "Event", "involvedObject": killed, "reason": "Killing", "message": "Container app failed liveness probe"});
+    let dump = format!(
+        "{}\n{event}\n==== START {title}\nsh: serve: not found\n==== END {title}\n",
+        json!({"items": pods})
+    );
+    let rows = rows("scan -f {}", dump);
+    let cause = |name: &str| &rows.iter().find(|row| row["name"] == name).unwrap()["diagnosis"]["cause"];
+    assert_eq!(
+        [cause("instant-exit"), cause("liveness-kill"), cause("oom-kill")],
+        ["BadCommand", "ProbeKilled", "OutOfMemory"]
+    );
 }

@@ -1,5 +1,6 @@
 //! The benchmarks that `hack/bench` runs. They print figures and judge nothing.
 
+mod diagnose;
 mod fixes;
 mod footprint;
 mod gauge;
@@ -16,7 +17,8 @@ mod support;
 
 fn main() {
     let only = std::env::var("BENCH_ONLY").ok();
-    let benchmarks: [(&str, fn()); 8] = [
+    let benchmarks: [(&str, fn()); 9] = [
+        ("diagnose", diagnose::run),
         ("replay", replay::run),
         ("responder", responder::run),
         ("latency", latency::run),

@@ -4,6 +4,7 @@ mod bad_input;
 pub mod coming_back;
 mod cron_jobs;
 mod deploys;
+mod diagnosis;
 pub mod fleet;
 mod giving_back;
 pub mod helm;

@@ -185,3 +185,20 @@ fn a_recovery_is_told_when_a_pod_is_healthy_and_so_are_the_next_trip_and_a_relea
     space.kubectl("delete clb bot");
     assert_eq!(types(4)[3..], ["breaker.released"]);
 }
+
+#[test]
+fn a_message_has_the_diagnosis_by_an_admins_rule_and_its_line_only_with_the_logs() {
+    let space = Space::new("why-message");
+    let (plain, with_logs) = (Inbox::open(), Inbox::open());
+    let receivers = json!({"default": {"webhook": {"url": plain.url()}}, "logs": {"webhook": {"url": with_logs.url()}, "includeLogs": true}});
+    let rules = space.write("rules.yaml", "- {cause: BadData, phrases: [no database], advice: Restore it.}");
+    let _operator = Operator::start(&space, &format!("{} --rules {rules}", config_flag(&space, &receivers)));
+    space.tripped("bot", json!({"notify": {"receivers": ["default", "logs"]}}));
+    let [plain, with_logs] = [plain, with_logs]
+        .map(|inbox| wait_for("the message", || inbox.letters().pop()).json()["data"]["diagnosis"].take());
+    assert_eq!(
+        [&plain["cause"], &plain["advice"], &plain["line"]],
+        [&json!("BadData"), &json!("Restore it."), &Value::Null]
+    );
+    assert_eq!(with_logs["line"], "fatal: no database");
+}
