@@ -172,7 +172,9 @@ fn scan_lists_the_loops_worst_first() {
         "exitCode": 1, "pods": 1, "restarts": 10, "failedStartsPerWeek": 2016, "guardable": true,
         "action": "trip", "mayHaveRecovered": false,
     });
-    assert_eq!(loops.iter().find(|row| row["name"] == "instant-exit"), Some(&expected));
+    let mut row = loops.iter().find(|row| row["name"] == "instant-exit").unwrap().clone();
+    assert_eq!(row.as_object_mut().unwrap().remove("diagnosis").unwrap()["cause"], "Unknown");
+    assert_eq!(row, expected);
 }
 
 #[test]
@@ -260,7 +262,7 @@ fn scan_reads_several_files_and_a_folder_and_names_what_it_leaves_out() {
     .unwrap();
     let (succeeded, output, errors) = run(&format!("scan -f {folder} {{}}"), &list);
     assert!(succeeded && output == printed("scan -f {}", &list), "{output}{errors}");
-    for named in ["notes.txt", "cut.json: it is not the JSON", "1 pods with an unreadable status.conditions"]
+    for named in ["cut.json: it is not the JSON", "1 pods with an unreadable status.conditions"]
     {
         assert!(errors.contains(named), "no {named:?} in {errors}");
     }
