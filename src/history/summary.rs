@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::api::{Cause, IncidentSpec, Reason, Time};
 
+const COSTLIEST: usize = 10;
 const DAY: i64 = 24 * 3600;
 /// The kubelet's longest back-off, which a lasting loop has reached.
 const BACK_OFF_SECONDS: i64 = 300;
@@ -54,6 +55,21 @@ pub struct CauseRow {
     pub seconds_down: u64,
 }
 
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkloadRow {
+    pub namespace: String,
+    pub workload: String,
+    /// This and the cause are those of its latest incident.
+    pub owner: String,
+    pub cause: Cause,
+    pub loops: u64,
+    pub seconds_failing: u64,
+    pub seconds_down: u64,
+    #[serde(skip)]
+    latest: Time,
+}
+
 #[derive(Debug)]
 pub struct Summary {
     pub since: Time,
@@ -62,6 +78,7 @@ pub struct Summary {
     by_namespace_and_owner: BTreeMap<(String, String), Totals>,
     by_day: BTreeMap<i64, Day>,
     by_cause: BTreeMap<Cause, Totals>,
+    by_workload: BTreeMap<(String, String), WorkloadRow>,
 }
 
 impl Summary {
@@ -74,6 +91,7 @@ impl Summary {
             by_namespace_and_owner: BTreeMap::new(),
             by_day: BTreeMap::new(),
             by_cause: BTreeMap::new(),
+            by_workload: BTreeMap::new(),
         }
     }
 
@@ -90,6 +108,19 @@ impl Summary {
         self.by_namespace_and_owner.entry(group).or_default().add(totals);
         let cause = record.diagnosis.as_ref().map_or(Cause::Unknown, |diagnosis| diagnosis.cause);
         self.by_cause.entry(cause).or_default().add(totals);
+        let (namespace, workload) = (namespace.to_owned(), record.target_ref.for_kubectl());
+        let row = self.by_workload.entry((namespace.clone(), workload.clone())).or_insert(WorkloadRow {
+            namespace,
+            workload,
+            ..WorkloadRow::default()
+        });
+        row.loops += 1;
+        row.seconds_failing = row.seconds_failing.saturating_add(end.since(start).as_secs());
+        row.seconds_down = row.seconds_down.saturating_add(totals.seconds_down);
+        if record.started_at >= row.latest {
+            (row.latest, row.cause, row.owner) =
+                (record.started_at, cause, record.owner.clone().unwrap_or_default());
+        }
         let day = self.by_day.entry(start.0.div_euclid(DAY)).or_default();
         match totals {
             Totals { trips: 1.., .. } => day.tripped += 1,
@@ -104,6 +135,14 @@ impl Summary {
         let mut rows: Vec<Row> =
             groups.map(|((namespace, owner), totals)| Row { namespace, owner, totals: *totals }).collect();
         rows.sort_by_key(|row| Reverse(row.totals.loops));
+        rows
+    }
+
+    /// Those that have been failing longest.
+    pub fn costliest(&self) -> Vec<&WorkloadRow> {
+        let mut rows: Vec<&WorkloadRow> = self.by_workload.values().collect();
+        rows.sort_by_key(|row| Reverse(row.seconds_failing));
+        rows.truncate(COSTLIEST);
         rows
     }
 

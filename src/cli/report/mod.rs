@@ -59,7 +59,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     match args.output {
         Format::Table => table(&summary, &place),
         Format::Json => output::json(
-            &json!({"since": summary.since, "until": summary.until, "totals": summary.totals, "rows": summary.rows(), "causes": summary.causes()}),
+            &json!({"since": summary.since, "until": summary.until, "totals": summary.totals, "rows": summary.rows(), "causes": summary.causes(), "workloads": summary.costliest()}),
         ),
         Format::Csv => output::print(&csv(&summary)?),
         Format::Html => output::print(&html::render(&summary, &place)?),
@@ -116,6 +116,22 @@ fn table(summary: &Summary, place: &str) -> anyhow::Result<()> {
         .into_iter()
         .map(|row| [row.cause.to_string(), row.loops.to_string(), rough(row.seconds_down)]);
     output::table(["CAUSE", "LOOPS", "TIME DOWN"], causes)?;
+    output::print("")?;
+    let workloads = summary.costliest().into_iter().map(|row| {
+        let owner = if row.owner.is_empty() { "-".into() } else { row.owner.clone() };
+        [
+            row.namespace.clone(),
+            row.workload.clone(),
+            owner,
+            row.cause.to_string(),
+            rough(row.seconds_failing),
+            rough(row.seconds_down),
+        ]
+    });
+    output::table(
+        ["NAMESPACE", "FAILING LONGEST", "OWNER", "CAUSE", "TIME FAILING", "TIME DOWN"],
+        workloads,
+    )?;
     let Totals { in_grace, recovered_in_grace, .. } = summary.totals;
     if in_grace > 0 {
         output::print(&format!(
