@@ -22,6 +22,9 @@ pub struct Diagnosis {
     pub confirmed: bool,
     /// The cause in a sentence or two.
     pub summary: String,
+    /// The Service with no ready pod that it waits for, as namespace/name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
     /// The failing workload that this one waits for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upstream: Option<Upstream>,

@@ -2,7 +2,7 @@
 //!
 //! They are read where the newer record is absent, and are kept up to date for whoever else reads them.
 
-use super::{BreakerStatus, CONFIG_SOURCE, RAISE_SOURCE, Resize, Signal, State};
+use super::{BreakerStatus, CONFIG_SOURCE, RAISE_SOURCE, Resize, Signal, State, is_raise};
 
 impl BreakerStatus {
     pub fn upgraded(mut self) -> Self {
@@ -10,7 +10,9 @@ impl BreakerStatus {
         let Some(probe) = &mut self.probe else { return self };
         for (source, time) in [(CONFIG_SOURCE, probe.config_probed_at), (RAISE_SOURCE, probe.raise_probed_at)]
         {
-            if let Some(probed_at) = time.filter(|_| probe.signal(source).is_none()) {
+            if let Some(probed_at) = time.filter(|_| {
+                probe.signals.iter().all(|signal| signal.source.split(':').next() != Some(source))
+            }) {
                 probe.signals.push(Signal { source: source.into(), probes: 1, probed_at });
             }
         }
@@ -46,7 +48,12 @@ impl BreakerStatus {
         }
         let Some(probe) = &mut self.probe else { return };
         probe.config_probed_at = probe.signal(CONFIG_SOURCE).map(|signal| signal.probed_at);
-        probe.raise_probed_at = probe.signal(RAISE_SOURCE).map(|signal| signal.probed_at);
+        probe.raise_probed_at = probe
+            .signals
+            .iter()
+            .filter(|signal| is_raise(&signal.source))
+            .map(|signal| signal.probed_at)
+            .max();
         if let Some(Resize { from, to, is_done, .. }) = self.resize.filter(|_| self.state == State::HalfOpen)
         {
             probe.launched = is_done;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CannotStart, Diagnosis, LastCrash, LaterWord, Reason, Time};
+use super::{CannotStart, Diagnosis, LastCrash, LaterWord, Reason, Time, Upstream};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -34,6 +34,9 @@ pub struct Told {
     /// This breaker has opened an alert for an outage, and must resolve it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub outage_alert: bool,
+    /// The failing workload that this one waited for, at the last word of trouble.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upstream: Option<Upstream>,
     /// The last word was that the workload could not be scaled to zero.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
@@ -135,6 +138,12 @@ pub struct Notification {
     /// The pod to report, for NeverStarts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_start: Option<CannotStart>,
+    /// The workloads that wait for this one share a message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upstream: Option<Upstream>,
+    /// The latest time until which it waits for the messages of those others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gather_until: Option<Time>,
     /// One entry for each channel of each receiver.
     pub deliveries: Vec<Delivery>,
 }
@@ -175,6 +184,10 @@ pub struct Delivery {
 impl Delivery {
     pub fn is_pending(&self) -> bool {
         self.state == DeliveryState::Pending
+    }
+
+    pub fn can_be_shared(&self) -> bool {
+        self.is_pending() && self.channel.is_some_and(|channel| !channel.has_alerts())
     }
 }
 

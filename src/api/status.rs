@@ -38,6 +38,9 @@ pub struct BreakerStatus {
     /// When the breaker last saw a deploy. A CronJob's earlier Jobs do not count.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deployed_at: Option<Time>,
+    /// The last failure came from a ConfigMap or Secret, so a container that started before this time shows no health.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspect_since: Option<Time>,
     /// The replica count to give back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved_replicas: Option<i32>,
@@ -312,6 +315,7 @@ pub enum Reason {
     Snoozed,
     InGrace,
     Parked,
+    SlowLoop,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),
@@ -319,7 +323,7 @@ pub enum Reason {
 
 impl Reason {
     pub fn is_hold(self) -> bool {
-        self.holds_bursts() || self == Self::NeverStarts
+        self.holds_bursts() || matches!(self, Self::NeverStarts | Self::SlowLoop)
     }
 
     /// It has enough bursts to trip, and is left running.

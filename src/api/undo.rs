@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Time;
+use super::{LaterWord, Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -45,15 +45,39 @@ pub struct ProbeStatus {
     /// For a CronJob: the probe's Job runs, and those that are scheduled before this time are refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub others_wait_until: Option<Time>,
-    /// Services, as namespace/name, that the workload may need and that have no ready endpoint.
+    /// Which schedule the timed probes follow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<Schedule>,
+    /// Services, as namespace/name, that the workload names and that have no ready endpoint.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waits_for: Vec<String>,
+    /// Other Services in its namespace that have none. Their return starts a probe too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also_down: Vec<String>,
+    /// The source of a raise of the replicas whose probe is still to come.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub untried_raise: Option<String>,
     /// What has started probes ahead of the schedule.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signals: Vec<Signal>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum Schedule {
+    AwaitsService,
+    OutsideCause,
+    NeedsDeploy,
+    Usual,
+    #[serde(untagged)]
+    #[schemars(skip)]
+    Later(LaterWord),
+}
+
 impl ProbeStatus {
+    pub fn knows_as_down(&self, service: &str) -> bool {
+        self.waits_for.iter().chain(&self.also_down).any(|known| known == service)
+    }
+
     pub fn signal(&self, source: &str) -> Option<&Signal> {
         self.signals.iter().find(|signal| signal.source == source)
     }
@@ -67,7 +91,7 @@ pub const RAISE_SOURCE: &str = "raise";
 pub struct Signal {
     /// A Service, as namespace/name, "peer" for the workloads that began to fail together with this one,
     /// "other" for the Services that came after the list was full, "config" for a change of configuration, or
-    /// "raise" for a raise of the replicas.
+    /// "raise" for a raise of the replicas. A raise by a field manager is "raise:NAME".
     pub source: String,
     /// How many probes it has started. A Service is trusted less with each.
     pub probes: i32,
@@ -78,8 +102,12 @@ pub struct Signal {
 impl Signal {
     /// It comes from something that the owner did.
     pub fn is_owners(&self) -> bool {
-        [CONFIG_SOURCE, RAISE_SOURCE].contains(&self.source.as_str())
+        self.source == CONFIG_SOURCE || is_raise(&self.source)
     }
+}
+
+pub fn is_raise(source: &str) -> bool {
+    source.split(':').next() == Some(RAISE_SOURCE)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -108,9 +108,9 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         },
         signatures: LazyLock::new(Box::new(|| Signatures::with(rules))),
         capture_logs: !args.no_log_capture,
-        watch_secrets: args.watch_secrets,
         controls: Controls {
             rollback: args.rollback,
+            watches_secrets: args.watch_secrets,
             observe_only: args.observe_only,
             max_snooze: args.max_snooze.map_or(Controls::default().max_snooze, |period| period.0),
         },

@@ -1,21 +1,31 @@
-//! What an owner can do. The status and the messages give the same advice, and each command works as it stands.
-//! Only names that the API server has validated go into them.
+//! What an owner can do, with the likeliest remedy first. The status, the messages and `explain` give the same
+//! advice, and each command works as it stands. Only valid names go into them.
 
-use crate::api::{
-    BreakerStatus, CannotStart, CrashLoopBreaker, Notification, PROBE_ANNOTATION, Reason, SNOOZE_ANNOTATION,
+use crate::{
+    api::{
+        BreakerStatus, CannotStart, CrashLoopBreaker, Diagnosis, MendedBy, Notification, PROBE_ANNOTATION,
+        Reason, SNOOZE_ANNOTATION,
+    },
+    model::is_valid_name,
 };
 
 #[derive(serde::Serialize)]
 pub struct Remedy {
     pub purpose: &'static str,
+    /// With kubectl alone, for readers who lack our tool.
     pub command: String,
+    /// The same with our own command, where there is one.
+    #[serde(skip)]
+    pub own_command: Option<String>,
 }
 
 pub struct Situation<'a> {
     pub reason: Reason,
     pub good_revision: Option<&'a str>,
     pub cannot_start: Option<&'a CannotStart>,
+    pub diagnosis: Option<&'a Diagnosis>,
     pub controller: Option<&'a str>,
+    pub was_healthy: bool,
 }
 
 impl<'a> Situation<'a> {
@@ -24,69 +34,158 @@ impl<'a> Situation<'a> {
             reason: status.reason,
             good_revision: status.earlier_good().map(|good| good.revision.as_str()),
             cannot_start: status.cannot_start.as_ref(),
+            diagnosis: status.diagnosis.as_ref(),
             controller: status.controller.as_deref(),
+            was_healthy: status.was_healthy,
         }
     }
 
     pub fn of_notification(notification: &'a Notification, breaker: &'a CrashLoopBreaker) -> Self {
+        let status = breaker.status.as_ref();
         Self {
             reason: notification.reason,
             good_revision: notification.last_good_revision.as_deref(),
             cannot_start: notification.cannot_start.as_ref(),
-            controller: breaker.status.as_ref().and_then(|status| status.controller.as_deref()),
+            diagnosis: notification.diagnosis.as_ref(),
+            controller: status.and_then(|status| status.controller.as_deref()),
+            was_healthy: status.is_some_and(|status| status.was_healthy),
+        }
+    }
+
+    fn is_stopped(&self) -> bool {
+        matches!(self.reason, Reason::CrashLooping | Reason::ProbeFailed | Reason::Contained)
+    }
+
+    fn is_cause_outside(&self) -> bool {
+        match self.diagnosis.and_then(|diagnosis| diagnosis.mended_by) {
+            Some(MendedBy::Service | MendedBy::Outside) => true,
+            _ => self.was_healthy,
         }
     }
 }
 
 pub fn remedies(breaker: &CrashLoopBreaker, situation: &Situation) -> Vec<Remedy> {
-    let is_stopped =
-        matches!(situation.reason, Reason::CrashLooping | Reason::ProbeFailed | Reason::Contained);
     // An outage is no one workload's to mend.
     let is_held = situation.reason.is_hold() && situation.reason != Reason::WidespreadFailure;
-    if !is_stopped && !is_held {
+    if !situation.is_stopped() && !is_held {
         return Vec::new();
     }
-    let kubectl = format!("kubectl -n {}", breaker.namespace());
-    let target = breaker.spec.target_ref.for_kubectl();
-    let has_runs = !breaker.spec.target_ref.kind.has_replicas();
-    let mut remedies = Vec::new();
-    let mut offer = |purpose, arguments: String| {
-        remedies.push(Remedy { purpose, command: format!("{kubectl} {arguments}") })
-    };
+    let adviser = Adviser { breaker, situation, target: breaker.spec.target_ref.for_kubectl() };
+    let (deploys, tries) = (adviser.deploys(), adviser.tries());
+    let in_order = if situation.is_cause_outside() { [tries, deploys] } else { [deploys, tries] };
+    adviser.causes().into_iter().chain(in_order.into_iter().flatten()).chain(adviser.snooze()).collect()
+}
 
-    if let Some(blocked) = situation.cannot_start.filter(|_| is_held) {
-        offer("See what the pod lacks", format!("describe pod {}", blocked.pod));
+struct Adviser<'a> {
+    breaker: &'a CrashLoopBreaker,
+    situation: &'a Situation<'a>,
+    target: String,
+}
+
+impl Adviser<'_> {
+    fn kubectl(&self, arguments: &str) -> String {
+        format!("kubectl -n {} {arguments}", self.breaker.namespace())
     }
-    offer("Deploy a fix", format!("edit {}", situation.controller.unwrap_or(&target)));
-    if let Some(blocked) = situation.cannot_start.filter(|_| has_runs) {
-        let job = format!("{kubectl} get pod {} -o jsonpath={{.metadata.labels.job-name}}", blocked.pod);
-        offer("Remove the Job that keeps the old template after a fix", format!("delete job $({job})"));
+
+    fn offer(&self, purpose: &'static str, arguments: &str) -> Remedy {
+        Remedy { purpose, command: self.kubectl(arguments), own_command: None }
     }
-    // Its controller would undo the undo.
-    if let Some(revision) = situation.good_revision.filter(|_| situation.controller.is_none()) {
-        offer("Go back to the last good revision", format!("rollout undo {target} --to-revision={revision}"));
+
+    fn ours(&self, arguments: &str) -> Option<String> {
+        Some(format!("crashloop-breaker {arguments} -n {}", self.breaker.namespace()))
     }
-    if is_stopped {
-        // Not `rollout restart`: that makes a revision, and a plain undo would then return to the broken one.
-        let probe = format!("annotate --overwrite clb/{} {PROBE_ANNOTATION}=\"$(date +%s)\"", breaker.name());
-        offer("Try it again as it is", probe);
-        if has_runs {
-            offer("Start one Job by hand", format!("create job --from={target} by-hand-$(date +%s)"));
-        } else {
-            // The time of a zone two hours ahead, read as UTC. Unlike date's own arithmetic, every system has that.
-            let until = format!("{SNOOZE_ANNOTATION}=$(TZ=UTC-2 date +%FT%TZ)");
-            offer(
-                "Get the pods back for two hours",
-                format!("annotate --overwrite clb/{} {until}", breaker.name()),
-            );
+
+    fn has_runs(&self) -> bool {
+        !self.breaker.spec.target_ref.kind.has_replicas()
+    }
+
+    /// What the diagnosis points to.
+    fn causes(&self) -> Vec<Remedy> {
+        let diagnosis = self.situation.diagnosis;
+        let blocked = self.situation.cannot_start.filter(|_| !self.situation.is_stopped());
+        let blocked = blocked
+            .map(|blocked| self.offer("See what the pod lacks", &format!("describe pod {}", blocked.pod)));
+        let upstream = diagnosis.and_then(|diagnosis| diagnosis.upstream.as_ref());
+        let upstream = upstream.map(|upstream| format!("{}/{}", upstream.kind.to_lowercase(), upstream.name));
+        let service = diagnosis.and_then(|diagnosis| diagnosis.service.as_ref()?.split_once('/'));
+        let service = service
+            .filter(|(namespace, _)| *namespace == self.breaker.namespace())
+            .map(|(_, name)| format!("service/{name}"));
+        let awaited = upstream.clone().or(service).filter(|name| is_safe(name)).map(|name| Remedy {
+            own_command: upstream.and_then(|_| self.ours(&format!("explain {name}"))),
+            ..self.offer("Mend what it waits for", &format!("describe {name}"))
+        });
+        let config =
+            diagnosis.and_then(|diagnosis| diagnosis.config.as_ref()).filter(|config| is_safe(config));
+        let config = config.map(|config| self.offer("Correct its configuration", &format!("edit {config}")));
+        [blocked, awaited, config].into_iter().flatten().collect()
+    }
+
+    fn deploys(&self) -> Vec<Remedy> {
+        let Situation { controller, good_revision, cannot_start, diagnosis, .. } = self.situation;
+        let mut remedies =
+            vec![self.offer("Deploy a fix", &format!("edit {}", controller.unwrap_or(&self.target)))];
+        if let Some(blocked) = cannot_start.filter(|_| self.has_runs()) {
+            let job =
+                self.kubectl(&format!("get pod {} -o jsonpath={{.metadata.labels.job-name}}", blocked.pod));
+            remedies.push(self.offer(
+                "Remove the Job that keeps the old template after a fix",
+                &format!("delete job $({job})"),
+            ));
         }
+        // Its controller would undo the undo.
+        let helps = controller.is_none() && diagnosis.is_none_or(|diagnosis| !diagnosis.undo_is_useless);
+        if let Some(revision) = good_revision.filter(|_| helps) {
+            remedies.push(self.offer(
+                "Go back to the last good revision",
+                &format!("rollout undo {} --to-revision={revision}", self.target),
+            ));
+        }
+        remedies
     }
-    remedies
+
+    fn annotate(&self, annotation: &str) -> String {
+        format!("annotate --overwrite clb/{} {annotation}", self.breaker.name())
+    }
+
+    fn tries(&self) -> Vec<Remedy> {
+        // Not `rollout restart`: that makes a revision, and a plain undo would then return to the broken one.
+        let probe = Remedy {
+            own_command: self.ours(&format!("probe {}", self.target)),
+            ..self.offer(
+                "Try it again as it is",
+                &self.annotate(&format!("{PROBE_ANNOTATION}=\"$(date +%s)\"")),
+            )
+        };
+        let job = self.offer(
+            "Start one Job by hand",
+            &format!("create job --from={} by-hand-$(date +%s)", self.target),
+        );
+        [Some(probe), self.has_runs().then_some(job)]
+            .into_iter()
+            .flatten()
+            .filter(|_| self.situation.is_stopped())
+            .collect()
+    }
+
+    fn snooze(&self) -> Option<Remedy> {
+        // The time of a zone two hours ahead, read as UTC. Unlike date's own arithmetic, every system has that.
+        let until = format!("{SNOOZE_ANNOTATION}=$(TZ=UTC-2 date +%FT%TZ)");
+        (self.situation.is_stopped() && !self.has_runs()).then(|| Remedy {
+            own_command: self.ours(&format!("snooze {} --for 2h", self.target)),
+            ..self.offer("Get the pods back for two hours", &self.annotate(&until))
+        })
+    }
+}
+
+/// Takes `KIND/NAME`.
+fn is_safe(object: &str) -> bool {
+    object.split('/').all(is_valid_name)
 }
 
 /// The end of a status message.
 pub fn for_status(breaker: &CrashLoopBreaker, situation: &Situation) -> String {
-    let sentence = |Remedy { purpose, command }| format!(" {purpose}: `{command}`.");
+    let sentence = |Remedy { purpose, command, .. }| format!(" {purpose}: `{command}`.");
     remedies(breaker, situation).into_iter().map(sentence).collect()
 }
 

@@ -33,6 +33,8 @@ pub struct News {
     pub has_crash: bool,
     pub has_recovered: bool,
     pub has_raise: bool,
+    /// A probe has failed for another cause than the one that the owner was told.
+    pub has_new_cause: bool,
 }
 
 impl<'a> Case<'a> {
@@ -170,7 +172,9 @@ impl<'a> Case<'a> {
 
     /// Whether a pod of the current revision is healthy. If one is on its way, a timer is set for it.
     pub fn has_healthy_pod(&self) -> bool {
+        let is_fresh = |pod: &&Pod| pod.ready_since() >= self.status.suspect_since;
         self.current_pods()
+            .filter(is_fresh)
             .filter_map(|pod| self.healthy_from(pod))
             .min()
             .is_some_and(|time| self.is_due(time))

@@ -71,12 +71,19 @@ pub struct Controls {
     /// The operator has the right that a rollback needs.
     pub rollback: bool,
     pub max_snooze: Duration,
+    /// A change of a Secret starts a probe too.
+    pub watches_secrets: bool,
     /// The off switch. The caller has put every breaker in Observe mode.
     pub observe_only: bool,
 }
 
 impl Default for Controls {
     fn default() -> Self {
-        Self { rollback: false, observe_only: false, max_snooze: Duration::from_hours(7 * 24) }
+        Self {
+            rollback: false,
+            watches_secrets: false,
+            observe_only: false,
+            max_snooze: Duration::from_hours(7 * 24),
+        }
     }
 }

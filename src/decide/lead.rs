@@ -2,8 +2,11 @@
 //!
 //! It is made after the decision, so the rules work on the message without it.
 
-use super::Decision;
-use crate::api::{BreakerStatus, Cause, ConditionType, Diagnosis, Reason, State, Truth};
+use super::{
+    Decision, Transition,
+    advice::{self, Situation},
+};
+use crate::api::{BreakerStatus, Cause, ConditionType, CrashLoopBreaker, Diagnosis, Reason, State, Truth};
 
 pub fn remove(status: &mut BreakerStatus) {
     let summary = status.diagnosis.as_ref().and_then(Diagnosis::lead);
@@ -39,9 +42,15 @@ impl Decision {
         self.news.has_crash || (self.status.cannot_start.is_some() && !is_of_start)
     }
 
-    pub fn set_diagnosis(&mut self, diagnosis: Diagnosis) {
-        remove(&mut self.status);
+    pub fn set_diagnosis(&mut self, diagnosis: Diagnosis, breaker: &CrashLoopBreaker) {
+        let causes =
+            [self.status.diagnosis.as_ref().map_or(Cause::Unknown, |known| known.cause), diagnosis.cause];
+        self.news.has_new_cause = matches!(self.transition, Some(Transition::Reopen(_)))
+            && causes[0] != causes[1]
+            && !causes.contains(&Cause::Unknown);
+        self.status.message = advice::plain_message(&self.status, breaker);
         self.status.diagnosis = Some(diagnosis);
+        self.status.message += &advice::for_status(breaker, &Situation::of_status(&self.status));
         add(&mut self.status);
     }
 }

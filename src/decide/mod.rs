@@ -27,6 +27,7 @@ mod outage;
 mod risk;
 mod routine;
 mod rules;
+mod schedule;
 mod serving;
 mod settle;
 mod stop;

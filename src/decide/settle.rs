@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    Decision, Effect, Event, Facts, Outcome, case::Case, conditions, notices, transition::EventReason, words,
+    Decision, Effect, Event, Facts, Outcome, books, case::Case, conditions, notices, transition::EventReason,
+    words,
 };
 use crate::api::{ConditionType, CrashLoopBreaker, State};
 
@@ -27,6 +28,13 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
         give_up_if_deleted(&mut case);
     } else if !outcomes.contains(&Outcome::Unsure) && case.status.pending_rollback().is_none() {
         conditions::set_unrefused(&mut case.status, breaker, facts);
+    }
+    // The diagnosis may have come since the decision.
+    if case.status.state == State::Open && facts.members.is_some() {
+        if decision.news.has_new_cause {
+            case.begin_new_incident();
+        }
+        books::note_next_probe(&mut case);
     }
     let Case { mut status, events, timers, .. } = case;
     if status.state == State::Closed && status.saved_replicas.is_none() && status.keda.is_empty() {

@@ -12,6 +12,7 @@ mod replaced;
 mod restarts;
 mod roster;
 mod run;
+mod slow;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
@@ -84,6 +85,7 @@ pub struct Crash {
     pub is_news: bool,
     /// The pod's status shows that the loop began long ago.
     pub is_of_old_loop: bool,
+    deaths: slow::Deaths,
 }
 
 impl Crash {

@@ -148,6 +148,7 @@ impl FailedPods {
             live: *origin == Origin::Watched && now.since(self.seen_at) <= FRESH,
             is_news: true,
             is_of_old_loop: false,
+            deaths: Default::default(),
             report,
         })
     }
@@ -165,6 +166,7 @@ impl FailedPods {
             live: *origin == Origin::Watched && now.since(self.seen_at) <= FRESH,
             is_news: true,
             is_of_old_loop: false,
+            deaths: Default::default(),
         })
     }
 }

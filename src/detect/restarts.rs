@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Crash, FRESH, Origin, Run, SETTLED, age::is_old_loop, hash, report, reported_time};
+use super::{
+    Crash, FRESH, Origin, Run, SETTLED, age::is_old_loop, hash, report, reported_time, slow::DeathRecord,
+};
 use crate::{
     api::{LastCrash, MAX_RESTARTS_PER_BURST, Time},
     model::{Container, Pod, Terminated},
@@ -55,7 +57,7 @@ impl TrackedPod {
     }
 
     /// The live crashes, and those of containers that are still down.
-    pub fn crashes(&self, uid: &str, now: Time) -> impl Iterator<Item = Crash> {
+    pub fn crashes(&self, uid: &str, record: &DeathRecord, now: Time) -> impl Iterator<Item = Crash> {
         self.containers.iter().filter_map(move |container| {
             let watched = container.runs.first().is_some_and(|(.., origin)| *origin == Origin::Watched);
             let live = watched && container.news.is_some() && now.since(container.seen_at) <= FRESH;
@@ -70,6 +72,7 @@ impl TrackedPod {
                 live,
                 is_news: container.news.is_some(),
                 is_of_old_loop: container.is_of_old_loop,
+                deaths: record.of(uid, &container.report.container),
             })
         })
     }

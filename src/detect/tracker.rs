@@ -7,6 +7,7 @@ use super::{
     record::ServiceRecord,
     replaced::FailedPods,
     restarts::{TrackedPod, troubled},
+    slow::DeathRecord,
 };
 use crate::{
     api::Time,
@@ -18,6 +19,7 @@ pub struct Tracker {
     /// By the stem of the workload.
     workloads: HashMap<Key, Troubles>,
     record: ServiceRecord,
+    deaths: DeathRecord,
     sequence: u64,
 }
 
@@ -49,6 +51,7 @@ impl Tracker {
                 troubles.failed.entry(pod.revision.clone()).or_default().note(failure, origin, now, sequence)
             });
         }
+        self.deaths.note(pod, now);
         let (stem, uid) = (workload.stem(), &pod.metadata.uid);
         let (has_died, blockage) = (troubled(pod, now).next().is_some(), Blockage::of(pod));
         if !has_died && blockage.is_none() && !self.workloads.contains_key(&stem) {
@@ -73,6 +76,7 @@ impl Tracker {
     }
 
     pub fn forget(&mut self, workload: &Key, pod: &Pod) {
+        self.deaths.forget(pod);
         self.edit(workload.stem(), |troubles| {
             troubles.blocked.remove(&pod.metadata.uid);
             let tracked = troubles.restarting.remove(&pod.metadata.uid);
@@ -146,6 +150,7 @@ impl Tracker {
     /// Forgets the pods whose present run can no longer end as a failed start.
     pub fn forget_settled(&mut self, now: Time, min_uptime: impl Fn(&Key) -> Duration) {
         self.record.forget_old(now);
+        self.deaths.forget_old(now);
         self.edit_all(|workload, troubles| {
             troubles.restarting.retain(|_, pod| !pod.is_settled(now, min_uptime(workload)));
             troubles.failed.retain(|_, pods| now.since(pods.seen_at) < SETTLED);
@@ -176,7 +181,9 @@ impl Tracker {
     pub fn crashes(&self, workload: &Key, now: Time) -> (Vec<Crash>, u64) {
         let mut crashes = Vec::new();
         if let Some(troubles) = self.workloads.get(&workload.stem()) {
-            crashes.extend(troubles.restarting.iter().flat_map(|(uid, pod)| pod.crashes(uid, now)));
+            crashes.extend(
+                troubles.restarting.iter().flat_map(|(uid, pod)| pod.crashes(uid, &self.deaths, now)),
+            );
             crashes.extend(troubles.failed.iter().filter_map(|(revision, pods)| pods.crash(revision, now)));
         }
         crashes.sort_by(|a, b| (a.report.time, &a.report.pod).cmp(&(b.report.time, &b.report.pod)));

@@ -67,10 +67,25 @@ impl KubeletEvent {
 /// What the cluster says of the host that the workload cannot reach.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Dependency {
-    NoService { name: String, near: Option<String>, elsewhere: Option<String> },
-    NoPort { service: String, asked: u16, ports: Vec<u16> },
-    Down { service: String, upstream: Option<(Upstream, UpstreamState)> },
-    Up { service: String },
+    NoService {
+        name: String,
+        near: Option<String>,
+        elsewhere: Option<String>,
+    },
+    NoPort {
+        service: String,
+        asked: u16,
+        ports: Vec<u16>,
+    },
+    /// `id` is the Service as namespace/name.
+    Down {
+        service: String,
+        id: String,
+        upstream: Option<(Upstream, UpstreamState)>,
+    },
+    Up {
+        service: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -80,7 +80,11 @@ impl Inquiry<'_> {
         // Members that call each other wait for nobody else.
         let is_itself =
             upstream.as_ref().is_some_and(|(upstream, _)| Some(upstream.name.as_str()) == own_name);
-        (!is_itself).then_some(Dependency::Down { service: title, upstream })
+        (!is_itself).then_some(Dependency::Down {
+            service: title,
+            id: format!("{namespace}/{name}"),
+            upstream,
+        })
     }
 
     async fn services(&self, namespace: &str) -> Option<Vec<Service>> {

@@ -10,6 +10,7 @@ use super::{
     Receivers,
     alertmanager::REPEAT_EVERY,
     config::{Sender, TURNS},
+    fellows::{self, Fellow},
     message::Message,
 };
 use crate::{
@@ -127,7 +128,8 @@ impl Courier {
         key: &Key,
         breaker: &CrashLoopBreaker,
         status: &BreakerStatus,
-        ended: impl Fn() + Clone + Send + 'static,
+        fellows: &[(Key, Fellow)],
+        ended: impl Fn(&Key) + Clone + Send + 'static,
     ) {
         if !status.reason.is_obstacle() || !status.notifications.is_empty() {
             self.note_open_alerts(key, breaker, status);
@@ -135,8 +137,8 @@ impl Courier {
         if status.notifications.is_empty() {
             return;
         }
-        let mut attempts = self.attempts.lock();
-        let attempts = attempts.entry(key.clone()).or_default();
+        let mut all = self.attempts.lock();
+        let attempts = all.entry(key.clone()).or_default();
         for notification in &status.notifications {
             let awaited: Vec<_> = notification
                 .deliveries
@@ -146,26 +148,38 @@ impl Courier {
             attempts.retain(|id, _| id.message != notification.id || awaited.contains(id));
         }
         for (notification, id) in deliveries::due(status, Time::now()) {
-            if attempts.contains_key(&id) {
+            let is_made =
+                |key: &Key, id: &AttemptId| all.get(key).is_some_and(|attempts| attempts.contains_key(id));
+            let Some(mut shared) =
+                fellows::sharing(notification, &id, fellows, Time::now()).filter(|_| !is_made(key, &id))
+            else {
                 continue;
+            };
+            shared.retain(|(key, id)| !is_made(key, id));
+            let message = self
+                .message(breaker, notification, &id.receiver)
+                .also_about(shared.iter().map(|(key, _)| key));
+            shared.push((key.clone(), id.clone()));
+            for (key, id) in &shared {
+                all.entry(key.clone()).or_default().insert(id.clone(), None);
             }
-            attempts.insert(id.clone(), None);
-            let message = self.message(breaker, notification, &id.receiver);
             let own = notification
                 .deliveries
                 .iter()
                 .filter(|delivery| delivery.receiver == id.receiver && delivery.channel == Some(id.channel));
             let reached: Vec<String> = own.flat_map(|delivery| delivery.reached.clone()).collect();
-            let (courier, key, ended) = (self.clone(), key.clone(), ended.clone());
+            let (courier, ended) = (self.clone(), ended.clone());
             tokio::spawn(async move {
                 let outcome = courier.attempt(&id, &message, &reached).await;
-                if let Some(attempts) = courier.attempts.lock().get_mut(&key) {
-                    match outcome {
-                        Some(outcome) => attempts.insert(id, Some(outcome)),
-                        None => attempts.remove(&id),
-                    };
+                for (key, id) in shared {
+                    if let Some(attempts) = courier.attempts.lock().get_mut(&key) {
+                        match outcome.clone() {
+                            Some(outcome) => attempts.insert(id, Some(outcome)),
+                            None => attempts.remove(&id),
+                        };
+                    }
+                    ended(&key);
                 }
-                ended();
             });
         }
     }

@@ -8,6 +8,7 @@ use crate::{
         TargetRef, Time, Topic, digest, spoken,
     },
     decide::advice::{Remedy, Situation, remedies},
+    model::Key,
 };
 
 #[derive(Serialize)]
@@ -25,6 +26,9 @@ pub struct Message {
     pub summary: String,
     pub cluster: String,
     pub workload: WorkloadRef,
+    /// Those that wait for the same upstream, and of which the message says the same.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_workloads: Vec<WorkloadRef>,
     pub breaker: String,
     pub revision: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,6 +118,7 @@ impl Message {
                 namespace: namespace.into(),
                 name: name.clone(),
             },
+            other_workloads: Vec::new(),
             breaker: breaker.name().into(),
             revision: notification.revision.clone(),
             last_good_revision: notification.last_good_revision.clone(),
@@ -130,6 +135,25 @@ impl Message {
             crash: notification.crash.clone(),
             recovery: remedies(breaker, &Situation::of_notification(notification, breaker)),
         }
+    }
+
+    pub fn also_about<'a>(mut self, others: impl Iterator<Item = &'a Key>) -> Self {
+        const MOST_NAMED: usize = 5;
+        self.other_workloads = others
+            .map(|key| WorkloadRef {
+                kind: key.kind,
+                namespace: key.namespace.clone(),
+                name: key.name.clone(),
+            })
+            .collect();
+        let mut names: Vec<String> =
+            self.other_workloads.iter().take(MOST_NAMED).map(|other| other.name.clone()).collect();
+        let more = self.other_workloads.len() - names.len();
+        names.extend((more > 0).then(|| format!("{more} more")));
+        if !names.is_empty() {
+            self.summary += &format!(". The same goes for {}", names.join(", "));
+        }
+        self
     }
 
     /// About a workload that does not exist. `ends`: the one that resolves the first one's alert.

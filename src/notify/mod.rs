@@ -4,6 +4,7 @@ mod alertmanager;
 mod audience;
 mod config;
 mod courier;
+mod fellows;
 mod http;
 mod message;
 mod pager_duty;
@@ -17,4 +18,5 @@ mod webhook;
 
 pub use config::Receivers;
 pub use courier::Courier;
+pub use fellows::Fellow;
 pub use message::Message;

@@ -65,7 +65,6 @@ pub struct Settings {
     pub capture_logs: bool,
     /// They are built at the first crash.
     pub signatures: LazyLock<Signatures, Box<dyn FnOnce() -> Signatures>>,
-    pub watch_secrets: bool,
     pub controls: Controls,
     pub history: Retention,
 }

@@ -109,7 +109,8 @@ impl Loop {
             diagnosis: None,
             pod: worst.pod.clone(),
             may_have_recovered: findings().all(|found| found.may_have_recovered),
-            goes_uncounted: matches!(worst.shape, Shape::Slow | Shape::Unblamed),
+            goes_uncounted: worst.shape == Shape::Unblamed
+                || (worst.shape == Shape::Slow && worst.exit_code == 0),
             namespace: owner.namespace,
             name: owner.name,
             kind: owner.kind,

@@ -574,6 +574,10 @@ spec:
                     - Outside
                     nullable: true
                     type: string
+                  service:
+                    description: The Service with no ready pod that it waits for, as namespace/name.
+                    nullable: true
+                    type: string
                   subject:
                     description: "What the failure is about, as the log spells it: a host and port, a variable, a file or a user."
                     nullable: true
@@ -664,6 +668,7 @@ spec:
                     - Snoozed
                     - InGrace
                     - Parked
+                    - SlowLoop
                     nullable: true
                     type: string
                   id:
@@ -1003,6 +1008,10 @@ spec:
                           - Outside
                           nullable: true
                           type: string
+                        service:
+                          description: The Service with no ready pod that it waits for, as namespace/name.
+                          nullable: true
+                          type: string
                         subject:
                           description: "What the failure is about, as the log spells it: a host and port, a variable, a file or a user."
                           nullable: true
@@ -1041,6 +1050,11 @@ spec:
                     failingSince:
                       description: When the workload began to fail, after it was last healthy.
                       format: date-time
+                      type: string
+                    gatherUntil:
+                      description: The latest time until which it waits for the messages of those others.
+                      format: date-time
+                      nullable: true
                       type: string
                     id:
                       description: The message's id, the same in every attempt.
@@ -1098,6 +1112,7 @@ spec:
                       - Snoozed
                       - InGrace
                       - Parked
+                      - SlowLoop
                       type: string
                     refusal:
                       description: The API server's words, if it refused the scale-down.
@@ -1115,6 +1130,24 @@ spec:
                       description: When it happened.
                       format: date-time
                       type: string
+                    upstream:
+                      description: The workloads that wait for this one share a message.
+                      nullable: true
+                      properties:
+                        kind:
+                          description: The workload's kind.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                        namespace:
+                          description: Its namespace.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      - namespace
+                      type: object
                   required:
                   - deliveries
                   - failingSince
@@ -1137,6 +1170,11 @@ spec:
                   adopted:
                     description: That probe took over a count that was already set.
                     type: boolean
+                  alsoDown:
+                    description: Other Services in its namespace that have none. Their return starts a probe too.
+                    items:
+                      type: string
+                    type: array
                   configHash:
                     description: A digest of the versions of the pods' ConfigMaps and Secrets when they last ran.
                     nullable: true
@@ -1189,6 +1227,15 @@ spec:
                     description: The value of the probe-requested-at annotation that was last acted on.
                     nullable: true
                     type: string
+                  schedule:
+                    description: Which schedule the timed probes follow.
+                    enum:
+                    - AwaitsService
+                    - OutsideCause
+                    - NeedsDeploy
+                    - Usual
+                    nullable: true
+                    type: string
                   signals:
                     description: What has started probes ahead of the schedule.
                     items:
@@ -1205,7 +1252,7 @@ spec:
                           description: |-
                             A Service, as namespace/name, "peer" for the workloads that began to fail together with this one,
                             "other" for the Services that came after the list was full, "config" for a change of configuration, or
-                            "raise" for a raise of the replicas.
+                            "raise" for a raise of the replicas. A raise by a field manager is "raise:NAME".
                           type: string
                       required:
                       - probedAt
@@ -1218,9 +1265,13 @@ spec:
                     format: date-time
                     nullable: true
                     type: string
+                  untriedRaise:
+                    description: The source of a raise of the replicas whose probe is still to come.
+                    nullable: true
+                    type: string
                   waitsFor:
                     description: >-
-                      Services, as namespace/name, that the workload may need and that have no ready
+                      Services, as namespace/name, that the workload names and that have no ready
                       endpoint.
                     items:
                       type: string
@@ -1254,6 +1305,7 @@ spec:
                 - Snoozed
                 - InGrace
                 - Parked
+                - SlowLoop
                 type: string
               resize:
                 description: The breaker's latest write of the replica count. It is saved before it is made.
@@ -1476,6 +1528,13 @@ spec:
                 - Open
                 - HalfOpen
                 type: string
+              suspectSince:
+                description: >-
+                  The last failure came from a ConfigMap or Secret, so a container that started
+                  before this time shows no health.
+                format: date-time
+                nullable: true
+                type: string
               told:
                 description: What the owner was last told.
                 nullable: true
@@ -1529,6 +1588,24 @@ spec:
                   untoldTrip:
                     description: The breaker has tripped since the last word, whatever that was.
                     type: boolean
+                  upstream:
+                    description: The failing workload that this one waited for, at the last word of trouble.
+                    nullable: true
+                    properties:
+                      kind:
+                        description: The workload's kind.
+                        type: string
+                      name:
+                        description: Its name.
+                        type: string
+                      namespace:
+                        description: Its namespace.
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    - namespace
+                    type: object
                 type: object
               trippedAt:
                 description: When the breaker last tripped.
@@ -2270,6 +2347,10 @@ spec:
                     - Outside
                     nullable: true
                     type: string
+                  service:
+                    description: The Service with no ready pod that it waits for, as namespace/name.
+                    nullable: true
+                    type: string
                   subject:
                     description: "What the failure is about, as the log spells it: a host and port, a variable, a file or a user."
                     nullable: true
@@ -2336,6 +2417,7 @@ spec:
                 - Snoozed
                 - InGrace
                 - Parked
+                - SlowLoop
                 nullable: true
                 type: string
               failedProbes:
@@ -2458,6 +2540,7 @@ spec:
                       - Snoozed
                       - InGrace
                       - Parked
+                      - SlowLoop
                       type: string
                     state:
                       description: The breaker's state from then on.

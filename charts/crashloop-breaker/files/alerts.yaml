@@ -9,7 +9,7 @@ groups:
           summary: "{{ $labels.namespace }}/{{ $labels.workload }} kept failing, and it or its newest revision is stopped."
           description: "kubectl -n {{ $labels.namespace }} describe clb {{ $labels.breaker }}"
       - alert: CrashLoopBreakerHeld
-        expr: max by (namespace, workload, breaker, reason) (crashloop_breaker_state{reason=~"StillServing|RollingOut|WouldTrip|ReportOnly|InGrace|NeverStarts"})
+        expr: max by (namespace, workload, breaker, reason) (crashloop_breaker_state{reason=~"StillServing|RollingOut|WouldTrip|ReportOnly|InGrace|SlowLoop|NeverStarts"})
         for: 15m
         labels: {severity: warning}
         annotations:

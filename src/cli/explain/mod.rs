@@ -232,17 +232,24 @@ fn next_step(status: &BreakerStatus, breaker: &CrashLoopBreaker, now: Time) -> S
 
 fn commands(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Vec<String> {
     let remedies = advice::remedies(breaker, &Situation::of_status(status));
-    let mut lines: Vec<String> =
-        remedies.into_iter().flat_map(|remedy| [format!("# {}", remedy.purpose), remedy.command]).collect();
-    if !lines.is_empty() && status.cannot_start.is_none() {
-        lines.push("# Look around in a pod that only sleeps".into());
-        lines.push(format!(
-            "crashloop-breaker debug -n {} {}",
-            breaker.namespace(),
-            breaker.spec.target_ref.for_kubectl()
-        ));
+    let mut commands: Vec<(&str, String)> = remedies
+        .into_iter()
+        .map(|remedy| (remedy.purpose, remedy.own_command.unwrap_or(remedy.command)))
+        .collect();
+    let ours = |command: &str| {
+        format!(
+            "crashloop-breaker {command} {} -n {}",
+            breaker.spec.target_ref.for_kubectl(),
+            breaker.namespace()
+        )
+    };
+    if !commands.is_empty() && status.is_tripped() {
+        commands.push(("Keep it stopped while you work on it", ours("park")));
     }
-    lines
+    if !commands.is_empty() && status.cannot_start.is_none() {
+        commands.push(("Look around in a pod that only sleeps", ours("debug")));
+    }
+    commands.into_iter().flat_map(|(purpose, command)| [format!("# {purpose}"), command]).collect()
 }
 
 #[cfg(test)]

@@ -150,6 +150,11 @@ impl Case<'_> {
         self.status.told.get_or_insert_default();
     }
 
+    pub fn begin_new_incident(&mut self) {
+        self.status.incident = Some(Incident { started_at: self.now, ..self.new_incident() });
+        self.status.tripped_at = Some(self.now);
+    }
+
     fn start_of_failure(&self) -> Time {
         let blocked_since = self.status.cannot_start.as_ref().map(|pod| pod.since);
         self.status.spell_start().or(blocked_since).unwrap_or(self.now)

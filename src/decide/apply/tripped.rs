@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use crate::{
-    api::{ConditionType, Containment, LastCrash, PROBE_ANNOTATION, ProbeStatus, Reason, State, Truth},
+    api::{
+        ConditionType, Containment, LastCrash, PROBE_ANNOTATION, ProbeStatus, Reason, Schedule, State, Truth,
+    },
     decide::{
         EventReason, books,
         case::Case,
@@ -127,7 +129,8 @@ impl Case<'_> {
             signals.any(|signal| early::awaits_second_try(probe, signal))
                 || probe.failures % FULL_SIZE_EVERY == FULL_SIZE_EVERY - 1
         });
-        let is_full_size = self.workload.needs_all_pods || (self.rules.probe.escalate && is_escalated);
+        let may_escalate = self.rules.probe.escalate && self.schedule() != Schedule::NeedsDeploy;
+        let is_full_size = self.workload.needs_all_pods || (may_escalate && is_escalated);
         self.status.saved_replicas.filter(|_| is_full_size).unwrap_or(self.rules.probe.replicas)
     }
 

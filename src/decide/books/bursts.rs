@@ -38,7 +38,7 @@ pub fn count(case: &mut Case) {
             case.status.failing_when_first_seen = is_inherited;
         }
         case.record_crash(report);
-        if !case.status.reason.is_hold() {
+        if !case.status.reason.is_hold() || case.status.reason == Reason::SlowLoop {
             case.enter(State::Closed, Reason::Failing, words::failing(report, case.breaker));
         }
     }

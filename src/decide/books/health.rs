@@ -8,10 +8,13 @@ use crate::{
 
 pub fn note(case: &mut Case) {
     let is_up = Stop::of(case).is_up(case);
-    let is_troubled = case.status.cannot_start.is_some() || (!case.is_scheduled() && is_looping(case, is_up));
+    let is_troubled = case.status.cannot_start.is_some()
+        || case.status.reason == Reason::SlowLoop
+        || (!case.is_scheduled() && is_looping(case, is_up));
     if is_up && !is_troubled {
         case.news.has_recovered = true;
         case.set_health(Health::Stable);
+        case.status.suspect_since = None;
         if case.status.failing_since.is_some() {
             case.forget_onset();
             case.enter(State::Closed, Reason::Recovered, words::recovered(case.rules));

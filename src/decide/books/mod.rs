@@ -5,6 +5,7 @@ mod health;
 mod last_good;
 mod never_worked;
 mod revision;
+mod slow_loop;
 mod tripped;
 
 pub use revision::is_deploy;
@@ -32,6 +33,7 @@ pub fn keep(case: &mut Case) {
         case.resume();
     }
     bursts::count(case);
+    slow_loop::note(case);
     health::note(case);
     last_good::note(case);
     never_worked::note(case);
@@ -82,7 +84,10 @@ fn note_outage(case: &mut Case) {
 /// A pod that cannot start is reported once that has lasted as long as a trip would take.
 fn note_blocked_pod(case: &mut Case) {
     let status = &case.status;
-    if status.reason.is_hold() || case.awaits_restart() || status.snoozed_until(case.now).is_some() {
+    if (status.reason.is_hold() && status.reason != Reason::SlowLoop)
+        || case.awaits_restart()
+        || status.snoozed_until(case.now).is_some()
+    {
         return;
     }
     let mut blockages: Vec<Blockage> = case.current_pods().filter_map(Blockage::of).collect();

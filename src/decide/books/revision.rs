@@ -79,7 +79,15 @@ fn note_deploy(case: &mut Case) {
         let good = case.status.last_good.take().filter(|_| !is_failing);
         case.status.last_good = good.map(|good| LastGood { served_until: case.now, ..good });
     }
-    case.close(Reason::Deployed, words::DEPLOYED.into());
+    let config = case
+        .status
+        .diagnosis
+        .as_ref()
+        .filter(|diagnosis| diagnosis.undo_is_useless)
+        .and_then(|diagnosis| diagnosis.config.as_ref());
+    let message = config.map_or(words::DEPLOYED.into(), |config| words::deployed_over(config));
+    case.status.suspect_since = config.and(case.status.failing_since);
+    case.close(Reason::Deployed, message);
     case.status.containment = None;
     case.status.deployed_at = Some(case.now);
     case.status.last_crash = None;

@@ -3,44 +3,36 @@
 use std::time::Duration;
 
 use crate::{
-    api::{Raise, Reason, State, digest_number},
+    api::{Raise, State},
     decide::{apply::CONTEST_WINDOW, case::Case, count::Count, early, stop::Stop},
 };
 
 /// At zero replicas Helm, `rollout status` and Argo CD all report success. So a raised count stands for a
 /// while, with the mask refusing its pods, and whoever waits for them sees a failure.
 const RAISE_STANDS_FOR: Duration = Duration::from_mins(15);
-/// The wait for a probe is stretched by up to this many thousandths, so that workloads do not probe in step.
-const JITTER: u64 = 100;
 
 pub fn note(case: &mut Case) {
-    note_next_probe(case);
     match Stop::of(case) {
         Stop::Scale => note_count(case),
         Stop::MaskRevision => note_containment(case),
         Stop::MaskRuns => {}
     }
+    note_next_probe(case);
 }
 
-/// The time follows from when the breaker opened, so an edit to the spec takes effect at once.
 pub fn note_next_probe(case: &mut Case) {
-    let (opened_at, rules) = (case.since(), &case.rules.probe);
     let probe = case.status.probe.get_or_insert_default();
     if let Some(dependencies) = &case.facts.dependencies {
-        early::note_awaited(probe, dependencies);
+        let service = case.status.diagnosis.as_ref().and_then(|diagnosis| diagnosis.service.as_deref());
+        early::note_awaited(probe, dependencies, service);
     }
     if case.status.state != State::Open {
         return;
     }
     probe.config_hash = probe.config_hash.take().or(case.facts.config_hash.clone());
-    let spell = opened_at.since(case.status.spell_start().unwrap_or(opened_at));
-    // What was healthy probably waits for something else, and most outages end within a day.
-    let share = if case.status.was_healthy && spell < Duration::from_hours(24) { 12 } else { 4 };
-    let interval = (spell / share).max(rules.min_interval.get()).min(rules.max_interval.get());
-    let stretch = digest_number(&format!("{}/{opened_at}", case.breaker.uid())) % (JITTER + 1);
-    let due = opened_at + interval + Duration::from_secs(interval.as_secs() * stretch / 1000);
-    case.status.next_probe_at =
-        (rules.enabled && !case.is_parked() && case.status.reason != Reason::Parked).then_some(due);
+    let schedule = case.schedule();
+    case.status.probe.get_or_insert_default().schedule = Some(schedule);
+    case.status.next_probe_at = case.next_probe_at();
     case.status.next_probe_at.iter().for_each(|due| case.timers.set(*due));
 }
 
@@ -64,6 +56,11 @@ fn note_count(case: &mut Case) {
         case.status.scale_down.get_or_insert_default().raise =
             Some(Raise { replicas, until: case.now + RAISE_STANDS_FOR });
         case.news.has_raise = true;
+        if case.status.state == State::Open && case.rules.probe.enabled && !case.is_parked() {
+            let manager =
+                case.workload.capacity_manager.as_deref().filter(|_| case.workload.is_count_claimed());
+            early::note_raise(case.status.probe.get_or_insert_default(), manager);
+        }
     }
 }
 

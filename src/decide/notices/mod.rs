@@ -108,6 +108,12 @@ pub fn follow(
             status.incident = None;
         }
     }
+    // No event says that the others which a message waits for have ceased to fail.
+    for until in
+        status.notifications.iter().filter(|known| known.is_pending()).filter_map(|known| known.gather_until)
+    {
+        timers.set(until.min(facts.now + NOTICEABLE));
+    }
     told.outage = told.outage.filter(|until| status.held_until == Some(*until));
     let is_needed = status.incident.is_some() || !told.recent.is_empty() || told.outage.is_some();
     status.told = is_needed.then_some(told);

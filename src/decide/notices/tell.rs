@@ -1,13 +1,16 @@
 //! Putting a message into the status, with one delivery for each channel that is to get it.
 
+use std::time::Duration;
+
 use super::{Audience, LIMIT_PERIOD, MOST_MESSAGES, Recipient};
 use crate::{
     api::{
         BreakerStatus, ConditionType, CrashLoopBreaker, Delivery, DeliveryState, Incident, Notification,
-        Reason, Time, Told, Topic, Truth,
+        Reason, Time, Told, Topic, Truth, Upstream,
     },
     decide::{
         advice,
+        timers::NOTICEABLE,
         transition::{Event, EventReason},
         words,
     },
@@ -121,6 +124,9 @@ impl Teller<'_> {
         self.told.held = false;
         self.told.in_grace = false;
         self.told.refused = false;
+        let upstream = self.told.upstream.take().filter(|_| Topic::of(reason) == Topic::Recovered);
+        let notification =
+            self.shared(notification, upstream, self.breaker.spec.rules.health.stable_for.get());
         post(self.status, notification);
     }
 
@@ -176,12 +182,37 @@ impl Teller<'_> {
         }
     }
 
+    /// `spread` is how far apart the workloads that wait for one upstream can reach the same state.
+    ///
+    /// An alert belongs to one workload, so it is neither shared nor kept waiting.
+    fn shared(
+        &self,
+        mut notification: Notification,
+        upstream: Option<Upstream>,
+        spread: Duration,
+    ) -> Notification {
+        if upstream.is_none() || self.breaker.is_deleting() {
+            return notification;
+        }
+        for delivery in notification.deliveries.iter_mut().filter(|delivery| delivery.can_be_shared()) {
+            delivery.next_attempt_at = Some(self.now + NOTICEABLE);
+        }
+        Notification { upstream, gather_until: Some(self.now + spread + NOTICEABLE), ..notification }
+    }
+
     fn post_trouble(&mut self, notification: Notification, is_for_all: bool) -> Vec<Event> {
         let deliveries =
             deliveries(&self.audience.recipients, |recipient| is_for_all || recipient.wants_recovery);
         let events = unknown_receivers(&deliveries);
         let quiet_until = count_towards_limit(self.told, &deliveries, self.now);
-        post(self.status, Notification { quiet_until, deliveries, ..notification });
+        self.told.upstream = notification.diagnosis.as_ref().and_then(|diagnosis| diagnosis.upstream.clone());
+        let notification = Notification { quiet_until, deliveries, ..notification };
+        let notification = self.shared(
+            notification,
+            self.told.upstream.clone(),
+            self.breaker.spec.rules.trip.burst_cooldown.get(),
+        );
+        post(self.status, notification);
         events
     }
 }

@@ -51,7 +51,8 @@ fn good_revision<'a>(case: &Case<'a>) -> Option<&'a Revision> {
 /// The revision to roll back to.
 fn destination<'a>(case: &Case<'a>) -> Option<&'a Revision> {
     let status = &case.status;
-    let good = good_revision(case).filter(|_| case.may_roll_back());
+    let is_useless = status.diagnosis.as_ref().is_some_and(|diagnosis| diagnosis.undo_is_useless);
+    let good = good_revision(case).filter(|_| case.may_roll_back() && !is_useless);
     if rollbacks_so_far(case) > 0 {
         return good.filter(|_| is_owed_second_rollback(case));
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::{
-    api::{LastCrash, State, Time},
+    api::{LastCrash, Schedule, State, Time},
     decide::{
         Transition,
         case::Case,
@@ -88,7 +88,8 @@ fn fatal_crash(case: &Case) -> Option<LastCrash> {
     if case.current_pods().any(|pod| pod.last_ready_at().is_some()) {
         return None;
     }
-    let is_of_several = case.rules.probe.escalate && case.workload.capacity > 1;
+    let is_of_several =
+        case.rules.probe.escalate && case.workload.capacity > 1 && case.schedule() != Schedule::NeedsDeploy;
     let has_burst = |pod: &Pod| {
         pod.containers().any(|container| container.deaths() >= case.rules.trip.restarts_per_burst)
     };

@@ -81,22 +81,14 @@ fn a_raise_during_a_probe_stands_too() {
 }
 
 #[test]
-fn a_client_that_keeps_raising_earns_no_probe_once_it_is_a_contest() {
+fn a_client_that_keeps_raising_earns_few_probes() {
     let mut world = masked(json!({"probe": {"minInterval": "10m", "maxInterval": "10m"}}));
     for _ in 0..60 {
         world.scale(2);
         world.crash_until_open();
         world.pass(60);
     }
-    assert!(world.status().is_contested());
-    let earned_at = world.status().probe.as_ref().unwrap().raise_probed_at;
-    world.pass(600);
-    world.crash_until_open();
-    world.scale(7);
-    assert_eq!(
-        (world.status().state, world.status().probe.as_ref().unwrap().raise_probed_at),
-        (State::Open, earned_at)
-    );
+    assert!((3..=6).contains(&world.status().probe.as_ref().unwrap().signal("raise:owner").unwrap().probes));
 }
 
 #[test]

@@ -1,4 +1,5 @@
 mod alive;
+mod by_cause;
 mod coming_back;
 mod contained;
 mod controllers;
@@ -21,6 +22,7 @@ mod rolled_back;
 mod rules;
 mod runs;
 mod signals;
+mod slow;
 mod snooze;
 mod stored;
 mod stranded;

@@ -29,6 +29,9 @@ impl World {
                 let is_skipped = decision.skips_next_effect(&outcomes);
                 outcomes.push(if is_skipped { Outcome::Unsure } else { self.perform(effect) });
             }
+            if let Some(diagnosis) = self.diagnosis.clone().filter(|_| decision.needs_diagnosis()) {
+                decision.set_diagnosis(diagnosis, &self.breaker);
+            }
             settle(&mut decision, &outcomes, &self.breaker, &facts);
             self.record(&decision.status, &facts);
             self.wake_at = decision.wake_at().filter(|wake_at| *wake_at > facts.now);

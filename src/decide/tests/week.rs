@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::world::World;
+use super::{
+    by_cause::{needs_deploy, waits_for_db},
+    world::World,
+};
 use crate::api::Time;
 
 const HOUR: i64 = 3600;
@@ -34,6 +37,10 @@ struct Case {
     outage: Option<i64>,
     is_cause_visible: bool,
     has_flapping_neighbour: bool,
+    /// The diagnosis says that only a deploy mends it.
+    needs_deploy: bool,
+    /// A GitOps tool puts the count back every hour.
+    has_git_ops: bool,
 }
 
 struct Simulation {
@@ -60,6 +67,10 @@ impl Simulation {
         }
         if case.is_cause_visible {
             world.set_service("db", false);
+            world.diagnosis = Some(waits_for_db());
+        }
+        if case.needs_deploy {
+            world.diagnosis = Some(needs_deploy());
         }
         let pods = world.members.pods.iter().map(|pod| (pod.metadata.uid.clone(), (0, Some(0)))).collect();
         let mut simulation = Self { began: world.facts.now, world, case, pods, starts: Vec::new() };
@@ -91,10 +102,19 @@ impl Simulation {
             .collect();
         let by_operator = self.world.wake_at.map(|time| time.0 - self.began.0);
         let flap = self.case.has_flapping_neighbour.then_some(now - now % 30 + 30);
+        let sync = self.case.has_git_ops.then_some(now - now % HOUR + HOUR);
         let outage_end = self.case.outage.filter(|end| *end > now);
-        let next =
-            by_kubelet.into_iter().chain(by_operator).chain(flap).chain(outage_end).fold(WEEK, i64::min);
+        let next = by_kubelet
+            .into_iter()
+            .chain(by_operator)
+            .chain(flap)
+            .chain(outage_end)
+            .chain(sync)
+            .fold(WEEK, i64::min);
         self.world.pass(next - now);
+        if sync == Some(next) && self.world.replicas() != self.case.replicas {
+            self.world.scale(self.case.replicas);
+        }
         if flap == Some(next) {
             self.world.set_service("flapper", next % 60 == 0);
         }
@@ -137,7 +157,7 @@ fn reduction(name: &str, case: Case, seeds: usize) -> f64 {
         "{name}, {} replicas: {most} failed starts instead of {unguarded}, {times:.1} times fewer",
         case.replicas
     );
-    assert!(most > 60, "it was hardly probed");
+    assert!(most > 30, "it was hardly probed");
     times
 }
 
@@ -145,6 +165,45 @@ fn reduction(name: &str, case: Case, seeds: usize) -> f64 {
 fn a_revision_that_never_worked_makes_25_times_fewer_failed_starts_in_a_week() {
     for replicas in [1, 2, 20] {
         assert!(reduction("never worked", Case { replicas, ..Case::default() }, SEEDS) >= 25.0);
+    }
+}
+
+#[test]
+fn one_that_only_a_deploy_mends_makes_50_times_fewer() {
+    for replicas in [1, 20] {
+        assert!(
+            reduction("needs a deploy", Case { replicas, needs_deploy: true, ..Case::default() }, SEEDS)
+                >= 50.0
+        );
+    }
+}
+
+#[test]
+fn an_hourly_raise_by_git_ops_at_most_doubles_the_starts() {
+    for (replicas, needs_deploy) in [(1, false), (20, false), (1, true), (20, true)] {
+        let case = Case { replicas, needs_deploy, ..Case::default() };
+        let name = format!("beside GitOps, needs a deploy: {needs_deploy}");
+        let (with, without) =
+            (reduction(&name, Case { has_git_ops: true, ..case }, 3), reduction("alone", case, 3));
+        assert!(with * 2.0 >= without);
+    }
+}
+
+#[test]
+fn with_grace_what_has_worked_is_never_back_later_than_with_no_breaker() {
+    for (seed, outage) in outages().enumerate().filter(|(seed, outage)| seed % 8 == 0 || *outage > 23 * HOUR)
+    {
+        for replicas in [1, 20] {
+            let case = Case {
+                replicas,
+                was_healthy: true,
+                has_grace: true,
+                outage: Some(outage),
+                ..Case::default()
+            };
+            let unguarded = unguarded_starts().find(|start| *start >= outage).unwrap();
+            assert!(Simulation::run(case, seed).second() <= unguarded, "after {outage} s");
+        }
     }
 }
 

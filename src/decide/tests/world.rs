@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::kubelet::{APP, container_spec};
 use crate::{
     api::{
-        BreakerStatus, Channel, CrashLoopBreaker, IncidentSpec, Notification, POLICY_ANNOTATION, Reason,
-        Rules, State, Time, Topic,
+        BreakerStatus, Channel, CrashLoopBreaker, Diagnosis, IncidentSpec, Notification, POLICY_ANNOTATION,
+        Reason, Rules, State, Time, Topic,
     },
     decide::{
         Dependency, Facts, Marks,
@@ -58,6 +58,8 @@ pub struct World {
     pub have_worked: BTreeSet<String>,
     /// The incidents' records, oldest first.
     pub records: Vec<IncidentSpec>,
+    /// What each new crash is diagnosed as.
+    pub diagnosis: Option<Diagnosis>,
     pub scalings: usize,
     /// Sees what each decision is about to be made on.
     pub before_deciding: fn(&CrashLoopBreaker, &Facts),
@@ -102,6 +104,7 @@ impl World {
             marks: Marks::default(),
             wanted_by_owner: replicas,
             have_worked: BTreeSet::new(),
+            diagnosis: None,
             scalings: 0,
             before_deciding: |_, _| (),
             records: Vec::new(),
@@ -192,7 +195,7 @@ impl World {
         dependencies.retain(|known| known.source != source);
         dependencies.push(Dependency {
             source,
-            is_named: false,
+            is_named: name == "db",
             is_ready,
             returned_at: is_ready.then_some(self.facts.now),
         });

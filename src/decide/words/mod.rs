@@ -10,8 +10,8 @@ use super::{
     transition::{ProbeCause, ProbeFailure},
 };
 use crate::api::{
-    BreakerStatus, CONFIG_SOURCE, CannotStart, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Park, RAISE_SOURCE,
-    Raise, Reason, Rollback, Rules, ScaleDown, Time, spoken,
+    BreakerStatus, CONFIG_SOURCE, CannotStart, Cause, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Park, Raise,
+    Reason, Rollback, Rules, ScaleDown, Schedule, Time, is_raise, spoken,
 };
 use crate::model::one_line;
 
@@ -31,6 +31,12 @@ pub fn probe_succeeded(breaker: &CrashLoopBreaker) -> String {
         false => "The probe's pod stayed healthy, so the workload gets its replicas back.",
     };
     either(breaker, of_replicas, "A Job has succeeded, so it runs on its schedule again.").into()
+}
+
+pub fn deployed_over(config: &str) -> String {
+    format!(
+        "{DEPLOYED} The last failure came from {config}, which a pod reads when it starts. So only a pod that starts now can show that this is mended."
+    )
 }
 
 pub fn crashed(crash: &LastCrash) -> String {
@@ -53,6 +59,13 @@ pub fn recovered(rules: &Rules) -> String {
     format!("Healthy again. The bursts are forgiven if it is still healthy {forgive_after} after the last.")
 }
 
+pub fn slow_loop(crash: &LastCrash, rules: &Rules) -> String {
+    let window = spoken(rules.trip.window.get());
+    format!(
+        "It keeps dying after long runs, at least three times within {window}. The last time, {crash}. It works in between, so it is never stopped."
+    )
+}
+
 pub fn pod_replaced(pod: &str) -> String {
     format!("Deleted the broken pod {pod}, which kept the newest revision from being rolled out.")
 }
@@ -73,12 +86,34 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String
     }
     let done =
         if status.reason == Reason::Contained { contained(status)? } else { stopped(status, breaker)? };
+    let has_cause = status.diagnosis.as_ref().is_some_and(|diagnosis| {
+        diagnosis.service.is_some()
+            || !matches!(diagnosis.cause, Cause::Unknown | Cause::DependencyUnreachable)
+    });
     let awaited = status.probe.as_ref().map(|probe| probe.waits_for.join(" or ")).unwrap_or_default();
-    let awaited = match awaited.is_empty() || !breaker.spec.rules.probe.enabled {
+    let awaited = match awaited.is_empty() || !breaker.spec.rules.probe.enabled || has_cause {
         true => String::new(),
         false => format!(" It may be waiting for Service {awaited} to get a ready endpoint."),
     };
-    Some(format!("{done}{awaited}{}", advice::for_status(breaker, &Situation::of_status(status))))
+    Some(format!(
+        "{done}{awaited}{}{}",
+        schedule(status),
+        advice::for_status(breaker, &Situation::of_status(status))
+    ))
+}
+
+fn schedule(status: &BreakerStatus) -> String {
+    let Some((probe, due)) = status.probe.as_ref().zip(status.next_probe_at) else { return String::new() };
+    match probe.schedule {
+        _ if probe.untried_raise.is_some() => {
+            format!(" Its replicas were raised again, and that gets its probe by {due}.")
+        }
+        Some(Schedule::AwaitsService) => " It is tried again as soon as that Service is back.".into(),
+        Some(Schedule::NeedsDeploy) => {
+            " Only a deploy is likely to mend it, so it is rarely tried again.".into()
+        }
+        _ => String::new(),
+    }
 }
 
 fn parked(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
@@ -178,8 +213,8 @@ fn stopped(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String>
             format!("Someone keeps setting its replicas to {replicas}")
         }
         ScaleDown { raise: Some(Raise { replicas, until }), .. } => format!(
-            "Someone set its replicas to {replicas}. While no pod starts, that stands until {until}, so that whoever \
-             waits for it sees the failure"
+            "Someone set its replicas to {replicas}, but its pods are refused while the breaker is open. Setting the same count \
+             again does nothing, so ask for a probe instead. The count goes back to zero at {until}"
         ),
         _ => done,
     };
@@ -195,7 +230,7 @@ pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {
         ProbeCause::Early(sources) => {
             match sources.iter().map(String::as_str).find(|source| *source != PEER) {
                 Some(CONFIG_SOURCE) => "the pods' configuration changed".into(),
-                Some(RAISE_SOURCE) => "its replicas were raised".into(),
+                Some(source) if is_raise(source) => "its replicas were raised".into(),
                 Some(OTHER) => "a Service in its namespace has a ready endpoint again".into(),
                 Some(service) => format!("Service {service} has a ready endpoint again"),
                 None => String::from("a workload that began to fail together with it has recovered"),

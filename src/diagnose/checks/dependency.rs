@@ -38,7 +38,8 @@ pub fn unreachable(evidence: &Evidence, diagnosis: &mut Diagnosis) {
                 "If it goes on failing, check that Service's target port, and the NetworkPolicies.",
             );
         }
-        Dependency::Down { service, upstream } => {
+        Dependency::Down { service, id, upstream } => {
+            diagnosis.service = Some(id.clone());
             let name =
                 upstream.as_ref().map_or(format!("what stands behind Service {service}"), |(upstream, _)| {
                     upstream.name.clone()

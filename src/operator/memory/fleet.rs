@@ -4,10 +4,11 @@ use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
 use crate::{
     api::{
-        Cause, ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode, PolicySpec,
-        PolicyStatus, Reason, State, TargetKind, Time, Truth, digest, record_name,
+        BreakerStatus, Cause, ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode,
+        PolicySpec, PolicyStatus, Reason, State, TargetKind, Time, Truth, digest, record_name,
     },
     model::{Key, Meta, Patterns, opts_out},
+    notify::Fellow,
     operator::{
         memory::store::{Store, Stored},
         queue::Priority,
@@ -88,6 +89,7 @@ pub struct Breaker {
     pub state: State,
     pub reason: Reason,
     pub cause: Option<Cause>,
+    fellow: Option<Box<Fellow>>,
     pub failing: bool,
     /// It has tripped, or may soon.
     pub may_mask: bool,
@@ -133,6 +135,7 @@ impl Breaker {
             state: status.state,
             reason: status.reason,
             cause: status.diagnosis.as_ref().map(|diagnosis| diagnosis.cause),
+            fellow: Fellow::of(&status).filter(|_| breaker.spec.mode.tells_of_loops()).map(Box::new),
             failing: status.failing_since.is_some(),
             may_mask: status.is_tripped()
                 || (breaker.spec.mode == Mode::Enforce
@@ -203,6 +206,16 @@ impl Fleet {
     pub fn breakers_of<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = &'a Breaker> {
         let from_key = self.breakers.starting_at((key.clone(), String::new()));
         from_key.take_while(move |((target, _), _)| target == key).map(|(_, breaker)| breaker)
+    }
+
+    /// The others in its namespace that wait for an upstream, if this one has a message to share.
+    pub fn fellows_of(&self, own: &Key, status: &BreakerStatus) -> Vec<(Key, Fellow)> {
+        let shares = status.notifications.iter().any(|known| known.upstream.is_some() && known.is_pending());
+        let from_namespace = self.breakers.starting_at((Key::first_in(&own.namespace), String::new()));
+        let others = from_namespace
+            .take_while(|((key, _), _)| shares && key.namespace == own.namespace)
+            .filter(|((key, _), _)| key != own);
+        others.filter_map(|((key, _), breaker)| Some((key.clone(), *breaker.fellow.clone()?))).collect()
     }
 
     /// The workloads that a pod with this stem may belong to. All but the longest names are their own stem.

@@ -244,7 +244,10 @@ fn version(workload: &Workload) -> u64 {
 /// Probes and contained rollouts are short or rare, so they are simply read.
 fn can_follow(status: &BreakerStatus, workload: &Workload, members: &Members) -> bool {
     let Some(current) = &members.current else { return false };
-    if workload.schedule.is_some() {
+    if status.suspect_since.is_some() {
+        // The roster keeps the oldest Ready pod, and here the newest counts.
+        false
+    } else if workload.schedule.is_some() {
         // Which runs are going on is not in their pods.
         status.is_idle()
     } else if kinds::can_block_its_fix(workload.kind) {

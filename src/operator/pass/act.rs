@@ -21,7 +21,14 @@ pub trait Requests {
         None
     }
 
-    async fn diagnose(&self, _facts: &Facts, _decision: &mut Decision, _log: Option<&Log>) {}
+    async fn diagnose(
+        &self,
+        _breaker: &CrashLoopBreaker,
+        _facts: &Facts,
+        _decision: &mut Decision,
+        _log: Option<&Log>,
+    ) {
+    }
 
     async fn emit_events(&self, _breaker: &CrashLoopBreaker, _facts: &Facts, _decision: &Decision) {}
 }
@@ -64,7 +71,7 @@ pub async fn carry_out(
     let is_urgent = decision.status.is_tripped()
         || decision.effects.iter().any(|effect| !matches!(effect, Effect::StandIn { .. }));
     if !is_urgent {
-        actor.diagnose(facts, decision, log.as_ref()).await;
+        actor.diagnose(&decided_on, facts, decision, log.as_ref()).await;
     }
 
     let mut results = Results::default();
@@ -77,7 +84,7 @@ pub async fn carry_out(
     results.perform_up_to(decision.effects.len(), actor, breaker, facts, decision).await;
     refused_mark.into_iter().for_each(|error| results.add(Err(error)));
     if is_urgent {
-        actor.diagnose(facts, decision, log.as_ref()).await;
+        actor.diagnose(&decided_on, facts, decision, log.as_ref()).await;
     }
 
     settle(decision, &results.outcomes, &decided_on, facts);

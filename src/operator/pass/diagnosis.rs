@@ -45,7 +45,13 @@ pub async fn of_decision(
         return None;
     }
     let checked = tokio::time::timeout(PATIENCE, inquiry.diagnose(&question, reading.clone())).await;
-    Some(checked.unwrap_or_else(|_| diagnose(&question.evidence(reading))))
+    let mut diagnosis = checked.unwrap_or_else(|_| diagnose(&question.evidence(reading)));
+    if diagnosis.config.as_ref().is_some_and(|config| config.starts_with("secret/"))
+        && !facts.controls.watches_secrets
+    {
+        diagnosis.advice += " Secrets are not watched here, so if it is stopped, ask for a probe afterwards.";
+    }
+    Some(diagnosis)
 }
 
 /// Most bursts repeat the one before, and are not worth the reads.

@@ -80,7 +80,8 @@ impl Operator {
 
         let right = OptionFuture::from(needs.right.then(|| kinds::check_right(&self.cluster, &key)));
         let scaled_objects = OptionFuture::from(acts.then(|| keda::targeting(&self.cluster, &key)));
-        let config_hash = acts.then(|| configs::hash(&self.cluster, workload, self.settings.watch_secrets));
+        let config_hash =
+            acts.then(|| configs::hash(&self.cluster, workload, self.settings.controls.watches_secrets));
         let seeks_signals = acts && breaker.spec.rules.probe.enabled;
         let (dependencies, members, right, scaled_objects, config_hash) = futures::join!(
             OptionFuture::from(seeks_signals.then(|| self.dependencies(breaker, workload))),

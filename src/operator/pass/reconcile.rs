@@ -23,7 +23,9 @@ pub struct News {
 impl News {
     /// A burst that an earlier breaker has forgiven would make one again, for as long as its pod stays down.
     fn has_burst(&self, trip: &Trip) -> bool {
-        self.crashes.iter().any(|crash| crash.is_news && crash.is_burst(trip))
+        self.crashes.iter().any(|crash| {
+            crash.is_news && (crash.is_burst(trip) || (crash.live && crash.is_of_slow_loop(trip)))
+        })
     }
 }
 
@@ -205,7 +207,7 @@ impl Operator {
             .await?;
         let facts = Facts { now: Time::now(), workload: Some(workload.clone()), ..facts };
         let decision = decide(&breaker, &facts);
-        let has_burst = decision.news.bursts > 0 && news.has_burst(&breaker.spec.rules.trip);
+        let has_burst = decision.news.has_crash && news.has_burst(&breaker.spec.rules.trip);
         if !has_burst && !decision.finds_pods_stuck() {
             self.tracker.lock().acknowledge(&workload.key(), |revision| facts.covers(revision), news.receipt);
             self.notes.lock().remove(&workload.key());

@@ -84,7 +84,13 @@ impl<A: Actor> Requests for A {
         logs::read_within(patience, self.cluster(), &logs::EndedRun { namespace, crash, pod }).await
     }
 
-    async fn diagnose(&self, facts: &Facts, decision: &mut Decision, log: Option<&Log>) {
+    async fn diagnose(
+        &self,
+        breaker: &CrashLoopBreaker,
+        facts: &Facts,
+        decision: &mut Decision,
+        log: Option<&Log>,
+    ) {
         let Some(signatures) = decision.needs_diagnosis().then(|| self.signatures()).flatten() else {
             return;
         };
@@ -96,7 +102,7 @@ impl<A: Actor> Requests for A {
             gaps: Default::default(),
         };
         if let Some(diagnosis) = diagnosis::of_decision(&inquiry, facts, decision, log).await {
-            decision.set_diagnosis(diagnosis);
+            decision.set_diagnosis(diagnosis, breaker);
         }
     }
 

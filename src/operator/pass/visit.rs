@@ -205,9 +205,13 @@ impl Witness for Visit<'_> {
 
     fn on_settled(&self, breaker: &CrashLoopBreaker, decision: &Decision) {
         self.operator.note_for_record(breaker, &decision.status, self.facts);
-        let (queue, task) = (self.operator.queue.clone(), Task::Workload(self.key.clone()));
-        self.operator
-            .courier
-            .dispatch(self.key, breaker, &decision.status, move || queue.push(task.clone(), Duration::ZERO));
+        if decision.news.has_new_cause {
+            // That ends the record of the incident before.
+            self.operator.recorder.tidy_soon();
+        }
+        let queue = self.operator.queue.clone();
+        let fellows = self.operator.fleet.lock().fellows_of(self.key, &decision.status);
+        let wake = move |key: &Key| queue.push(Task::Workload(key.clone()), Duration::ZERO);
+        self.operator.courier.dispatch(self.key, breaker, &decision.status, &fellows, wake);
     }
 }

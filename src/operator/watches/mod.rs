@@ -39,7 +39,7 @@ impl Operator {
             None => NAMESPACES.all(),
         };
         let secrets = async {
-            if self.settings.watch_secrets {
+            if self.settings.controls.watches_secrets {
                 self.watch_configs(SECRETS, ConfigKind::Secret).await;
             }
         };

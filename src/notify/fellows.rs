@@ -1,0 +1,87 @@
+//! Workloads that wait for one failing upstream share their messages.
+//!
+//! Each still owes a message of its own. Whichever is sent first names the others, and counts as their attempt
+//! too. So a restart of the operator can repeat a message, and never loses one.
+
+use crate::{
+    api::{BreakerStatus, Channel, Notification, Time, Topic, Upstream},
+    decide::deliveries::{self, AttemptId},
+    model::Key,
+};
+
+/// What is kept of a breaker whose workload waits for an upstream.
+#[derive(Clone, PartialEq)]
+pub struct Fellow {
+    pub upstream: Upstream,
+    last_word: Option<Topic>,
+    owed: Vec<Owed>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Owed {
+    attempt: AttemptId,
+    topic: Topic,
+    owner: Option<String>,
+}
+
+impl Fellow {
+    pub fn of(status: &BreakerStatus) -> Option<Self> {
+        let mut next = deliveries::due(status, Time(i64::MAX));
+        next.retain(|(notification, attempt)| {
+            notification.upstream.is_some() && !attempt.channel.has_alerts()
+        });
+        let told = status.told.as_ref();
+        let upstream = (next.first().and_then(|(notification, _)| notification.upstream.as_ref()))
+            .or(status.diagnosis.as_ref().and_then(|diagnosis| diagnosis.upstream.as_ref()))
+            .or(told.and_then(|told| told.upstream.as_ref()))?;
+        let owed = |(notification, attempt): &(&Notification, AttemptId)| Owed {
+            attempt: attempt.clone(),
+            topic: Topic::of(notification.reason),
+            owner: notification.owner.clone(),
+        };
+        Some(Self {
+            upstream: upstream.clone(),
+            last_word: told
+                .filter(|told| told.is_of_trouble())
+                .map(|told| if told.tripped { Topic::Tripped } else { Topic::Held }),
+            owed: next.iter().map(owed).collect(),
+        })
+    }
+
+    fn is_on_its_way_to(&self, topic: Topic) -> bool {
+        match topic {
+            Topic::Tripped | Topic::Held => self.last_word.is_none(),
+            Topic::Recovered | Topic::Released => self.last_word.is_some(),
+        }
+    }
+}
+
+/// The other attempts that this one stands for. None if it should still wait for some.
+pub fn sharing(
+    notification: &Notification,
+    attempt: &AttemptId,
+    fellows: &[(Key, Fellow)],
+    now: Time,
+) -> Option<Vec<(Key, AttemptId)>> {
+    let topic = Topic::of(notification.reason);
+    let is_fellow = |fellow: &Fellow| {
+        Some(&fellow.upstream) == notification.upstream.as_ref() && !attempt.channel.has_alerts()
+    };
+    let fellows = || fellows.iter().filter(|(_, fellow)| is_fellow(fellow));
+    if notification.gather_until > Some(now) && fellows().any(|(_, fellow)| fellow.is_on_its_way_to(topic)) {
+        return None;
+    }
+    // A mail goes to the workload's owner.
+    let is_alike = |owed: &&Owed| {
+        (owed.topic, &owed.attempt.receiver, owed.attempt.channel)
+            == (topic, &attempt.receiver, attempt.channel)
+            && (owed.owner == notification.owner || attempt.channel != Channel::Smtp)
+    };
+    Some(
+        fellows()
+            .filter_map(|(key, fellow)| {
+                Some((key.clone(), fellow.owed.iter().find(is_alike)?.attempt.clone()))
+            })
+            .collect(),
+    )
+}
