@@ -262,8 +262,7 @@ fn scan_reads_several_files_and_a_folder_and_names_what_it_leaves_out() {
     .unwrap();
     let (succeeded, output, errors) = run(&format!("scan -f {folder} {{}}"), &list);
     assert!(succeeded && output == printed("scan -f {}", &list), "{output}{errors}");
-    for named in ["cut.json: it is not the JSON", "1 pods with an unreadable status.conditions"]
-    {
+    for named in ["cut.json: it is not the JSON", "1 pods with an unreadable status.conditions"] {
         assert!(errors.contains(named), "no {named:?} in {errors}");
     }
 }

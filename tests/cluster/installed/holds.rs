@@ -93,3 +93,25 @@ fn a_worker_that_exits_0_is_held_and_comes_back_from_a_strict_trip_when_that_cod
     api::merge(&app.breaker_path(), &json!({"spec": {"trip": {"ignoreExitCodes": [0]}}}));
     app.await_back("Released", 1);
 }
+
+#[test]
+fn a_policy_tells_of_a_container_that_is_oom_killed_every_four_hours_and_never_stops_it() {
+    let space = Space::new("slow-loop");
+    let _policy = super::fleet::Policy::new(&space, 1, json!({}));
+    let app = space.deploy(&staged::manifest("leak"));
+    let pod = wait_for("the pod", || app.pods().pop());
+    for death in 1..=3 {
+        let [started, finished] = [death - 4, death - 3].map(|runs| in_seconds(runs * 4 * 3600));
+        let end =
+            json!({"exitCode": 137, "reason": "OOMKilled", "startedAt": started, "finishedAt": finished});
+        let mut status = staged::ready(0);
+        status["containerStatuses"][0]["lastState"] = json!({"terminated": end});
+        status["containerStatuses"][0]["restartCount"] = death.into();
+        staged::set_status(&pod, &status);
+    }
+    app.await_reason("SlowLoop");
+    app.await_message("It ran out of memory.");
+    assert_eq!((app.replicas(), text(&app.status()["burstCount"])), (1, "0/1"));
+    until("the record", || space.records().len() == 1);
+    assert!(shell::run(&format!("{BINARY} report -n {}", space.name)).contains("deployment/leak"));
+}

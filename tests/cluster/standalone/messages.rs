@@ -202,3 +202,39 @@ fn a_message_has_the_diagnosis_by_an_admins_rule_and_its_line_only_with_the_logs
     );
     assert_eq!(with_logs["line"], "fatal: no database");
 }
+
+#[test]
+fn workloads_that_wait_for_one_database_share_a_message_and_a_recovery() {
+    let space = Space::new("one-upstream");
+    let inbox = Inbox::open();
+    let _operator = Operator::start(
+        &space,
+        &config_flag(&space, &json!({"default": {"webhook": {"url": inbox.url()}, "sendRecovery": true}})),
+    );
+    let database = space.deploy(&Manifest::new("db").fixed().replicas(0));
+    database.expose();
+    let spec = merged(
+        probing(),
+        json!({"trip": {"burstThreshold": 2, "burstCooldown": "5s"}, "health": {"stableFor": "6s"}}),
+    );
+    let script = "wget -qO- -T 2 http://$DB_SERVICE_HOST || { echo 'dial tcp db:80: connection refused'; exit 1; }; FIXED=1";
+    let apps = ["api", "web", "worker"]
+        .map(|name| space.guarded(&Manifest::new(name).starting_with(script), spec.clone()));
+    apps.iter().for_each(App::await_trip);
+    let all_delivered =
+        || apps.iter().all(|app| !app.status()["notifications"].to_string().contains("Pending"));
+    until("the message", || !inbox.letters().is_empty() && all_delivered());
+    let explained = run(&format!("{BINARY} explain api -n {}", space.name));
+    assert_has(
+        &explained,
+        &["What to run\n  # Mend what it waits for", "crashloop-breaker probe", "crashloop-breaker park"],
+    );
+    assert!(!explained.contains("TZ="));
+    database.scale(1);
+    apps.iter().for_each(|app| app.await_back("ProbeSucceeded", 1));
+    until("the recovery", || inbox.letters().len() > 1 && all_delivered());
+    let sent: Vec<Value> = inbox.letters().iter().map(|letter| letter.json()).collect();
+    let outline: Vec<_> =
+        sent.iter().map(|one| (text(&one["type"]), items(&one["data"]["otherWorkloads"]).len())).collect();
+    assert_eq!(outline, [("breaker.tripped", 2), ("breaker.recovered", 2)]);
+}
