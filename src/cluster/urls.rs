@@ -34,9 +34,12 @@ pub const MUTATING_WEBHOOKS: Kind =
     kind("apis/admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations");
 pub const NAMESPACES: Kind = kind("api/v1", "namespaces");
 pub const NODES: Kind = kind("api/v1", "nodes");
+pub const PEER_AUTHENTICATIONS: Kind = kind("apis/security.istio.io/v1beta1", "peerauthentications");
 pub const PODS: Kind = kind("api/v1", "pods");
 pub const REPLICA_SETS: Kind = kind("apis/apps/v1", "replicasets");
 pub const RESOURCE_QUOTAS: Kind = kind("api/v1", "resourcequotas");
+pub const ROLLOUTS: Kind = kind("apis/argoproj.io/v1alpha1", "rollouts");
+pub const ROUTES: Kind = kind("apis/route.openshift.io/v1", "routes");
 pub const SCALED_OBJECTS: Kind = kind("apis/keda.sh/v1alpha1", "scaledobjects");
 pub const SECRETS: Kind = kind("api/v1", "secrets");
 pub const SERVICES: Kind = kind("api/v1", "services");
@@ -45,6 +48,11 @@ pub const VALIDATING_WEBHOOKS: Kind =
     kind("apis/admissionregistration.k8s.io/v1", "validatingwebhookconfigurations");
 
 impl Kind {
+    /// Empty for the core group.
+    pub fn group(self) -> &'static str {
+        self.prefix.strip_prefix("apis/").and_then(|rest| rest.split('/').next()).unwrap_or_default()
+    }
+
     pub fn within(self, namespace: Option<&str>) -> Url {
         let url =
             Url { kind: self, path: format!("/{}", self.prefix), query: String::new(), metadata_only: false };

@@ -15,35 +15,56 @@ pub const REPEAT_EVERY: Duration = Duration::from_mins(1);
 /// An alert outlasts this much of the operator's absence.
 const STANDS_FOR: Duration = Duration::from_hours(1);
 
+/// A replica that was away, or whose clock is far behind, gets a resolution again for this long.
+pub const REPEAT_RESOLUTION_FOR: Duration = Duration::from_mins(5);
+/// Alertmanager takes an end that lies in its own future for an alert that still fires.
+const MOST_SKEW_SECONDS: i64 = 60;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
-    url: Secret,
+    url: Option<Secret>,
+    /// For replicas, which each need every alert.
+    #[serde(default)]
+    urls: Vec<Secret>,
     #[serde(default)]
     labels: BTreeMap<String, String>,
 }
 
 pub struct Alertmanager {
-    endpoint: Endpoint,
+    endpoints: Vec<Endpoint>,
     labels: BTreeMap<String, String>,
 }
 
 impl Alertmanager {
     pub fn new(config: Config, secrets: &Path) -> anyhow::Result<Self> {
-        let endpoint = Endpoint::new(config.url, secrets)?.below("api/v2/alerts");
+        let endpoint = |url| Ok(Endpoint::new(url, secrets)?.below("api/v2/alerts"));
+        let endpoints =
+            config.url.into_iter().chain(config.urls).map(endpoint).collect::<anyhow::Result<Vec<_>>>()?;
+        anyhow::ensure!(!endpoints.is_empty(), "needs a url, or urls");
         let is_name = |name: &String| {
             name.starts_with(|c: char| !c.is_ascii_digit())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         };
         let are_names = config.labels.keys().all(is_name);
         are_names.then_some(()).context("a name may hold only letters, digits and _").context("labels")?;
-        Ok(Self { endpoint, labels: config.labels })
+        Ok(Self { endpoints, labels: config.labels })
     }
 
     pub async fn send(&self, messages: &[&Message], secrets: &Path) -> anyhow::Result<Outcome> {
         let alerts: Vec<Value> = messages.iter().map(|message| self.alert(message, Time::now())).collect();
         let is_final = |status| matches!(status, StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY);
-        self.endpoint.post(secrets, json!(alerts).to_string(), HeaderMap::new(), is_final).await
+        let posts = self
+            .endpoints
+            .iter()
+            .map(|endpoint| endpoint.post(secrets, json!(alerts).to_string(), HeaderMap::new(), is_final));
+        let mut outcomes = futures::future::try_join_all(posts).await?;
+        // One replica is enough to page, and the repeats reach the others later.
+        let delivered = outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Delivered(_))).count();
+        let missed = outcomes.len() - delivered;
+        let remark =
+            (missed > 0).then(|| format!("{missed} of its {} addresses did not take it", outcomes.len()));
+        Ok(outcomes.pop().filter(|_| delivered == 0).unwrap_or(Outcome::Delivered(remark)))
     }
 
     /// The labels are the alert's identity, so nothing that can change in an incident is among them.
@@ -64,7 +85,8 @@ impl Alertmanager {
                 .filter(|(_, value)| !value.is_empty())
                 .map(|(name, value)| (name.into(), value.into())),
         );
-        let ends_at = if message.topic().is_trouble() { now + STANDS_FOR } else { now };
+        let ends_at =
+            if message.topic().is_trouble() { now + STANDS_FOR } else { Time(now.0 - MOST_SKEW_SECONDS) };
         json!({
             "labels": labels,
             "annotations": {
@@ -73,8 +95,7 @@ impl Alertmanager {
                 "reason": message.reason,
                 "owner": message.owner.as_deref().unwrap_or_default(),
             },
-            // A resolution replaces the alert only if their times overlap.
-            "startsAt": message.failing_since.min(Time(now.0 - 1)),
+            "startsAt": message.failing_since.min(Time(now.min(ends_at).0 - 1)),
             "endsAt": ends_at,
         })
     }

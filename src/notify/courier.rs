@@ -8,7 +8,7 @@ use prometheus::IntCounterVec;
 
 use super::{
     Receivers,
-    alertmanager::REPEAT_EVERY,
+    alertmanager::{REPEAT_EVERY, REPEAT_RESOLUTION_FOR},
     config::{Sender, TURNS},
     fellows::{self, Fellow},
     message::Message,
@@ -27,6 +27,8 @@ pub struct Courier {
     /// None while an attempt is under way.
     attempts: Mutex<HashMap<Key, HashMap<AttemptId, Option<Outcome>>>>,
     open_alerts: Mutex<HashMap<Key, Vec<OpenAlert>>>,
+    /// Each with the time until which it is repeated. They outlast their breakers.
+    resolutions: Mutex<Vec<(Time, OpenAlert)>>,
 }
 
 /// An alert that an Alertmanager is reminded of.
@@ -42,7 +44,14 @@ impl Courier {
                 deliveries.with_label_values(&[name, result]).reset();
             }
         }
-        Self { receivers, cluster, deliveries, attempts: Mutex::default(), open_alerts: Mutex::default() }
+        Self {
+            receivers,
+            cluster,
+            deliveries,
+            attempts: Mutex::default(),
+            open_alerts: Mutex::default(),
+            resolutions: Mutex::default(),
+        }
     }
 
     pub fn receivers(&self) -> &Receivers {
@@ -96,8 +105,10 @@ impl Courier {
     /// Runs until it is dropped.
     pub async fn repeat_open_alerts(&self) {
         self.open_alerts.lock().clear();
+        self.resolutions.lock().clear();
         loop {
             tokio::time::sleep(REPEAT_EVERY).await;
+            self.resolutions.lock().retain(|(until, _)| *until > Time::now());
             for (name, receiver) in &self.receivers.by_name {
                 let Some((Sender::Alertmanager(alertmanager), turns)) =
                     receiver.channels.get(&Channel::Alertmanager)
@@ -107,8 +118,12 @@ impl Courier {
                 // With every turn, no resolution can overtake this and be undone by it.
                 let _turns = turns.acquire_many(TURNS).await;
                 let own = |alert: &OpenAlert| (alert.receiver == *name).then(|| alert.message.clone());
-                let open: Vec<Arc<Message>> =
+                let resolved: Vec<Arc<Message>> =
+                    self.resolutions.lock().iter().filter_map(|(_, alert)| own(alert)).collect();
+                let mut open: Vec<Arc<Message>> =
                     self.open_alerts.lock().values().flatten().filter_map(own).collect();
+                open.retain(|alert| resolved.iter().all(|other| other.alert_key() != alert.alert_key()));
+                open.extend(resolved);
                 let open: Vec<&Message> = open.iter().map(Arc::as_ref).collect();
                 if !open.is_empty()
                     && !matches!(
@@ -170,7 +185,7 @@ impl Courier {
             let reached: Vec<String> = own.flat_map(|delivery| delivery.reached.clone()).collect();
             let (courier, ended) = (self.clone(), ended.clone());
             tokio::spawn(async move {
-                let outcome = courier.attempt(&id, &message, &reached).await;
+                let outcome = courier.attempt(&id, &Arc::new(message), &reached).await;
                 for (key, id) in shared {
                     if let Some(attempts) = courier.attempts.lock().get_mut(&key) {
                         match outcome.clone() {
@@ -184,8 +199,20 @@ impl Courier {
         }
     }
 
+    /// A new alert for the workload ends the repeats of its last resolution.
+    fn note_resolution(&self, receiver: &str, message: &Arc<Message>) {
+        let (mut resolutions, key) = (self.resolutions.lock(), message.alert_key());
+        resolutions.retain(|(_, alert)| alert.receiver != receiver || alert.message.alert_key() != key);
+        if !message.topic().is_trouble() {
+            resolutions.push((
+                Time::now() + REPEAT_RESOLUTION_FOR,
+                OpenAlert { receiver: receiver.into(), message: message.clone() },
+            ));
+        }
+    }
+
     /// None if leadership was lost before its turn came.
-    async fn attempt(&self, id: &AttemptId, message: &Message, reached: &[String]) -> Option<Outcome> {
+    async fn attempt(&self, id: &AttemptId, message: &Arc<Message>, reached: &[String]) -> Option<Outcome> {
         let receiver = match self.receivers.get(&id.receiver, &message.workload.namespace) {
             Ok(receiver) => receiver,
             Err(refusal) => return Some(Outcome::Refused(refusal)),
@@ -194,6 +221,9 @@ impl Courier {
             return Some(Outcome::Refused("the receiver no longer has this channel".into()));
         };
         let _turn = turns.acquire().await.ok().filter(|_| self.cluster.may_write())?;
+        if id.channel == Channel::Alertmanager {
+            self.note_resolution(&id.receiver, message);
+        }
         let outcome = sender.send(message, reached, &self.receivers.secrets).await;
         let (result, error) = match &outcome {
             Outcome::Delivered(_) => ("delivered", None),

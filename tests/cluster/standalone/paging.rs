@@ -110,3 +110,24 @@ fn deleting_a_held_breaker_resolves_its_alert() {
         pager_duty.letters().iter().map(|letter| letter.json()["event_action"].take()).collect();
     assert_eq!(actions, ["trigger", "resolve", "resolve"]);
 }
+
+#[test]
+fn every_replica_of_alertmanager_gets_a_resolution_that_is_in_its_past_and_gets_it_again() {
+    let space = Space::new("replicas");
+    let replicas = [Inbox::open(), Inbox::open()];
+    let urls = [replicas[0].url(), replicas[1].url(), "http://127.0.0.1:1".into()];
+    let _operator =
+        Operator::start(&space, &config_flag(&space, &json!({"default": {"alertmanager": {"urls": urls}}})));
+    let app = space.guarded(&staged::manifest("bot"), json!({}));
+    app.crash_until_open();
+    until("the alert", || !replicas[1].letters().is_empty());
+    api::delete(&app.breaker_path());
+    for replica in &replicas {
+        until("two resolutions", || {
+            let is_resolved = |letter: &&crate::support::inbox::Letter| {
+                text(&letter.json()[0]["endsAt"]) < in_seconds(-30).as_str()
+            };
+            replica.letters().iter().filter(is_resolved).count() >= 2
+        });
+    }
+}
