@@ -259,15 +259,20 @@ spec:
                     enum:
                     - apps/v1
                     - batch/v1
+                    - argoproj.io/v1alpha1
                     type: string
                   kind:
                     default: Deployment
-                    description: The workload's kind.
+                    description: >-
+                      The workload's kind. Other stands for any other owner of pods, or for a bare
+                      pod.
                     enum:
                     - Deployment
                     - StatefulSet
                     - DaemonSet
                     - CronJob
+                    - Rollout
+                    - Other
                     type: string
                   name:
                     description: The workload's name.
@@ -281,7 +286,9 @@ spec:
                 - message: "targetRef is immutable: create another breaker"
                   rule: self == oldSelf
                 - message: batch/v1 goes only with kind CronJob
-                  rule: self.apiVersion == 'apps/v1' || self.kind == 'CronJob'
+                  rule: self.apiVersion != 'batch/v1' || self.kind == 'CronJob'
+                - message: argoproj.io/v1alpha1 goes only with kind Rollout
+                  rule: self.apiVersion != 'argoproj.io/v1alpha1' || self.kind == 'Rollout'
               trip:
                 default:
                   burstCooldown: 5m
@@ -438,8 +445,8 @@ spec:
                 type: object
               conditions:
                 description: >-
-                  Ready, Tripped, Healthy and, while someone keeps scaling the workload up,
-                  Contested.
+                  Ready, Tripped and Healthy. Also Reconciling while it is Open, and Contested
+                  while someone keeps scaling the workload up.
                 items:
                   properties:
                     lastTransitionTime:
@@ -466,6 +473,7 @@ spec:
                       - Tripped
                       - Healthy
                       - Contested
+                      - Reconciling
                       type: string
                   required:
                   - lastTransitionTime
@@ -1163,6 +1171,10 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              ownerKind:
+                description: "For the kind Other: the kind that people know it by, such as Kafka or Pod."
+                nullable: true
+                type: string
               probe:
                 description: The probes of this trip.
                 nullable: true
@@ -1360,6 +1372,11 @@ spec:
                     items:
                       type: string
                     type: array
+                  warnings:
+                    description: Callers that the stand-in cannot reach, and why.
+                    items:
+                      type: string
+                    type: array
                 type: object
               revision:
                 description: The workload's revision that the bursts and the trip belong to.
@@ -1388,6 +1405,9 @@ spec:
                     default: ""
                     description: The bad revision's number.
                     type: string
+                  isAbort:
+                    description: It is the abort of an Argo Rollout's update, which leaves the template as it is.
+                    type: boolean
                   isPending:
                     default: false
                     description: It is still to be done.
@@ -1684,6 +1704,8 @@ spec:
                   - StatefulSet
                   - DaemonSet
                   - CronJob
+                  - Rollout
+                  - Other
                   type: string
                 maxItems: 16
                 minItems: 1
@@ -2487,15 +2509,20 @@ spec:
                     enum:
                     - apps/v1
                     - batch/v1
+                    - argoproj.io/v1alpha1
                     type: string
                   kind:
                     default: Deployment
-                    description: The workload's kind.
+                    description: >-
+                      The workload's kind. Other stands for any other owner of pods, or for a bare
+                      pod.
                     enum:
                     - Deployment
                     - StatefulSet
                     - DaemonSet
                     - CronJob
+                    - Rollout
+                    - Other
                     type: string
                   name:
                     description: The workload's name.

@@ -32,7 +32,7 @@ policy:
   # A namespace selector, such as {matchLabels: {env: preview}}. There a third policy, enforce-in, enforces the
   # same rules on Deployments.
   enforceIn: {}
-  # The mode for StatefulSets, DaemonSets and CronJobs.
+  # The mode for every kind but Deployments.
   otherKinds:
     mode: Observe
   # For all of them, the rest of a breaker's spec: badRollout, trip, health, probe, response and notify.
@@ -88,6 +88,10 @@ watchSecrets: false
 # Let breakers with `badRollout: Rollback` put the last good template back. This grants the right to patch
 # every Deployment, which is the right to run any pod. See docs/rollouts.md.
 rollback:
+  enabled: false
+
+# Guard the Rollouts of Argo Rollouts. This grants the rights to scale them and to abort their updates.
+argoRollouts:
   enabled: false
 
 # The admission policy that refuses a tripped revision's pods. It needs Kubernetes 1.30.

@@ -39,8 +39,11 @@ pub struct BreakerSpec {
         "rule": "self == oldSelf",
         "message": "targetRef is immutable: create another breaker",
     }, {
-        "rule": "self.apiVersion == 'apps/v1' || self.kind == 'CronJob'",
+        "rule": "self.apiVersion != 'batch/v1' || self.kind == 'CronJob'",
         "message": "batch/v1 goes only with kind CronJob",
+    }, {
+        "rule": "self.apiVersion != 'argoproj.io/v1alpha1' || self.kind == 'Rollout'",
+        "message": "argoproj.io/v1alpha1 goes only with kind Rollout",
     }]))]
     pub target_ref: TargetRef,
     /// Enforce acts. Notify tells the owner, and touches nothing. Observe only writes the status and Events.
@@ -322,6 +325,12 @@ impl CrashLoopBreaker {
 
     pub fn namespace(&self) -> &str {
         self.metadata.namespace.as_deref().unwrap_or_default()
+    }
+
+    /// For the kind Other, the one that people know it by.
+    pub fn kind_in_words(&self) -> String {
+        let known = self.status.as_ref().and_then(|status| status.owner_kind.clone());
+        known.unwrap_or_else(|| self.spec.target_ref.kind.to_string())
     }
 
     pub fn uid(&self) -> &str {

@@ -46,6 +46,9 @@ pub struct Rollback {
     pub cause: String,
     /// When the breaker decided on it.
     pub planned_at: Time,
+    /// It is the abort of an Argo Rollout's update, which leaves the template as it is.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_abort: bool,
     /// It is still to be done.
     pub is_pending: bool,
     /// When each attempt to write the template began.

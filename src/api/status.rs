@@ -32,6 +32,9 @@ pub struct BreakerStatus {
     /// The workload's own controller as KIND.GROUP/NAME, if it has one. A fix belongs there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub controller: Option<String>,
+    /// For the kind Other: the kind that people know it by, such as Kafka or Pod.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner_kind: Option<String>,
     /// The newest revision that was seen to serve, unless it was failing when it was replaced.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_good: Option<LastGood>,
@@ -127,7 +130,7 @@ pub struct BreakerStatus {
     /// The generation of the spec that this status describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// Ready, Tripped, Healthy and, while someone keeps scaling the workload up, Contested.
+    /// Ready, Tripped and Healthy. Also Reconciling while it is Open, and Contested while someone keeps scaling the workload up.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
@@ -382,8 +385,12 @@ impl Rollout {
         template_hash: String,
         revision_id: Option<String>,
     ) -> Self {
-        let (replica_set_uid, revision_hash) =
-            if kind == TargetKind::Deployment { (revision_id, None) } else { (None, revision_id) };
+        let (replica_set_uid, revision_hash) = if matches!(kind, TargetKind::Deployment | TargetKind::Rollout)
+        {
+            (revision_id, None)
+        } else {
+            (None, revision_id)
+        };
         Self { workload_uid: workload_uid.into(), template_hash, replica_set_uid, revision_hash }
     }
 }
@@ -432,6 +439,7 @@ pub enum ConditionType {
     Tripped,
     Healthy,
     Contested,
+    Reconciling,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),

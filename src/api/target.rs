@@ -11,7 +11,7 @@ pub struct TargetRef {
     /// The workload's API version. It may be left out: the kind decides.
     #[serde(default)]
     pub api_version: TargetVersion,
-    /// The workload's kind.
+    /// The workload's kind. Other stands for any other owner of pods, or for a bare pod.
     #[serde(default)]
     pub kind: TargetKind,
     /// The workload's name.
@@ -26,6 +26,8 @@ pub enum TargetVersion {
     AppsV1,
     #[serde(rename = "batch/v1")]
     BatchV1,
+    #[serde(rename = "argoproj.io/v1alpha1")]
+    Argo,
 }
 
 #[derive(
@@ -37,13 +39,22 @@ pub enum TargetKind {
     StatefulSet,
     DaemonSet,
     CronJob,
+    Rollout,
+    Other,
 }
 
 impl TargetKind {
-    pub const ALL: [Self; 4] = [Self::Deployment, Self::StatefulSet, Self::DaemonSet, Self::CronJob];
+    /// Every cluster has these.
+    pub const BUILT_IN: [Self; 4] = [Self::Deployment, Self::StatefulSet, Self::DaemonSet, Self::CronJob];
+    pub const ALL: [Self; 6] =
+        [Self::Deployment, Self::StatefulSet, Self::DaemonSet, Self::CronJob, Self::Rollout, Self::Other];
 
     pub fn api_version(self) -> TargetVersion {
-        if self == Self::CronJob { TargetVersion::BatchV1 } else { TargetVersion::AppsV1 }
+        match self {
+            Self::CronJob => TargetVersion::BatchV1,
+            Self::Rollout => TargetVersion::Argo,
+            _ => TargetVersion::AppsV1,
+        }
     }
 
     /// For words and commands. The rules go by the workload.

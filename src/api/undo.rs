@@ -181,4 +181,7 @@ pub struct ResponseStatus {
     /// What it does not answer for, and why.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<String>,
+    /// Callers that the stand-in cannot reach, and why.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }

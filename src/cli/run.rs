@@ -56,6 +56,9 @@ pub struct Args {
     /// Act on `badRollout: Rollback`. It needs the right to patch Deployments and their status
     #[arg(long)]
     rollback: bool,
+    /// Guard the Rollouts of Argo Rollouts. Without this they count as the kind Other
+    #[arg(long)]
+    argo_rollouts: bool,
     /// The longest pause that an owner can ask for [default: 7d]
     #[arg(long, value_name = "PERIOD")]
     max_snooze: Option<Period>,
@@ -107,6 +110,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             max_records: args.history_max_records,
         },
         signatures: LazyLock::new(Box::new(|| Signatures::with(rules))),
+        argo_rollouts: args.argo_rollouts,
         capture_logs: !args.no_log_capture,
         controls: Controls {
             rollback: args.rollback,

@@ -58,7 +58,14 @@ impl Subject {
         let mut found = Vec::new();
         for candidate in self.candidates() {
             let key = Key::new(candidate.kind, namespace, &candidate.name);
-            found.extend(kinds::read(cluster, &key).await?.map(|_| candidate));
+            let workload = match kinds::read(cluster, &key).await {
+                Err(error) if error.is_forbidden() && !TargetKind::BUILT_IN.contains(&key.kind) => None,
+                read => read?,
+            };
+            // The last kind, Other, is for what no kind before it has.
+            if workload.is_some() && (key.kind != TargetKind::Other || found.is_empty()) {
+                found.push(candidate);
+            }
         }
         ensure_one(found.iter())?;
         found.pop().with_context(|| format!("namespace {namespace} has no workload named {:?}", self.name))

@@ -1,6 +1,6 @@
 //! The Services that the API server itself calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
@@ -17,7 +17,12 @@ pub const SOURCES: [(Kind, &str); 4] = [
     (API_SERVICES, "APIService"),
 ];
 
-pub type Backends = BTreeMap<ServiceName, ApiRole>;
+#[derive(Default)]
+pub struct Backends {
+    pub roles: BTreeMap<ServiceName, ApiRole>,
+    /// The API groups that CRDs and APIServices add.
+    pub groups: BTreeSet<String>,
+}
 
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ServiceName {
@@ -37,6 +42,7 @@ struct Source {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Spec {
+    group: Option<String>,
     service: Option<ServiceName>,
     conversion: Conversion,
 }
@@ -58,12 +64,13 @@ struct ClientConfig {
 }
 
 pub async fn read(cluster: &Cluster) -> Result<Backends> {
-    let mut backends = Backends::new();
+    let mut backends = Backends::default();
     for (resource, kind) in SOURCES {
         let note = |Source { metadata, webhooks, spec }| {
+            backends.groups.extend(spec.group);
             let webhooks = webhooks.into_iter().chain(spec.conversion.webhook);
             for service in webhooks.filter_map(|webhook| webhook.client_config.service).chain(spec.service) {
-                backends.insert(service, ApiRole { kind, name: metadata.name.clone() });
+                backends.roles.insert(service, ApiRole { kind, name: metadata.name.clone() });
             }
         };
         cluster.for_each(&resource.all(), note).await.if_allowed()?;

@@ -24,11 +24,15 @@ pub async fn emit(cluster: &Cluster, breaker: &CrashLoopBreaker, workload: Optio
         "apiVersion": "crashloopbreaker.io/v1alpha1", "kind": "CrashLoopBreaker",
         "namespace": namespace, "name": breaker.name(), "uid": breaker.uid(),
     });
-    let on_workload = workload.map(|Workload { kind, metadata, .. }| {
-        json!({
+    let on_workload = workload.map(|Workload { kind, metadata, known_as, .. }| match known_as {
+        Some(owner) => json!({
+            "apiVersion": owner.api_version, "kind": owner.kind,
+            "namespace": namespace, "name": owner.name, "uid": owner.uid,
+        }),
+        None => json!({
             "apiVersion": kind.api_version(), "kind": kind,
             "namespace": namespace, "name": metadata.name, "uid": metadata.uid,
-        })
+        }),
     });
     for involved in [on_breaker].into_iter().chain(on_workload) {
         let object = json!({

@@ -5,6 +5,7 @@ pub mod api_backends;
 pub mod back_off;
 pub mod board;
 pub mod breakers;
+pub mod bypasses;
 mod client;
 pub mod configs;
 mod error;

@@ -291,6 +291,8 @@ impl From<Meta> for model::PodMeta {
                 template_hash: value_of(&meta.labels, "pod-template-hash"),
                 argo_template_hash: value_of(&meta.labels, "rollouts-pod-template-hash"),
                 revision_hash: value_of(&meta.labels, "controller-revision-hash"),
+                strimzi_kind: value_of(&meta.labels, "strimzi.io/kind"),
+                strimzi_cluster: value_of(&meta.labels, "strimzi.io/cluster"),
                 deployment_config: value_of(&meta.labels, "deploymentconfig"),
             },
             annotations: model::PodAnnotations {

@@ -4,7 +4,7 @@
 use crate::{
     api::{
         BreakerStatus, CannotStart, CrashLoopBreaker, Diagnosis, MendedBy, Notification, PROBE_ANNOTATION,
-        Reason, SNOOZE_ANNOTATION,
+        Reason, SNOOZE_ANNOTATION, TargetKind,
     },
     model::is_valid_name,
 };
@@ -133,8 +133,9 @@ impl Adviser<'_> {
                 &format!("delete job $({job})"),
             ));
         }
-        // Its controller would undo the undo.
-        let helps = controller.is_none() && diagnosis.is_none_or(|diagnosis| !diagnosis.undo_is_useless);
+        // A controller of its own would undo the undo, and kubectl has none for a Rollout.
+        let has_undo = controller.is_none() && self.breaker.spec.target_ref.kind != TargetKind::Rollout;
+        let helps = has_undo && diagnosis.is_none_or(|diagnosis| !diagnosis.undo_is_useless);
         if let Some(revision) = good_revision.filter(|_| helps) {
             remedies.push(self.offer(
                 "Go back to the last good revision",

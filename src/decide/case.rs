@@ -204,9 +204,10 @@ impl<'a> Case<'a> {
     }
 
     pub fn may_roll_back(&self) -> bool {
-        self.rules.bad_rollout == BadRollout::Rollback
-            && self.may_intervene()
+        let may_abort = self.workload.update.is_some() && self.rules.bad_rollout.may_contain();
+        let may_put_back = self.rules.bad_rollout == BadRollout::Rollback
             && self.workload.can_roll_back
-            && self.facts.controls.rollback
+            && self.facts.controls.rollback;
+        self.may_intervene() && (may_abort || may_put_back)
     }
 }

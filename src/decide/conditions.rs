@@ -2,7 +2,8 @@
 
 use super::{Facts, lead, words};
 use crate::api::{
-    BadRollout, BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Time, Truth,
+    BadRollout, BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Reason, State, Time,
+    Truth,
 };
 use crate::model::Refusal;
 
@@ -39,11 +40,13 @@ pub fn set_unrefused(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, fac
     let wants_rollback = breaker.spec.rules.bad_rollout == BadRollout::Rollback
         && facts.workload.as_ref().is_some_and(|workload| workload.can_roll_back);
     let (truth, reason, message) = if status.reason.is_obstacle() {
-        (Truth::False, status.reason.to_string(), status.message.clone())
+        // Deploy tools wait for Ready, and a breaker that is told to do nothing is not broken.
+        let is_meant = matches!(status.reason, Reason::Ignored | Reason::Protected);
+        (if is_meant { Truth::True } else { Truth::False }, status.reason.to_string(), status.message.clone())
     } else if facts.controls.observe_only {
         (Truth::True, words::OBSERVE_ONLY_REASON.into(), words::OBSERVE_ONLY.into())
     } else if wants_rollback && !facts.controls.rollback {
-        (Truth::False, "RollbackDisabled".into(), words::ROLLBACK_IS_OFF.into())
+        (Truth::True, "RollbackDisabled".into(), words::ROLLBACK_IS_OFF.into())
     } else {
         (Truth::True, "Guarding".into(), "The breaker can do its job.".into())
     };
@@ -68,6 +71,18 @@ pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: 
     let truth = if status.is_tripped() { Truth::True } else { Truth::False };
     let message = format!("The breaker is {}.", status.state);
     status.set_condition(ConditionType::Tripped, truth, &status.reason.to_string(), &message, now);
+    // Flux and Helm wait while this is True. They would give up at once on Stalled, also during the fix's own deploy.
+    if status.state == State::Open {
+        status.set_condition(
+            ConditionType::Reconciling,
+            Truth::True,
+            &status.reason.to_string(),
+            words::AWAITS_FIX,
+            now,
+        );
+    } else {
+        status.conditions.retain(|condition| condition.kind != ConditionType::Reconciling);
+    }
     if status.condition(ConditionType::Healthy).is_none() {
         set_health(status, Health::Unknown, now);
     }

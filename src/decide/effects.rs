@@ -20,7 +20,7 @@ pub enum Effect {
     Wake,
     DeletePod(PodVersion),
     FailRollout,
-    /// Put back the template of the revision with this id.
+    /// Go back to the revision with this id, by putting its template back or by aborting the update.
     RollBack(String),
     /// Stop being the manager of the fields that a rollback has written.
     Disown,
@@ -155,7 +155,10 @@ fn rolling_back(case: &Case, transition: Option<&Transition>) -> Vec<Effect> {
         return Vec::new();
     };
     if matches!(transition, Some(Transition::AttemptRollback)) {
-        vec![Effect::RollBack(rollback.to_id.clone()), Effect::Disown]
+        [Effect::RollBack(rollback.to_id.clone())]
+            .into_iter()
+            .chain(rollback.owns_fields.then_some(Effect::Disown))
+            .collect()
     } else if rules::must_fail_rollout(case) {
         vec![Effect::FailRollout]
     } else {

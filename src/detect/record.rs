@@ -7,7 +7,7 @@ use std::{collections::HashMap, time::Duration};
 
 use super::Run;
 use crate::{
-    api::Time,
+    api::{TargetKind, Time},
     model::{Key, Pod},
 };
 
@@ -39,8 +39,9 @@ pub fn ready_for(pod: &Pod, now: Time) -> Option<Duration> {
 
 impl ServiceRecord {
     pub fn note_leaving(&mut self, workload: Key, pod: &Pod, now: Time) {
-        let is_job = pod.controlled_by("Job").is_some();
-        let Some(ready_for) = ready_for(pod, now).filter(|_| !is_job) else { return };
+        // These have no revisions to go back to, and come and go in thousands.
+        let has_no_revisions = pod.controlled_by("Job").is_some() || workload.kind == TargetKind::Other;
+        let Some(ready_for) = ready_for(pod, now).filter(|_| !has_no_revisions) else { return };
         let record = self.0.entry(workload).or_default();
         let known = record.extract_if(.., |known| known.revision == pod.revision).next();
         let before = known.filter(|known| !known.has_crashed).map_or(Duration::ZERO, |known| known.ready_for);

@@ -10,7 +10,7 @@ use super::{
     slow::DeathRecord,
 };
 use crate::{
-    api::Time,
+    api::{TargetKind, Time},
     model::{FailedRun, Key, Pod},
 };
 
@@ -94,7 +94,8 @@ impl Tracker {
         let uid = &pod.metadata.uid;
         let has_it =
             |troubles: &Troubles| troubles.restarting.contains_key(uid) || troubles.blocked.contains_key(uid);
-        let former_owner = self.workloads.iter().find(|(_, troubles)| has_it(troubles));
+        let former_owner =
+            self.workloads.iter().find(|(stem, troubles)| stem.kind != TargetKind::Other && has_it(troubles));
         if let Some(stem) = former_owner.map(|(stem, _)| stem.clone()) {
             self.forget(&stem, pod);
         }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Claim, Mask, Target, scale, selected, selected_pods};
+use super::{Claim, Mask, Target, argo_rollout, scale, selected, selected_pods};
 use crate::{
     api::{Selector, TargetKind, Time},
     cluster::{
@@ -106,7 +106,12 @@ impl From<Object> for Revision {
         Self {
             number: set.metadata.revision(),
             title: format!("ReplicaSet {}", set.metadata.name),
-            label: set.metadata.labels.get(TEMPLATE_HASH).cloned(),
+            label: set
+                .metadata
+                .labels
+                .get(argo_rollout::TEMPLATE_HASH)
+                .or(set.metadata.labels.get(TEMPLATE_HASH))
+                .cloned(),
             created_at: set.metadata.creation_timestamp,
             id: set.metadata.uid,
             template_hash: set.spec.template.hash,
@@ -126,23 +131,11 @@ impl Target for Deployment {
     type Object = Object;
 
     fn claim(pod: &Pod) -> Option<Claim> {
-        let set = pod.controlled_by("ReplicaSet")?;
-        let hash = pod.metadata.labels.template_hash.as_deref()?;
-        let name = set.name.strip_suffix(hash)?.strip_suffix('-')?;
-        let workload = Key::new(TargetKind::Deployment, &pod.metadata.namespace, name);
-        Some(Claim { workload, revision: set.uid.clone() })
+        claim(TargetKind::Deployment, pod, pod.metadata.labels.template_hash.as_deref()?)
     }
 
     async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
-        let url = selected(REPLICA_SETS, workload);
-        let if_own = |set: Object| set.metadata.is_owned_by(&workload.metadata).then(|| Revision::from(set));
-        let (mut revisions, mut pods) =
-            futures::try_join!(cluster.list_as(&url, if_own), selected_pods(cluster, workload))?;
-        pods.retain_mut(|pod| {
-            pod.revision = pod.controller().map(|set| set.uid.clone()).unwrap_or_default();
-            revisions.iter().any(|revision| revision.id == pod.revision)
-        });
-        revisions.sort_by_key(|revision| revision.number);
+        let (mut revisions, pods) = replica_sets(cluster, workload).await?;
         // A paused Deployment runs its newest ReplicaSet, whatever its template says.
         let current = revisions.pop_if(|newest| workload.is_paused || has_template(newest, workload));
         Ok(Members { current, earlier: revisions, pods, ..Members::default() })
@@ -162,6 +155,27 @@ impl Target for Deployment {
         }
         Ok(())
     }
+}
+
+/// A ReplicaSet is named after its owner, with the hash of its template.
+pub fn claim(kind: TargetKind, pod: &Pod, hash: &str) -> Option<Claim> {
+    let set = pod.controlled_by("ReplicaSet")?;
+    let name = set.name.strip_suffix(hash)?.strip_suffix('-')?;
+    Some(Claim { workload: Key::new(kind, &pod.metadata.namespace, name), revision: set.uid.clone() })
+}
+
+/// Its revisions from the oldest to the newest, and their pods.
+pub async fn replica_sets(cluster: &Cluster, workload: &Workload) -> Result<(Vec<Revision>, Vec<Pod>)> {
+    let url = selected(REPLICA_SETS, workload);
+    let if_own = |set: Object| set.metadata.is_owned_by(&workload.metadata).then(|| Revision::from(set));
+    let (mut revisions, mut pods) =
+        futures::try_join!(cluster.list_as(&url, if_own), selected_pods(cluster, workload))?;
+    pods.retain_mut(|pod| {
+        pod.revision = pod.controller().map(|set| set.uid.clone()).unwrap_or_default();
+        revisions.iter().any(|revision| revision.id == pod.revision)
+    });
+    revisions.sort_by_key(|revision| revision.number);
+    Ok((revisions, pods))
 }
 
 /// Equal templates can differ in their text, as `1Gi` and `1073741824` do. Then only the status tells.

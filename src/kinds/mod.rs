@@ -1,10 +1,12 @@
 //! The kinds of workload, one file each. Everything else sees them in the shape of `model::Workload`.
 
+pub mod argo_rollout;
 mod cron_job;
 mod daemon_set;
 mod deployment;
 mod history;
 pub mod mask;
+pub mod other;
 pub mod rollback;
 pub mod scale;
 mod stateful_set;
@@ -47,12 +49,23 @@ trait Target {
     const IS_SCALED: bool;
     /// Its controller can wait for ever on a broken pod of an outdated revision.
     const CAN_BLOCK_ITS_FIX: bool = false;
+    /// A watch of the kind shows all that `read` does.
+    const IS_FOLLOWED: bool = true;
     /// Where its pod template is, as a JSON pointer.
     const TEMPLATE: &str = "/spec/template";
     /// The kind's object, as the API server sends it.
     type Object: Default + serde::de::DeserializeOwned + Into<Workload>;
 
     fn claim(pod: &Pod) -> Option<Claim>;
+
+    async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
+        Ok(cluster.get::<Self::Object>(&url(key)).await.optional()?.map(Into::into))
+    }
+
+    async fn whole_template(cluster: &Cluster, key: &Key) -> Result<Value> {
+        let mut object: Value = cluster.get(&url(key)).await?;
+        Ok(object.pointer_mut(Self::TEMPLATE).map(Value::take).unwrap_or_default())
+    }
 
     async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members>;
 
@@ -77,6 +90,14 @@ macro_rules! with_target {
                 type $T = cron_job::CronJob;
                 $body
             }
+            TargetKind::Rollout => {
+                type $T = argo_rollout::Rollout;
+                $body
+            }
+            TargetKind::Other => {
+                type $T = other::Other;
+                $body
+            }
             TargetKind::DaemonSet => {
                 type $T = daemon_set::DaemonSet;
                 $body
@@ -87,6 +108,10 @@ macro_rules! with_target {
 
 pub fn resource(kind: TargetKind) -> Kind {
     with_target!(kind, T => T::RESOURCE)
+}
+
+pub fn is_followed(kind: TargetKind) -> bool {
+    with_target!(kind, T => T::IS_FOLLOWED)
 }
 
 pub fn can_block_its_fix(kind: TargetKind) -> bool {
@@ -124,8 +149,7 @@ pub fn claim(pod: &mut Pod) -> Option<Key> {
 
 /// A workload that is being deleted counts as gone.
 pub async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
-    let url = url(key);
-    let workload: Option<Workload> = with_target!(key.kind, T => cluster.get::<<T as Target>::Object>(&url).await.optional()?.map(Into::into));
+    let workload = with_target!(key.kind, T => T::read(cluster, key).await?);
     Ok(workload.filter(|workload| !workload.metadata.is_deleting()))
 }
 
@@ -136,9 +160,7 @@ pub fn parse(kind: TargetKind, json: &str) -> Option<Workload> {
 
 /// With every field that its owner has set.
 pub async fn whole_template(cluster: &Cluster, key: &Key) -> Result<Value> {
-    let mut object: serde_json::Value = cluster.get(&url(key)).await?;
-    let template = object.pointer_mut(with_target!(key.kind, T => T::TEMPLATE));
-    Ok(template.map(serde_json::Value::take).unwrap_or_default())
+    with_target!(key.kind, T => T::whole_template(cluster, key).await)
 }
 
 /// The workloads of this kind that `is_wanted` picks.

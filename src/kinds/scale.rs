@@ -35,9 +35,9 @@ pub async fn if_unchanged(cluster: &Cluster, scale: &Url, version: &str, count: 
 }
 
 pub(super) async fn check_right(cluster: &Cluster, key: &Key) -> Result<()> {
-    let resource = super::resource(key.kind).plural;
+    let (group, resource) = (super::resource(key.kind).group(), super::resource(key.kind).plural);
     let review = json!({"spec": {"resourceAttributes": {
-        "verb": "patch", "group": "apps", "resource": resource, "subresource": "scale",
+        "verb": "patch", "group": group, "resource": resource, "subresource": "scale",
         "namespace": key.namespace, "name": key.name,
     }}});
     if cluster.create::<Value>(&ACCESS_REVIEWS.all(), &review).await?["status"]["allowed"] == true {

@@ -125,9 +125,7 @@ impl Target for StatefulSet {
         )?;
         let keeps_old_pods = history::keep(&mut members, |pod| !set.updates(pod));
         members.unstoppable = keeps_old_pods.then_some(Unstoppable::KeepsOldPods);
-        if set.spec.pod_management_policy != "Parallel"
-            && set.metadata.generation == workload.metadata.generation
-        {
+        if set.metadata.generation == workload.metadata.generation {
             members.in_the_way = set.waits_for(&members).iter().map(|pod| pod.metadata.uid.clone()).collect();
         }
         Ok(members)
@@ -157,10 +155,12 @@ impl Object {
     }
 
     /// Under OrderedReady the controller neither scales down nor updates past a pod that is not Ready.
+    /// In Kubernetes 1.35.0 to 1.35.3 it does not update past one under Parallel either.
     fn waits_for<'a>(&self, members: &'a Members) -> Vec<&'a Pod> {
         let mut unready: Vec<&Pod> =
             members.pods.iter().filter(|pod| !pod.is_ready() && !pod.is_leaving()).collect();
         if self.spec.replicas == 0 {
+            unready.retain(|_| self.spec.pod_management_policy != "Parallel");
             return unready;
         }
         unready.sort_by_key(|pod| self.position(pod));
@@ -185,5 +185,30 @@ impl Object {
         };
         // One at a time if that is enough, so that a bad fix costs one pod.
         [vec![first], unready].into_iter().find(|gone| comes_back_new(gone)).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::{detect::testing::*, model::Revision};
+
+    #[test]
+    fn a_parallel_set_waits_for_an_outdated_broken_pod_only_while_its_controller_does_nothing() {
+        let spec = json!({"replicas": 2, "podManagementPolicy": "Parallel", "updateStrategy": {"rollingUpdate": {}}});
+        let set: Object = serde_json::from_value(json!({"spec": spec})).unwrap();
+        for (revision_of_other, in_the_way) in [("old", 1), ("new", 0)] {
+            let broken =
+                |name, revision| pod(name, revision, None, &container(3, &backing_off(), &Value::Null));
+            let current = Some(Revision { id: "new".into(), ..Revision::default() });
+            let members = Members {
+                current,
+                pods: vec![broken("db-0", "old"), broken("db-1", revision_of_other)],
+                ..Members::default()
+            };
+            assert_eq!(set.waits_for(&members).len(), in_the_way);
+        }
     }
 }

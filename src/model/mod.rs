@@ -111,7 +111,7 @@ impl Meta {
     }
 
     pub fn revision(&self) -> Option<u64> {
-        self.annotations.revision.as_ref()?.parse().ok()
+        self.annotations.argo_revision.as_ref().or(self.annotations.revision.as_ref())?.parse().ok()
     }
 }
 
@@ -144,6 +144,8 @@ pub fn opts_out(labels: &Labels) -> bool {
 pub struct Annotations {
     #[serde(rename = "deployment.kubernetes.io/revision")]
     pub revision: Option<String>,
+    #[serde(rename = "rollout.argoproj.io/revision")]
+    pub argo_revision: Option<String>,
     #[serde(rename = "crashloopbreaker.io/owner")]
     pub owner: Option<String>,
     #[serde(rename = "crashloopbreaker.io/receivers")]

@@ -75,6 +75,10 @@ pub struct PodLabels {
     pub argo_template_hash: Option<String>,
     #[serde(rename = "controller-revision-hash")]
     pub revision_hash: Option<String>,
+    #[serde(rename = "strimzi.io/kind")]
+    pub strimzi_kind: Option<String>,
+    #[serde(rename = "strimzi.io/cluster")]
+    pub strimzi_cluster: Option<String>,
     #[serde(rename = "deploymentconfig")]
     pub deployment_config: Option<String>,
 }

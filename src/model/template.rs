@@ -41,6 +41,7 @@ impl From<Value> for PodTemplate {
     fn from(mut template: Value) -> Self {
         if let Some(Value::Object(labels)) = template.pointer_mut("/metadata/labels") {
             labels.remove("pod-template-hash");
+            labels.remove("rollouts-pod-template-hash");
         }
         // Servers before 1.34 write this as null. A cluster upgrade must not look like a deploy.
         if let Some(Value::Object(metadata)) = template.get_mut("metadata") {

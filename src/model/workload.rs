@@ -6,7 +6,7 @@
 //!                └─ pods, each with the id of its Revision
 //! ```
 
-use super::{Key, Meta, Pod, PodTemplate, Risk};
+use super::{Key, Meta, Owner, Pod, PodTemplate, Risk};
 use crate::api::{MANAGER, Selector, TargetKind, Time};
 
 #[derive(Clone, Debug, Default)]
@@ -45,6 +45,18 @@ pub struct Workload {
     pub updates_on_delete: bool,
     /// It starts runs that end, and its capacity is always zero. The mask alone stops it.
     pub schedule: Option<Schedule>,
+    /// It is in an update that can be aborted, beside a stable revision.
+    pub update: Option<Update>,
+    /// For a workload that is known by its pods alone: what people know it as.
+    pub known_as: Option<Owner>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Update {
+    /// `Revision::label` of the two revisions.
+    pub stable: String,
+    pub new: String,
+    pub is_aborted: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -146,6 +158,9 @@ pub enum Unstoppable {
     LosesVolumes,
     KeepsOldPods,
     NoMask,
+    /// At zero replicas every step of its update would pass at once.
+    InUpdate,
+    ForeignKind,
 }
 
 impl Members {

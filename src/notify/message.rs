@@ -55,6 +55,9 @@ pub struct Message {
 #[derive(Serialize)]
 pub struct WorkloadRef {
     pub kind: TargetKind,
+    /// For the kind Other: the kind that people know it by.
+    #[serde(rename = "ownerKind", skip_serializing_if = "Option::is_none")]
+    pub owner_kind: Option<String>,
     pub namespace: String,
     pub name: String,
 }
@@ -115,6 +118,7 @@ impl Message {
             cluster: cluster.into(),
             workload: WorkloadRef {
                 kind: breaker.spec.target_ref.kind,
+                owner_kind: breaker.status.as_ref().and_then(|status| status.owner_kind.clone()),
                 namespace: namespace.into(),
                 name: name.clone(),
             },
@@ -142,6 +146,7 @@ impl Message {
         self.other_workloads = others
             .map(|key| WorkloadRef {
                 kind: key.kind,
+                owner_kind: None,
                 namespace: key.namespace.clone(),
                 name: key.name.clone(),
             })
@@ -180,7 +185,7 @@ impl Message {
     /// The same for all of a workload's incidents: one that follows another with no recovery between takes its
     /// alert over, where an alert of its own would leave the first open for ever.
     pub fn alert_key(&self) -> String {
-        let WorkloadRef { kind, namespace, name } = &self.workload;
+        let WorkloadRef { kind, namespace, name, .. } = &self.workload;
         let identity = format!("{}/{namespace}/{kind}/{name}/{}", self.cluster, self.is_of_outage);
         format!("crashloop-breaker-{}", digest(&identity))
     }
@@ -202,7 +207,8 @@ impl Message {
         if self.is_test {
             return vec![("Sent", self.time.to_string())];
         }
-        let WorkloadRef { kind, namespace, name } = &self.workload;
+        let WorkloadRef { kind, owner_kind, namespace, name } = &self.workload;
+        let kind_in_words = owner_kind.clone().unwrap_or_else(|| kind.to_string());
         let revision =
             self.revision.as_ref().map(|revision| format!(", revision {revision}")).unwrap_or_default();
         // A release says that nobody knows whether it still fails.
@@ -228,7 +234,7 @@ impl Message {
             ("Cause", diagnosis.map(|diagnosis| diagnosis.summary.clone())),
             ("Advice", diagnosis.map(|diagnosis| diagnosis.advice.clone())),
             ("Cluster", Some(self.cluster.clone()).filter(|cluster| !cluster.is_empty())),
-            ("Workload", Some(format!("{kind} {namespace}/{name}{revision}"))),
+            ("Workload", Some(format!("{kind_in_words} {namespace}/{name}{revision}"))),
             ("Owner", self.owner.clone()),
             ("Crash", self.crash.as_ref().map(ToString::to_string)),
             (

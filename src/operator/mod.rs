@@ -62,6 +62,7 @@ pub struct Settings {
     pub watch_namespace: Option<String>,
     pub namespaces: SpecialNamespaces,
     pub outage: OutageRule,
+    pub argo_rollouts: bool,
     pub capture_logs: bool,
     /// They are built at the first crash.
     pub signatures: LazyLock<Signatures, Box<dyn FnOnce() -> Signatures>>,

@@ -22,20 +22,8 @@ impl Owner {
         if let Some(claim) = kinds::owner(pod) {
             return owner(&claim.workload.kind.to_string(), &claim.workload.name, Some(claim.workload.kind));
         }
-        // A static pod is owned by its node.
-        let Some(controller) = pod.controller().filter(|controller| controller.kind != "Node") else {
-            return owner("Pod", &pod.metadata.name, None);
-        };
-        let (annotations, labels) = (&pod.metadata.annotations, &pod.metadata.labels);
-        let config = annotations.deployment_config.as_ref().or(labels.deployment_config.as_ref());
-        if let Some(config) = config.filter(|_| controller.is_built_in("ReplicationController")) {
-            return owner("DeploymentConfig", config, None);
-        }
-        let argo_hash = pod.metadata.labels.argo_template_hash.as_deref();
-        match argo_hash.and_then(|hash| controller.name.strip_suffix(hash)?.strip_suffix('-')) {
-            Some(rollout) => owner("Rollout", rollout, None),
-            None => owner(&controller.kind, &controller.name, None),
-        }
+        let known = kinds::other::known_owner(pod);
+        owner(&known.kind, &known.name, None)
     }
 
     pub fn has_runs(&self) -> bool {

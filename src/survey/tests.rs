@@ -76,7 +76,7 @@ fn the_action_follows_the_kind_and_what_still_serves() {
         (owned_by("Job", "bot-29540000", crashing("a")), ("CronJob", "bot", Trip)),
         (owned_by("Job", "bot-20260302", crashing("a")), ("Job", "bot-20260302", Report)),
         (owned_by("Job", "bot-87654321", made_now), ("Job", "bot-87654321", Report)),
-        (of_argo, ("Rollout", "bot", Report)),
+        (of_argo, ("Rollout", "bot", Trip)),
     ] {
         let row = &survey(0, [pod])[0];
         assert_eq!((row.kind.as_str(), row.name.as_str(), row.action), expected);

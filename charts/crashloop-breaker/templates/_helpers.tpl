@@ -123,7 +123,7 @@ subjects:
 {{- if or (.Values.policy.enforceIn).matchLabels (.Values.policy.enforceIn).matchExpressions }}true{{ end -}}
 {{- end }}
 
-{{/* Such a CRD would drop trip.grace, or refuse the policy. */}}
+{{/* Such a CRD would drop trip.grace, and refuse the kinds Rollout and Other. */}}
 {{- define "clb.crdsLackGrace" -}}
 {{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "clustercrashlooppolicies.crashloopbreaker.io" }}
 {{- if not (hasKey (first .spec.versions).schema.openAPIV3Schema.properties.spec.properties.template.properties.trip.properties "grace") }}true{{ end -}}

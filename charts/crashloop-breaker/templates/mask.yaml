@@ -44,15 +44,19 @@ validations:
 {{- end }}
 
 {{- if include "clb.hasMask" . }}
-{{ include "clb.maskHead" (list $ "crashloop-breaker-mask") }}
+{{- $labels := dict "crashloop-breaker-mask" "pod-template-hash" }}
+{{- if (.Values.argoRollouts).enabled }}{{ $_ := set $labels "crashloop-breaker-mask-rollouts" "rollouts-pod-template-hash" }}{{ end }}
+{{- range $name, $label := $labels }}
+{{ include "clb.maskHead" (list $ $name) }}
   # A policy runs once for each tripped breaker in the namespace. The API server converts the pod once
   # for a match condition and three times for a validation, so other revisions leave here.
   matchConditions:
     - name: tripped-revision
       expression: >-
         object.metadata.ownerReferences[0].uid == params.?status.?rollout.?replicaSetUid.orValue('')
-  {{- include "clb.maskPods" "pod-template-hash" | nindent 2 }}
+  {{- include "clb.maskPods" $label | nindent 2 }}
 ---
+{{- end }}
 {{ include "clb.maskHead" (list $ "crashloop-breaker-mask-statefulsets") }}
   matchConditions:
     - name: tripped-revision

@@ -3,7 +3,7 @@
 {{- $secrets := dict }}
 {{- range $receiver := .Values.receivers }}
 {{- range $channel := pick $receiver "webhook" "slack" "smtp" "teams" "pagerDuty" "alertmanager" }}
-{{- range $value := omit $channel "labels" }}
+{{- range $value := concat (values (omit $channel "labels" "urls")) ($channel.urls | default list) }}
 {{- if kindIs "map" $value }}{{ $_ := set $secrets $value.secretKeyRef.name true }}{{ end }}
 {{- end }}
 {{- end }}
@@ -78,6 +78,9 @@ spec:
             {{- end }}
             {{- if .Values.watchSecrets }}
             - --watch-secrets
+            {{- end }}
+            {{- if (.Values.argoRollouts).enabled }}
+            - --argo-rollouts
             {{- end }}
             {{- if (.Values.rollback).enabled }}
             - --rollback

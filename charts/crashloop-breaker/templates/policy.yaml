@@ -28,7 +28,7 @@ metadata:
   labels: {{- include "clb.labels" (list $ "policy") | nindent 4 }}
 spec:
   priority: -2147483648
-  kinds: [StatefulSet, DaemonSet, CronJob]
+  kinds: [StatefulSet, DaemonSet, CronJob{{ if not (include "clb.crdsLackGrace" .) }}{{ if (.Values.argoRollouts).enabled }}, Rollout{{ end }}, Other{{ end }}]
   template: {{ include "clb.policyTemplate" (list $ (include "clb.otherKindsMode" .)) }}
 {{- end }}
 {{- end }}

@@ -16,11 +16,11 @@ rules:
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicybindings]
-    resourceNames: [crashloop-breaker-mask, crashloop-breaker-mask-statefulsets, crashloop-breaker-mask-jobs]
+    resourceNames: [crashloop-breaker-mask, crashloop-breaker-mask-statefulsets, crashloop-breaker-mask-rollouts, crashloop-breaker-mask-jobs]
     verbs: [get]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicybindings]
-    resourceNames: [crashloop-breaker-mask, crashloop-breaker-mask-statefulsets]
+    resourceNames: [crashloop-breaker-mask, crashloop-breaker-mask-statefulsets, crashloop-breaker-mask-rollouts]
     verbs: [patch]
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods, configmaps], verbs: [list, watch]}
@@ -39,6 +39,9 @@ rules:
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch, delete]}
   {{- if .Values.responder.enabled }}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [create, patch]}
+  # These show where a stand-in cannot take effect.
+  - {apiGroups: [route.openshift.io], resources: [routes], verbs: [list]}
+  - {apiGroups: [security.istio.io], resources: [peerauthentications], verbs: [list]}
   # OpenShift asks for this before it lets a slice hold the addresses of pods.
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices/restricted], verbs: [create]}
   {{- end }}
@@ -46,6 +49,10 @@ rules:
   # limits.yaml keeps these to the status.
   - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
   - {apiGroups: [batch], resources: [cronjobs/status], verbs: [patch]}
+  {{- end }}
+  {{- if (.Values.argoRollouts).enabled }}
+  - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, list, watch]}
+  - {apiGroups: [argoproj.io], resources: [rollouts/scale, rollouts/status], verbs: [patch]}
   {{- end }}
   {{- if (.Values.rollback).enabled }}
   - {apiGroups: [apps], resources: [deployments, deployments/status], verbs: [patch]}

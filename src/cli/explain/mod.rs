@@ -6,7 +6,7 @@ use super::{Subject, diagnose::RulesFiles, output, subject::ensure_one};
 use crate::{
     api::{
         BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, CrashLoopIncident, Diagnosis,
-        IncidentSpec, LastCrash, Mode, Reason, State, TargetRef, Time, Truth, spoken,
+        IncidentSpec, LastCrash, Mode, Reason, State, TargetKind, TargetRef, Time, Truth, spoken,
     },
     cluster::{Cluster, incidents},
     decide::{
@@ -41,9 +41,11 @@ pub async fn run(Args { subject, rules }: Args) -> anyhow::Result<()> {
     let live = match status.is_some_and(|status| status.diagnosis.is_some() || status.is_tripped()) {
         true => None,
         false => {
-            let name = breaker
-                .as_ref()
-                .map_or(subject.name.clone(), |breaker| breaker.spec.target_ref.for_kubectl());
+            let name =
+                breaker.as_ref().map_or(subject.name.clone(), |breaker| match &breaker.spec.target_ref {
+                    target if target.kind == TargetKind::Other => target.name.clone(),
+                    target => target.for_kubectl(),
+                });
             of_pods(&Inquiry::of_user(&cluster, &signatures), namespace, &name).await?
         }
     };
@@ -109,7 +111,7 @@ fn of_breaker(
     now: Time,
 ) -> Vec<String> {
     let target = &breaker.spec.target_ref;
-    let title = format!("{} {}/{}", target.kind, breaker.namespace(), target.name);
+    let title = format!("{} {}/{}", breaker.kind_in_words(), breaker.namespace(), target.name);
     let Some((status, since)) = breaker.status.as_ref().and_then(|status| Some((status, status.since?)))
     else {
         return vec![format!("{title} has a breaker that no operator has looked at yet.")];
@@ -135,6 +137,7 @@ fn of_breaker(
     let remarks = [
         off_switch,
         is_noteworthy(ConditionType::Ready, Truth::False),
+        status.condition(ConditionType::Ready).filter(|ready| ready.message == words::ROLLBACK_IS_OFF),
         is_noteworthy(ConditionType::Contested, Truth::True),
     ];
     head.extend(

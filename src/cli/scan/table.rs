@@ -30,7 +30,7 @@ pub fn print(loops: &[Loop]) -> anyhow::Result<()> {
         output::print(&format!("\n{}", why.join("\n")))?;
     }
     if loops.iter().any(|row| !row.guardable) {
-        output::print("\n* A breaker cannot guard this kind, so only this command reports it.")?;
+        output::print("\n* A breaker never stops this kind. A policy with the kind Other reports it.")?;
     }
     Ok(())
 }

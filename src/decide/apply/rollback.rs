@@ -28,6 +28,7 @@ impl Case<'_> {
             to_template_hash: to.template_hash.clone(),
             cause,
             planned_at: self.now,
+            is_abort: self.workload.update.is_some(),
             is_pending: true,
             attempts: Vec::new(),
             ..earlier
@@ -38,13 +39,13 @@ impl Case<'_> {
         let (Some(rollback), Some(rollout)) = (&mut self.status.rollback, &self.status.rollout) else {
             return;
         };
-        if rollback.attempts.is_empty() {
+        if rollback.attempts.is_empty() && !rollback.is_abort {
             let bad = &mut rollback.bad_templates;
             bad.push(rollout.template_hash.clone());
             bad.drain(..bad.len().saturating_sub(KEPT_BAD_TEMPLATES));
         }
         rollback.attempts.push(self.now);
-        rollback.owns_fields = true;
+        rollback.owns_fields = !rollback.is_abort;
     }
 
     pub fn finish_rollback(&mut self) {
@@ -53,6 +54,10 @@ impl Case<'_> {
         let rollback = rollback.clone();
         self.begin_or_continue_incident();
         self.close(Reason::RolledBack, words::rolled_back(&rollback));
+        self.set_health(Health::Unknown);
+        if rollback.is_abort {
+            return;
+        }
         if let Some(rollout) = &mut self.status.rollout {
             rollout.template_hash = rollback.to_template_hash;
             rollout.replica_set_uid = Some(rollback.to_id);
@@ -60,6 +65,5 @@ impl Case<'_> {
         self.status.revision = None;
         self.status.deployed_at = Some(self.now);
         self.status.was_healthy = true;
-        self.set_health(Health::Unknown);
     }
 }

@@ -19,7 +19,10 @@ use crate::{
 
 pub fn keep(case: &mut Case) {
     revision::note(case);
-    case.status.controller = case.workload.metadata.controller().and_then(|owner| owner.for_kubectl());
+    let known_as = case.workload.known_as.as_ref();
+    case.status.controller =
+        known_as.or(case.workload.metadata.controller()).and_then(|owner| owner.for_kubectl());
+    case.status.owner_kind = known_as.map(|owner| owner.kind.clone());
     note_snooze(case);
     if case.facts.members.is_none() {
         return;

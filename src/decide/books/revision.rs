@@ -38,7 +38,8 @@ pub fn note(case: &mut Case) {
     }
     // The answer to a rollback's write was lost. It must not be taken for the owner's deploy.
     let attempted = case.status.pending_rollback().filter(|rollback| !rollback.attempts.is_empty());
-    if attempted.is_some_and(|rollback| rollback.to_template_hash == workload.template.hash) {
+    let is_aborted = workload.update.as_ref().is_some_and(|update| update.is_aborted);
+    if attempted.is_some_and(|rollback| is_aborted || rollback.to_template_hash == workload.template.hash) {
         case.finish_rollback();
     }
     let running = case.current_revision();

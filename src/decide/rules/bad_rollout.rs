@@ -21,6 +21,9 @@ pub fn stop(case: &Case) -> Option<Transition> {
     if !has_failed || !is_free || !is_bad(case) {
         return None;
     }
+    if case.workload.update.is_some() {
+        return stable_revision(case).map(|to| Transition::PlanRollback { to: to.clone(), crash });
+    }
     if let Some(to) = destination(case) {
         return Some(Transition::PlanRollback { to: to.clone(), crash });
     }
@@ -41,6 +44,16 @@ fn is_bad(case: &Case) -> bool {
         && !is_undo
         && !case.current_revision_serves()
         && !case.current_pods().any(may_yet_serve)
+}
+
+/// What an abort of the update would leave running.
+fn stable_revision<'a>(case: &Case<'a>) -> Option<&'a Revision> {
+    let update = case
+        .workload
+        .update
+        .as_ref()
+        .filter(|update| !update.is_aborted && case.earlier_revision_serves())?;
+    case.earlier_revisions().find(|revision| revision.label.as_ref() == Some(&update.stable))
 }
 
 fn good_revision<'a>(case: &Case<'a>) -> Option<&'a Revision> {

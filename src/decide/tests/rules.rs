@@ -205,3 +205,24 @@ fn changed_configuration_starts_a_probe_at_most_once_per_min_interval() {
         world.crash(0);
     }
 }
+
+#[test]
+fn deploy_tools_wait_only_for_a_breaker_that_is_open_or_broken() {
+    use crate::api::{ConditionType, Truth};
+    let waits = |world: &World| {
+        world.status().truth(ConditionType::Ready) != Truth::True
+            || world.status().truth(ConditionType::Reconciling) == Truth::True
+    };
+    let mut world = World::tripped(1, json!({"badRollout": "Rollback"}));
+    assert!(waits(&world));
+    world.facts.controls.rollback = false;
+    world.await_probe();
+    assert!(!waits(&world));
+    for (reason, is_broken) in
+        [(Reason::Ignored, false), (Reason::Protected, false), (Reason::Duplicate, true)]
+    {
+        world.facts.stand_down = Some(reason);
+        world.look();
+        assert_eq!(waits(&world), is_broken);
+    }
+}

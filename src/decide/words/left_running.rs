@@ -68,6 +68,10 @@ fn on_nodes(case: &Case) -> String {
 fn unstoppable(cause: Unstoppable) -> &'static str {
     match cause {
         Unstoppable::NoMask => "only the mask can stop a CronJob, and none is installed",
+        Unstoppable::InUpdate => {
+            "it is in the middle of an update, and scaling it down would promote the new revision"
+        }
+        Unstoppable::ForeignKind => "the breaker does not know how to stop this kind of workload",
         Unstoppable::PerNode => "a DaemonSet cannot be scaled to zero",
         Unstoppable::LosesVolumes => "scaling it down would delete its volumes (whenScaled: Delete)",
         Unstoppable::KeepsOldPods => {

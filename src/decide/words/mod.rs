@@ -16,6 +16,7 @@ use crate::api::{
 use crate::model::one_line;
 
 pub const WATCHING: &str = "No bursts of failed starts.";
+pub const AWAITS_FIX: &str = "The workload is stopped, and waits for a fix.";
 const LETS_GO: &str = "The breaker lets go, and gives back any replicas that it took.";
 pub const DEPLOYED: &str = "A new revision was deployed. It starts with no bursts.";
 
@@ -137,7 +138,12 @@ pub fn crash_looping(crash: &LastCrash) -> String {
     format!("Crash-looping: {crash}")
 }
 
-pub fn rolled_back(Rollback { cause, from_revision, to_revision, .. }: &Rollback) -> String {
+pub fn rolled_back(Rollback { cause, from_revision, to_revision, is_abort, .. }: &Rollback) -> String {
+    if *is_abort {
+        return format!(
+            "{cause}. The update to revision {from_revision} was aborted, and revision {to_revision} keeps serving. Deploy a fix, or run `kubectl argo rollouts retry`."
+        );
+    }
     format!(
         "{cause}. Rolled back from revision {from_revision} to the template of revision {to_revision}. That undoes no \
          data migration, and no change to a ConfigMap or Secret. Fix or revert the change at its source. A \

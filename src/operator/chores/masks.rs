@@ -25,7 +25,9 @@ impl Operator {
 
     pub async fn narrow_masks(&self) -> Result<()> {
         let mut result = Ok(());
-        for kind in TargetKind::ALL {
+        for kind in
+            TargetKind::BUILT_IN.into_iter().chain(self.settings.argo_rollouts.then_some(TargetKind::Rollout))
+        {
             result = result.and(self.narrow_mask(kind).await);
         }
         result

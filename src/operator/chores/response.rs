@@ -9,8 +9,9 @@ use crate::{
     cluster::{
         Cluster, Result,
         board::{Answer, BoardWriter, NoRoom},
+        bypasses,
         stand_in::{self, StandIn},
-        urls::{CONFIG_MAPS, ENDPOINT_SLICES, NAMESPACES},
+        urls::{CONFIG_MAPS, ENDPOINT_SLICES, NAMESPACES, PEER_AUTHENTICATIONS, ROUTES},
         watch::{Event, Start},
     },
     model::{
@@ -295,7 +296,27 @@ impl Operator {
         stand_in::publish(&self.cluster, breaker, wanted).await?;
         report.services.dedup();
         report.skipped.truncate(MAX_REPORTED);
+        if !report.services.is_empty() {
+            report.warnings = self.bypasses(&key.namespace, &report.services, pod_labels).await?;
+        }
         Ok(report)
+    }
+
+    async fn bypasses(
+        &self,
+        namespace: &str,
+        services: &[String],
+        pod_labels: &Labels,
+    ) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        if self.has_api(PEER_AUTHENTICATIONS).await? {
+            warnings.extend(bypasses::strict_mesh(&self.cluster, namespace, pod_labels).await?);
+        }
+        if self.has_api(ROUTES).await? {
+            warnings.extend(bypasses::routes(&self.cluster, namespace, services).await?);
+        }
+        warnings.truncate(MAX_REPORTED);
+        Ok(warnings)
     }
 
     /// For breakers whose finalizer someone has stripped, or that `release` closed while a slice was being written.

@@ -220,7 +220,7 @@ impl Fleet {
 
     /// The workloads that a pod with this stem may belong to. All but the longest names are their own stem.
     pub fn workloads_with_stem(&self, stem: &Key) -> Vec<Key> {
-        if !stem.may_be_cut() {
+        if !stem.may_be_cut() || stem.kind == TargetKind::Other {
             return vec![stem.clone()];
         }
         let keys = self

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, State, Time},
+    api::{BreakerStatus, CrashLoopBreaker, State, TargetKind, Time},
     decide::Facts,
     detect::{ReadyClock, Roster},
     kinds,
@@ -114,10 +114,13 @@ impl Snapshots {
     /// For a pod that no workload owns, or no longer. Returns the workload that did.
     pub fn disown(&mut self, pod: &Pod) -> Option<Key> {
         let namespace = &pod.metadata.namespace;
-        self.awaited.retain(|key, _| key.namespace != *namespace);
+        self.awaited.retain(|key, _| key.namespace != *namespace || key.kind == TargetKind::Other);
         let from_namespace = self.kept.range(Key::first_in(namespace)..);
         let mut in_namespace = from_namespace.take_while(|(key, _)| key.namespace == *namespace);
-        let owner = in_namespace.find(|(_, snapshot)| snapshot.roster.has(&pod.metadata.uid))?.0.clone();
+        let owner = in_namespace
+            .find(|(key, snapshot)| key.kind != TargetKind::Other && snapshot.roster.has(&pod.metadata.uid))?
+            .0
+            .clone();
         self.discard(&owner);
         Some(owner)
     }
@@ -202,6 +205,8 @@ impl Snapshot {
         };
         // An earlier revision's pod that comes or goes shows a change in that revision.
         match change {
+            // It may have been the last, and then the workload is gone too.
+            Change::PodGone(_) if workload.known_as.is_some() => return false,
             Change::Pod(pod)
                 if is_current(&pod) || (self.roster.has(&pod.metadata.uid) && !pod.is_leaving()) =>
             {
@@ -244,8 +249,8 @@ fn version(workload: &Workload) -> u64 {
 /// Probes and contained rollouts are short or rare, so they are simply read.
 fn can_follow(status: &BreakerStatus, workload: &Workload, members: &Members) -> bool {
     let Some(current) = &members.current else { return false };
-    if status.suspect_since.is_some() {
-        // The roster keeps the oldest Ready pod, and here the newest counts.
+    if !kinds::is_followed(workload.kind) || status.suspect_since.is_some() {
+        // Under a suspicion the newest Ready pod counts, and the roster keeps the oldest.
         false
     } else if workload.schedule.is_some() {
         // Which runs are going on is not in their pods.

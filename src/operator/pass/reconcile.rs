@@ -1,7 +1,7 @@
 //! One pass over one workload: which breakers point at it, and which of them acts.
 
 use crate::{
-    api::{CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetRef, Time, Trip},
+    api::{CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetKind, TargetRef, Time, Trip},
     cluster::{Result, breakers, events},
     decide::{Event, EventReason, Facts, Needs, decide, set_refused, words},
     detect::Crash,
@@ -84,8 +84,15 @@ impl Operator {
     fn may_need_breaker(&self, key: &Key, news: &News) -> bool {
         let fleet = self.fleet.lock();
         let has_need = |policy: &Policy| self.calls_for_breaker(key, policy, news);
-        if fleet.listing(key).is_some_and(|listing| listing.labels.is_cut()) {
-            return fleet.policies.iter().any(|(_, policy)| has_need(policy));
+        // Only a live read shows the labels of these.
+        if key.kind == TargetKind::Other || fleet.listing(key).is_some_and(|listing| listing.labels.is_cut())
+        {
+            let namespace = fleet.namespaces.get(&key.namespace).cloned().unwrap_or_default();
+            let may_cover = |policy: &Policy| {
+                policy.spec.kinds.contains(&key.kind) && policy.spec.namespace_selector.matches(&namespace)
+            };
+            return fleet.exemption(&key.namespace, &namespace, &Labels::new()).is_none()
+                && fleet.policies.iter().any(|(_, policy)| may_cover(policy) && has_need(policy));
         }
         fleet.policy_covering(key).is_some_and(has_need)
     }

@@ -9,7 +9,7 @@ use crate::{
     decide::{Decision, Effect, Facts, Marks, Outcome},
     diagnose::Signatures,
     inquiry::Inquiry,
-    kinds::{self, rollback, scale},
+    kinds::{self, argo_rollout, rollback, scale},
     model::log_tail::Log,
 };
 
@@ -62,9 +62,10 @@ impl<A: Actor> Requests for A {
             (Effect::Scale(wanted), Some(workload)) => scale::apply(cluster, workload, *wanted).await?,
             (Effect::Wake, Some(workload)) => kinds::wake(cluster, workload).await?,
             (Effect::FailRollout, Some(workload)) => rollback::fail_rollout(cluster, workload).await?,
-            (Effect::RollBack(revision), Some(workload)) => {
-                rollback::put_back(cluster, workload, revision).await?
-            }
+            (Effect::RollBack(revision), Some(workload)) => match &workload.update {
+                Some(update) => argo_rollout::abort(cluster, workload, update).await?,
+                None => rollback::put_back(cluster, workload, revision).await?,
+            },
             (Effect::Disown, Some(workload)) => rollback::disown(cluster, workload).await?,
             (Effect::DeletePod(pod), _) => kinds::delete_pod(cluster, breaker.namespace(), pod).await?,
             (_, None) => {}

@@ -12,6 +12,7 @@ use crate::{
         Optional, Result, admission,
         api_backends::{self, Backends, ServiceName},
         logs,
+        urls::Kind,
         watch::{Event, Start, watch},
     },
     decide::{Facts, Needs},
@@ -86,12 +87,20 @@ impl Operator {
 
     /// What the API server calls this Service for.
     pub async fn api_role(&self, namespace: &str, service: &str) -> Result<Option<ApiRole>> {
+        let name = ServiceName { namespace: namespace.into(), name: service.into() };
+        self.ask_backends(|backends| backends.roles.get(&name).cloned()).await
+    }
+
+    pub async fn has_api(&self, kind: Kind) -> Result<bool> {
+        self.ask_backends(|backends| backends.groups.contains(kind.group())).await
+    }
+
+    async fn ask_backends<T>(&self, question: impl FnOnce(&Backends) -> T) -> Result<T> {
         let latest = {
             let known = self.backends.lock();
             if known.watches_down == 0 { known.latest.clone() } else { Arc::default() }
         };
-        let backends = latest.get_or_try_init(|| api_backends::read(&self.cluster)).await?;
-        Ok(backends.get(&ServiceName { namespace: namespace.into(), name: service.into() }).cloned())
+        latest.get_or_try_init(|| api_backends::read(&self.cluster)).await.map(question)
     }
 
     pub async fn watch_api_backends(&self) {

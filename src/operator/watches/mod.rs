@@ -1,6 +1,7 @@
 //! Which events lead to which work.
 
 pub mod dependencies;
+mod rollouts;
 
 use std::{collections::BTreeSet, time::Duration};
 
@@ -29,7 +30,7 @@ use crate::{
 
 /// No work starts before these are listed: a missing policy, for one, would have its breakers removed.
 pub fn stored_kinds() -> impl Iterator<Item = Kind> {
-    [BREAKERS, POLICIES, NAMESPACES, PODS, JOBS].into_iter().chain(TargetKind::ALL.map(kinds::resource))
+    [BREAKERS, POLICIES, NAMESPACES, PODS, JOBS].into_iter().chain(TargetKind::BUILT_IN.map(kinds::resource))
 }
 
 impl Operator {
@@ -57,8 +58,9 @@ impl Operator {
             self.watch_services().boxed_local(),
             self.watch_responses().boxed_local(),
             self.watch_api_backends().boxed_local(),
+            self.watch_rollouts().boxed_local(),
         ];
-        let workloads = TargetKind::ALL.map(|kind| self.watch_workloads(kind).boxed_local());
+        let workloads = TargetKind::BUILT_IN.map(|kind| self.watch_workloads(kind).boxed_local());
         side_by_side(workloads.into_iter().chain(watches)).await;
     }
 
@@ -179,7 +181,7 @@ impl Operator {
         }
     }
 
-    async fn watch_workloads(&self, kind: TargetKind) {
+    pub(super) async fn watch_workloads(&self, kind: TargetKind) {
         let url = self.scoped(kinds::resource(kind));
         self.follow_stored(url, Start::WithMetadataList, |event| self.on_workload(kind, &event)).await;
     }
@@ -230,14 +232,12 @@ impl Operator {
             Event::Deleted(pod) => (pod, None),
         };
         self.note_version(&pod);
-        let Some(stem) = kinds::claim(&mut pod).as_ref().map(Key::stem) else {
-            if origin != Some(Origin::Listed) {
-                self.on_unowned_pod(&pod);
-                self.tracker.lock().disown(&pod);
-                self.snapshots.lock().disown(&pod).iter().for_each(|former_owner| self.look_at(former_owner));
-            }
-            return;
-        };
+        let claimed = kinds::claim(&mut pod)
+            .filter(|key| key.kind != TargetKind::Rollout || self.settings.argo_rollouts);
+        if claimed.is_none() && origin != Some(Origin::Listed) {
+            self.on_unowned_pod(&pod);
+        }
+        let stem = claimed.unwrap_or_else(|| kinds::other::adopt(&mut pod)).stem();
         let changed = match origin {
             Some(origin) => self.tracker.lock().observe(&stem, &pod, origin, Time::now()),
             None => {
@@ -261,7 +261,11 @@ impl Operator {
                 continue;
             }
             // Without a snapshot a look costs reads, so a calm breaker waits for the workload's own status.
-            if had_snapshot || is_troubled || fleet.breakers_of(&key).any(|breaker| !breaker.calm) {
+            if had_snapshot
+                || is_troubled
+                || (key.kind == TargetKind::Other && fleet.breakers_of(&key).next().is_some())
+                || fleet.breakers_of(&key).any(|breaker| !breaker.calm)
+            {
                 self.look_at(&key);
             } else if let Some(blockage) = &blockage {
                 self.queue.push(Task::Workload(key), blockage.worth_a_look_from().remaining());
@@ -269,7 +273,10 @@ impl Operator {
         }
     }
 
+    /// It may have just lost its owner, or be the pod that a workload is parked for.
     fn on_unowned_pod(&self, pod: &Pod) {
+        self.tracker.lock().disown(pod);
+        self.snapshots.lock().disown(pod).iter().for_each(|former_owner| self.look_at(former_owner));
         self.wake_noted(Some(&pod.metadata.namespace), |key, notes| {
             let is_concerned = notes.parking_pod.as_ref() == Some(&pod.metadata.name);
             if is_concerned {

@@ -1,0 +1,44 @@
+//! Argo's Rollouts are watched for as long as their CRD exists, which may come later than the operator.
+
+use serde::de::IgnoredAny;
+
+use crate::{
+    api::TargetKind,
+    cluster::{
+        urls::{CRDS, ROLLOUTS},
+        watch::{Event, Start, watch},
+    },
+    operator::Operator,
+};
+
+impl Operator {
+    pub async fn watch_rollouts(&self) {
+        if !self.settings.argo_rollouts {
+            return;
+        }
+        let (sender, mut exists) = tokio::sync::watch::channel(false);
+        let crd = CRDS.all().only(&format!("{}.{}", ROLLOUTS.plural, ROLLOUTS.group())).metadata();
+        let mut is_listed = false;
+        let watching_crd = watch(&self.cluster, crd, Start::<IgnoredAny>::WithList, |event| match event {
+            Event::ListStarted => is_listed = false,
+            Event::Listed(_) => is_listed = true,
+            Event::ListEnded => _ = sender.send_replace(is_listed),
+            Event::Changed(_) => _ = sender.send_replace(true),
+            Event::Deleted(_) => _ = sender.send_replace(false),
+            Event::Connected(_) => {}
+        });
+        let watching_rollouts = async {
+            while exists.wait_for(|exists| *exists).await.is_ok() {
+                tokio::select! {
+                    () = self.watch_workloads(TargetKind::Rollout) => {}
+                    _ = exists.wait_for(|exists| !exists) => {}
+                }
+                *self.fleet.lock().workloads_of(TargetKind::Rollout) = Default::default();
+                self.broken_watches.lock().remove(ROLLOUTS.plural);
+                let _ = self.metrics.watch_up.remove_label_values(&[ROLLOUTS.plural]);
+                self.look_at_everything(None);
+            }
+        };
+        tokio::join!(watching_crd, watching_rollouts);
+    }
+}
