@@ -7,6 +7,8 @@ mod bare;
 mod disruptive;
 /// The chart's operator runs from the image, under its own service account.
 mod installed;
+/// Real Argo Rollouts, Flux, Argo CD and KEDA, which `hack/test` runs only if it is told where they are.
+mod peers;
 /// The chart's operator is scaled to zero. Each test runs its own, on its own namespace.
 mod standalone;
 mod uninstall;

@@ -127,3 +127,32 @@ fn headless_services_and_other_protocols_are_skipped_and_status_says_so() {
     assert_has(&app.status()["response"].to_string(), &["headless is headless", "port 5432 of Service db"]);
     assert!(space.stand_ins().is_empty());
 }
+
+#[test]
+fn the_status_says_where_a_route_or_a_mesh_passes_the_stand_in_by() {
+    let space = Space::new("bypasses");
+    let _routes = global::crd("route.openshift.io", "Route", json!({"name": "v1"}));
+    let _mesh = global::crd("security.istio.io", "PeerAuthentication", json!({"name": "v1beta1"}));
+    for (name, port) in [("numbered", json!(8080)), ("named", json!("http"))] {
+        space.create(
+            "route.openshift.io/v1",
+            "Route",
+            name,
+            json!({"spec": {"to": {"name": "bot"}, "port": {"targetPort": port}}}),
+        );
+    }
+    space.create(
+        "security.istio.io/v1beta1",
+        "PeerAuthentication",
+        "all",
+        json!({"spec": {"mtls": {"mode": "STRICT"}}}),
+    );
+    space.app("bot").expose();
+    let app = space.tripped("bot", json!({}));
+    let warnings = wait_for("the warnings", || app.status()["response"]["warnings"].as_array().cloned());
+    assert!(
+        warnings.len() == 2
+            && text(&warnings[0]).contains("mTLS")
+            && text(&warnings[1]).contains("Route numbered")
+    );
+}

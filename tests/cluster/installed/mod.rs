@@ -1,4 +1,5 @@
 pub mod answer;
+mod argo_rollouts;
 mod autoscalers;
 mod bad_input;
 pub mod coming_back;
@@ -12,6 +13,7 @@ mod holds;
 mod lost_pods;
 mod mask;
 mod monitoring;
+mod other_owners;
 mod owner;
 mod parking;
 mod probes;

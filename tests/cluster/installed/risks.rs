@@ -2,16 +2,7 @@
 //! `trip.force`, which shows the harm.
 
 use super::fleet::Policy;
-use crate::support::{shell::assert_has, *};
-
-/// Removes an object of the whole cluster when it is dropped.
-struct Global(String);
-
-impl Drop for Global {
-    fn drop(&mut self) {
-        api::delete(&self.0);
-    }
-}
+use crate::support::{global::Global, shell::assert_has, *};
 
 /// Both have worked.
 fn plain_and_forced(space: &Space, manifest: impl Fn(&str) -> Manifest) -> [App<'_>; 2] {

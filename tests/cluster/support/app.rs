@@ -129,7 +129,11 @@ pub struct App<'a> {
 
 impl App<'_> {
     pub fn path(&self) -> String {
-        let group = if self.kind == "CronJob" { "apis/batch/v1" } else { "apis/apps/v1" };
+        let group = match self.kind.as_str() {
+            "CronJob" => "apis/batch/v1",
+            "Rollout" => super::argo::ARGO,
+            _ => "apis/apps/v1",
+        };
         self.space.path(group, &format!("{}s/{}", self.kind.to_lowercase(), self.name))
     }
 
@@ -168,7 +172,7 @@ impl App<'_> {
     }
 
     pub fn replicas(&self) -> u64 {
-        api::get(&self.path())["spec"]["replicas"].as_u64().unwrap()
+        api::get(&self.path())["spec"]["replicas"].as_u64().unwrap_or(1)
     }
 
     pub fn scale(&self, count: u32) {

@@ -2,6 +2,8 @@
 
 pub mod api;
 pub mod app;
+pub mod argo;
+pub mod global;
 pub mod inbox;
 pub mod jobs;
 pub mod operator;

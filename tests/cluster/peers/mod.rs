@@ -1,0 +1,28 @@
+mod argo_cd;
+mod argo_rollouts;
+mod flux;
+mod git_ops;
+mod keda;
+
+use crate::support::{
+    Space,
+    shell::{Process, run},
+};
+
+/// A folder with a peer's programs, and its CRDs in `crds`.
+pub struct Peer(String);
+
+impl Peer {
+    pub fn install(variable: &str) -> Self {
+        let folder = std::env::var(variable).unwrap();
+        run(&format!(
+            "kubectl apply --server-side --force-conflicts -f {folder}/crds && kubectl wait --for=condition=Established -f {folder}/crds"
+        ));
+        Self(folder)
+    }
+
+    pub fn start(&self, space: &Space, environment: &str, program: &str, flags: &str) -> Process {
+        let log = space.file(&format!("{program}-{}.log", crate::support::shell::free_port()));
+        Process::start(&format!("env {environment} {}/{program} {flags}", self.0), &log)
+    }
+}
