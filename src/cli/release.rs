@@ -137,7 +137,7 @@ async fn release(cluster: &Cluster, breaker: &CrashLoopBreaker, delete: bool) ->
         }
         tokio::time::sleep(PAUSE).await;
     }
-    bail!("it keeps changing")
+    bail!("it keeps changing while it is being released. Run the command again")
 }
 
 enum Progress {

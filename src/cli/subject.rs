@@ -78,7 +78,11 @@ fn is_named(target: &TargetRef, name: &str) -> bool {
 
 pub fn ensure_one<'a>(targets: impl Iterator<Item = &'a TargetRef>) -> anyhow::Result<()> {
     let targets: BTreeSet<String> = targets.map(TargetRef::for_kubectl).collect();
-    ensure!(targets.len() <= 1, "say which one: {}", Vec::from_iter(targets).join(" or "));
+    ensure!(
+        targets.len() <= 1,
+        "several workloads have that name. Say which one: {}",
+        Vec::from_iter(targets).join(" or ")
+    );
     Ok(())
 }
 

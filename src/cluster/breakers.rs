@@ -28,7 +28,7 @@ pub fn version(breaker: &CrashLoopBreaker) -> &str {
 pub fn parse(object: &Value) -> Option<CrashLoopBreaker> {
     let (namespace, name) = (object["metadata"]["namespace"].as_str(), object["metadata"]["name"].as_str());
     CrashLoopBreaker::deserialize(object)
-        .inspect_err(|error| tracing::error!(namespace, name, %error, "passed over an unreadable breaker"))
+        .inspect_err(|error| tracing::error!(namespace, name, %error, "skipped an unreadable breaker"))
         .ok()
 }
 

@@ -36,7 +36,7 @@ pub fn read<T: DeserializeOwned>(kind: Kind, bytes: &[u8], decode: Option<Decode
 
 /// For a list of many workloads' objects, in which one must not harm the others.
 pub fn unless_odd<T>(item: Result<T>) -> Option<T> {
-    item.inspect_err(|error| tracing::warn!(%error, "passed over an object")).ok()
+    item.inspect_err(|error| tracing::warn!(%error, "skipped an object")).ok()
 }
 
 #[cfg(test)]

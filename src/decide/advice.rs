@@ -113,7 +113,7 @@ impl Adviser<'_> {
             .map(|(_, name)| format!("service/{name}"));
         let awaited = upstream.clone().or(service).filter(|name| is_safe(name)).map(|name| Remedy {
             own_command: upstream.and_then(|_| self.ours(&format!("explain {name}"))),
-            ..self.offer("Mend what it waits for", &format!("describe {name}"))
+            ..self.offer("Fix what it waits for", &format!("describe {name}"))
         });
         let config =
             diagnosis.and_then(|diagnosis| diagnosis.config.as_ref()).filter(|config| is_safe(config));

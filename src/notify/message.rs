@@ -71,7 +71,7 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
     let has_runs = !breaker.spec.target_ref.kind.has_replicas();
     let what = match notification.reason {
         Reason::CrashLooping if has_runs => {
-            "keeps failing, so Jobs that are scheduled before its next probe are refused"
+            "keeps failing, so its scheduled Jobs are refused until it is tried again"
         }
         Reason::ProbeSucceeded if has_runs => "has had a Job succeed, and runs on its schedule again",
         Reason::CrashLooping if notification.refusal.is_some() => {
@@ -82,7 +82,7 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
             return format!("Many workloads began to crash together, such as {workload}");
         }
         _ if notification.ends_outage => {
-            return format!("The hold of the outage that {workload} was part of has ended");
+            return format!("The breaker no longer waits for the outage that {workload} was part of");
         }
         Reason::NeverStarts => "has a pod that cannot start",
         hold if hold.is_hold() => "keeps crashing and is left running",
@@ -222,10 +222,10 @@ impl Message {
             }
             None => format!("scaled from {} to 0 at {}", self.saved_replicas, self.time),
         };
-        let limit = self
-            .quiet_until
-            .map(|time| format!("it has had three messages in an hour, so until {time} only a stop is told"));
-        let next = self.next_probe_at.map_or("it stays tripped until a deploy".into(), |time| {
+        let limit = self.quiet_until.map(|time| {
+            format!("this is the third message in an hour, so until {time} you hear only if it is stopped")
+        });
+        let next = self.next_probe_at.map_or("it stays stopped until you deploy".into(), |time| {
             let when = if kind.has_replicas() { "at" } else { "with its first Job from" };
             format!("it is tried again {when} {time}, then less and less often, with no further message")
         });

@@ -16,7 +16,7 @@ pub async fn await_current_crds(cluster: &Cluster) {
         let problem = match first_gap(cluster).await {
             Ok(None) => return,
             Ok(Some(gap)) => format!(
-                "the CRDs are older than this operator (they lack {gap}), so it does not act. To mend that, \
+                "the CRDs are older than this operator (they lack {gap}), so it does not act. To fix that, \
                  run `kubectl apply -f crds/` in this release, or `crashloop-breaker crds | kubectl apply -f -`"
             ),
             Err(error) => format!("cannot tell yet whether the CRDs are new enough: {error}"),

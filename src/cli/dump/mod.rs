@@ -28,7 +28,7 @@ pub fn survey(paths: &[PathBuf]) -> anyhow::Result<(Survey, Clues)> {
         let read = if path.is_dir() { read_folder(path) } else { read_file(path).and_then(with_pods) };
         let mut found = read.with_context(|| format!("cannot read {} as a dump of pods", path.display()))?;
         if !found.passed_over.is_empty() {
-            output::warn(&format!("in {}, passed over {}", path.display(), passed_over(&found)));
+            output::warn(&format!("in {}, skipped {}", path.display(), passed_over(&found)));
         }
         found.survey.end_dump();
         survey.merge(found.survey);

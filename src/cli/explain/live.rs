@@ -37,7 +37,11 @@ pub async fn of_pods(
         .map(Owner::of)
         .map(|owner| format!("{}/{}", owner.kind.to_lowercase(), owner.name))
         .collect();
-    ensure!(owners.len() <= 1, "say which one: {}", Vec::from_iter(owners).join(" or "));
+    ensure!(
+        owners.len() <= 1,
+        "several workloads have that name. Say which one: {}",
+        Vec::from_iter(owners).join(" or ")
+    );
     let Some(question) = most_telling(pods.iter(), now) else { return Ok(None) };
     let Some(pod) = question.pod else { return Ok(None) };
     let Some((diagnosis, log)) = inquiry.diagnose_pod(pod).await else { return Ok(None) };

@@ -63,7 +63,7 @@ fn purposes(world: &World) -> Vec<&'static str> {
 #[test]
 fn the_schedule_and_the_first_advice_follow_the_cause() {
     for (diagnosis, schedule, is_rare, advice) in [
-        (waits_for_db(), Schedule::AwaitsService, true, "Mend what it waits for"),
+        (waits_for_db(), Schedule::AwaitsService, true, "Fix what it waits for"),
         (needs_deploy(), Schedule::NeedsDeploy, true, "Deploy a fix"),
         (bad_config_map(), Schedule::OutsideCause, false, "Correct its configuration"),
         (Diagnosis::default(), Schedule::Usual, false, "Deploy a fix"),
@@ -121,7 +121,7 @@ fn a_second_raise_is_announced_and_made_when_its_time_comes() {
     world.scale(1);
     world.crash_all();
     world.scale(2);
-    assert!(world.status().message.contains("raised again, and that gets its probe by"));
+    assert!(world.status().message.contains("raised its replicas again, so it is tried again by"));
     world.pass(10);
     assert_eq!(world.standing(), (State::HalfOpen, Reason::Probing, 2));
 }

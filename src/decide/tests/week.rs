@@ -1,4 +1,4 @@
-//! The simulated figures of docs/performance.md: the real rules, under the kubelet's back-off.
+//! The simulated figures of docs/reference/performance.md: the real rules, under the kubelet's back-off.
 
 use std::collections::BTreeMap;
 

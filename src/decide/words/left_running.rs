@@ -19,7 +19,7 @@ pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
     let spared = |because: String| format!("Not scaled to zero, because {because}.");
     let why = match hold {
         Hold::Serving(serving @ Serving { how: How::Worked(_), .. }) => {
-            spared(serves(serving) + " in its last run") + " The breaker waits for runs that do no work."
+            spared(serves(serving) + " in its last run") + " It is stopped only if its runs stop doing any work."
         }
         Hold::Serving(serving) => spared(serves(serving)),
         Hold::Starting { pod } => spared(format!("pod {pod} is running")),
@@ -28,13 +28,13 @@ pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
             let bursts = if *bursts_to_go == 1 { "burst" } else { "bursts" };
             format!("It still served at {at}, so the breaker waits for {bursts_to_go} more {bursts} with no pod serving.")
         }
-        Hold::NextCrash => "What it was left running for is over. The breaker decides at its next crash.".into(),
+        Hold::NextCrash => "The reason for leaving it running no longer applies. The breaker decides at its next crash.".into(),
         Hold::RollingOut => "It is left running until the rollout's progress deadline has passed, so that a deploy tool sees it fail.".into(),
         Hold::Outage { until } => format!(
             "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."
         ),
-        Hold::Unstoppable(cause) => format!("It is only reported, because {}.", unstoppable(*cause)),
-        Hold::Risk(cause) => format!("It is only reported, because {}. To stop it all the same, set trip.force.", risk(cause)),
+        Hold::Unstoppable(cause) => format!("It is only reported and never stopped, because {}.", unstoppable(*cause)),
+        Hold::Risk(cause) => format!("It is only reported and never stopped, because {}. To have it stopped anyway, set trip.force: true.", risk(cause)),
         Hold::BlocksFix { pod } => format!(
             "This outdated pod keeps the newest revision from being rolled out. Remove it: `kubectl -n {} delete pod {pod}`.",
             breaker.namespace()
@@ -67,7 +67,9 @@ fn on_nodes(case: &Case) -> String {
 
 fn unstoppable(cause: Unstoppable) -> &'static str {
     match cause {
-        Unstoppable::NoMask => "only the mask can stop a CronJob, and none is installed",
+        Unstoppable::NoMask => {
+            "only the chart's admission policy (mask.enabled) can stop a CronJob, and that is not installed"
+        }
         Unstoppable::InUpdate => {
             "it is in the middle of an update, and scaling it down would promote the new revision"
         }
@@ -104,12 +106,12 @@ pub fn given_back(reprieve: &Reprieve) -> String {
         Reprieve::NotEnforcing => LETS_GO.into(),
         Reprieve::Unstoppable(cause) => format!("It is given back, because {}.", unstoppable(*cause)),
         Reprieve::Risk(cause) => format!("It is given back, because {}.", risk(cause)),
-        Reprieve::MaskFails => "It is no longer contained, because the mask lets its pods come back.".into(),
+        Reprieve::MaskFails => "It is no longer contained, because its pods keep coming back although the admission policy should refuse them.".into(),
         Reprieve::NothingServes => {
             "It is no longer contained, because no earlier pod serves any more.".into()
         }
         Reprieve::SpecChanged => {
-            "It is given back, because it would not have tripped under the spec as it is now.".into()
+            "It is given back, because it would not have been stopped under the breaker's new settings.".into()
         }
     }
 }

@@ -15,10 +15,11 @@ use crate::api::{
 };
 use crate::model::one_line;
 
-pub const WATCHING: &str = "No bursts of failed starts.";
+pub const WATCHING: &str = "The workload is not failing repeatedly. The breaker watches it.";
 pub const AWAITS_FIX: &str = "The workload is stopped, and waits for a fix.";
-const LETS_GO: &str = "The breaker lets go, and gives back any replicas that it took.";
-pub const DEPLOYED: &str = "A new revision was deployed. It starts with no bursts.";
+const LETS_GO: &str =
+    "The breaker no longer acts on this workload, and gives back any replicas that it took.";
+pub const DEPLOYED: &str = "A new revision was deployed, so the earlier failures no longer count.";
 
 /// The words for a workload with replicas, or those for one with runs.
 fn either<'a>(breaker: &CrashLoopBreaker, of_replicas: &'a str, of_runs: &'a str) -> &'a str {
@@ -36,7 +37,7 @@ pub fn probe_succeeded(breaker: &CrashLoopBreaker) -> String {
 
 pub fn deployed_over(config: &str) -> String {
     format!(
-        "{DEPLOYED} The last failure came from {config}, which a pod reads when it starts. So only a pod that starts now can show that this is mended."
+        "{DEPLOYED} The last failure came from {config}, which a pod reads when it starts. So the workload counts as healthy only once a new pod works."
     )
 }
 
@@ -52,12 +53,17 @@ pub fn failing(crash: &LastCrash, breaker: &CrashLoopBreaker) -> String {
     let trip = &breaker.spec.rules.trip;
     let within = format!("within {}", spoken(trip.window.get()));
     let span = either(breaker, &within, "with no success between them");
-    format!("Failing to start: {crash}. The breaker trips at {} bursts {span}.", trip.burst_threshold)
+    format!(
+        "Failing to start: {crash}. Nothing is stopped yet. The breaker decides after {} bursts of failed starts {span}.",
+        trip.burst_threshold
+    )
 }
 
 pub fn recovered(rules: &Rules) -> String {
     let forgive_after = spoken(rules.health.forgive_after.get());
-    format!("Healthy again. The bursts are forgiven if it is still healthy {forgive_after} after the last.")
+    format!(
+        "It is healthy again. Its earlier failures stop counting if it is still healthy {forgive_after} after the last one."
+    )
 }
 
 pub fn slow_loop(crash: &LastCrash, rules: &Rules) -> String {
@@ -77,7 +83,7 @@ pub fn never_starts(pod: &CannotStart) -> String {
     } else {
         "Provide what is missing, or deploy a fix"
     };
-    format!("{pod}. {step}. Nothing is stopped, since it starts the moment the cause is gone.")
+    format!("{pod}. Nothing is stopped, because the pod starts as soon as the cause is gone. {step}.")
 }
 
 /// The message of an Open breaker. It changes as the scale-down goes through, or does not.
@@ -107,11 +113,11 @@ fn schedule(status: &BreakerStatus) -> String {
     let Some((probe, due)) = status.probe.as_ref().zip(status.next_probe_at) else { return String::new() };
     match probe.schedule {
         _ if probe.untried_raise.is_some() => {
-            format!(" Its replicas were raised again, and that gets its probe by {due}.")
+            format!(" Someone raised its replicas again, so it is tried again by {due}.")
         }
         Some(Schedule::AwaitsService) => " It is tried again as soon as that Service is back.".into(),
         Some(Schedule::NeedsDeploy) => {
-            " Only a deploy is likely to mend it, so it is rarely tried again.".into()
+            " Only a deploy is likely to fix it, so it is rarely tried again.".into()
         }
         _ => String::new(),
     }
@@ -119,13 +125,15 @@ fn schedule(status: &BreakerStatus) -> String {
 
 fn parked(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
     let why = match breaker.park_request() {
-        Some(Park::UntilEnded) => "Parked by its owner.".into(),
-        Some(Park::ForPod(pod)) => format!("Parked for as long as pod {} lives.", one_line(pod)),
-        Some(Park::ByScale) | None => "Parked, because someone scaled its probe to zero.".into(),
+        Some(Park::UntilEnded) => "Its owner has parked it.".into(),
+        Some(Park::ForPod(pod)) => format!("It is parked for as long as pod {} exists.", one_line(pod)),
+        Some(Park::ByScale) | None => {
+            "It is parked, because someone scaled it to zero while it was being tried again.".into()
+        }
     };
     let state = match status.scale_down_refused_since() {
         Some(_) => "Its pods still run, because the scale-down is refused: see the Ready condition.",
-        None => "It stays stopped, and is not probed.",
+        None => "It stays stopped, and is not tried again.",
     };
     format!(
         "{why} {state} A deploy brings it back. To try it again as it is: `crashloop-breaker park --end -n {} {}`.",
@@ -154,13 +162,12 @@ pub fn rolled_back(Rollback { cause, from_revision, to_revision, is_abort, .. }:
 pub fn rollback_failed(rollback: &Rollback, refusal: Option<&str>) -> String {
     let why = refusal.map(|text| format!(" ({text})")).unwrap_or_default();
     format!(
-        "Gave up on going back to revision {}{why}. The loop is handled as with Contain.",
+        "The rollback to revision {} failed{why}. The failing pods are stopped instead, as with badRollout: Contain. Deploy a fix, or undo the rollout.",
         rollback.to_revision
     )
 }
 
-pub const ROLLBACK_IS_OFF: &str =
-    "A rollback needs the chart's rollback.enabled. Until then a bad rollout is contained.";
+pub const ROLLBACK_IS_OFF: &str = "The operator has no right to roll back, so it stops the pods of a bad rollout instead. To allow rollbacks, set the chart's rollback.enabled.";
 
 pub fn snoozed(until: Time) -> String {
     format!(
@@ -168,8 +175,7 @@ pub fn snoozed(until: Time) -> String {
     )
 }
 
-pub const INVALID_SNOOZE: &str =
-    "The snooze-until annotation is passed over: it must be a time such as 2030-01-31T18:00:00Z.";
+pub const INVALID_SNOOZE: &str = "The snooze-until annotation has no effect, because it is not a time. Set it to a time such as 2030-01-31T18:00:00Z.";
 
 /// Why a revision is bad.
 pub fn failure(status: &BreakerStatus) -> Option<String> {
@@ -186,7 +192,9 @@ fn contained(status: &BreakerStatus) -> Option<String> {
     let earlier = containment.unserved_since.map_or("The earlier pods keep serving".into(), |since| {
         format!("No earlier pod has served since {since}")
     });
-    Some(format!("{cause}. The pods of revision {revision} {stopped}. {earlier}. Any deploy ends that."))
+    Some(format!(
+        "{cause}. The pods of revision {revision} {stopped}. {earlier}. Deploy a fix, and the rollout goes on."
+    ))
 }
 
 fn stopped(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String> {
@@ -243,8 +251,12 @@ pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {
             }
         }
     };
-    let of_runs = "The next Job closes the breaker if it succeeds, and opens it if it fails";
-    let end = either(breaker, "A healthy pod closes the breaker; a crash opens it", of_runs);
+    let of_runs = "If the next Job succeeds, the schedule resumes. If it fails, the CronJob is stopped again";
+    let end = either(
+        breaker,
+        "If a pod stays healthy, the workload keeps running. If it crashes, it is stopped again",
+        of_runs,
+    );
     format!("Trying the workload again, because {cause}. {end}.")
 }
 
@@ -274,7 +286,9 @@ pub fn abandoned(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
 }
 
 fn someone(manager: Option<&str>) -> String {
-    manager.map_or("A client of the scale subresource".into(), |name| format!("The field manager {name:?}"))
+    manager.map_or("Someone, such as an autoscaler or a user of kubectl scale,".into(), |name| {
+        format!("The field manager {name:?}")
+    })
 }
 
 pub fn scaled_back(manager: Option<&str>) -> String {
@@ -292,19 +306,27 @@ pub fn stood_down(breaker: &CrashLoopBreaker, reason: Reason, acting_breaker: &s
     let (namespace, target) = (breaker.namespace(), &breaker.spec.target_ref.name);
     let kind = breaker.spec.target_ref.kind;
     match reason {
-        Reason::TargetNotFound => format!("There is no {kind} {target} in namespace {namespace}."),
+        Reason::TargetNotFound => format!(
+            "There is no {kind} {target} in namespace {namespace}. Create it, or delete this breaker."
+        ),
         Reason::Duplicate => {
-            format!("The breaker {acting_breaker} guards {kind} {target}. Delete one of them.")
+            format!(
+                "This breaker does nothing, because the breaker {acting_breaker} guards {kind} {target} already. Delete one of them."
+            )
         }
-        Reason::Protected => format!("Namespace {namespace} is protected in the operator's settings."),
-        Reason::Ignored => format!("The {kind} or its namespace has the label {IGNORE_LABEL}=true."),
+        Reason::Protected => format!(
+            "The breaker does nothing, because namespace {namespace} is in the chart's protected namespaces."
+        ),
+        Reason::Ignored => format!(
+            "The breaker does nothing, because the {kind} or its namespace has the label {IGNORE_LABEL}=true. Remove the label to guard it again."
+        ),
         _ => LETS_GO.into(),
     }
 }
 
 pub fn edit_undone(policy: &str) -> String {
     format!(
-        "The edit was undone, because the policy {policy} sets this breaker's spec. To tune one workload, write a breaker of your own for it, which goes first."
+        "The edit was undone, because the policy {policy} sets this breaker's spec. To tune one workload, write a breaker of your own for it. That one takes precedence."
     )
 }
 
@@ -314,7 +336,7 @@ pub const OBSERVE_ONLY: &str =
 
 pub fn unknown_receiver(name: &str) -> String {
     format!(
-        "No receiver named {name:?} is open to this namespace. The one named default takes its place, if there is one."
+        "This namespace cannot use a receiver named {name:?}, so messages go to the receiver named default, if there is one. Correct the name, or ask your admin to add the receiver."
     )
 }
 

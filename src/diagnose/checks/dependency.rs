@@ -46,7 +46,7 @@ pub fn unreachable(evidence: &Evidence, diagnosis: &mut Diagnosis) {
                 });
             diagnosis.say(
                 format!("It cannot reach Service {service}, which has no ready pod."),
-                format!("Mend {name}. This workload then comes back by itself."),
+                format!("Fix {name}. This workload then comes back by itself."),
             );
             diagnosis.mended_by = Some(MendedBy::Service);
             if let Some((upstream, state)) = upstream {

@@ -147,7 +147,7 @@ impl Operator {
         let entry = |object: &Value| {
             let name = object["metadata"]["name"].as_str();
             let policy = serde_json::from_value(object.clone())
-                .inspect_err(|error| tracing::error!(name, %error, "passed over an unreadable policy"));
+                .inspect_err(|error| tracing::error!(name, %error, "skipped an unreadable policy"));
             let mut policy = Policy::of(policy.ok()?)?;
             if self.settings.controls.observe_only {
                 policy.spec.template.mode = Mode::Observe;

@@ -88,7 +88,7 @@ fn debug_with_volumes_repairs_the_data_while_the_workload_is_parked() {
     app.await_trip();
     let printed = clb(&space, "debug db --with-volumes").unwrap();
     let pod = printed.split(' ').nth(1).unwrap();
-    app.await_message(&format!("Parked for as long as pod {pod} lives"));
+    app.await_message(&format!("parked for as long as pod {pod} exists"));
     space.kubectl(&format!("exec {pod} -- touch /data/repaired"));
     space.kubectl(&format!("delete pod {pod}"));
     app.await_back("ProbeSucceeded", 1);

@@ -227,7 +227,7 @@ fn workloads_that_wait_for_one_database_share_a_message_and_a_recovery() {
     let explained = run(&format!("{BINARY} explain api -n {}", space.name));
     assert_has(
         &explained,
-        &["What to run\n  # Mend what it waits for", "crashloop-breaker probe", "crashloop-breaker park"],
+        &["What to run\n  # Fix what it waits for", "crashloop-breaker probe", "crashloop-breaker park"],
     );
     assert!(!explained.contains("TZ="));
     database.scale(1);

@@ -135,7 +135,7 @@ fn rollout_status_reports_a_failure() {
     assert_has(&report.unwrap_err(), &["exceeded its progress deadline"]);
 }
 
-/// It looks at no condition, so docs/rollouts.md asks for a timeout that ends before a trip.
+/// It looks at no condition, so docs/reference/rollouts.md asks for a timeout that ends before a trip.
 #[test]
 fn helm_3_fails_only_if_its_timeout_comes_first() {
     let report = |timeout| {
