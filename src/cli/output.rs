@@ -12,9 +12,18 @@ pub enum Format {
     Json,
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
 pub fn print(text: &str) -> anyhow::Result<()> {
-    match writeln!(io::stdout(), "{}", text.trim_end()) {
+    write_line(io::stdout(), text)
+}
+
+/// The colour codes in the text are dropped if the output is no terminal, or if `NO_COLOR` is set.
+pub fn print_in_colour(text: &str) -> anyhow::Result<()> {
+    write_line(anstream::stdout(), text)
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn write_line(mut output: impl Write, text: &str) -> anyhow::Result<()> {
+    match writeln!(output, "{}", text.trim_end()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

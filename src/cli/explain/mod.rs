@@ -1,6 +1,7 @@
 //! `explain`: one screen about one workload.
 
 mod live;
+mod screen;
 
 use super::{Subject, diagnose::RulesFiles, output, subject::ensure_one};
 use crate::{
@@ -60,8 +61,7 @@ pub async fn run(Args { subject, rules }: Args) -> anyhow::Result<()> {
             vec![format!("No pod of {workload} is failing. It has no breaker and no incident on record.")]
         }
     };
-    // Logs and messages are other people's text, and must not steer the terminal.
-    output::print(&sections.join("\n\n").replace(|c: char| c.is_control() && c != '\n', " "))
+    output::print_in_colour(&screen::render(&sections, Time::now()))
 }
 
 /// None also where the CRDs are missing, or the user may not read records.
@@ -205,28 +205,28 @@ fn timeline(namespace: &str, record: &CrashLoopIncident) -> String {
 }
 
 fn next_step(status: &BreakerStatus, breaker: &CrashLoopBreaker, now: Time) -> String {
-    let when = |time: Time| format!("{time}, in {}", spoken(time.since(now)));
     match (status.state, status.reason) {
         (_, Reason::Parked) => "Nothing, until the park ends or you deploy.".into(),
         (State::Open, _) => status
             .next_probe_at
             .map_or("Nothing, until a deploy or a probe that you ask for.".into(), |time| {
-                format!("It is tried again at {}. A deploy brings it back at once.", when(time))
+                format!("It is tried again at {time}. A deploy brings it back at once.")
             }),
         (State::HalfOpen, _) => {
-            "The probe ends: health closes the breaker, and a failure opens it again.".into()
+            "If the trial run stays healthy, the workload keeps running. If it fails, it is stopped again."
+                .into()
         }
         (_, Reason::Snoozed) => {
-            format!("The snooze ends at {}.", when(status.snoozed_until(now).unwrap_or(now)))
+            format!("The snooze ends at {}.", status.snoozed_until(now).unwrap_or(now))
         }
         (_, Reason::Failing) => format!(
-            "It has {} bursts. The next counts {} after the last.",
+            "It has had {} bursts of failed starts. The next one can count {} after the last.",
             status.burst_count,
             spoken(breaker.spec.rules.trip.burst_cooldown.get())
         ),
-        (_, Reason::InGrace) => format!("Its grace ends at {}.", when(status.grace_until.unwrap_or(now))),
+        (_, Reason::InGrace) => format!("It is left running until {}.", status.grace_until.unwrap_or(now)),
         (_, hold) if hold.is_hold() => {
-            "It is left running, and looked at again with each change of its pods.".into()
+            "It is left running. The breaker looks again whenever its pods change.".into()
         }
         (_, obstacle) if obstacle.is_obstacle() => "Nothing: the breaker does not act.".into(),
         _ => "The breaker goes on watching.".into(),
