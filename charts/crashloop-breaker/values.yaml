@@ -80,13 +80,13 @@ history:
 # Read a crashed container's log for its diagnosis, and copy the last lines into the breaker's status.
 captureLogs: true
 diagnosis:
-  # Signatures of your own, which go ahead of the built-in ones. See docs/diagnosis.md.
+  # Signatures of your own, which go ahead of the built-in ones. See docs/reference/causes.md.
   rules: []
 # Start a probe when a Secret that the pods use changes. This grants the right to list every Secret.
 watchSecrets: false
 
 # Let breakers with `badRollout: Rollback` put the last good template back. This grants the right to patch
-# every Deployment, which is the right to run any pod. See docs/rollouts.md.
+# every Deployment, which is the right to run any pod. See docs/owners/rollouts.md.
 rollback:
   enabled: false
 
@@ -113,7 +113,7 @@ responder:
 
 # Named in messages.
 clusterName: ""
-# Where messages go. Breakers use the one named default unless they name others. See docs/messages.md.
+# Where messages go. Breakers use the one named default unless they name others. See docs/admins/notifications.md.
 receivers: {}
 # Certificates in PEM that receivers are trusted by, beside the public ones: --set-file privateCA=ca.crt
 privateCA: ""

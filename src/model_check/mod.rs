@@ -2,7 +2,7 @@
 //!
 //! The operator and `release` run the real `decide`, `carry_out` and `settle`, one request to a step. Left
 //! alone, the workload trips, is probed and recovers. A surprise is anything else: a fault of a request, or
-//! somebody acting at a moment of their own choosing. docs/guarantees.md has the bounds.
+//! somebody acting at a moment of their own choosing. docs/reference/guarantees.md has the bounds.
 
 mod api_server;
 mod cluster;

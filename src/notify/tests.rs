@@ -90,9 +90,10 @@ fn message() -> Message {
     message
 }
 
-/// The text of the first block in this language in docs/messages.md.
+/// The text of the first block in this language in docs/reference/messages.md.
 fn documented(language: &str) -> &'static str {
-    let (_, block) = include_str!("../../docs/messages.md").split_once(&format!("```{language}\n")).unwrap();
+    let (_, block) =
+        include_str!("../../docs/reference/messages.md").split_once(&format!("```{language}\n")).unwrap();
     block.split_once("```").unwrap().0
 }
 

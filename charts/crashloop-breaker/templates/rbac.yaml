@@ -1,4 +1,4 @@
-# docs/guarantees.md says what each right is for.
+# docs/admins/security.md says what each right is for.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

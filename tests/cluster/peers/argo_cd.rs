@@ -20,9 +20,9 @@ impl Tool for Application {
     }
 }
 
-/// The YAML block of docs/gitops.md that holds these words.
+/// The YAML block of docs/admins/gitops.md that holds these words.
 fn documented(words: &str) -> Value {
-    let block = include_str!("../../../docs/gitops.md")
+    let block = include_str!("../../../docs/admins/gitops.md")
         .split("```")
         .find(|block| block.starts_with("yaml") && block.contains(words));
     serde_saphyr::from_str(block.unwrap().trim_start_matches("yaml")).unwrap()
