@@ -133,7 +133,7 @@ pub struct BoardWriter {
     ports: RangeInclusive<u16>,
     /// The board as last read or written. Holding the lock makes writes take turns.
     known: tokio::sync::Mutex<Option<Board>>,
-    /// Each write sends the whole board to every responder, so it takes along all that wait for their turn.
+    /// Each write sends the whole board to every responder, so one write includes the entries of all waiting callers.
     waiting: parking_lot::Mutex<Vec<Answer>>,
 }
 
@@ -147,7 +147,7 @@ impl BoardWriter {
         self.waiting.lock().push(answer.clone());
         let place_all = |board: &mut Board| {
             for other in std::mem::take(&mut *self.waiting.lock()) {
-                // Each learns of its own fate in its own turn.
+                // Each waiting caller finds out in its own turn whether its entry was written.
                 let _ = board.place(other, self.ports.clone(), Time::now());
             }
             board.place(answer.clone(), self.ports.clone(), Time::now())

@@ -44,7 +44,7 @@ impl Error {
         matches!(self, Self::Api { message, .. } if message.contains(" denied "))
     }
 
-    /// The API server has said no, and may go on saying so. The three codes left out mend themselves.
+    /// The API server refused the request, and may keep refusing it. The three excluded codes pass by themselves.
     ///
     /// An object that cannot be read lasts just as long, and is handled alike.
     pub fn refusal(&self) -> Option<Refusal> {

@@ -20,7 +20,7 @@ use super::{
 use crate::model::Meta;
 
 const DURATION: Duration = Duration::from_secs(15);
-/// The rest of the lease is left for writes that are already on their way.
+/// The leader stops writing before its Lease expires, so that writes in flight end before another process leads.
 const WRITE_PERIOD: Duration = Duration::from_secs(10);
 const RENEW_EVERY: Duration = Duration::from_secs(3);
 const RETRY_EVERY: Duration = Duration::from_millis(500);
@@ -67,7 +67,8 @@ impl Election {
             Event::Listed(lease) => listed = Some(lease),
             Event::ListEnded => drop(seen.send_replace(Some(listed.take()))),
             Event::Changed(lease) => drop(seen.send_replace(Some(Some(lease)))),
-            // Its holder may not know yet, so a deleted lease is waited out like any other.
+            // The holder of a deleted Lease may still think that it leads, so we wait until the Lease would have
+            // expired.
             Event::Deleted(lease) => {
                 drop(seen.send_replace(Some(Some(Lease { metadata: Meta::default(), ..lease }))))
             }

@@ -24,7 +24,7 @@ use crate::model::Pod;
 
 const PAGE_SIZE: usize = 500;
 const LARGE_BYTES: usize = 128 * 1024;
-/// A list's place is kept for five minutes.
+/// The API server keeps a list's continue token valid for five minutes.
 const THROTTLE_PATIENCE: Duration = Duration::from_mins(4);
 
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ impl Cluster {
         timeout(DEADLINE, self.parse(body)).await.map_err(|_| Error::TimedOut)?
     }
 
-    /// Its callers have their own patience, so a throttled one is not repeated here.
+    /// A throttled request is not repeated here, because the callers have deadlines of their own.
     pub async fn stream(&self, url: &Url) -> Result<impl AsyncBufRead + use<>> {
         let body = self.open_once(url, &url.accepted("PartialObjectMetadata")).await?.into_body();
         Ok(body.into_data_stream().map_err(std::io::Error::other).into_async_read())
@@ -154,7 +154,7 @@ impl Cluster {
         while let Some(frame) = timeout(DEADLINE, body.frame()).await.map_err(|_| Error::TimedOut)? {
             splitter.feed(frame?.data_ref().map_or(&[], |data| data), &mut read)?;
             turn = self.turn_for(splitter.held(), turn).await;
-            // A long list must not keep the one thread from a fix, or from the Lease.
+            // The operator has one thread, so a long list must yield to a deploy that waits and to the Lease's renewal.
             tokio::task::coop::consume_budget().await;
         }
         splitter.finish()
@@ -169,7 +169,7 @@ impl Cluster {
         Ok(serde_json::from_slice(&bytes)?)
     }
 
-    /// A reader that holds much waits for its turn, and gives that up when it no longer does.
+    /// A reader with a large object in memory needs a permit, and returns it when the object is gone.
     async fn turn_for<'a>(
         &'a self,
         held: usize,

@@ -36,7 +36,7 @@ impl Throttle {
 
     pub fn note_refusal(&self, retry_after: Option<Duration>) {
         let (mut state, now) = (self.0.lock(), Instant::now());
-        // Requests that were under way together count as one.
+        // Requests that were sent at the same time lengthen the back-off only once.
         let own_pause = if state.until <= now { state.back_off.next_pause() } else { Duration::ZERO };
         state.until =
             state.until.max(now + own_pause.max(retry_after.unwrap_or_default().min(LONGEST_RETRY_AFTER)));

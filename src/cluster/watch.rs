@@ -69,7 +69,7 @@ pub async fn watch<T: DeserializeOwned>(
 ) {
     let watcher = cluster.with_own_throttle();
     let mut version = None;
-    // A later list must not go back behind what was seen, and one that has failed may need pages.
+    // Later lists are live: the cache may be older than what was seen, and only a live list can be paged.
     let mut freshness = Freshness::Cached;
     let mut back_off = BACK_OFF;
     loop {
@@ -151,7 +151,7 @@ async fn follow<T: DeserializeOwned>(
         match items::unless_odd(items::read(url.kind, object.get().as_bytes(), None)) {
             Some(object) if r#type == "DELETED" => on(Event::Deleted(object)),
             Some(object) => on(Event::Changed(object)),
-            // A list leaves it out too, so what was known of it must not stay.
+            // A list would skip this unreadable object too, so it is treated as deleted.
             None => metadata_alone(object).into_iter().for_each(|object| on(Event::Deleted(object))),
         }
     }

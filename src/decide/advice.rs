@@ -65,7 +65,7 @@ impl<'a> Situation<'a> {
 }
 
 pub fn remedies(breaker: &CrashLoopBreaker, situation: &Situation) -> Vec<Remedy> {
-    // An outage is no one workload's to mend.
+    // The cause of an outage lies outside this workload, so there is no command to offer.
     let is_held = situation.reason.is_hold() && situation.reason != Reason::WidespreadFailure;
     if !situation.is_stopped() && !is_held {
         return Vec::new();
@@ -133,7 +133,7 @@ impl Adviser<'_> {
                 &format!("delete job $({job})"),
             ));
         }
-        // A controller of its own would undo the undo, and kubectl has none for a Rollout.
+        // A workload's own controller would revert a `rollout undo`, and kubectl has no undo for an Argo Rollout.
         let has_undo = controller.is_none() && self.breaker.spec.target_ref.kind != TargetKind::Rollout;
         let helps = has_undo && diagnosis.is_none_or(|diagnosis| !diagnosis.undo_is_useless);
         if let Some(revision) = good_revision.filter(|_| helps) {

@@ -18,7 +18,7 @@ pub struct Case<'a> {
     /// A blank one if it does not exist.
     pub workload: &'a Workload,
     pub now: Time,
-    /// As far as this pass has brought it.
+    /// The status, with the changes that this pass has made so far.
     pub status: BreakerStatus,
     pub news: News,
     pub events: Vec<Event>,
@@ -66,7 +66,7 @@ impl<'a> Case<'a> {
         self.facts.park(self.breaker).is_some()
     }
 
-    /// Its pods belong to runs that end.
+    /// Whether the workload runs Jobs, as a CronJob does, instead of keeping replicas.
     pub fn is_scheduled(&self) -> bool {
         self.workload.schedule.is_some()
     }
@@ -80,7 +80,8 @@ impl<'a> Case<'a> {
         if self.is_scheduled() { Duration::MAX } else { self.rules.trip.window.get() }
     }
 
-    /// Whether what was made at that time runs an earlier template. Only the time tells that of a run.
+    /// Whether a Job that was created at that time has an earlier template. Jobs have no revision, so only the time can
+    /// tell.
     fn predates_deploy(&self, made_at: Option<Time>) -> bool {
         self.is_scheduled() && made_at < self.status.deployed_at
     }

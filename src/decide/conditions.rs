@@ -86,7 +86,7 @@ pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: 
     if status.condition(ConditionType::Healthy).is_none() {
         set_health(status, Health::Unknown, now);
     }
-    // Only an attempt that goes through can show that a refusal is over.
+    // A refusal stays in the condition until a later attempt succeeds.
     if !is_refused(status) {
         set_unrefused(status, breaker, facts);
     }

@@ -1,4 +1,4 @@
-//! Whose replica count the workload has. `status.resize` is the record that tells.
+//! Telling whether the breaker or someone else set the workload's replica count, from the record in `status.resize`.
 
 use std::time::Duration;
 
@@ -24,14 +24,14 @@ pub enum Count {
 impl Count {
     pub fn of(status: &BreakerStatus, workload: &Workload) -> Self {
         let Some(Resize { from, to, generation, is_done, .. }) = status.resize else { return Self::Foreign };
-        // An apply of the very count that the breaker has written shows only in the field's manager.
+        // If someone applies the same count that the breaker wrote, only the field's manager changes.
         let is_applied = is_done && to > 0 && to != from && workload.is_count_claimed();
         if workload.capacity == to && !is_applied {
             return Self::Accounted;
         }
         let is_as_it_was = !is_done && workload.capacity == from;
         let is_unwritten = if to == 0 {
-            // The scale-down and a raise back to the same count would be two changes.
+            // A scale-down followed by a raise to the same count would have increased the generation twice.
             let changes = workload.metadata.generation - generation;
             changes == 0 || (is_as_it_was && (changes == 1 || status.scale_down_refused_since().is_some()))
         } else {
@@ -119,7 +119,7 @@ pub fn owed(status: &BreakerStatus, workload: &Workload) -> Option<i32> {
     let is_own = |resize: Resize| {
         workload.capacity == resize.to || (workload.capacity == resize.from && !resize.is_done)
     };
-    // A count that someone else has set is kept, but for zero.
+    // A count that someone else has set is kept, unless it is zero.
     let may_change =
         workload.capacity == 0 || (status.resize.is_some_and(is_own) && !workload.is_count_claimed());
     (workload.is_count_managed_by_operator() || (may_change && workload.capacity != wanted)).then_some(wanted)
@@ -136,7 +136,7 @@ impl Case<'_> {
         // A deploy causes a run of changes to the workload's status, and its replicas must not wait for those.
         let is_urgent = workload.capacity == 0 && !self.status.is_tripped();
         let first = write(count, if is_urgent { Precondition::CountIs(0) } else { Precondition::Unchanged });
-        // A pod that was scaled away could take its volumes along.
+        // Scaling a pod away could delete its volumes.
         let may_pass_through_zero = workload.unstoppable.is_none();
         if workload.capacity == 0 && workload.capacity_manager.is_some() && may_pass_through_zero {
             vec![first, write(0, Precondition::IsEmptyAt(count))]

@@ -10,7 +10,7 @@ use crate::api::{
 const LONGEST_BACK_OFF: Duration = Duration::from_mins(5);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(6);
 const GIVE_UP_AFTER: Duration = Duration::from_hours(72);
-/// A receiver that is down must not keep a breaker, or its namespace, from going.
+/// A receiver that is down must not block the deletion of a breaker or of its namespace.
 const RETRIES_AFTER_DELETION: Duration = Duration::from_mins(2);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +35,7 @@ impl AttemptId {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
-    /// With a remark on whoever was left out.
+    /// The message was delivered. The text, if any, names the recipients that did not get it.
     Delivered(Option<String>),
     Retry {
         error: String,

@@ -104,7 +104,7 @@ fn source_of<'a>(probe: &ProbeStatus, dependency: &'a Dependency) -> &'a str {
     if has_room || probe.signal(&dependency.source).is_some() { &dependency.source } else { OTHER }
 }
 
-/// It came back after the run that failed last had begun, so it has not been tried.
+/// Whether it came back after the last failed run began. If so, no run has tried it yet.
 fn has_returned(case: &Case, probe: &ProbeStatus, dependency: &Dependency) -> bool {
     let crash = case.status.last_crash.as_ref();
     let of_trip = crash.map(|crash| Time(crash.time.0.saturating_sub(crash.ran_for_seconds)));

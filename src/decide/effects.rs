@@ -45,7 +45,7 @@ pub enum Outcome {
     /// The responder stands in, as far as this says.
     Answering(ResponseStatus),
     Refused(Refusal),
-    /// A conflict or a lost answer. Deciding again mends it.
+    /// There was a conflict, or the answer was lost. The next pass decides again.
     Unsure,
 }
 
@@ -63,7 +63,7 @@ impl Marks {
     pub fn of(status: &BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) -> Self {
         let pauses: Vec<KedaPause> =
             status.keda.iter().map(|pause| KedaPause { pending: false, ..pause.clone() }).collect();
-        // `release` sends no messages, and no operator may be left to.
+        // `release` sends no messages, and there may be no operator left that could send them.
         let stays_for_alert = !facts.is_release && deliveries::must_stay_for_alert(status, breaker);
         Self {
             finalizer: status.has_undo() || stays_for_alert,

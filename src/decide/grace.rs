@@ -14,7 +14,7 @@ impl Case<'_> {
             || served.any(|served| served.ready_for >= stable_for)
     }
 
-    /// Where that is unclear, it has.
+    /// A revision counts as having worked unless it is known not to have.
     pub fn has_worked(&self, revision: &Revision) -> bool {
         if self.is_scheduled() {
             return self.succeeded_at().is_some_and(|at| Some(at) >= self.status.deployed_at);

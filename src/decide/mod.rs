@@ -97,7 +97,8 @@ pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
         books::keep(&mut case);
         transition = rules::first_that_applies(&case);
         transition.iter().for_each(|transition| case.apply(transition));
-        // The new state has rules and timers of its own, and the pods that were not read are still to be.
+        // Another pass follows, because the new state has its own rules and timers, and may need pods that were not
+        // read.
         if transition.as_ref().is_some_and(Transition::calls_for_more) || facts.members.is_none() {
             case.timers.wake_at_once();
         }

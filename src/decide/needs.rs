@@ -52,7 +52,7 @@ impl Needs {
         }
     }
 
-    /// Giving back may lead through zero, and so has to know whether a pod serves.
+    /// Giving replicas back may scale to zero first, so it has to know whether a pod serves.
     pub fn pods_to_give_back(workload: &Workload) -> bool {
         workload.is_count_managed_by_operator()
     }

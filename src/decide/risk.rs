@@ -29,7 +29,7 @@ impl Case<'_> {
         if self.rules.trip.force {
             return None;
         }
-        // What is stopped already has nothing left to lose, so there a doubt is not enough.
+        // A workload that is already stopped has no pods to lose, so a mere doubt does not give it back.
         let has_worked = match self.status.saved_replicas {
             Some(_) => self.status.was_healthy,
             None => self.current_revision_has_worked(),

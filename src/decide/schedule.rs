@@ -1,4 +1,4 @@
-//! When the next timed probe is due. Starts are spent where they can work.
+//! When the next timed probe is due. Probes are frequent where a retry can work, and rare where only a deploy can.
 
 use std::time::Duration;
 

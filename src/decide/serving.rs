@@ -33,7 +33,7 @@ impl Case<'_> {
             .filter(|serving| !self.rules.trip.strict || matches!(serving.how, How::Ready))
     }
 
-    /// Whether a scale-down could. Pods that were not read may serve.
+    /// Whether a scale-down could take a pod that serves. Pods that were not read count as serving.
     pub fn may_take_serving_pod(&self) -> bool {
         self.facts.members.is_none() || self.serving().next().is_some()
     }
@@ -42,7 +42,8 @@ impl Case<'_> {
         self.serving().any(|serving| self.is_current(&serving.revision))
     }
 
-    /// Being Ready for a moment shows nothing: a container with no probe is, between its crashes.
+    /// A moment of being Ready proves nothing, because a container with no readiness probe is Ready between its
+    /// crashes.
     pub fn earlier_revision_serves(&self) -> bool {
         let mut earlier = self.pods().filter(|pod| !self.is_current(&pod.revision));
         earlier.any(|pod| self.serves(pod) && !(pod.is_ready() && self.is_looping(pod)))
@@ -132,7 +133,7 @@ fn how_it_serves_unready(
     }
     // An ignored container keeps the pod from being Ready like any other.
     let has_died = |other: &Container| Run::latest(pod, other).is_some_and(|run| run.length.is_some());
-    // If no other has, it is merely not Ready, or not yet.
+    // If no other container has crashed, the pod is only not Ready, and does not count as serving.
     let is_up = pod.containers().any(|other| other.name != main.name && !other.ready && has_died(other));
     is_up.then(|| How::MainIsUp { container: main.name.clone(), since: main.running_since() })
 }

@@ -86,14 +86,15 @@ fn settle_stop(case: &mut Case, results: &[(&Effect, &Outcome)]) {
     let has_removed_pods =
         results.iter().any(|result| matches!(result, (Effect::DeletePod(_), Outcome::Done)));
     match case.status.state {
-        // No successor has come. One that comes at zero this much later means it.
+        // The deleted workload was not replaced in time. If one is created at zero this much later, its owner wants
+        // zero.
         _ if case.facts.workload.is_none() => {
             case.status.containment = None;
             if case.status.is_restoring() && case.is_due(case.since() + case.rules.trip.window.get()) {
                 case.status.saved_replicas = None;
             }
         }
-        // The count is back once a read shows it, and nothing of ours can take it away again.
+        // The count is restored once a read shows it, and no scale-down of ours can still be in flight.
         State::Closed
             if failure.is_none()
                 && written.is_none()
@@ -124,7 +125,7 @@ fn settle_stop(case: &mut Case, results: &[(&Effect, &Outcome)]) {
     }
 }
 
-/// A refusal can last for ever. A deleted breaker waits it out, unless its workload is going too or an admin
+/// A refusal can last for ever. A deleted breaker keeps trying, unless its workload is being deleted too or an admin
 /// runs `release`.
 fn give_up_if_deleted(case: &mut Case) {
     let deleted_at = case.breaker.deleted_at();
@@ -139,6 +140,6 @@ fn give_up_if_deleted(case: &mut Case) {
     let status = &mut case.status;
     (status.saved_replicas, status.containment, status.response) = (None, None, None);
     status.keda.clear();
-    // The workload may still be at zero, so the last message stands.
+    // The workload may still be at zero, so no message says that it was given back.
     status.told.take_if(|_| case.facts.workload.is_some());
 }

@@ -82,7 +82,7 @@ pub fn delete<'a>(pods: impl Iterator<Item = &'a Pod>) -> Vec<Effect> {
     pods.map(|pod| Effect::DeletePod(pod.version())).collect()
 }
 
-/// A pod that went before the mask works would be replaced, and a mask that does not hold must cost few pods.
+/// Pods are deleted only once the mask works, or they would be replaced. A mask that fails must not cost many pods.
 fn is_removal_due(case: &Case) -> bool {
     // A revision whose pods never start is put on the mask's list only as it is contained.
     let mask_delay = if case.status.cannot_start.is_some() { PROPAGATION * 2 } else { PROPAGATION };

@@ -4,12 +4,12 @@ use std::{cell::Cell, time::Duration};
 
 use crate::api::Time;
 
-/// What lasts this long is no blip, and a tool that polls has seen it.
+/// A state that lasts this long is not a blip, and a deploy tool that polls has had time to see it.
 pub const NOTICEABLE: Duration = Duration::from_secs(10);
 /// Until the API server's admission and the nodes' proxies know of a change.
 pub const PROPAGATION: Duration = Duration::from_secs(2);
 
-/// Asking whether a time has come sets a timer, also where the asker may change nothing else.
+/// Asking whether a time has come sets a timer. That works through a shared reference, since rules may only read.
 #[derive(Debug)]
 pub struct Timers {
     now: Time,

@@ -67,7 +67,7 @@ pub enum Hold {
         at: Time,
         bursts_to_go: usize,
     },
-    /// What it was held for is over, and only a crash can trip the breaker.
+    /// The cause of the hold is gone, but the breaker can trip only at the next crash.
     NextCrash,
     /// At zero, whoever waits for the rollout would be told that it worked.
     RollingOut,
@@ -76,7 +76,7 @@ pub enum Hold {
     },
     Unstoppable(Unstoppable),
     Risk(Risk),
-    /// This breaker may not delete it.
+    /// An outdated pod blocks the fix, and this breaker's mode does not allow deleting it.
     BlocksFix {
         pod: String,
     },
@@ -129,7 +129,7 @@ pub enum Reprieve {
     SpecChanged,
     /// A contained revision's pods keep coming back.
     MaskFails,
-    /// The pods that a containment was there for are gone, and it cannot become a trip.
+    /// The earlier pods that the containment protected are gone, and the workload cannot be scaled to zero instead.
     NothingServes,
     Unstoppable(Unstoppable),
     Risk(Risk),
@@ -140,7 +140,7 @@ pub enum ProbeCause {
     Scheduled,
     Requested,
     Unparked,
-    /// These sources call for it.
+    /// The probe starts early, because of these sources.
     Early(Vec<String>),
     FoundServing,
 }

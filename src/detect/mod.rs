@@ -38,9 +38,9 @@ use crate::{
     model::{Container, Pod, Terminated},
 };
 
-/// Once a container has run this long, the death before that run is no news.
+/// Once a container has run this long, its previous death is forgotten.
 const SETTLED: Duration = Duration::from_hours(1);
-/// A crash that has waited longer than this for a decision is history.
+/// A crash that has waited longer than this for a decision can no longer cause a trip.
 const FRESH: Duration = Duration::from_mins(2);
 /// How late a kubelet may report a death. Beyond that its clock is taken to be wrong.
 const REPORT_DELAY_SECONDS: i64 = 30;

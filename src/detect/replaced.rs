@@ -81,7 +81,7 @@ pub struct FailedPods {
     /// The last crash in a pod of the run that has been deleted, as a Job does when it gives up.
     pub last_words: Option<LastCrash>,
     pub seen_at: Time,
-    /// The sequence number of news that has not been acknowledged.
+    /// The sequence number of the latest crash that no decision has taken in yet.
     pub news: Option<u64>,
 }
 
@@ -90,7 +90,7 @@ impl FailedPods {
         self.failures.is_empty() && self.failed_run.is_none() && self.last_words.is_none()
     }
 
-    /// Returns whether that was news.
+    /// Returns whether the tracker learnt something new.
     pub fn note_run(&mut self, run: FailedRun, origin: Origin, now: Time, sequence: u64) -> bool {
         if self.failed_run.is_some() {
             return false;
@@ -103,7 +103,7 @@ impl FailedPods {
         true
     }
 
-    /// Returns whether that was news.
+    /// Returns whether the tracker learnt something new.
     pub fn note(&mut self, mut failure: PodFailure, origin: Origin, now: Time, sequence: u64) -> bool {
         let uid = failure.uid.clone();
         let is_known = |failures: &[(PodFailure, Origin)]| failures.iter().any(|(known, _)| known.uid == uid);
@@ -121,7 +121,7 @@ impl FailedPods {
         true
     }
 
-    /// No pod is left that shows it, so it is handed out only while it is news.
+    /// Its pod is gone, so the crash is returned only until a decision has taken it in.
     pub fn crash(&self, revision: &str, now: Time) -> Option<Crash> {
         self.news?;
         self.crash_of_run(now).or_else(|| self.crash_of_pods(revision, now))

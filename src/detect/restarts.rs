@@ -31,7 +31,7 @@ struct TrackedContainer {
     /// When the pod first turned Ready since this container last died.
     ready_from: Option<Time>,
     seen_at: Time,
-    /// The sequence number of news that has not been acknowledged.
+    /// The sequence number of the latest crash that no decision has taken in yet.
     news: Option<u64>,
 }
 
@@ -108,14 +108,15 @@ impl TrackedPod {
             let run = Run::of(pod, container, end, known.and_then(|index| self.containers[index].ready_from));
             let report = report(pod, container, end, &run, reported_time(end.finished_at, origin, now));
             let earlier = known.map(|index| self.containers.remove(index));
-            // The next run can erase the signs of age from the status, before a breaker has seen them.
+            // That the loop is old is remembered, since the next run can erase the signs of that before a breaker has
+            // seen them.
             let was_old = earlier.as_ref().is_some_and(|earlier| {
                 earlier.is_of_old_loop && earlier.news.is_some() && now.since(earlier.seen_at) <= FRESH
             });
             let mut runs = earlier.map(|earlier| earlier.runs).unwrap_or_default();
             runs.insert(0, (identify(end), run, origin));
             runs.truncate(MAX_RESTARTS_PER_BURST);
-            // Most pods have one container that dies, and a list would grow by four.
+            // Most pods have only one container that dies, and a Vec would allocate room for four.
             self.containers.reserve_exact(1);
             self.containers.push(TrackedContainer {
                 report,

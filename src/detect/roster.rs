@@ -26,7 +26,7 @@ pub struct Roster {
 #[derive(Default)]
 struct SteadyPods {
     by_uid: BTreeMap<Box<str>, Steady>,
-    /// The UID of the one that speaks for the rest.
+    /// The UID of the pod that has been Ready longest, which represents the others.
     senior: Box<str>,
 }
 

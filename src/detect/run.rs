@@ -16,12 +16,12 @@ const SHORTEST_JOB: Duration = Duration::from_secs(10);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub exit_code: i32,
-    /// None where the end says nothing against the container.
+    /// None if the container is not to blame for how the run ended.
     pub length: Option<Duration>,
     has_readiness_probe: bool,
     has_startup_probe: bool,
     readiness: Readiness,
-    /// It was to end in success, so a failure counts however long it took.
+    /// The container was meant to finish, as in a Job, so a failure counts however long it ran.
     is_of_job: bool,
 }
 

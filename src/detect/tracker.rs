@@ -101,7 +101,7 @@ impl Tracker {
         }
     }
 
-    /// Returns whether that was news.
+    /// Returns whether the tracker learnt something new.
     pub fn observe_run(&mut self, run: FailedRun, origin: Origin, now: Time) -> bool {
         let sequence = self.next_sequence();
         self.edit(run.workload.stem(), |troubles| {
@@ -191,7 +191,8 @@ impl Tracker {
         (crashes, self.sequence)
     }
 
-    /// The crashes of these revisions that were handed out with this receipt are history from now on.
+    /// Marks the crashes of these revisions that came with this receipt as taken in, so that they cause no second
+    /// decision.
     pub fn acknowledge(&mut self, workload: &Key, was_seen: impl Fn(&str) -> bool, receipt: u64) {
         let Some(troubles) = self.workloads.get_mut(&workload.stem()) else { return };
         for pod in troubles.restarting.values_mut().filter(|pod| was_seen(&pod.revision)) {

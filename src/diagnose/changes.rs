@@ -30,7 +30,7 @@ struct Change {
     field: Field,
     /// The variable or the path.
     name: Option<String>,
-    /// It follows the words "Revision 2".
+    /// The change in words, to follow a subject such as "Revision 2".
     text: String,
 }
 

@@ -57,7 +57,7 @@ impl Pattern {
     }
 }
 
-/// A subject goes into sentences of ours, so it must not be able to make one of its own.
+/// A subject comes from a log and goes into our messages, so it must not be able to add a sentence of its own.
 fn is_plain(subject: &str) -> bool {
     let is_plain = |c: char| c.is_alphanumeric() || "._-/:@+[]\\".contains(c);
     (1..=LONGEST_SUBJECT).contains(&subject.len())

@@ -57,7 +57,7 @@ impl Sighting {
         })
     }
 
-    /// Enough to tell whether a later one adds to it.
+    /// A summary that is enough to tell whether a later status adds anything to the record.
     pub fn without_log(&self) -> Self {
         let mut sighting = self.clone();
         if let Some(log) = sighting.record.crash.as_mut().and_then(|crash| crash.log_tail.as_mut()) {
@@ -101,7 +101,7 @@ impl Sighting {
         record.crash = seen.crash.or(record.crash.take());
         record.diagnosis = seen.diagnosis.or(record.diagnosis.take());
         record.cannot_start = seen.cannot_start.or(record.cannot_start.take());
-        // A deploy after a recovery does not make the recovery a deploy's.
+        // An incident that ended by itself keeps that ending, even if a deploy follows.
         let is_open_to_correction =
             matches!(record.ended_by, None | Some(Reason::Watching | Reason::Failing | Reason::Snoozed));
         if record.ended_at != seen.ended_at || is_open_to_correction {

@@ -39,7 +39,7 @@ impl Retention {
         if records.len() + usize::from(needs_room) <= self.max_records {
             return surplus;
         }
-        // Some more go, so that not every new record costs a list of them all.
+        // A batch is removed at once, so that not every new record needs a list of all records.
         let kept = self.max_records.saturating_sub((self.max_records / 50).max(1));
         // The namespace with the most loses its oldest first, so one team's previews push out only their own.
         records.sort_by_key(|record| std::cmp::Reverse((record.ended_at.is_none(), record.created_at)));

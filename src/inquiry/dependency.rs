@@ -77,7 +77,7 @@ impl Inquiry<'_> {
         }
         let upstream = if may_tell_all { self.upstream(service).await } else { None };
         let own_name = question.workload.map(|workload| workload.metadata.name.as_str()).filter(|_| is_own);
-        // Members that call each other wait for nobody else.
+        // If the Service selects the workload's own pods, it is no upstream.
         let is_itself =
             upstream.as_ref().is_some_and(|(upstream, _)| Some(upstream.name.as_str()) == own_name);
         (!is_itself).then_some(Dependency::Down {

@@ -68,7 +68,7 @@ pub async fn narrow(cluster: &Cluster, kind: TargetKind, suspects: &Suspects) ->
         "spec": {"matchResources": {"objectSelector": {"matchExpressions": requirements}}},
     });
     match cluster.merge::<Object>(&url.metadata(), &patch).await {
-        // With the rights of an earlier chart, the mask is only slower.
+        // An earlier chart does not grant this right. The mask then still works, only more slowly.
         Err(error) if error.is_forbidden() && listed.is_none() => Ok(()),
         result => result.map(drop),
     }

@@ -39,7 +39,7 @@ struct Mask {
     revision_label: Option<&'static str>,
 }
 
-/// What a kind has to tell.
+/// What each kind of workload must implement.
 trait Target {
     const RESOURCE: Kind;
     /// The kind that holds its revisions.

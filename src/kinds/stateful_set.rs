@@ -131,7 +131,7 @@ impl Target for StatefulSet {
         Ok(members)
     }
 
-    /// The controller puts the right value back. Until then a deploy tool goes on waiting.
+    /// The controller corrects the status that this changes. Until it has, a deploy tool goes on waiting.
     async fn wake(cluster: &Cluster, workload: &Workload) -> Result<()> {
         wake::await_lifted_mask().await;
         let unobserved = json!({"observedGeneration": 0});
@@ -165,7 +165,7 @@ impl Object {
         }
         unready.sort_by_key(|pod| self.position(pod));
         let (Some(current), Some(&first)) = (&members.current, unready.first()) else { return Vec::new() };
-        // While a new pod is not Ready, the fix is not shown to be one.
+        // No further pod is replaced while a new pod is not Ready, because the new revision may be broken too.
         let is_busy =
             members.pods.iter().any(Pod::is_leaving) || unready.iter().any(|pod| pod.revision == current.id);
         if is_busy || !self.updates(first) {

@@ -27,7 +27,7 @@ pub struct Workload {
     /// The field manager that set the capacity. One that was reached from zero through `/scale` has none.
     pub capacity_manager: Option<String>,
     pub ready_pods: i32,
-    /// It is at zero, and its controller has nothing more to say of that.
+    /// It is at zero, and its controller has finished updating its status.
     pub is_at_rest: bool,
     /// It has no pods because they were refused, so its controller is in a back-off of up to 17 minutes.
     pub is_stalled: bool,
@@ -35,7 +35,7 @@ pub struct Workload {
     pub pod_refusal: Option<String>,
     /// Its pods are not interchangeable, so a probe runs all of them.
     pub needs_all_pods: bool,
-    /// Where its own settings show that. Its members can show more.
+    /// Why it cannot be stopped, as far as its own settings show. `Members` can show further causes.
     pub unstoppable: Option<Unstoppable>,
     /// What a stop would put at risk, if it has worked.
     pub risk_once_worked: Option<Risk>,

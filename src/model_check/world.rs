@@ -318,7 +318,8 @@ impl World {
             }
             None => {
                 self.change(|world| answer = world.write(&write, current, seen));
-                // The answer to a write of the breaker brings its new version, so the echo is no news.
+                // The answer to a write of the breaker has its new version, so the watch event for that write starts no
+                // pass.
                 if answer == Answer::Done && !matches!(write, Write::Effect(_)) {
                     self.processes[0].has_news = had_news;
                     self.running().current.breaker = true;

@@ -73,7 +73,7 @@ pub struct Receiver {
     namespaces: Vec<String>,
     pub send_recovery: bool,
     pub include_logs: bool,
-    /// Each with its own turns, so that one that hangs holds up no other.
+    /// Each channel has its own limit of parallel sends, so one that hangs delays no other.
     pub channels: BTreeMap<Channel, (Sender, tokio::sync::Semaphore)>,
 }
 
@@ -151,7 +151,8 @@ impl Receivers {
         Ok(Self { cluster_name: file.cluster_name, by_name, secrets: secrets.into() })
     }
 
-    /// The same error for a receiver that is missing and one that is another namespace's.
+    /// A receiver that is closed to the namespace gives the same error as a missing one, so tenants cannot learn its
+    /// name.
     pub fn get(&self, name: &str, namespace: &str) -> Result<&Receiver, String> {
         let allows = |receiver: &&Receiver| {
             receiver.namespaces.is_empty() || receiver.namespaces.iter().any(|allowed| allowed == namespace)

@@ -115,7 +115,8 @@ impl Courier {
                 else {
                     continue;
                 };
-                // With every turn, no resolution can overtake this and be undone by it.
+                // This takes all of the channel's permits, so that a resolution cannot be sent meanwhile and then be
+                // undone by it.
                 let _turns = turns.acquire_many(TURNS).await;
                 let own = |alert: &OpenAlert| (alert.receiver == *name).then(|| alert.message.clone());
                 let resolved: Vec<Arc<Message>> =

@@ -25,7 +25,7 @@ fn read_url(url: &Secret, secrets: &Path) -> anyhow::Result<reqwest::Url> {
     Ok(url)
 }
 
-/// The receiver finds fault with the request itself, which no retry mends.
+/// The receiver rejects the request itself, so a retry cannot help.
 pub fn is_rejection(status: StatusCode) -> bool {
     status.is_client_error() && !matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
 }

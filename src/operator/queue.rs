@@ -92,7 +92,7 @@ impl<T: Clone + Ord> Queue<T> {
         }
     }
 
-    /// Or when to ask again.
+    /// Returns a task, or the time at which to ask again.
     fn take_due(&self, least: Priority) -> Result<T, Instant> {
         let mut state = self.state.lock();
         let now = Instant::now();

@@ -14,7 +14,7 @@ const RUN_THAT_ENDS_BACK_OFF: Duration = Duration::from_mins(10);
 const RESTARTS_OF_A_SLOW_LOOP: u32 = 10;
 const LONGEST_RUN_OF_A_SLOW_LOOP: Duration = Duration::from_hours(24);
 
-/// In the order of which a workload's row speaks of.
+/// Ordered by which finding a workload's row shows, if it has several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shape {
     CannotStart,

@@ -59,7 +59,7 @@ impl Case<'_> {
         self.enter(State::Closed, Reason::Watching, words::WATCHING.into());
     }
 
-    /// What kept the breaker from its usual work is over: a hold, or a snooze.
+    /// Returns to normal counting after a hold or a snooze has ended.
     pub fn resume(&mut self) {
         if self.status.cannot_start.is_some() {
             self.set_health(Health::Unknown);
@@ -122,7 +122,7 @@ impl Case<'_> {
     }
 
     pub fn record_crash(&mut self, crash: &LastCrash) {
-        // An earlier log of the same failure is better than none, should the new one be out of reach.
+        // The earlier log of the same failure is kept in case the new one cannot be read.
         let same_failure =
             |last: &LastCrash| last.container == crash.container && last.exit_code == crash.exit_code;
         let log_tail = self.status.last_crash.take().filter(same_failure).and_then(|last| last.log_tail);
@@ -132,7 +132,7 @@ impl Case<'_> {
     }
 
     pub fn set_health(&mut self, health: Health) {
-        // Pods that a partition keeps at an earlier revision say nothing for the newest.
+        // Pods that a partition keeps at an earlier revision are no evidence that the newest revision works.
         let mut earlier = self.facts.members.iter().flat_map(|members| &members.earlier);
         self.status.was_healthy |=
             matches!(health, Health::Stable) && !earlier.any(|revision| revision.is_kept);

@@ -42,7 +42,7 @@ impl Case<'_> {
             self.record_crash(crash);
             self.status.cannot_start = None;
         } else {
-            // The schedule of probes goes by that time. It is no crash, and so no part of an outage.
+            // The schedule of probes needs this time. The pods did not crash, so they do not count towards an outage.
             self.status.failing_since = self.status.cannot_start.as_ref().map(|pod| pod.since);
             self.status.failing_when_first_seen = true;
         }
@@ -124,7 +124,7 @@ impl Case<'_> {
 
     fn size_of_probe(&self, sources: &[String]) -> i32 {
         let is_escalated = self.status.probe.as_ref().is_some_and(|probe| {
-            // What it waited for is back, and one pod was not enough.
+            // Its dependency is back and a probe of one pod has failed anyway, so this probe runs at full size.
             let mut signals = sources.iter().filter_map(|source| probe.signal(source));
             signals.any(|signal| early::awaits_second_try(probe, signal))
                 || probe.failures % FULL_SIZE_EVERY == FULL_SIZE_EVERY - 1

@@ -1,4 +1,4 @@
-//! Counting bursts, and letting them go.
+//! Counting bursts, and dropping those that no longer count.
 
 use std::time::Duration;
 
@@ -21,7 +21,8 @@ pub fn count(case: &mut Case) {
         .failed_starts()
         .filter(|crash| crash.is_burst(trip) && is_of_new_run(case, crash))
         .partition(|crash| crash.live);
-    // History is timed by nodes' clocks, so however it is spread it makes one burst.
+    // Crashes that nobody watched have only the nodes' timestamps, which may be wrong. Together they count as one
+    // burst.
     candidates.splice(..0, history.last().copied().filter(|crash| is_uncounted(case, crash)));
     candidates.sort_by_key(|crash| crash.report.time);
     let is_inherited = candidates.iter().all(|crash| crash.is_inherited(trip));
@@ -60,13 +61,13 @@ fn is_uncounted(case: &Case, crash: &Crash) -> bool {
         && closed_at.is_none_or(|closed_at| time > closed_at)
 }
 
-/// What serves beside a loop gets a whole run of bursts of its own, or one blip would trip it.
+/// After a pod has served beside the loop, only later bursts count. Otherwise one blip of that pod would cause a trip.
 fn note_serving(case: &mut Case) {
     let is_noted = case.status.served_at >= case.status.bursts.last().copied();
     if is_noted || case.is_scheduled() || case.confirmed_crash().is_none() {
         return;
     }
-    // Being Ready for a moment shows nothing: a container with no probe is, between its crashes.
+    // A moment of being Ready proves nothing, because a container with no readiness probe is Ready between its crashes.
     let has_worked = case.serving().any(|serving| !matches!(serving.how, How::Ready));
     if has_worked || case.pods().filter_map(|pod| case.healthy_from(pod)).any(|from| from <= case.now) {
         case.status.served_at = Some(case.now);

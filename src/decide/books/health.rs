@@ -35,7 +35,8 @@ fn is_looping(case: &Case, has_healthy_pod: bool) -> bool {
         let proof = detect::proof_period(case.rules, crash.ran_for());
         container.running_since().into_iter().for_each(|since| case.timers.set(since + proof));
     }
-    // No pod is left to show a loop of whole pods, so it counts as going on until its next burst is overdue.
+    // Failed pods are replaced, so no live pod shows such a loop. It counts as going on until its next burst is
+    // overdue.
     let lost =
         case.status.last_crash.as_ref().filter(|crash| crash.pod_lost && case.status.failing_since.is_some());
     let overdue_after = case.rules.trip.burst_cooldown.get().saturating_mul(2);

@@ -21,7 +21,7 @@ pub fn note(case: &mut Case) {
     let found = newest_good.and_then(|(revision, served_until)| {
         Some(LastGood { revision: revision.number?.to_string(), id: revision.id.clone(), served_until })
     });
-    // The time alone is not worth a write.
+    // The status is not written again if only the timestamp would change.
     let identity = |good: &LastGood| (good.id.clone(), good.revision.clone());
     if found.as_ref().map(identity) != case.status.last_good.as_ref().map(identity) {
         case.status.last_good = found;

@@ -1,4 +1,4 @@
-//! Bookkeeping: writing into the status what is so. Nothing here stops or starts anything.
+//! Bookkeeping: recording facts in the status. Nothing here stops or starts anything.
 
 mod bursts;
 mod health;

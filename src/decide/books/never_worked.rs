@@ -27,7 +27,8 @@ pub fn note(case: &mut Case) {
     }
 }
 
-/// Its template ran before, under another revision. The mark of a restart stays through later deploys.
+/// Whether its template ran before, under another revision. The `restartedAt` annotation alone does not show that,
+/// because later deploys keep it.
 fn is_restart(case: &Case, revision: &Revision) -> bool {
     let all = case.facts.members.iter().flat_map(Members::revisions);
     let others: Vec<&Revision> = all.filter(|other| other.id != revision.id).collect();

@@ -36,7 +36,8 @@ pub fn note(case: &mut Case) {
     if case.status.since.is_none() || case.status.reason.is_obstacle() {
         case.watch();
     }
-    // The answer to a rollback's write was lost. It must not be taken for the owner's deploy.
+    // The rollback was written but its answer was lost. The changed template must not be mistaken for the owner's
+    // deploy.
     let attempted = case.status.pending_rollback().filter(|rollback| !rollback.attempts.is_empty());
     let is_aborted = workload.update.as_ref().is_some_and(|update| update.is_aborted);
     if attempted.is_some_and(|rollback| is_aborted || rollback.to_template_hash == workload.template.hash) {

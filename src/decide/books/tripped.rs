@@ -1,4 +1,4 @@
-//! What is noted from a trip until the workload is given back.
+//! The facts that are recorded between a trip and giving the workload back.
 
 use std::time::Duration;
 

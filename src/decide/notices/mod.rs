@@ -24,7 +24,7 @@ const LIMIT_PERIOD: Duration = Duration::from_hours(1);
 const HEALTH_THAT_ENDS_AN_INCIDENT: Duration = Duration::from_hours(1);
 /// Deleting pods takes less than this, and so does replacing a workload with `kubectl replace --force`.
 const LASTING: Duration = Duration::from_mins(1);
-/// No event of its own tells a breaker that the others have recovered.
+/// A breaker has to poll, because it gets no event when the other workloads of an outage recover.
 const LOOK_AT_OUTAGE_EVERY: Duration = Duration::from_secs(30);
 
 /// Who is told about this workload.
@@ -108,7 +108,7 @@ pub fn follow(
             status.incident = None;
         }
     }
-    // No event says that the others which a message waits for have ceased to fail.
+    // A shared message waits for other workloads. No event says when they stop failing, so it needs a timer.
     for until in
         status.notifications.iter().filter(|known| known.is_pending()).filter_map(|known| known.gather_until)
     {
@@ -124,7 +124,7 @@ pub fn tells_of_holds(breaker: &CrashLoopBreaker) -> bool {
     breaker.spec.mode.tells_of_loops() && breaker.spec.rules.notify.holds
 }
 
-/// A hold that a trip follows at once is no news.
+/// A hold is told only once it has lasted, because a trip may follow it at once.
 fn has_hold_lasted(status: &BreakerStatus, timers: &Timers) -> bool {
     status.since.is_some_and(|since| timers.is_due(since + NOTICEABLE))
 }
@@ -164,7 +164,7 @@ fn owes_trip(status: &BreakerStatus, told: &Told, incident: &Incident, timers: &
     }
 }
 
-/// The reason to give, once it is true.
+/// The reason that the message gives. None until the state that it names has really been reached.
 fn owed_close(
     status: &BreakerStatus,
     told: &Told,
@@ -187,7 +187,7 @@ fn owed_close(
         {
             Some(Reason::Recovered)
         }
-        // No pod has become healthy, and the last word must not stay that it is at zero.
+        // No pod has become healthy, but the owner's last message must not keep saying that the workload is at zero.
         Reason::Deployed
         | Reason::ProbeSucceeded
         | Reason::Recovered

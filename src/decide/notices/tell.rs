@@ -112,7 +112,7 @@ impl Teller<'_> {
         let healthy =
             self.status.condition(ConditionType::Healthy).filter(|healthy| healthy.status == Truth::True);
         let notification = Notification {
-            // The hourly limit may have kept it back.
+            // The hourly limit may have delayed the earlier message.
             time: healthy.map_or(self.now, |healthy| healthy.last_transition_time),
             revision: of_trouble.and_then(|trouble| trouble.revision.clone()),
             saved_replicas: of_trouble.map_or(0, |trouble| trouble.saved_replicas),

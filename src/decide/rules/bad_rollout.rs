@@ -30,7 +30,7 @@ pub fn stop(case: &Case) -> Option<Transition> {
     (case.facts.has_mask && case.earlier_revision_serves()).then_some(Transition::Contain(crash))
 }
 
-/// Nothing speaks for the revision, and nobody else is at work on it.
+/// Whether the revision shows no sign of ever having worked, and nobody else is already handling it.
 fn is_bad(case: &Case) -> bool {
     let may_yet_serve = |pod| case.is_starting(pod) && Blockage::of(pod).is_none();
     // The owner has gone back past the last good revision, to one whose health nobody remembers.

@@ -15,7 +15,7 @@ pub fn first_that_applies(case: &Case) -> Option<Hold> {
     let blocks_fix =
         case.pod_for_owner_to_delete().map(|pod| Hold::BlocksFix { pod: pod.metadata.name.clone() });
     let outage = case.status.held_until.filter(|until| *until > case.now).map(|until| Hold::Outage { until });
-    // Refusing the next run takes nothing down.
+    // Stopping a CronJob only refuses its next Job, so no running pod needs protection.
     let of_replicas = || serves_or_served(case).or_else(|| rolling_out(case));
     blocks_fix
         .or_else(|| if case.is_scheduled() { None } else { of_replicas() })

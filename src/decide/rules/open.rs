@@ -19,7 +19,7 @@ use crate::{
 
 const FIRST_BACK_OFF: Duration = Duration::from_secs(5);
 const LONGEST_BACK_OFF: Duration = Duration::from_mins(10);
-/// Of a contained revision's pods. They come back if the mask does not hold.
+/// How often a contained revision's pods are deleted before the breaker gives up. They come back if the mask fails.
 const MOST_REMOVALS: i32 = 4;
 
 pub fn try_again(case: &Case) -> Option<Transition> {
@@ -81,7 +81,7 @@ fn when_nothing_serves(case: &Case, since: Time) -> Option<Transition> {
     }
     let is_held =
         holds::still_serves(case).or(holds::rolling_out(case)).is_some() || case.is_in_outage(since);
-    // At zero the earlier revision is lost for good, so its pods get as long as any trip takes.
+    // Scaling to zero loses the earlier revision for good, so its pods get as long to recover as any trip takes.
     let has_earlier_pods = case.pods().any(|pod| !pod.is_leaving() && !case.is_current(&pod.revision));
     let has_crashed = case.facts.crashes.iter().any(|crash| crash.live && crash.is_burst(&case.rules.trip));
     let has_looped = has_crashed && case.now.since(since) >= case.rules.trip.takes();

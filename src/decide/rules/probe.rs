@@ -15,12 +15,12 @@ use crate::{
     model::{Pod, one_line},
 };
 
-/// How often a probe bears what is not its own fault: a lost pod, or a sync that writes zero.
+/// How often a probe tolerates a setback that is not the workload's fault: a lost pod, or a sync that writes zero.
 const MOST_MISHAPS: usize = 3;
 /// By how much a pod with no readiness probe must outlast the last failed start to count as serving.
 const MARGIN: Duration = Duration::from_secs(5);
 
-/// A run that was started by hand needs no probe to prove itself.
+/// A Job that was started by hand and succeeded closes the breaker with no probe.
 pub fn succeed(case: &Case) -> Option<Transition> {
     let stop = Stop::of(case);
     if case.status.state == State::Open && stop != Stop::MaskRuns {
@@ -84,7 +84,7 @@ fn failed_run(case: &Case) -> Option<LastCrash> {
 /// Pods that need each other crash until all are up, and one bad member says nothing of the others. So a probe
 /// of several fails only when each has had its burst.
 fn fatal_crash(case: &Case) -> Option<LastCrash> {
-    // A pod that has been Ready in its present run is owed the timeout, whatever its siblings do.
+    // A pod that has been Ready in its present run gets the whole timeout, even if the other pods crash.
     if case.current_pods().any(|pod| pod.last_ready_at().is_some()) {
         return None;
     }
@@ -118,7 +118,7 @@ fn deadline(case: &Case) -> Time {
     let started_at = relaunched_at.unwrap_or(case.since());
     let newest_pod = case.current_pods().filter_map(|pod| pod.metadata.creation_timestamp).max();
     let replaced_at = newest_pod.map(|created| created.min(started_at + timeout * MOST_MISHAPS as u32));
-    // After a restart the operator has only the nodes' word.
+    // After the operator restarts, only the nodes' timestamps say when a pod was last Ready.
     let by_nodes = case.current_pods().filter_map(Pod::last_ready_at).map(|time| time.min(case.now));
     let later_starts = replaced_at.into_iter().chain(case.facts.ready_clock.last_ready_at()).chain(by_nodes);
     later_starts.fold(started_at, Time::max) + timeout
@@ -139,7 +139,8 @@ fn grow(case: &Case) -> Option<Transition> {
         && !case.status.is_launching()
         // Only once: a count that is lowered afterwards is someone else's.
         && case.status.probe.as_ref()?.replicas != Some(saved)
-        // From a count that has a manager, the operator would become it, and the next apply would conflict.
+        // Changing a count that has a field manager would make the operator its manager, and the next apply would
+        // conflict.
         && !case.workload.is_count_claimed()
         && (1..saved).contains(&case.workload.capacity);
     let serves_from =

@@ -37,7 +37,7 @@ pub fn bad_command(evidence: &Evidence, diagnosis: &mut Diagnosis) {
     if words.any(|word| word.contains(&subject)) {
         diagnosis.confirm("The template's command names it.", "Correct the command in the template.");
     }
-    // A script that a ConfigMap holds is mended with no deploy.
+    // A script that a ConfigMap holds can be fixed with no deploy.
     let mut settings = spec.settings().flat_map(str::split_whitespace);
     if let Some(config) = settings.find_map(|word| config_of(spec.mount_at(word)?.volume)) {
         diagnosis.config = Some(config).filter(|_| !diagnosis.confirmed);

@@ -1,4 +1,4 @@
-//! A log is a stranger's text.
+//! Tests of the log reader with damaged and hostile logs.
 
 use proptest::{prelude::*, test_runner::RngSeed};
 

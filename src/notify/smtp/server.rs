@@ -73,7 +73,7 @@ impl Server {
             .map_err(timed_out)?
         {
             Ok(_) => {
-                // The mail is the server's by now, however the farewell goes.
+                // The server has accepted the mail, so an error while closing the connection does not matter.
                 let _ = timeout(DEADLINE, connection.quit()).await;
                 Ok(())
             }

@@ -164,7 +164,7 @@ impl Operator {
         Ok(())
     }
 
-    /// Its breaker has gone, or has moved on, with no word of the end.
+    /// The incident's breaker is gone or has a newer incident, and the end of this one was never recorded.
     async fn end_if_abandoned(&self, stub: &mut Stub) -> Result<()> {
         let key = RecordKey { namespace: stub.namespace.clone(), name: stub.name.clone() };
         let is_followed = self

@@ -148,7 +148,8 @@ impl Operator {
         if breaker_uid.is_some_and(|uid| !self.responds(uid)) {
             self.queue.push(Task::OrphanedStandIns, WATCH_LAG);
         }
-        // A trip causes both of these: the echo of its new stand-in, and the going of its unready pods.
+        // Every trip causes two events that need no pass: one for its new stand-in, and one as its unready pods are
+        // deleted.
         let is_echo = stands_in_for.is_some() && seen == Seen::Changed && metadata.generation == 1;
         let has_none_ready = stands_in_for.is_none() && slice.ready_endpoints().next().is_none();
         self.republish(Some(&metadata.namespace), |key, notes| {

@@ -94,7 +94,7 @@ pub struct Breaker {
     /// It has tripped, or may soon.
     pub may_mask: bool,
     pub onset: Option<Time>,
-    /// When the hold ends of an outage whose message it knows to be sent.
+    /// If this breaker knows that its outage's message was sent: when the hold for that outage ends.
     pub told_outage: Option<Time>,
     /// Healthy with no bursts: a pod that is Ready tells it nothing new.
     pub calm: bool,

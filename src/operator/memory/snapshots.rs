@@ -250,13 +250,13 @@ fn version(workload: &Workload) -> u64 {
 fn can_follow(status: &BreakerStatus, workload: &Workload, members: &Members) -> bool {
     let Some(current) = &members.current else { return false };
     if !kinds::is_followed(workload.kind) || status.suspect_since.is_some() {
-        // Under a suspicion the newest Ready pod counts, and the roster keeps the oldest.
+        // While `suspectSince` is set the newest Ready pod counts, but the roster keeps only the oldest.
         false
     } else if workload.schedule.is_some() {
-        // Which runs are going on is not in their pods.
+        // Pods alone do not show which Jobs are running.
         status.is_idle()
     } else if kinds::can_block_its_fix(workload.kind) {
-        // Nor is which pods are in the way, but none is while all are up to date and wanted.
+        // Pods alone do not show which of them block a StatefulSet, but none does while all are up to date and wanted.
         let is_up_to_date = members.pods.iter().all(|pod| pod.revision == current.id);
         status.state == State::Closed && workload.capacity > 0 && is_up_to_date
     } else {

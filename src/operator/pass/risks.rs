@@ -1,4 +1,4 @@
-//! The reads that only a stop is worth: whether the workload could be started again.
+//! Checking whether the workload could be started again. These reads are costly, so they are made only before a stop.
 
 use std::{cell::Cell, sync::Arc};
 

@@ -210,7 +210,7 @@ impl Operator {
         if is_relabelled {
             self.recount();
         }
-        // The ignore label gives back, and so does a successor.
+        // Adding the ignore label, or replacing the workload, can give replicas back, so both are urgent.
         if is_relabelled && fleet.breakers_of(&key).any(|breaker| breaker.owes_replicas) {
             self.look_at_as(Priority::Urgent, &key);
         } else if is_relabelled || fleet.breakers_of(&key).next().is_some() || self.may_block_its_fix(&key) {
@@ -221,7 +221,7 @@ impl Operator {
     fn on_pod(&self, event: Event<Pod>) {
         let (mut pod, origin) = match event {
             Event::ListStarted => {
-                // A cluster that was restored from a backup has gone back.
+                // Resource versions can go down, in a cluster that was restored from a backup.
                 *self.pods_version.lock() = 0;
                 return self.tracker.lock().begin_list();
             }
@@ -260,7 +260,8 @@ impl Operator {
             if !changed {
                 continue;
             }
-            // Without a snapshot a look costs reads, so a calm breaker waits for the workload's own status.
+            // Without a snapshot each pass costs reads, so a breaker with no bursts waits for a change of the
+            // workload's status.
             if had_snapshot
                 || is_troubled
                 || (key.kind == TargetKind::Other && fleet.breakers_of(&key).next().is_some())
