@@ -3,6 +3,8 @@
 //! The recordings are pod watches of a real 1.34 kubelet with its default back-off, trimmed to the
 //! fields in use. Their verdicts are model-labelled, from how each workload was built.
 
+mod docs;
+
 use std::{fs, process::Command};
 
 use serde_json::{Value, json};
@@ -60,14 +62,6 @@ fn savings(text: &str) -> [Vec<u8>; 3] {
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.into(),
     ]
-}
-
-#[test]
-fn the_committed_crds_are_those_of_the_types() {
-    for folder in ["crds", "charts/crashloop-breaker/crds"] {
-        let path = format!("{folder}/crashloopbreaker.io.yaml");
-        assert!(fs::read_to_string(&path).unwrap() == printed("crds", ""), "run: cargo run -- crds > {path}");
-    }
 }
 
 #[test]
@@ -138,8 +132,8 @@ fn replay_tries_another_breaker_and_refuses_a_wrong_one() {
     let breaker = |spec: &str| format!("kind: CrashLoopBreaker\nspec: {spec}\n");
     let count =
         |file: &str, reason: &str| rows(command, file).iter().filter(|row| row["reason"] == reason).count();
-    assert_eq!(count(include_str!("../examples/breaker.yaml"), "CrashLooping"), 8);
-    assert_eq!(count(include_str!("../examples/policy.yaml"), "CrashLooping"), 8);
+    assert_eq!(count(include_str!("../../examples/breaker.yaml"), "CrashLooping"), 8);
+    assert_eq!(count(include_str!("../../examples/policy.yaml"), "CrashLooping"), 8);
     assert_eq!(count(&breaker("{trip: {burstThreshold: 20}}"), "CrashLooping"), 0);
     assert_eq!(count(&breaker("{mode: Observe}"), "WouldTrip"), 8);
     assert_refused(command, breaker("{mode: enforce}"), r#""enforce" is not a mode"#);
@@ -291,7 +285,7 @@ fn scan_tells_an_empty_list_from_a_file_with_no_pods() {
     assert!(printed("scan -f {}", empty).starts_with("Nothing is crash-looping"));
     assert_eq!(rows("scan -f {}", empty), [Value::Null; 0]);
     assert_refused("scan -f {}", "", "holds no pods");
-    assert_refused("scan -f {}", include_str!("../examples/billing-bot.yaml"), "holds no pods");
+    assert_refused("scan -f {}", include_str!("../../examples/billing-bot.yaml"), "holds no pods");
     assert_refused("scan -f {}", r#"{"kind": "List", "items": [{"kind": "Node"}]}"#, "holds no pods");
     assert_refused("scan -f {}", recording("failures.jsonl"), "pass it to `replay`");
     assert_refused("scan -f {}", &dump().to_string()[..5000], "EOF");
