@@ -40,6 +40,8 @@ fn mend_setting(space: &Space) {
     ));
 }
 
+/// Helm 3 leaves no trace when it sets the same count that a running probe has. So with Helm 3 that count is scaled
+/// back if the probe fails.
 #[test]
 fn helm_4_upgrades_during_a_probe() {
     let space = Space::new("helm-probe");

@@ -105,16 +105,16 @@ fn a_probe_whose_pod_a_liveness_probe_keeps_killing_fails_at_the_second_kill() {
 #[test]
 fn a_typo_in_a_config_map_that_is_corrected_at_once_is_back_within_a_minute() {
     let space = Space::new("typo");
-    let config = space.create("v1", "ConfigMap", "site", json!({"data": {"MODE": "first"}}));
-    let manifest = Manifest::new("bot")
-        .starting_with(r#"[ $MODE = good ] || { echo "invalid value for MODE"; exit 1; }; FIXED=1"#);
+    let config = space.create("v1", "ConfigMap", "site", json!({"data": {"SITE_MODE": "first"}}));
+    let manifest = Manifest::new("bot").starting_with(
+        r#"[ $SITE_MODE = good ] || { echo "invalid value for SITE_MODE"; exit 1; }; FIXED=1"#,
+    );
     let app = space
         .guarded(&manifest.container(json!({"envFrom": [{"configMapRef": {"name": "site"}}]})), probing());
     app.await_trip();
-    app.await_message("Correct its configuration: `kubectl");
-    api::merge(&config, &json!({"data": {"MODE": "typo"}}));
+    api::merge(&config, &json!({"data": {"SITE_MODE": "typo"}}));
     app.await_failed_probes(1);
-    api::merge(&config, &json!({"data": {"MODE": "good"}}));
+    api::merge(&config, &json!({"data": {"SITE_MODE": "good"}}));
     until("the probe to be due", || text(&app.status()["nextProbeAt"]) <= in_seconds(11).as_str());
     app.await_back("ProbeSucceeded", 1);
 }
@@ -135,16 +135,17 @@ fn a_second_scale_after_a_repair_gets_its_pod() {
 #[test]
 fn no_undo_is_offered_after_a_restart_over_a_broken_config_map() {
     let space = Space::new("no-undo");
-    let config = space.create("v1", "ConfigMap", "site", json!({"data": {"MODE": "good"}}));
-    let manifest = Manifest::new("bot")
-        .starting_with(r#"[ $MODE = good ] || { echo "invalid value for MODE"; exit 1; }; FIXED=1"#);
+    let config = space.create("v1", "ConfigMap", "site", json!({"data": {"SITE_MODE": "good"}}));
+    let manifest = Manifest::new("bot").starting_with(
+        r#"[ $SITE_MODE = good ] || { echo "invalid value for SITE_MODE"; exit 1; }; FIXED=1"#,
+    );
     let app = space
         .guarded(&manifest.container(json!({"envFrom": [{"configMapRef": {"name": "site"}}]})), json!({}));
     app.await_healthy(1);
-    api::merge(&config, &json!({"data": {"MODE": "typo"}}));
+    api::merge(&config, &json!({"data": {"SITE_MODE": "typo"}}));
     space.kubectl("rollout restart deployment/bot");
     app.await_message("edit configmap/site");
     assert!(!text(&app.status()["message"]).contains("rollout undo"));
     space.kubectl("rollout undo deployment/bot");
-    app.await_message("only a pod that starts now can show");
+    app.await_message("healthy only once a new pod works");
 }

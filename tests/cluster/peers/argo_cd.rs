@@ -48,7 +48,7 @@ fn start(space: &Space) -> [Process; 3] {
     let (redis, repositories) = (free_port(), free_port());
     let start = |part: &str, flags: String| {
         let environment = format!(
-            "ARGOCD_BINARY_NAME=argocd-{part} ARGOCD_FAKE_IN_CLUSTER=true ARGOCD_GPG_ENABLED=false TMPDIR={} PATH=$(dirname $HELM4):$PATH",
+            "ARGOCD_BINARY_NAME=argocd-{part} ARGOCD_FAKE_IN_CLUSTER=true ARGOCD_GPG_ENABLED=false TMPDIR={} PATH=$ARGO_CD:$(dirname $HELM4):$PATH",
             space.file("").display()
         );
         peer.start(
@@ -60,7 +60,7 @@ fn start(space: &Space) -> [Process; 3] {
     };
     [
         Process::start(&format!("redis-server --port {redis} --save ''"), &space.file("redis.log")),
-        start("repo-server", format!("--port {repositories} --disable-tls")),
+        start("repo-server", format!("--port {repositories} --disable-tls --client-ca-path=")),
         start(
             "application-controller",
             format!("-n {} --repo-server 127.0.0.1:{repositories} --repo-server-plaintext", space.name),

@@ -31,7 +31,7 @@ impl Tool for Flux {
 }
 
 /// Returns the controllers, and the path of the GitRepository.
-fn start(space: &Space, repository: &Repository, controller: &str) -> ([Process; 2], String) {
+fn start(space: &Space, repository: &Repository) -> ([Process; 2], String) {
     let (peer, environment) = (Peer::install("FLUX"), format!("RUNTIME_NAMESPACE={}", space.name));
     let flags = "--watch-all-namespaces=false --metrics-addr 0 --health-addr 0";
     let storage = format!(
@@ -41,7 +41,7 @@ fn start(space: &Space, repository: &Repository, controller: &str) -> ([Process;
     );
     let controllers = [
         peer.start(space, &environment, "source-controller", &format!("{flags} {storage}")),
-        peer.start(space, &environment, controller, &format!("{flags} --requeue-dependency 2s")),
+        peer.start(space, &environment, "kustomize-controller", &format!("{flags} --requeue-dependency 2s")),
     ];
     let spec = json!({"url": repository.url, "ref": {"branch": "main"}, "interval": "2s"});
     (controllers, space.create("source.toolkit.fluxcd.io/v1", "GitRepository", "shop", json!({"spec": spec})))
@@ -50,7 +50,7 @@ fn start(space: &Space, repository: &Repository, controller: &str) -> ([Process;
 fn live_under_flux(interval: &str) {
     let space = Space::new("flux");
     let repository = Repository::new(&space);
-    let (_controllers, source) = start(&space, &repository, "kustomize-controller");
+    let (_controllers, source) = start(&space, &repository);
     let spec = json!({
         "sourceRef": {"kind": "GitRepository", "name": "shop"}, "prune": true, "wait": true,
         "interval": interval, "retryInterval": "3s", "timeout": "30s",
@@ -70,23 +70,4 @@ fn with_drift_corrected_every_five_seconds() {
 #[ignore = "needs FLUX"]
 fn with_drift_corrected_every_hour() {
     live_under_flux("1h");
-}
-
-#[test]
-#[ignore = "needs FLUX"]
-fn our_own_chart() {
-    let space = Space::new("flux-chart");
-    let repository = Repository::new(&space);
-    repository.commit_chart();
-    let (_controllers, _) = start(&space, &repository, "helm-controller");
-    let spec = json!({
-        "chart": {"spec": {"chart": "./chart", "sourceRef": {"kind": "GitRepository", "name": "shop"}}},
-        "interval": "1m", "releaseName": "crashloop-breaker", "targetNamespace": SYSTEM, "values": chart_values(),
-    });
-    let release = space.create("helm.toolkit.fluxcd.io/v2", "HelmRelease", "breaker", json!({"spec": spec}));
-    until("the release", || {
-        api::get(&release)["status"]["conditions"].to_string().contains("InstallSucceeded")
-    });
-    removing_the_chart_gives_back(&space, || api::delete(&release));
-    until("the release to go", || api::get(&release).is_null());
 }

@@ -18,7 +18,7 @@ fn keda_stays_paused_through_a_trip_and_a_failed_probe_and_resumes_after_a_probe
     );
     let _keda = Peer::install("KEDA").start(
         &space,
-        &format!("POD_NAMESPACE={0} WATCH_NAMESPACE={0}", space.name),
+        &format!("POD_NAMESPACE={0} KEDA_CLUSTER_OBJECT_NAMESPACE={0} WATCH_NAMESPACE={0}", space.name),
         "keda",
         &flags,
     );

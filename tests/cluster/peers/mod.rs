@@ -6,7 +6,8 @@ mod keda;
 
 use crate::support::{
     Space,
-    shell::{Process, run},
+    shell::{Process, attempt, run},
+    until,
 };
 
 /// A folder with a peer's programs, and its CRDs in `crds`.
@@ -15,9 +16,10 @@ pub struct Peer(String);
 impl Peer {
     pub fn install(variable: &str) -> Self {
         let folder = std::env::var(variable).unwrap();
-        run(&format!(
-            "kubectl apply --server-side --force-conflicts -f {folder}/crds && kubectl wait --for=condition=Established -f {folder}/crds"
-        ));
+        run(&format!("kubectl apply --server-side --force-conflicts -f {folder}/crds"));
+        // `kubectl wait` fails on a CRD that has no conditions yet.
+        let wait = format!("kubectl wait --for=condition=Established -f {folder}/crds");
+        until("the peer's CRDs", || attempt(&wait).is_ok());
         Self(folder)
     }
 

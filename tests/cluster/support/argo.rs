@@ -36,11 +36,11 @@ fn create(space: &Space, template: Template, strategy: Value, rules: Value) -> A
 
 fn set_variable(app: &App, template: Template, name: &str, value: &str) {
     let path = if template == Template::Own { app.path() } else { app.space.app("bot").path() };
-    let variable = json!({"name": name, "value": value});
-    api::merge(
-        &path,
-        &json!([{"op": "add", "path": "/spec/template/spec/containers/0/env/-", "value": variable}]),
-    );
+    let pointer = "/spec/template/spec/containers/0/env";
+    let mut variables = items(api::get(&path).pointer(pointer).unwrap()).to_vec();
+    variables.retain(|variable| variable["name"] != name);
+    variables.push(json!({"name": name, "value": value}));
+    api::merge(&path, &json!([{"op": "replace", "path": pointer, "value": variables}]));
 }
 
 pub fn stable_revision_loops(space: &Space, template: Template) {
@@ -60,7 +60,11 @@ pub fn stable_revision_loops(space: &Space, template: Template) {
     app.spoil();
     app.await_trip();
     set_variable(&app, template, "FIXED", "1");
-    app.await_back("Deployed", count.into());
+    app.await_reason("Deployed");
+    // The update may pause at its step beside broken stable pods, as it would with no breaker.
+    until("a pod of the fix", || api::get(&app.path())["status"]["readyReplicas"].as_u64() >= Some(1));
+    assert_eq!(app.replicas(), u64::from(count));
+    app.await_nothing_to_undo();
 }
 
 pub fn bad_update(space: &Space, strategy: Value) {
