@@ -91,8 +91,8 @@ spec:
                   stableFor:
                     default: 2m
                     description: >-
-                      How long a pod must be Ready without a restart. It must also outlast the last
-                      failed start twice.
+                      How long a pod must be Ready without a restart. It must also run twice as long
+                      as the last failed start did.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -104,7 +104,7 @@ spec:
               mode:
                 default: Enforce
                 description: >-
-                  Enforce acts. Notify tells the owner, and touches nothing. Observe only writes
+                  Enforce stops the workload. Notify only tells the owner. Observe only writes
                   the status and Events.
                 enum:
                 - Enforce
@@ -144,7 +144,7 @@ spec:
                   minInterval: 5m
                   replicas: 1
                   timeout: 10m
-                description: How a tripped workload is tried again.
+                description: How a stopped workload is tried again. Such a trial run is called a probe.
                 properties:
                   dependsOn:
                     default: []
@@ -171,13 +171,13 @@ spec:
                     type: array
                   enabled:
                     default: true
-                    description: Whether probes start by themselves. One asked for by annotation always runs.
+                    description: Whether probes start by themselves. A probe that you ask for always runs.
                     type: boolean
                   escalate:
                     default: true
-                    description: >-
-                      A probe grows to the saved count as soon as its pod serves, and every third
-                      starts at that count.
+                    description: |-
+                      Whether a probe grows to the saved count as soon as its pod serves. Every third probe then starts at that
+                      count.
                     type: boolean
                   maxInterval:
                     default: 12h
@@ -192,8 +192,8 @@ spec:
                   minInterval:
                     default: 5m
                     description: |-
-                      The shortest wait for a probe. The wait is a quarter of the time that it has been failing, plus up to
-                      10%. For a revision that was healthy it is a twelfth, during the first day.
+                      The shortest wait for a probe. The wait grows with the time that the workload has been failing, and depends
+                      on the cause.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -328,9 +328,9 @@ spec:
                     type: boolean
                   grace:
                     default: 0s
-                    description: >-
-                      How long a revision that has worked is left to the kubelet, from when it began
-                      to fail.
+                    description: |-
+                      How long a revision that has worked before is left running, counted from when it began to fail. The chart's
+                      policies set 24h.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -378,9 +378,9 @@ spec:
                     type: integer
                   strict:
                     default: false
-                    description: >-
-                      Count every run under minUptime, also one that did work or was a helper's, and
-                      do not wait for a rollout.
+                    description: |-
+                      Count every run under minUptime as a failure, even one that did useful work or belongs to a sidecar. Also do
+                      not wait for a rollout's progress deadline.
                     type: boolean
                   window:
                     default: 24h
@@ -423,7 +423,7 @@ spec:
                     nullable: true
                     type: string
                   message:
-                    description: Its words.
+                    description: The kubelet's or the scheduler's message.
                     type: string
                   pod:
                     description: The pod's name.
@@ -526,7 +526,9 @@ spec:
                 nullable: true
                 type: string
               diagnosis:
-                description: Why it fails. It goes when the workload is healthy or deployed again.
+                description: >-
+                  Why the workload fails. It is removed when the workload is healthy or deployed
+                  again.
                 nullable: true
                 properties:
                   advice:
@@ -568,14 +570,14 @@ spec:
                     type: string
                   confirmed:
                     default: false
-                    description: The cluster bears the cause out.
+                    description: Something in the cluster confirms the cause.
                     type: boolean
                   line:
                     description: The line of the log that matters, with its secrets masked.
                     nullable: true
                     type: string
                   mendedBy:
-                    description: "What can mend it, where that is known: a Deploy, the return of a Service, or something Outside the template."
+                    description: "What can fix it, where that is known: a Deploy, the return of a Service, or something Outside the template."
                     enum:
                     - Deploy
                     - Service
@@ -828,7 +830,7 @@ spec:
                           nullable: true
                           type: string
                         message:
-                          description: Its words.
+                          description: The kubelet's or the scheduler's message.
                           type: string
                         pod:
                           description: The pod's name.
@@ -1002,14 +1004,14 @@ spec:
                           type: string
                         confirmed:
                           default: false
-                          description: The cluster bears the cause out.
+                          description: Something in the cluster confirms the cause.
                           type: boolean
                         line:
                           description: The line of the log that matters, with its secrets masked.
                           nullable: true
                           type: string
                         mendedBy:
-                          description: "What can mend it, where that is known: a Deploy, the return of a Service, or something Outside the template."
+                          description: "What can fix it, where that is known: a Deploy, the return of a Service, or something Outside the template."
                           enum:
                           - Deploy
                           - Service
@@ -1354,7 +1356,9 @@ spec:
                 - to
                 type: object
               response:
-                description: The stand-in, from the trip until the workload serves again.
+                description: >-
+                  The Services that the responder answers for, from the trip until the workload
+                  serves again.
                 nullable: true
                 properties:
                   port:
@@ -1441,7 +1445,7 @@ spec:
                     type: string
                 type: object
               rollout:
-                description: What identifies that revision.
+                description: The hashes and ids by which the breaker recognises a deploy.
                 nullable: true
                 properties:
                   replicaSetUid:
@@ -1549,9 +1553,9 @@ spec:
                 - HalfOpen
                 type: string
               suspectSince:
-                description: >-
-                  The last failure came from a ConfigMap or Secret, so a container that started
-                  before this time shows no health.
+                description: |-
+                  The last failure came from a ConfigMap or Secret, so only a container that started after this time can count
+                  as healthy.
                 format: date-time
                 nullable: true
                 type: string
@@ -1633,7 +1637,7 @@ spec:
                 nullable: true
                 type: string
               trippedStrictly:
-                description: Only trip.strict let it trip.
+                description: It would not have tripped without trip.strict.
                 type: boolean
               wasHealthy:
                 description: >-
@@ -1833,8 +1837,8 @@ spec:
                       stableFor:
                         default: 2m
                         description: >-
-                          How long a pod must be Ready without a restart. It must also outlast the last
-                          failed start twice.
+                          How long a pod must be Ready without a restart. It must also run twice as long
+                          as the last failed start did.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -1845,7 +1849,7 @@ spec:
                     type: object
                   mode:
                     description: >-
-                      Enforce acts. Notify tells the owner, and touches nothing. Observe only writes
+                      Enforce stops the workload. Notify only tells the owner. Observe only writes
                       the status and Events.
                     enum:
                     - Enforce
@@ -1885,7 +1889,7 @@ spec:
                       minInterval: 5m
                       replicas: 1
                       timeout: 10m
-                    description: How a tripped workload is tried again.
+                    description: How a stopped workload is tried again. Such a trial run is called a probe.
                     properties:
                       dependsOn:
                         default: []
@@ -1912,13 +1916,13 @@ spec:
                         type: array
                       enabled:
                         default: true
-                        description: Whether probes start by themselves. One asked for by annotation always runs.
+                        description: Whether probes start by themselves. A probe that you ask for always runs.
                         type: boolean
                       escalate:
                         default: true
-                        description: >-
-                          A probe grows to the saved count as soon as its pod serves, and every third
-                          starts at that count.
+                        description: |-
+                          Whether a probe grows to the saved count as soon as its pod serves. Every third probe then starts at that
+                          count.
                         type: boolean
                       maxInterval:
                         default: 12h
@@ -1933,8 +1937,8 @@ spec:
                       minInterval:
                         default: 5m
                         description: |-
-                          The shortest wait for a probe. The wait is a quarter of the time that it has been failing, plus up to
-                          10%. For a revision that was healthy it is a twelfth, during the first day.
+                          The shortest wait for a probe. The wait grows with the time that the workload has been failing, and depends
+                          on the cause.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -2030,9 +2034,9 @@ spec:
                         type: boolean
                       grace:
                         default: 0s
-                        description: >-
-                          How long a revision that has worked is left to the kubelet, from when it began
-                          to fail.
+                        description: |-
+                          How long a revision that has worked before is left running, counted from when it began to fail. The chart's
+                          policies set 24h.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -2080,9 +2084,9 @@ spec:
                         type: integer
                       strict:
                         default: false
-                        description: >-
-                          Count every run under minUptime, also one that did work or was a helper's, and
-                          do not wait for a rollout.
+                        description: |-
+                          Count every run under minUptime as a failure, even one that did useful work or belongs to a sidecar. Also do
+                          not wait for a rollout's progress deadline.
                         type: boolean
                       window:
                         default: 24h
@@ -2114,13 +2118,13 @@ spec:
                 format: int32
                 type: integer
               failing:
-                description: >-
-                  Those with a burst and no observed health since. Includes the held and the
-                  tripped.
+                description: |-
+                  The workloads that have had a burst, and have not been healthy since. This includes the held and the tripped
+                  ones.
                 format: int32
                 type: integer
               held:
-                description: Those that loop or cannot start, and are left running.
+                description: The workloads that loop or cannot start, and are left running.
                 format: int32
                 type: integer
               namespaces:
@@ -2131,17 +2135,17 @@ spec:
                       format: int32
                       type: integer
                     failing:
-                      description: >-
-                        Those with a burst and no observed health since. Includes the held and the
-                        tripped.
+                      description: |-
+                        The workloads that have had a burst, and have not been healthy since. This includes the held and the tripped
+                        ones.
                       format: int32
                       type: integer
                     held:
-                      description: Those that loop or cannot start, and are left running.
+                      description: The workloads that loop or cannot start, and are left running.
                       format: int32
                       type: integer
                     tripped:
-                      description: Those that are Open or HalfOpen.
+                      description: The workloads whose breaker is Open or HalfOpen.
                       format: int32
                       type: integer
                   required:
@@ -2160,7 +2164,7 @@ spec:
                 nullable: true
                 type: integer
               tripped:
-                description: Those that are Open or HalfOpen.
+                description: The workloads whose breaker is Open or HalfOpen.
                 format: int32
                 type: integer
             required:
@@ -2236,7 +2240,7 @@ spec:
                     nullable: true
                     type: string
                   message:
-                    description: Its words.
+                    description: The kubelet's or the scheduler's message.
                     type: string
                   pod:
                     description: The pod's name.
@@ -2355,14 +2359,14 @@ spec:
                     type: string
                   confirmed:
                     default: false
-                    description: The cluster bears the cause out.
+                    description: Something in the cluster confirms the cause.
                     type: boolean
                   line:
                     description: The line of the log that matters, with its secrets masked.
                     nullable: true
                     type: string
                   mendedBy:
-                    description: "What can mend it, where that is known: a Deploy, the return of a Service, or something Outside the template."
+                    description: "What can fix it, where that is known: a Deploy, the return of a Service, or something Outside the template."
                     enum:
                     - Deploy
                     - Service
@@ -2482,17 +2486,19 @@ spec:
                 properties:
                   contained:
                     default: 0
-                    description: Only its bad revision was.
+                    description: The seconds for which only its bad revision was stopped.
                     format: int64
                     type: integer
                   down:
                     default: 0
-                    description: The whole workload was stopped. The time on probe does not count.
+                    description: >-
+                      The seconds for which the whole workload was stopped. The time of its probes
+                      does not count.
                     format: int64
                     type: integer
                   wouldBeDown:
                     default: 0
-                    description: Enforce mode would have had it stopped.
+                    description: The seconds for which Enforce mode would have had it stopped.
                     format: int64
                     type: integer
                 type: object

@@ -46,7 +46,7 @@ pub struct BreakerSpec {
         "message": "argoproj.io/v1alpha1 goes only with kind Rollout",
     }]))]
     pub target_ref: TargetRef,
-    /// Enforce acts. Notify tells the owner, and touches nothing. Observe only writes the status and Events.
+    /// Enforce stops the workload. Notify only tells the owner. Observe only writes the status and Events.
     #[serde(default)]
     pub mode: Mode,
     #[serde(flatten)]
@@ -98,7 +98,7 @@ pub struct Rules {
     pub trip: Trip,
     /// What counts as healthy.
     pub health: Health,
-    /// How a tripped workload is tried again.
+    /// How a stopped workload is tried again. Such a trial run is called a probe.
     pub probe: Probe,
     /// What callers get while the workload is down.
     pub response: Response,
@@ -141,9 +141,11 @@ pub struct Trip {
     /// Exit codes that do not count.
     #[schemars(length(max = 64))]
     pub ignore_exit_codes: Vec<i32>,
-    /// Count every run under minUptime, also one that did work or was a helper's, and do not wait for a rollout.
+    /// Count every run under minUptime as a failure, even one that did useful work or belongs to a sidecar. Also do
+    /// not wait for a rollout's progress deadline.
     pub strict: bool,
-    /// How long a revision that has worked is left to the kubelet, from when it began to fail.
+    /// How long a revision that has worked before is left running, counted from when it began to fail. The chart's
+    /// policies set 24h.
     pub grace: GoDuration<0>,
     /// Also stop a workload that might not come back, which is otherwise only reported. One whose volumes a
     /// scale-down would delete is never stopped.
@@ -196,7 +198,7 @@ impl Trip {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Health {
-    /// How long a pod must be Ready without a restart. It must also outlast the last failed start twice.
+    /// How long a pod must be Ready without a restart. It must also run twice as long as the last failed start did.
     pub stable_for: GoDuration,
     /// Bursts are dropped when a pod is seen healthy this long after the last one.
     pub forgive_after: GoDuration,
@@ -216,15 +218,16 @@ impl Default for Health {
     "fieldPath": ".minInterval",
 }]))]
 pub struct Probe {
-    /// Whether probes start by themselves. One asked for by annotation always runs.
+    /// Whether probes start by themselves. A probe that you ask for always runs.
     pub enabled: bool,
-    /// A probe grows to the saved count as soon as its pod serves, and every third starts at that count.
+    /// Whether a probe grows to the saved count as soon as its pod serves. Every third probe then starts at that
+    /// count.
     pub escalate: bool,
     /// How many replicas a probe starts with.
     #[schemars(range(min = 1, max = MAX_PROBE_REPLICAS))]
     pub replicas: i32,
-    /// The shortest wait for a probe. The wait is a quarter of the time that it has been failing, plus up to
-    /// 10%. For a revision that was healthy it is a twelfth, during the first day.
+    /// The shortest wait for a probe. The wait grows with the time that the workload has been failing, and depends
+    /// on the cause.
     pub min_interval: GoDuration,
     /// The longest wait for a probe, before jitter.
     pub max_interval: GoDuration,

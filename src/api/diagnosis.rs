@@ -18,7 +18,7 @@ pub struct Diagnosis {
     /// The line of the log that matters, with its secrets masked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<String>,
-    /// The cluster bears the cause out.
+    /// Something in the cluster confirms the cause.
     pub confirmed: bool,
     /// The cause in a sentence or two.
     pub summary: String,
@@ -32,7 +32,7 @@ pub struct Diagnosis {
     pub changed: Vec<String>,
     /// What to do about it.
     pub advice: String,
-    /// What can mend it, where that is known: a Deploy, the return of a Service, or something Outside the template.
+    /// What can fix it, where that is known: a Deploy, the return of a Service, or something Outside the template.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mended_by: Option<MendedBy>,
     /// The ConfigMap or Secret that the cause points to, such as configmap/settings.

@@ -93,7 +93,7 @@ pub struct CannotStart {
     pub container: Option<String>,
     /// The kubelet's or the scheduler's reason, such as ImagePullBackOff or FailedMount.
     pub reason: String,
-    /// Its words.
+    /// The kubelet's or the scheduler's message.
     pub message: String,
     /// Since when nothing in the pod has started.
     pub since: Time,

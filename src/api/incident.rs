@@ -86,11 +86,11 @@ pub struct IncidentSpec {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Seconds {
-    /// The whole workload was stopped. The time on probe does not count.
+    /// The seconds for which the whole workload was stopped. The time of its probes does not count.
     pub down: i64,
-    /// Only its bad revision was.
+    /// The seconds for which only its bad revision was stopped.
     pub contained: i64,
-    /// Enforce mode would have had it stopped.
+    /// The seconds for which Enforce mode would have had it stopped.
     pub would_be_down: i64,
 }
 

@@ -59,7 +59,7 @@ fn known_kinds<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<TargetK
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Template {
-    /// Enforce acts. Notify tells the owner, and touches nothing. Observe only writes the status and Events.
+    /// Enforce stops the workload. Notify only tells the owner. Observe only writes the status and Events.
     pub mode: Mode,
     #[serde(flatten)]
     pub rules: Rules,
@@ -146,11 +146,12 @@ pub struct PolicyStatus {
 pub struct Counts {
     /// Workloads that this policy guards: not ignored, protected or guarded by a hand-written breaker.
     pub covered: i32,
-    /// Those with a burst and no observed health since. Includes the held and the tripped.
+    /// The workloads that have had a burst, and have not been healthy since. This includes the held and the tripped
+    /// ones.
     pub failing: i32,
-    /// Those that loop or cannot start, and are left running.
+    /// The workloads that loop or cannot start, and are left running.
     pub held: i32,
-    /// Those that are Open or HalfOpen.
+    /// The workloads whose breaker is Open or HalfOpen.
     pub tripped: i32,
 }
 

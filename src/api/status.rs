@@ -26,7 +26,7 @@ pub struct BreakerStatus {
     /// The workload's revision that the bursts and the trip belong to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
-    /// What identifies that revision.
+    /// The hashes and ids by which the breaker recognises a deploy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollout: Option<Rollout>,
     /// The workload's own controller as KIND.GROUP/NAME, if it has one. A fix belongs there.
@@ -41,7 +41,8 @@ pub struct BreakerStatus {
     /// When the breaker last saw a deploy. A CronJob's earlier Jobs do not count.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deployed_at: Option<Time>,
-    /// The last failure came from a ConfigMap or Secret, so a container that started before this time shows no health.
+    /// The last failure came from a ConfigMap or Secret, so only a container that started after this time can count
+    /// as healthy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspect_since: Option<Time>,
     /// The replica count to give back.
@@ -79,7 +80,7 @@ pub struct BreakerStatus {
     /// When the breaker last tripped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tripped_at: Option<Time>,
-    /// Only trip.strict let it trip.
+    /// It would not have tripped without trip.strict.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub tripped_strictly: bool,
     /// When the next probe starts.
@@ -91,7 +92,7 @@ pub struct BreakerStatus {
     /// The crash behind the latest burst, trip or failed probe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_crash: Option<LastCrash>,
-    /// Why it fails. It goes when the workload is healthy or deployed again.
+    /// Why the workload fails. It is removed when the workload is healthy or deployed again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
     /// The pod that cannot start, behind a NeverStarts hold or a containment.
@@ -118,7 +119,7 @@ pub struct BreakerStatus {
     /// The KEDA ScaledObjects that the breaker has paused.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub keda: Vec<KedaPause>,
-    /// The stand-in, from the trip until the workload serves again.
+    /// The Services that the responder answers for, from the trip until the workload serves again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub response: Option<ResponseStatus>,
     /// What the owner was last told.

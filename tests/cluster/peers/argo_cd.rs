@@ -10,6 +10,10 @@ struct Application(String);
 
 impl Tool for Application {
     fn refresh(&self) {
+        // Argo CD drops a request that comes while it handles the one before.
+        until("the last refresh to end", || {
+            api::get(&self.0)["metadata"]["annotations"]["argocd.argoproj.io/refresh"].is_null()
+        });
         api::merge(&self.0, &json!({"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}));
     }
 
