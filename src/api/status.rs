@@ -1,13 +1,12 @@
 //! A breaker's status. It is the only durable state, so a field is never removed or given a new meaning.
 
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     CannotStart, Containment, Diagnosis, KedaPause, LastCrash, LastGood, LaterWord, Notification,
-    ProbeStatus, Raise, Resize, ResponseStatus, Rollback, ScaleDown, Snooze, TargetKind, Time, Told,
+    ProbeStatus, Raise, Reason, Resize, ResponseStatus, Rollback, ScaleDown, Snooze, State, TargetKind, Time,
+    Told,
 };
 
 /// What the breaker has seen and done.
@@ -281,86 +280,6 @@ impl BreakerStatus {
             last_transition_time,
         });
         self.conditions.sort_by_key(|condition| condition.kind);
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub enum State {
-    #[default]
-    Closed,
-    Open,
-    HalfOpen,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub enum Reason {
-    #[default]
-    Watching,
-    Failing,
-    Recovered,
-    StillServing,
-    WidespreadFailure,
-    WouldTrip,
-    CrashLooping,
-    Probing,
-    ProbeFailed,
-    ProbeSucceeded,
-    Deployed,
-    Released,
-    TargetNotFound,
-    Duplicate,
-    Protected,
-    Ignored,
-    RollingOut,
-    NeverStarts,
-    ReportOnly,
-    Contained,
-    RolledBack,
-    Snoozed,
-    InGrace,
-    Parked,
-    SlowLoop,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
-}
-
-impl Reason {
-    pub fn is_hold(self) -> bool {
-        self.holds_bursts() || matches!(self, Self::NeverStarts | Self::SlowLoop)
-    }
-
-    /// It has enough bursts to trip, and is left running.
-    pub fn holds_bursts(self) -> bool {
-        matches!(
-            self,
-            Self::StillServing
-                | Self::WidespreadFailure
-                | Self::WouldTrip
-                | Self::RollingOut
-                | Self::ReportOnly
-                | Self::InGrace
-        )
-    }
-
-    /// The breaker cannot do its job.
-    pub fn is_obstacle(self) -> bool {
-        matches!(self, Self::TargetNotFound | Self::Duplicate | Self::Protected | Self::Ignored)
-    }
-}
-
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Later(word) => f.write_str(word),
-            known => fmt::Debug::fmt(known, f),
-        }
     }
 }
 
