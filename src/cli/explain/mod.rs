@@ -220,8 +220,9 @@ fn next_step(status: &BreakerStatus, breaker: &CrashLoopBreaker, now: Time) -> S
             format!("The snooze ends at {}.", status.snoozed_until(now).unwrap_or(now))
         }
         (_, Reason::Failing) => format!(
-            "It has had {} bursts of failed starts. The next one can count {} after the last.",
-            status.burst_count,
+            "It has had {} of the {} bursts that a decision needs. The next one can count {} after the last.",
+            status.bursts.len(),
+            breaker.spec.rules.trip.burst_threshold,
             spoken(breaker.spec.rules.trip.burst_cooldown.get())
         ),
         (_, Reason::InGrace) => format!("It is left running until {}.", status.grace_until.unwrap_or(now)),
