@@ -76,7 +76,7 @@ pub trait Tool {
 
 struct Wishes {
     setting: &'static str,
-    /// The revision works only if this is `bot`, whose flag file exists.
+    /// The revision works only while a flag file of this name exists.
     app: &'static str,
     bad_rollout: &'static str,
     is_ignored: bool,
@@ -141,6 +141,13 @@ pub fn live(space: &Space, repository: &Repository, tool: &impl Tool) {
     app.await_back("ProbeSucceeded", 2);
     await_verdict(&commit, true, "a recovery with no commit");
 
+    app.spoil();
+    await_stop();
+    space.write("mended", "");
+    wishes.app = "mended";
+    await_verdict(&push(&wishes), true, "a fix to the template");
+    app.await_healthy(2);
+
     for (bad_rollout, broken, event) in
         [("Contain", "broken", "Contained"), ("Rollback", "worse", "RolledBack")]
     {
@@ -152,17 +159,11 @@ pub fn live(space: &Space, repository: &Repository, tool: &impl Tool) {
         });
         await_verdict(&commit, false, event);
         assert!(api::get(&app.path())["status"]["readyReplicas"].as_u64() >= Some(2));
-        wishes.app = "bot";
+        wishes.app = "mended";
         await_verdict(&push(&wishes), true, "a revert");
         app.await_healthy(2);
     }
 
-    app.spoil();
-    await_stop();
-    space.write("mended", "");
-    wishes.app = "mended";
-    await_verdict(&push(&wishes), true, "a fix to the template");
-    app.await_ready(2);
     wishes.is_ignored = true;
     let commit = push(&wishes);
     app.await_reason("Ignored");
