@@ -184,6 +184,8 @@ impl Auditor {
                 !seen.always_had_bad_pod
                     || message.detail.as_ref().is_some_and(|detail| detail.contains("are to be stopped"))
             }
+            // It says that the pods are stopped under a raised count.
+            Topic::Tripped if message.detail.is_some() => !seen.always_had_bad_pod,
             Topic::Tripped => message.refusal.is_some() || seen.least == 0,
             Topic::Recovered | Topic::Released => {
                 !cluster.is_masked() && (seen.most > 0 || self.right_counts.has(0))

@@ -60,12 +60,14 @@ struct Process {
     running: Option<Running>,
     /// Something has changed since its last pass began.
     has_news: bool,
+    /// Its last pass was refused something, and is repeated at `wake_at`.
+    must_retry: bool,
     wake_at: Option<Time>,
 }
 
 impl Process {
     fn new(who: Who) -> Self {
-        Self { who, running: None, has_news: true, wake_at: None }
+        Self { who, running: None, has_news: true, must_retry: false, wake_at: None }
     }
 
     fn has_work(&self) -> bool {
@@ -114,7 +116,9 @@ impl World {
     }
 
     pub fn does_last_message_match(&self) -> bool {
-        !self.is_quiet() || self.auditor.does_last_message_match(&self.cluster)
+        !self.is_quiet()
+            || self.processes.iter().any(|process| process.must_retry)
+            || self.auditor.does_last_message_match(&self.cluster)
     }
 
     fn is_quiet(&self) -> bool {
@@ -352,6 +356,7 @@ impl World {
         let is_lasting = failure == Some(Answer::Refused) && self.cluster.frozen_until.is_some();
         let later = wake_at.filter(|at| *at > now);
         process.wake_at = later.into_iter().chain(is_lasting.then_some(now + RETRY)).min();
+        process.must_retry = is_lasting;
         process.has_news |= if failure.is_some() { !is_lasting } else { wake_at == Some(now) };
         // `release` tries again only after a conflict, and waits only while there is something to undo.
         let goes_on = failure.map_or(release_has_work, |failure| failure == Answer::Conflict);

@@ -77,6 +77,7 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
         Reason::CrashLooping if notification.refusal.is_some() => {
             "keeps crashing, and could not be scaled to zero"
         }
+        Reason::CrashLooping if notification.detail.is_some() => "keeps crashing, and its pods are stopped",
         Reason::CrashLooping => "keeps crashing and was scaled to zero",
         Reason::WidespreadFailure => {
             return format!("Many workloads began to crash together, such as {workload}");

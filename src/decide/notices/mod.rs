@@ -16,6 +16,7 @@ use crate::api::{
     BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Notification, Reason, State, Told,
     Truth,
 };
+use crate::model::Pod;
 use tell::Teller;
 
 /// After this many messages of trouble in the period, holds and recoveries wait. A stop never does.
@@ -84,7 +85,7 @@ pub fn follow(
         }
         if tell.status.untold_rollback().is_some() {
             events = tell.of_rollback();
-        } else if owes_trip(tell.status, tell.told, &incident, timers) {
+        } else if owes_trip(tell.status, tell.told, &incident, facts, timers) {
             events = tell.of_trip();
         } else if may_speak && owes_hold(tell.status, tell.told, &incident, breaker, timers) {
             events = tell.of_hold();
@@ -145,7 +146,13 @@ fn owes_hold(
     is_own_hold && is_news && tells_of_holds(breaker) && has_hold_lasted(status, timers)
 }
 
-fn owes_trip(status: &BreakerStatus, told: &Told, incident: &Incident, timers: &Timers) -> bool {
+fn owes_trip(
+    status: &BreakerStatus,
+    told: &Told,
+    incident: &Incident,
+    facts: &Facts,
+    timers: &Timers,
+) -> bool {
     if status.state != State::Open {
         return false;
     }
@@ -158,9 +165,12 @@ fn owes_trip(status: &BreakerStatus, told: &Told, incident: &Incident, timers: &
         return is_news && (containment.is_complete || is_overdue());
     }
     let Some(down) = &status.scale_down else { return false };
+    // A count that someone keeps raising may never reach zero, although the mask leaves the workload with no pods.
+    let has_no_pods = facts.members.as_ref().is_some_and(|members| members.pods.iter().all(Pod::is_leaving));
+    let is_down = status.pending_scale_down().is_none() && (down.raise.is_none() || has_no_pods);
     match down.refused_since {
         Some(since) => is_news && timers.is_due(since + NOTICEABLE),
-        None => status.pending_scale_down().is_none() && down.raise.is_none() && (is_news || told.refused),
+        None => is_down && (is_news || told.refused),
     }
 }
 

@@ -40,12 +40,17 @@ impl Teller<'_> {
         self.told.held = false;
         self.told.refused = status.scale_down_refused_since().is_some();
         let refusal = status.condition(ConditionType::Ready).filter(|_| self.told.refused);
+        let raise =
+            status.scale_down.as_ref().and_then(|down| down.raise.as_ref()).filter(|_| !self.told.refused);
+        let usual =
+            self.of_trouble(if self.told.contained { Reason::Contained } else { Reason::CrashLooping });
         let notification = Notification {
+            detail: raise.map(|raise| words::stopped_under_raise(raise.replicas)).or(usual.detail.clone()),
             time: status.tripped_at.filter(|_| !is_correction).unwrap_or(self.now),
             saved_replicas: status.saved_replicas.unwrap_or_default(),
             next_probe_at: status.next_probe_at,
             refusal: refusal.map(|ready| ready.message.clone()),
-            ..self.of_trouble(if self.told.contained { Reason::Contained } else { Reason::CrashLooping })
+            ..usual
         };
         self.post_trouble(notification, true)
     }

@@ -152,7 +152,12 @@ fn a_hold_for_a_serving_pod_says_what_it_waits_for_once_none_serves() {
     assert!(world.status().message.contains("pod pod-2 is Ready"));
     world.pass(20);
     world.crash(1);
-    assert!(world.status().message.contains("in its last run. It is stopped only if its runs stop doing any work"));
+    assert!(
+        world
+            .status()
+            .message
+            .contains("in its last run. It is stopped only if its runs stop doing any work")
+    );
     world.crash(1);
     assert!(world.status().message.contains("waits for 3 more bursts"), "{}", world.status().message);
     world.pass(300);

@@ -235,6 +235,10 @@ fn stopped(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String>
     Some(format!("{cause}. {action}. Any deploy brings it back."))
 }
 
+pub fn stopped_under_raise(replicas: i32) -> String {
+    format!("Its pods are stopped. Someone has set its replicas to {replicas}, but its new pods are refused.")
+}
+
 pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {
     let cause = match cause {
         ProbeCause::Scheduled => "it was due".into(),
