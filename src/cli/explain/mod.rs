@@ -23,6 +23,7 @@ use live::{LiveFailure, of_pods};
 const LOG_LINES: usize = 10;
 const LONGEST_LOG_LINE: usize = 200;
 const MOMENTS: usize = 6;
+const WHY_IT_FAILS: &str = "Why it fails";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -90,15 +91,19 @@ async fn latest_record(
 fn of_live_failure(live: &LiveFailure) -> Vec<String> {
     let Owner { kind, namespace, name, .. } = &live.owner;
     let head = format!("{kind} {namespace}/{name} is failing. No breaker has acted on it.");
-    [vec![head], why(Some(&live.diagnosis)), evidence(Some(&live.crash), live.cannot_start.as_ref())].concat()
+    [
+        vec![head],
+        why(WHY_IT_FAILS, Some(&live.diagnosis)),
+        evidence(Some(&live.crash), live.cannot_start.as_ref()),
+    ]
+    .concat()
 }
 
-fn why(diagnosis: Option<&Diagnosis>) -> Vec<String> {
+fn why(title: &str, diagnosis: Option<&Diagnosis>) -> Vec<String> {
     let Some(diagnosis) = diagnosis else { return Vec::new() };
     let line = diagnosis.line.as_ref().map(|line| format!("> {line}"));
     let lines = [Some(diagnosis.summary.clone()), line, Some(diagnosis.advice.clone())];
-    let mut sections =
-        vec![section(&format!("Why it fails ({})", diagnosis.cause), lines.into_iter().flatten())];
+    let mut sections = vec![section(&format!("{title} ({})", diagnosis.cause), lines.into_iter().flatten())];
     sections
         .extend((!diagnosis.changed.is_empty()).then(|| section("What changed", diagnosis.changed.clone())));
     sections
@@ -149,7 +154,8 @@ fn of_breaker(
     let mut sections = vec![head.join("\n")];
     let diagnosis = status.diagnosis.as_ref().or(live.as_ref());
     let evidence =
-        [why(diagnosis), evidence(status.last_crash.as_ref(), status.cannot_start.as_ref())].concat();
+        [why(WHY_IT_FAILS, diagnosis), evidence(status.last_crash.as_ref(), status.cannot_start.as_ref())]
+            .concat();
     let past = record.map(|record| evidence_of(&record.spec)).filter(|_| evidence.is_empty());
     sections.extend(past.unwrap_or(evidence));
     sections.extend(record.map(|record| timeline(breaker.namespace(), record)));
@@ -171,7 +177,9 @@ fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
 }
 
 fn evidence_of(record: &IncidentSpec) -> Vec<String> {
-    [why(record.diagnosis.as_ref()), evidence(record.crash.as_ref(), record.cannot_start.as_ref())].concat()
+    let title = if record.ended_at.is_some() { "Why it failed" } else { WHY_IT_FAILS };
+    [why(title, record.diagnosis.as_ref()), evidence(record.crash.as_ref(), record.cannot_start.as_ref())]
+        .concat()
 }
 
 fn evidence(crash: Option<&LastCrash>, cannot_start: Option<&CannotStart>) -> Vec<String> {
