@@ -31,7 +31,7 @@ fn each_recipient_gets_one_mail_whatever_happens_to_the_others() {
     let app =
         space.guarded(&staged::manifest("bot").with(json!({"metadata": {"annotations": owner}})), json!({}));
     app.crash_until_open();
-    let delivery = || app.status()["notifications"][0]["deliveries"][0].take();
+    let delivery = || app.status()["notifications"][0]["deliveries"][0].clone();
     until("the delivery", || delivery()["state"] == "Delivered");
     assert_eq!(delivery()["error"], "SMTP 550 for a recipient");
     let log = server.log();

@@ -217,7 +217,7 @@ fn workloads_that_wait_for_one_database_share_a_message_and_a_recovery() {
         probing(),
         json!({"trip": {"burstThreshold": 2, "burstCooldown": "5s"}, "health": {"stableFor": "6s"}}),
     );
-    let script = "wget -qO- -T 2 http://$DB_SERVICE_HOST || { echo 'dial tcp db:80: connection refused'; exit 1; }; FIXED=1";
+    let script = r"printf 'GET / HTTP/1.0\r\n\r\n' | nc -w 2 $DB_SERVICE_HOST 80 | grep -q serves || { echo 'dial tcp db:80: connection refused'; exit 1; }; FIXED=1";
     let apps = ["api", "web", "worker"]
         .map(|name| space.guarded(&Manifest::new(name).starting_with(script), spec.clone()));
     apps.iter().for_each(App::await_trip);
