@@ -81,7 +81,8 @@ impl LogEnd {
     }
 
     pub fn finish(self) -> Log {
-        let text = String::from_utf8_lossy(&self.bytes);
+        // A progress bar ends its lines with a carriage return alone, and the fatal error may follow one.
+        let text = String::from_utf8_lossy(&self.bytes).replace("\r\n", "\n").replace('\r', "\n");
         // Control characters go, since `kubectl describe` would pass them to the reader's terminal.
         let mut text = anstream::adapter::strip_str(from_next_word(&text, self.is_cut)).to_string();
         text.retain(|c| !c.is_control() || c == '\n' || c == '\t');

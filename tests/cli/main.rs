@@ -348,6 +348,7 @@ fn diagnose_reads_a_log_however_it_was_saved() {
     let diagnosis: Value = serde_json::from_str(&clean).unwrap();
     assert_eq!([&diagnosis["cause"], &diagnosis["subject"]], ["MissingConfig", "QUEUE_URL"]);
     assert!(savings(log).iter().all(|saved| printed("diagnose {} -o json", saved) == clean));
+    assert_eq!(printed("diagnose {} -o json", log.replace('\n', "\r")), clean);
     assert!(printed("diagnose {} --exit-code 139", "").starts_with("cause: CodeError\n"));
 }
 
