@@ -53,6 +53,8 @@ pub fn run() {
     let (small_at_rest, _) = measure();
     println!("peak memory over a start and a relist: {small_at_rest:.1} MiB");
 
+    with_half_restarted(&pods);
+
     let failing = crash_some(&spaces);
     println!("the same while one pod in {ONE_IN} crash-loops:");
     compare_starts(&baseline);
@@ -70,6 +72,18 @@ pub fn run() {
     compare_with_small(&format!("{large} pods, while nothing fails"), small_at_rest);
     crash_some(&spaces);
     compare_with_small(&format!("{large} pods, while one in {ONE_IN} crash-loops"), small_failing);
+}
+
+/// The operator remembers such deaths, in case they turn out to be a slow loop.
+fn with_half_restarted(pods: &[Value]) {
+    let half: Vec<(usize, &Value)> = pods.iter().step_by(2).enumerate().collect();
+    in_parallel(&half, |(index, pod)| staged::set_status(pod, &staged::restarted(1 + index % 2)));
+    let Start { mib, .. } = Start::of(|| gauge::operator(""));
+    println!(
+        "peak memory of a start where {} healthy pods have restarted once or twice: {mib:.1} MiB",
+        half.len()
+    );
+    in_parallel(&half, |(_, pod)| staged::set_status(pod, &staged::ready(0)));
 }
 
 /// Returns the pods that now crash-loop.

@@ -24,6 +24,15 @@ pub fn ready(clock: i64) -> Value {
     status(true, &now, json!({"restartCount": 0, "state": {"running": {"startedAt": now}}}))
 }
 
+/// Ready now, after a run of three hours that ended ten minutes ago.
+#[allow(dead_code, reason = "only the benchmarks use it")]
+pub fn restarted(count: usize) -> Value {
+    let (began, ended) = (in_seconds(-11_400), in_seconds(-600));
+    let end = json!({"exitCode": 137, "reason": "OOMKilled", "startedAt": began, "finishedAt": ended});
+    let state = json!({"running": {"startedAt": ended}});
+    status(true, &ended, json!({"restartCount": count, "state": state, "lastState": {"terminated": end}}))
+}
+
 fn status(ready: bool, now: &str, container: Value) -> Value {
     let container = super::merged(
         json!({"name": "app", "image": "local/busybox:1", "imageID": "", "ready": ready}),
