@@ -84,7 +84,7 @@ fn of_two_breakers_on_one_workload_only_one_acts() {
     let first = space.tripped("bot", json!({}));
     let second = space.app("another");
     second.guard(json!({"targetRef": {"name": "bot"}}));
-    second.await_message("The breaker bot guards");
+    second.await_message("the breaker bot guards");
     assert_eq!(second.status()["reason"], "Duplicate");
     assert_eq!((first.replicas(), text(&first.status()["state"])), (0, "Open"));
     space.kubectl("delete clb bot");
