@@ -167,10 +167,11 @@ fn owes_trip(
     let Some(down) = &status.scale_down else { return false };
     // A count that someone keeps raising may never reach zero, although the mask leaves the workload with no pods.
     let has_no_pods = facts.members.as_ref().is_some_and(|members| members.pods.iter().all(Pod::is_leaving));
-    let is_down = status.pending_scale_down().is_none() && (down.raise.is_none() || has_no_pods);
     match down.refused_since {
         Some(since) => is_news && timers.is_due(since + NOTICEABLE),
-        None => is_down && (is_news || told.refused),
+        None if status.pending_scale_down().is_some() => false,
+        None if down.raise.is_some() => is_news && has_no_pods,
+        None => is_news || told.refused,
     }
 }
 
