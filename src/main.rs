@@ -15,6 +15,7 @@ mod model;
 mod model_check;
 mod notify;
 mod operator;
+mod redact;
 mod rehearsal;
 mod respond;
 mod survey;

@@ -15,7 +15,7 @@ pub struct Diagnosis {
     /// What the failure is about, as the log spells it: a host and port, a variable, a file or a user.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
-    /// The line of the log that matters, with its secrets masked.
+    /// The line of the log that matters, with its secrets redacted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<String>,
     /// Something in the cluster confirms the cause.

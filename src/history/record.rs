@@ -6,7 +6,8 @@ use crate::{
         Truth,
     },
     decide::{Facts, advice},
-    model::{log_tail, one_line},
+    model::one_line,
+    redact::redact,
 };
 
 const FIRST_MOMENTS_KEPT: usize = 10;
@@ -87,7 +88,7 @@ impl Sighting {
         let mut seen = self.record.clone();
         // The first release stored logs as they were.
         if let Some(log) = seen.crash.as_mut().and_then(|crash| crash.log_tail.as_mut()) {
-            *log = log_tail::masked(log);
+            *log = redact(log);
         }
         if record.timeline.last().is_some_and(|last| last.time > self.moment.time) {
             return;

@@ -22,6 +22,7 @@ use crate::{
     diagnose::{self, ConfigMap, Evidence, ProbeKind, Reading, Signatures, Spec},
     kinds,
     model::{Object, Pod, log_tail::Log},
+    redact::Literals,
 };
 
 /// An edit of a ConfigMap that came this long before a failure is still worth naming.
@@ -61,8 +62,8 @@ impl<'a> Inquiry<'a> {
         read.inspect_err(|_| self.gaps.lock().extend([what])).ok()
     }
 
-    /// For a pod of which nothing else is known yet.
-    pub async fn diagnose_pod(&self, pod: &Pod) -> Option<(Diagnosis, Option<Log>)> {
+    /// For a pod of which nothing else is known yet. It also gives the last lines of its log.
+    pub async fn diagnose_pod(&self, pod: &Pod) -> Option<(Diagnosis, Option<String>)> {
         let mut pod = pod.clone();
         let mut workload = None;
         if let Some(key) = kinds::claim(&mut pod) {
@@ -72,13 +73,18 @@ impl<'a> Inquiry<'a> {
         if let Some(workload) = &workload {
             members = self.unless_failed("revisions", kinds::members(self.cluster, workload).await);
         }
+        let secrets = match &workload {
+            Some(workload) => workload.template.secrets.clone(),
+            None => Literals::of_pod_spec(&self.spec_of_pod(&pod).await),
+        };
         let question = Question {
+            secrets,
             workload: workload.as_ref(),
             members: members.as_ref(),
             ..Question::of_pod(&pod, Time::now())?
         };
         let (reading, log) = self.read_log(&question).await;
-        Some((self.diagnose(&question, reading).await, log))
+        Some((self.diagnose(&question, reading).await, log.map(|log| log.safe_tail(&question.secrets))))
     }
 
     async fn read_log(&self, question: &Question<'_>) -> (Reading, Option<Log>) {
@@ -116,11 +122,17 @@ impl<'a> Inquiry<'a> {
         }
         // An injected container is in no template.
         if let Some(pod) = question.pod.filter(|_| !evidence.spec.is_known()) {
-            let read =
-                self.cluster.list::<WholePod>(&PODS.of(question.namespace).only(&pod.metadata.name)).await;
-            let pod = self.unless_failed("pods", read).and_then(|mut pods| pods.pop());
-            evidence.spec = spec_of(pod.map(|pod| pod.spec).unwrap_or_default());
+            evidence.spec = spec_of(self.spec_of_pod(pod).await);
         }
+    }
+
+    async fn spec_of_pod(&self, pod: &Pod) -> Value {
+        let read =
+            self.cluster.list::<WholePod>(&PODS.of(&pod.metadata.namespace).only(&pod.metadata.name)).await;
+        self.unless_failed("pods", read)
+            .and_then(|mut pods| pods.pop())
+            .map(|pod| pod.spec)
+            .unwrap_or_default()
     }
 
     async fn killing_probe(&self, question: &Question<'_>, evidence: &Evidence) -> Option<ProbeKind> {

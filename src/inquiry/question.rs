@@ -5,6 +5,7 @@ use crate::{
     detect::{self, Blockage, PodFailure},
     diagnose::{self, Evidence, Reading, Signatures},
     model::{Members, Pod, Revision, Workload},
+    redact::Literals,
 };
 
 /// One failure, and what is known about it already.
@@ -20,6 +21,8 @@ pub struct Question<'a> {
     pub good_revision: Option<&'a str>,
     pub has_worked: bool,
     pub failing_since: Option<Time>,
+    /// Those that its template holds.
+    pub secrets: Literals,
 }
 
 impl<'a> Question<'a> {
@@ -55,7 +58,8 @@ impl<'a> Question<'a> {
         let container =
             self.pod.iter().flat_map(|pod| pod.containers()).find(|known| known.name == self.crash.container);
         let end = container.and_then(|container| container.latest_end());
-        diagnose::suspect(&self.crash, &diagnose::last_words(log, end, may_read_logs), signatures)
+        let last_words = self.secrets.hide(&diagnose::last_words(log, end, may_read_logs));
+        diagnose::suspect(&self.crash, &last_words, signatures)
     }
 
     /// With nothing read from the cluster.

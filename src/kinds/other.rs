@@ -10,12 +10,19 @@ use crate::{
         urls::{Kind, PODS},
     },
     model::{Key, Members, Meta, Object, Owner, Pod, Revision, Unstoppable, Workload, is_valid_name},
+    redact::Literals,
 };
 
 /// Its pods do not show a deploy, so they all count as one revision.
 const REVISION: &str = "pods";
 
 pub struct Other;
+
+#[derive(Default, serde::Deserialize)]
+struct WholePod {
+    metadata: Meta,
+    spec: Value,
+}
 
 impl From<Object> for Workload {
     fn from(Object { metadata }: Object) -> Self {
@@ -93,9 +100,10 @@ impl Target for Other {
     async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
         let pods = pods(cluster, key).await?;
         let Some(newest) = pods.last() else { return Ok(None) };
-        let listed: Vec<Object> =
-            cluster.list(&PODS.of(&key.namespace).only(&newest.metadata.name).metadata()).await?;
-        let Meta { labels, annotations, .. } = listed.into_iter().next().unwrap_or_default().metadata;
+        let listed: Vec<WholePod> =
+            cluster.list(&PODS.of(&key.namespace).only(&newest.metadata.name)).await?;
+        let WholePod { metadata: Meta { labels, annotations, .. }, spec } =
+            listed.into_iter().next().unwrap_or_default();
         let metadata = Meta {
             name: key.name.clone(),
             namespace: key.namespace.clone(),
@@ -105,7 +113,10 @@ impl Target for Other {
         };
         let capacity =
             pods.iter().filter(|pod| !pod.is_leaving()).count().max(1).try_into().unwrap_or(i32::MAX);
-        Ok(Some(Workload { capacity, known_as: Some(known_owner(newest)), ..Object { metadata }.into() }))
+        let mut workload =
+            Workload { capacity, known_as: Some(known_owner(newest)), ..Object { metadata }.into() };
+        workload.template.secrets = Literals::of_pod_spec(&spec);
+        Ok(Some(workload))
     }
 
     async fn whole_template(cluster: &Cluster, key: &Key) -> Result<Value> {

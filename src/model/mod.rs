@@ -27,7 +27,10 @@ pub use workload::*;
 
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
 
-use crate::api::{CrashLoopBreaker, IGNORE_LABEL, Labels, TargetKind, Time};
+use crate::{
+    api::{CrashLoopBreaker, IGNORE_LABEL, Labels, TargetKind, Time},
+    redact::redact,
+};
 
 /// The longest name, less a dash and the longest `pod-template-hash`.
 const STEM_LENGTH: usize = 253 - 11;
@@ -225,8 +228,10 @@ impl Refusal {
     }
 }
 
-/// For text from outside that goes into a status, such as an admission webhook's.
+/// For text from outside that goes into a status, such as the kubelet's or an admission webhook's.
 pub fn one_line(text: &str) -> String {
     const MAX_BYTES: usize = 500;
+    // More than is kept is redacted, since half of a secret would not be recognised.
+    let text = redact(&text[..text.floor_char_boundary(2 * MAX_BYTES)]);
     text[..text.floor_char_boundary(MAX_BYTES)].replace(char::is_control, " ")
 }

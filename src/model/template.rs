@@ -6,7 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{PodAnnotations, helpers};
-use crate::api::{Labels, digest};
+use crate::{
+    api::{Labels, digest},
+    redact::Literals,
+};
 
 const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 const LONGEST_SETTING: usize = 2048;
@@ -30,6 +33,8 @@ pub struct PodTemplate {
     /// The commands, arguments and plain environment values, which may name what the pods need.
     pub settings: String,
     pub configs: BTreeSet<(ConfigKind, String)>,
+    #[serde(skip)]
+    pub secrets: Literals,
     /// See `PodAnnotations::do_not_disturb`.
     #[serde(skip)]
     pub do_not_disturb: Option<&'static str>,
@@ -58,6 +63,7 @@ impl From<Value> for PodTemplate {
             labels: Labels::deserialize(&template["metadata"]["labels"]).unwrap_or_default(),
             main_container: main_container(&template).unwrap_or_default().into(),
             settings: settings(&template["spec"]),
+            secrets: Literals::of_pod_spec(&template["spec"]),
             configs,
             do_not_disturb: annotations.unwrap_or_default().do_not_disturb(),
             has_only_passing_volumes: volumes().any(has_passing_data) && !volumes().any(is_lasting),

@@ -11,6 +11,7 @@ use crate::{
     diagnose::{self, Evidence, KubeletEvent, Signatures, Spec},
     inquiry::Question,
     model::Pod,
+    redact::Literals,
 };
 
 /// As `namespace/name`.
@@ -64,11 +65,13 @@ impl Clues {
     pub fn diagnose(&self, pod: &Pod, now: Time, signatures: &Signatures) -> Option<(Diagnosis, bool)> {
         let (question, id) =
             (Question::of_pod(pod, now)?, pod_id(&pod.metadata.namespace, &pod.metadata.name));
+        let spec = self.specs.get(&id).cloned().unwrap_or_default();
+        let question = Question { secrets: Literals::of_pod_spec(&spec), ..question };
         let container = question.container();
         let log =
             self.logs.get(&(id.clone(), container.into())).cloned().or_else(|| self.log_file(pod, container));
         let evidence = Evidence {
-            spec: Spec::new(self.specs.get(&id).cloned().unwrap_or_default(), container),
+            spec: Spec::new(spec, container),
             killed_by: self
                 .kills
                 .get(&id)

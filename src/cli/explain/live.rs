@@ -44,9 +44,9 @@ pub async fn of_pods(
     );
     let Some(question) = most_telling(pods.iter(), now) else { return Ok(None) };
     let Some(pod) = question.pod else { return Ok(None) };
-    let Some((diagnosis, log)) = inquiry.diagnose_pod(pod).await else { return Ok(None) };
+    let Some((diagnosis, log_tail)) = inquiry.diagnose_pod(pod).await else { return Ok(None) };
     inquiry.gaps().iter().for_each(|gaps| output::warn(gaps));
-    let crash = LastCrash { log_tail: log.map(|log| log.safe_tail()), ..question.crash };
+    let crash = LastCrash { log_tail, ..question.crash };
     Ok(Some(LiveFailure { owner: Owner::of(pod), crash, cannot_start: question.cannot_start, diagnosis }))
 }
 

@@ -95,7 +95,8 @@ fn note_blocked_pod(case: &mut Case) {
     }
     let mut blockages: Vec<Blockage> = case.current_pods().filter_map(Blockage::of).collect();
     blockages.retain(|blockage| case.is_due(blockage.lasting_from(&case.rules.trip)));
-    if let Some(pod) = blockages.into_iter().find_map(|blockage| explain(case, blockage)) {
+    if let Some(mut pod) = blockages.into_iter().find_map(|blockage| explain(case, blockage)) {
+        pod.message = case.workload.template.secrets.hide(&pod.message);
         case.status.cannot_start = Some(pod.clone());
         case.set_health(Health::Blocked(&pod));
         case.hold(Reason::NeverStarts, words::never_starts(&pod));

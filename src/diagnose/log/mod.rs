@@ -13,7 +13,7 @@ pub mod vocabulary;
 pub use lines::MOST_LINES;
 
 use super::{Signatures, signatures::Signature};
-use crate::{api::Cause, model::log_tail::masked};
+use crate::{api::Cause, redact::redact};
 use blocks::Block;
 use lines::{Level, Line, Role};
 use vocabulary::Mark;
@@ -24,7 +24,7 @@ const FATAL_WITHIN: usize = 25;
 const REASON_WITHIN: usize = 6;
 const LONGEST_KEY_LINE: usize = 600;
 
-/// What a log shows by itself. All of it is masked.
+/// What a log shows by itself. All of it is redacted.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
     pub cause: Cause,
@@ -90,7 +90,7 @@ pub fn read(log: &str, was_killed: bool, signatures: &Signatures) -> Reading {
 
 /// A long line loses its middle, since a chain of errors has its root at the end.
 fn key_line(line: &Line) -> String {
-    let line = masked(&line.text);
+    let line = redact(&line.text);
     if line.len() <= LONGEST_KEY_LINE {
         return line;
     }
@@ -171,7 +171,7 @@ fn with_subject<'a>(
     const MOST_TRIED: usize = 12;
     let cause = hit.signature.cause;
     let subject_in = |hit: &Hit| {
-        let line = masked(&hit.line.text);
+        let line = redact(&hit.line.text);
         hit.signature.subject_in(&line).or_else(|| subjects::find(cause, &line))
     };
     let mut alike: Vec<Hit> =
@@ -191,6 +191,6 @@ fn with_subject<'a>(
         nearby.filter(|line| matches!(line.role, Role::Text | Role::Source)).take(2 * MOST_TRIED);
     (
         alike.first().unwrap_or(&hit).line,
-        nearby.find_map(|line| subjects::find_nearby(cause, &masked(&line.text))),
+        nearby.find_map(|line| subjects::find_nearby(cause, &redact(&line.text))),
     )
 }

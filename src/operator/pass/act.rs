@@ -64,9 +64,7 @@ pub async fn carry_out(
         // Without the finalizer, deleting the breaker would strand the workload.
         Err(error) => return Err(error),
     };
-    if let Some((crash, log)) = decision.status.last_crash.as_mut().zip(log.as_ref()) {
-        crash.log_tail = Some(log.safe_tail());
-    }
+    keep_tail(log.as_ref(), facts, decision);
     // A diagnosis never delays stopping or starting a workload. Otherwise it comes first, which saves a write.
     let is_urgent = decision.status.is_tripped()
         || decision.effects.iter().any(|effect| !matches!(effect, Effect::StandIn { .. }));
@@ -96,6 +94,13 @@ pub async fn carry_out(
     saved?;
     actor.mark(breaker, Marks::of(&decision.status, &decided_on, facts)).await?;
     results.first_error.map_or(Ok(()), Err)
+}
+
+fn keep_tail(log: Option<&Log>, facts: &Facts, decision: &mut Decision) {
+    if let (Some(log), Some(crash), Some(workload)) = (log, &mut decision.status.last_crash, &facts.workload)
+    {
+        crash.log_tail = Some(log.safe_tail(&workload.template.secrets));
+    }
 }
 
 /// The one case in which scaling need not wait for the status: the mask lets a new template pass, and

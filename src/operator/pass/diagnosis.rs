@@ -36,6 +36,7 @@ pub async fn of_decision(
         good_revision: status.earlier_good().map(|good| good.id.as_str()),
         has_worked: status.was_healthy,
         failing_since: status.failing_since,
+        secrets: workload.template.secrets.clone(),
         crash,
     };
     // A log that was out of reach leaves that of an earlier burst with the same exit.
