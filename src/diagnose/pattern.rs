@@ -1,5 +1,6 @@
 //! A regular expression of a signature. It is compiled at its first use, since most are never needed.
 
+use crate::redact::HIDDEN;
 use std::sync::OnceLock;
 
 use regex_lite::Regex;
@@ -53,7 +54,11 @@ impl Pattern {
     pub fn subject_in(&self, line: &str) -> Option<String> {
         let found = self.regex().as_ref().ok()?.captures(line)?;
         let port = found.name("port").map(|port| format!(":{}", port.as_str())).unwrap_or_default();
-        Some(format!("{}{port}", found.name("subject")?.as_str())).filter(|subject| is_plain(subject))
+        let subject = found.name("subject")?;
+        // What is left of a name with a secret in it would be another name.
+        let is_cut = line[..subject.start()].ends_with(HIDDEN)
+            || line[subject.end()..].trim_start_matches(['/', '.', '-', '_']).starts_with(HIDDEN);
+        Some(format!("{}{port}", subject.as_str())).filter(|subject| !is_cut && is_plain(subject))
     }
 }
 

@@ -10,6 +10,7 @@ mod random;
 mod tests;
 
 pub use literals::Literals;
+pub use random::looks_random;
 
 use std::{
     ops::Range,

@@ -6,6 +6,7 @@
 
 mod blocks;
 mod lines;
+mod shape;
 mod structured;
 mod subjects;
 pub mod vocabulary;
@@ -172,7 +173,8 @@ fn with_subject<'a>(
     let cause = hit.signature.cause;
     let subject_in = |hit: &Hit| {
         let line = redact(&hit.line.text);
-        hit.signature.subject_in(&line).or_else(|| subjects::find(cause, &line))
+        let own = hit.signature.subject_in(&line).filter(|subject| shape::is_plain(cause, subject));
+        own.or_else(|| subjects::find(cause, &line))
     };
     let mut alike: Vec<Hit> =
         hits(hit.block, signatures).filter(|other| other.signature.cause == cause).take(MOST_TRIED).collect();

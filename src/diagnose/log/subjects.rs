@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::Deserialize;
 
-use super::{lines::Line, vocabulary::Mark};
+use super::{lines::Line, shape, vocabulary::Mark};
 use crate::{api::Cause, diagnose::pattern::Pattern};
 
 #[derive(Default, Deserialize)]
@@ -19,11 +19,18 @@ static SUBJECTS: LazyLock<Subjects> =
     LazyLock::new(|| serde_saphyr::from_str(include_str!("subjects.yaml")).unwrap_or_default());
 
 pub fn find(cause: Cause, line: &str) -> Option<String> {
-    SUBJECTS.in_key_line.get(&cause)?.iter().find_map(|pattern| pattern.subject_in(line))
+    first_plain(SUBJECTS.in_key_line.get(&cause)?, cause, line)
 }
 
 pub fn find_nearby(cause: Cause, line: &str) -> Option<String> {
-    SUBJECTS.nearby.get(&cause)?.iter().find_map(|pattern| pattern.subject_in(line))
+    first_plain(SUBJECTS.nearby.get(&cause)?, cause, line)
+}
+
+fn first_plain(patterns: &[Pattern], cause: Cause, line: &str) -> Option<String> {
+    patterns
+        .iter()
+        .find_map(|pattern| pattern.subject_in(line))
+        .filter(|subject| shape::is_plain(cause, subject))
 }
 
 /// The port that the line says the program listens on.

@@ -35,7 +35,9 @@ inKeyLine:
     - '(?P<subject>{path}):? \(?no space'
   BadCommand:
     - '(?:module named|find module|find package|main class|missing script:|such file --|exec:|open file|jarfile|attribute|input file:|import name|opening required|classnotfoundexception:|deffounderror:|libraries:|or assembly|import module|undefined function|class|can''t locate) {q}(?P<subject>{name})'
-    - '(?:flag provided but not defined|unknown (?:shorthand |long )?(?:flag|option|command|argument)|unrecognized (?:vm )?(?:option|argument|command)s?|invalid option|bad option|no such (?:option|command)|unexpected argument|illegal option|invalid choice):? {q}(?P<subject>[\w./-]*\w)'
+    - '(?:flag provided but not defined|unknown (?:shorthand |long )?(?:flag|option)|unrecognized (?:vm )?options?|invalid option|bad option|no such option|illegal option):? {q}(?P<subject>[\w./-]*\w)'
+    # An argument that is no flag is a value, and may be a secret.
+    - '(?:(?:unknown|unrecognized|unexpected|no such) (?:argument|command)s?|invalid choice):? {q}(?P<subject>-[\w./-]*\w)'
     - '(?P<subject>{name}): (?:command not found|not found|no such file|cannot execute|exec format)'
     - ' -- (?P<subject>{name})'
   BadData:

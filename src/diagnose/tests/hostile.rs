@@ -34,6 +34,24 @@ fn a_log_cannot_put_words_into_the_summary_or_the_advice() {
     }
 }
 
+/// A program that is handed a secret in the wrong place quotes it with no sign of what it is.
+#[test]
+fn a_value_in_the_place_of_a_name_is_no_subject() {
+    for (form, secrets) in [
+        (r#"Error: unknown command "SECRET" for "app""#, &["changeme", "hunter2", "Summer2024"][..]),
+        ("app.py: error: unrecognized arguments: SECRET", &["changeme", "hunter2"]),
+        ("fatal: open SECRET: no such file or directory", &["hunter2", "Summer2024", "x7Kq/zt9Wm4P"]),
+        ("dial tcp: lookup SECRET: no such host", &["Summer2024", "tail@db"]),
+        (r#"FATAL: password authentication failed for user "SECRET""#, &["Summer2024", "qzkxjwvbpf"]),
+    ] {
+        for secret in secrets {
+            let found = of_bytes(form.replace("SECRET", secret).as_bytes());
+            let sent = format!("{:?} {} {}", found.subject, found.summary, found.advice);
+            assert!(found.cause != Cause::Unknown && !sent.contains(&secret[..4]), "{found:?}");
+        }
+    }
+}
+
 fn leak() -> impl Strategy<Value = String> {
     let forms = [
         "postgres://app:SECRET@db:5432/shop",
