@@ -41,6 +41,9 @@ pub struct Diagnosis {
     /// Going back to the last good revision would not help, since that one would fail in the same way.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub undo_is_useless: bool,
+    /// The log or the cluster could not be read in time. The diagnosis is made again at the next burst.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut_short: bool,
 }
 
 /// Where a line fits two causes, the one that is listed first wins.

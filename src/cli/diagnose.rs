@@ -3,6 +3,7 @@
 use std::{
     io::{IsTerminal, Read},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use anyhow::{Context, ensure};
@@ -56,8 +57,8 @@ impl RulesFiles {
         Ok(all)
     }
 
-    pub fn signatures(&self) -> anyhow::Result<Signatures> {
-        self.read().map(Signatures::with)
+    pub fn signatures(&self) -> anyhow::Result<Arc<Signatures>> {
+        Ok(Signatures::with(self.read()?).into())
     }
 }
 

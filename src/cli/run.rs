@@ -109,7 +109,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             keep: args.history_keep.map_or(Retention::default().keep, |period| period.0),
             max_records: args.history_max_records,
         },
-        signatures: LazyLock::new(Box::new(|| Signatures::with(rules))),
+        signatures: LazyLock::new(Box::new(|| Signatures::with(rules).into())),
         argo_rollouts: args.argo_rollouts,
         capture_logs: !args.no_log_capture,
         controls: Controls {

@@ -7,7 +7,7 @@ mod question;
 
 pub use question::{Question, most_telling};
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -33,7 +33,7 @@ const MOST_CONFIG_MAPS: usize = 8;
 
 pub struct Inquiry<'a> {
     pub cluster: &'a Cluster,
-    pub signatures: &'a Signatures,
+    pub signatures: &'a Arc<Signatures>,
     pub reads_logs: bool,
     /// It runs with its reader's own rights, and so may tell all that it can read of other namespaces.
     pub is_users: bool,
@@ -47,7 +47,7 @@ struct WholePod {
 }
 
 impl<'a> Inquiry<'a> {
-    pub fn of_user(cluster: &'a Cluster, signatures: &'a Signatures) -> Self {
+    pub fn of_user(cluster: &'a Cluster, signatures: &'a Arc<Signatures>) -> Self {
         Self { cluster, signatures, reads_logs: true, is_users: true, gaps: Mutex::default() }
     }
 
@@ -94,7 +94,17 @@ impl<'a> Inquiry<'a> {
                 logs::EndedRun { namespace: question.namespace, crash: &question.crash, pod: question.pod };
             log = self.unless_failed("logs", logs::read(self.cluster, &run).await).flatten();
         }
-        (question.read(log.as_ref().map(|log| log.text.as_str()), self.reads_logs, self.signatures), log)
+        (self.read_words(question, log.as_ref().map(|log| log.text.as_str())).await, log)
+    }
+
+    /// A log is a stranger's text. It is read on another thread, so that nothing else waits for it.
+    pub async fn read_words(&self, question: &Question<'_>, log: Option<&str>) -> Reading {
+        // Each thread has memory of its own, so there is only one.
+        static READER: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(1);
+        let turn = READER.acquire().await;
+        let (words, signatures) = (question.last_words(log, self.reads_logs), self.signatures.clone());
+        let reading = tokio::task::spawn_blocking(move || (words.read(&signatures), turn)).await;
+        reading.map(|(reading, _)| reading).unwrap_or_default()
     }
 
     pub async fn diagnose(&self, question: &Question<'_>, reading: Reading) -> Diagnosis {

@@ -52,14 +52,18 @@ impl<'a> Question<'a> {
     }
 
     pub fn read(&self, log: Option<&str>, may_read_logs: bool, signatures: &Signatures) -> Reading {
-        if self.cannot_start.is_some() {
-            return Reading { cause: Cause::CannotStart, ..Reading::default() };
-        }
+        self.last_words(log, may_read_logs).read(signatures)
+    }
+
+    pub fn last_words(&self, log: Option<&str>, may_read_logs: bool) -> LastWords {
         let container =
             self.pod.iter().flat_map(|pod| pod.containers()).find(|known| known.name == self.crash.container);
         let end = container.and_then(|container| container.latest_end());
-        let last_words = self.secrets.hide(&diagnose::last_words(log, end, may_read_logs));
-        diagnose::suspect(&self.crash, &last_words, signatures)
+        LastWords {
+            text: diagnose::last_words(log, end, may_read_logs),
+            crash: self.cannot_start.is_none().then(|| self.crash.clone()),
+            secrets: self.secrets.clone(),
+        }
     }
 
     /// With nothing read from the cluster.
@@ -88,6 +92,23 @@ impl<'a> Question<'a> {
                 (Some(other.id.as_str()) == self.good_revision, serves(other), other.number)
             }),
         ))
+    }
+}
+
+/// All that reading a log takes, so that another thread can do it.
+pub struct LastWords {
+    text: String,
+    /// None for a pod that cannot start.
+    crash: Option<LastCrash>,
+    secrets: Literals,
+}
+
+impl LastWords {
+    pub fn read(&self, signatures: &Signatures) -> Reading {
+        match &self.crash {
+            Some(crash) => diagnose::suspect(crash, &self.secrets.hide(&self.text), signatures),
+            None => Reading { cause: Cause::CannotStart, ..Reading::default() },
+        }
     }
 }
 

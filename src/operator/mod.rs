@@ -65,7 +65,7 @@ pub struct Settings {
     pub argo_rollouts: bool,
     pub capture_logs: bool,
     /// They are built at the first crash.
-    pub signatures: LazyLock<Signatures, Box<dyn FnOnce() -> Signatures>>,
+    pub signatures: LazyLock<Arc<Signatures>, Box<dyn FnOnce() -> Arc<Signatures>>>,
     pub controls: Controls,
     pub history: Retention,
 }

@@ -41,4 +41,57 @@ pub fn run() {
             times[times.len() - 1]
         );
     }
+    let plain =
+        milliseconds(&filled("12:00:00 INFO handled a request for /orders/17 in 12 ms with status 204, "))
+            - start;
+    println!("a plain log at the limits: {plain:.1} ms more");
+    for (name, log) in hostile_logs() {
+        let time = milliseconds(&log) - start;
+        println!("{name}: {time:.1} ms more, {:.1} times the plain one", time / plain);
+    }
+}
+
+/// As many lines and bytes as the reader takes.
+fn filled(words: &str) -> String {
+    format!("{}\n", words.repeat(520 / words.len())).repeat(500)
+}
+
+/// Each makes one part of the reader do the most work.
+fn hostile_logs() -> Vec<(&'static str, String)> {
+    const TRACEBACK: &str = "Traceback (most recent call last):\n  File \"/app/a.py\", line 3, in <module>\n";
+    const TYPE_ERROR: &str = "TypeError: 'NoneType' object is not callable ";
+    const SECRETS: &str =
+        "missing env A_B host x://a:b@ token=[ mysql -u a: cookie: bearer eyJ sk- password 'a ";
+    let exception = |words: &str, count: usize| {
+        let line = format!("{}\n", words.repeat(count));
+        TRACEBACK.to_owned() + &line.repeat((250_000 / line.len()).min(490))
+    };
+    let record = |message: String| format!("{}\n", json!({"level": "error", "msg": message}));
+    let nested = (0..100).fold(json!("x ".repeat(30_000)), |cause, _| json!({"msg": "y", "cause": cause}));
+    vec![
+        ("an exception of 490 TypeErrors", exception(TYPE_ERROR, 8)),
+        (
+            "an exception of long lines with every phrase",
+            exception("not set invalid config error 401 table is missing env ", 36),
+        ),
+        ("an exception of long lines with secrets", exception(SECRETS, 22)),
+        (
+            "an exception of long lines with no subject",
+            exception("connection refused tcp a.b.c.d.e.f.g.h host= ", 43),
+        ),
+        (
+            "JSON whose messages hold line breaks",
+            record(format!("{TRACEBACK}{}", format!("{TYPE_ERROR}\n").repeat(70))).repeat(58),
+        ),
+        ("JSON with deep causes", format!("{nested}\n").repeat(4)),
+        (
+            "JSON with many small values",
+            format!("{}\n", json!({"msg": "a", "data": vec![json!({"a": 1}); 7500]})).repeat(4),
+        ),
+        (
+            "a chain after a panic",
+            "thread 'main' panicked at src/main.rs:9:5:\n".to_owned() + &filled("error in:"),
+        ),
+        ("nothing but phrases", filled("not found error listening retry ")),
+    ]
 }

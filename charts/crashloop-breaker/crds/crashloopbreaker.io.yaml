@@ -572,8 +572,13 @@ spec:
                     default: false
                     description: Something in the cluster confirms the cause.
                     type: boolean
+                  isCutShort:
+                    description: >-
+                      The log or the cluster could not be read in time. The diagnosis is made again
+                      at the next burst.
+                    type: boolean
                   line:
-                    description: The line of the log that matters, with its secrets masked.
+                    description: The line of the log that matters, with its secrets redacted.
                     nullable: true
                     type: string
                   mendedBy:
@@ -1006,8 +1011,13 @@ spec:
                           default: false
                           description: Something in the cluster confirms the cause.
                           type: boolean
+                        isCutShort:
+                          description: >-
+                            The log or the cluster could not be read in time. The diagnosis is made again
+                            at the next burst.
+                          type: boolean
                         line:
-                          description: The line of the log that matters, with its secrets masked.
+                          description: The line of the log that matters, with its secrets redacted.
                           nullable: true
                           type: string
                         mendedBy:
@@ -2361,8 +2371,13 @@ spec:
                     default: false
                     description: Something in the cluster confirms the cause.
                     type: boolean
+                  isCutShort:
+                    description: >-
+                      The log or the cluster could not be read in time. The diagnosis is made again
+                      at the next burst.
+                    type: boolean
                   line:
-                    description: The line of the log that matters, with its secrets masked.
+                    description: The line of the log that matters, with its secrets redacted.
                     nullable: true
                     type: string
                   mendedBy:

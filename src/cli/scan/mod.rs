@@ -2,7 +2,7 @@
 
 mod table;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::{Context, bail, ensure};
 use futures::StreamExt;
@@ -91,7 +91,7 @@ fn scan_dumps(args: &Args, signatures: &Signatures) -> anyhow::Result<Scan> {
     Ok(Scan { loops, namespace, pod_count: survey.pod_count() })
 }
 
-async fn scan_cluster(args: &Args, signatures: &Signatures) -> anyhow::Result<Scan> {
+async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result<Scan> {
     let cluster = args.connection.connect().await?;
     let (survey, namespace) = survey_cluster(&cluster, args).await?;
     let (mut loops, suspects) = (survey.loops(namespace.as_deref()), survey.suspects());

@@ -7,7 +7,7 @@ use super::{
 use crate::diagnose::Signatures;
 
 pub const MOST_LINES: usize = 500;
-const LONGEST_LINE: usize = 2000;
+pub const LONGEST_LINE: usize = 2000;
 /// A level stands near the start of its line.
 const LEVEL_WITHIN: usize = 90;
 
@@ -47,23 +47,45 @@ impl Line {
 }
 
 pub fn read(log: &str, signatures: &Signatures) -> Vec<Line> {
-    let mut last: Vec<&str> = log.lines().rev().take(MOST_LINES).collect();
-    last.reverse();
     let mut lines: Vec<Line> = Vec::new();
     let mut is_in_key = false;
-    for raw in last {
-        is_in_key |= raw.contains("-----BEGIN ");
-        if !is_in_key && !is_base64(raw.trim()) {
-            let (text, level) = structured::unwrap(raw).unwrap_or_else(|| (raw.into(), None));
-            for (index, part) in
-                text.lines().filter(|part| !part.trim().is_empty()).take(MOST_LINES).enumerate()
-            {
-                push(&mut lines, shortened(part), level.filter(|_| index == 0), signatures);
-            }
+    for (text, level) in join_panics(last_unwrapped(log)) {
+        let (begins_key, is_of_key) = (text.contains("-----BEGIN "), is_base64(text.trim()));
+        is_in_key |= begins_key;
+        if !is_in_key && !is_of_key {
+            push(&mut lines, &text, level, signatures);
         }
-        is_in_key &= !raw.contains("-----END ") && (raw.contains("-----BEGIN ") || is_base64(raw.trim()));
+        is_in_key &= !text.contains("-----END ") && (begins_key || is_of_key);
     }
     lines
+}
+
+/// A record can hold any number of lines, so the limits apply after it is unwrapped. Its level goes with its first line.
+fn last_unwrapped(log: &str) -> Vec<(String, Option<Level>)> {
+    let mut last = Vec::new();
+    for raw in log.lines().rev().take(MOST_LINES) {
+        let (text, level) = structured::unwrap(raw).unwrap_or_else(|| (raw.into(), None));
+        let mut parts = text.lines().rev().filter(|part| !part.trim().is_empty()).peekable();
+        while let Some(part) = parts.next() {
+            last.push((shortened(part).to_owned(), level.filter(|_| parts.peek().is_none())));
+            if last.len() == MOST_LINES {
+                return last.into_iter().rev().collect();
+            }
+        }
+    }
+    last.into_iter().rev().collect()
+}
+
+/// Rust puts a panic's message on the next line.
+fn join_panics(lines: Vec<(String, Option<Level>)>) -> impl Iterator<Item = (String, Option<Level>)> {
+    let mut lines = lines.into_iter();
+    std::iter::from_fn(move || {
+        let (text, level) = lines.next()?;
+        let message = (text.ends_with(':') && text.contains("panicked at")).then(|| lines.next()).flatten();
+        let joined =
+            message.map(|(message, _)| shortened(&format!("{text} {}", message.trim_start())).to_owned());
+        Some((joined.unwrap_or(text), level))
+    })
 }
 
 /// Such a line says nothing, and may be part of a private key.
@@ -81,7 +103,7 @@ fn shortened(text: &str) -> &str {
 
 fn push(lines: &mut Vec<Line>, text: &str, level: Option<Level>, signatures: &Signatures) {
     let (trimmed, is_indented) = (text.trim_start(), text.starts_with([' ', '\t']));
-    let mut previous = lines.last_mut();
+    let previous = lines.last_mut();
     let is_pointer = trimmed.contains('^') && trimmed.chars().all(|c| "^~ |-".contains(c));
     let is_go_file = text.starts_with('\t') && trimmed.contains(".go:") && !trimmed.contains(": ");
     let follows_source =
@@ -96,17 +118,10 @@ fn push(lines: &mut Vec<Line>, text: &str, level: Option<Level>, signatures: &Si
         Role::Text
     };
     // Node points at the source line above, and Go names a function above its file.
-    if let Some(line) = previous.as_mut().filter(|line| line.role == Role::Text && (is_pointer || is_go_file))
-    {
+    if let Some(line) = previous.filter(|line| line.role == Role::Text && (is_pointer || is_go_file)) {
         line.role = if is_pointer { Role::Source } else { Role::Frame };
     }
-    // Rust puts a panic's message on the next line.
-    if let Some(line) = previous.filter(|line| line.text.contains("panicked at") && line.text.ends_with(':'))
-    {
-        line.text = format!("{} {trimmed}", line.text);
-        line.marks = signatures.marks_in(&line.text);
-        return;
-    }
+
     let written_level = level_of(trimmed).filter(|_| role == Role::Text && !is_indented);
     lines.push(Line {
         marks: if role == Role::Text { signatures.marks_in(trimmed) } else { Marks::default() },

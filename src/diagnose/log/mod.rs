@@ -6,6 +6,7 @@
 
 mod blocks;
 mod lines;
+mod search;
 mod shape;
 mod structured;
 mod subjects;
@@ -13,10 +14,11 @@ pub mod vocabulary;
 
 pub use lines::MOST_LINES;
 
-use super::{Signatures, signatures::Signature};
+use super::Signatures;
 use crate::{api::Cause, redact::redact};
 use blocks::Block;
 use lines::{Level, Line, Role};
+use search::{Hit, Search};
 use vocabulary::Mark;
 
 /// How many blocks may follow the fatal error, such as those of a shutdown.
@@ -38,13 +40,6 @@ pub struct Reading {
     pub was_stopped: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Hit<'a> {
-    signature: &'a Signature,
-    line: &'a Line,
-    block: Block<'a>,
-}
-
 enum Verdict<'a> {
     Known(Hit<'a>),
     /// An exception that no signature explains.
@@ -59,20 +54,16 @@ pub fn read(log: &str, was_killed: bool, signatures: &Signatures) -> Reading {
     blocks.retain(|block| block.texts().next().is_some());
     blocks.reverse();
     let last = &blocks[..blocks.len().min(if was_killed { 2 } else { FATAL_WITHIN })];
+    let listening = lines.iter().filter(|line| line.has(Mark::Listens)).rev().take(8);
     let mut reading = Reading {
-        listens_on: lines
-            .iter()
-            .filter(|line| line.has(Mark::Listens))
-            .rev()
-            .take(8)
-            .filter_map(subjects::port)
-            .collect(),
+        listens_on: first_bytes(listening, |line| line).filter_map(subjects::port).collect(),
         was_stopped: blocks.iter().take(REASON_WITHIN).any(|block| block.has(Mark::Stopped)),
         ..Reading::default()
     };
-    match fatal_error(last, signatures) {
+    let search = Search::new(signatures);
+    match fatal_error(last, &search) {
         Verdict::Known(hit) => {
-            let (line, subject) = with_subject(hit, last, signatures);
+            let (line, subject) = with_subject(hit, last, &search);
             (reading.cause, reading.subject, reading.line) =
                 (hit.signature.cause, subject, Some(key_line(line)));
             reading.advice.clone_from(&hit.signature.advice);
@@ -89,9 +80,12 @@ pub fn read(log: &str, was_killed: bool, signatures: &Signatures) -> Reading {
     reading
 }
 
-/// A long line loses its middle, since a chain of errors has its root at the end.
 fn key_line(line: &Line) -> String {
-    let line = redact(&line.text);
+    shortened(redact(&line.text))
+}
+
+/// A long line loses its middle, since a chain of errors has its root at the end.
+fn shortened(line: String) -> String {
     if line.len() <= LONGEST_KEY_LINE {
         return line;
     }
@@ -100,7 +94,7 @@ fn key_line(line: &Line) -> String {
 }
 
 /// Takes the blocks from the last one up, and goes on for as long as the errors only point further up.
-fn fatal_error<'a>(blocks: &[Block<'a>], signatures: &'a Signatures) -> Verdict<'a> {
+fn fatal_error<'a>(blocks: &[Block<'a>], search: &Search<'a>) -> Verdict<'a> {
     let mut verdict = Verdict::Unexplained(None);
     let mut steps_left = usize::MAX;
     // Once an error has a message of its own, a warning above it is not its reason.
@@ -126,7 +120,7 @@ fn fatal_error<'a>(blocks: &[Block<'a>], signatures: &'a Signatures) -> Verdict<
             || block.level() == Some(Level::Error)
             || (block.level().is_none() && block.has(Mark::Trouble));
         let is_open = matches!(verdict, Verdict::Unexplained(_) | Verdict::Thrown(_));
-        match hits(block, signatures).min_by_key(|hit| hit.signature.rank()) {
+        match search.best_hit(block) {
             Some(hit) if !hit.signature.weak && (is_open || hit.signature.cause != Cause::CodeError) => {
                 return Verdict::Known(hit);
             }
@@ -153,22 +147,8 @@ fn fatal_error<'a>(blocks: &[Block<'a>], signatures: &'a Signatures) -> Verdict<
     verdict
 }
 
-/// From the block's last line up.
-fn hits<'a>(block: Block<'a>, signatures: &'a Signatures) -> impl Iterator<Item = Hit<'a>> {
-    block.texts().rev().flat_map(move |line| {
-        let context = move || block.lines.iter().map(|line| line.text.as_str());
-        let matching =
-            signatures.candidates(&line.marks).filter(move |signature| signature.fits(&line.text, context()));
-        matching.map(move |signature| Hit { signature, line, block })
-    })
-}
-
 /// Of the lines that show the same cause, the key line is the one that names the subject.
-fn with_subject<'a>(
-    hit: Hit<'a>,
-    blocks: &[Block<'a>],
-    signatures: &'a Signatures,
-) -> (&'a Line, Option<String>) {
+fn with_subject<'a>(hit: Hit<'a>, blocks: &[Block<'a>], search: &Search<'a>) -> (&'a Line, Option<String>) {
     const MOST_TRIED: usize = 12;
     let cause = hit.signature.cause;
     let subject_in = |hit: &Hit| {
@@ -176,23 +156,29 @@ fn with_subject<'a>(
         let own = hit.signature.subject_in(&line).filter(|subject| shape::is_plain(cause, subject));
         own.or_else(|| subjects::find(cause, &line))
     };
-    let mut alike: Vec<Hit> =
-        hits(hit.block, signatures).filter(|other| other.signature.cause == cause).take(MOST_TRIED).collect();
+    let mut alike: Vec<Hit> = search.hits_like(hit).take(MOST_TRIED).collect();
     if !hit.block.is_pythons() {
         alike.reverse();
     }
     alike.sort_by_key(|other| (other.signature.rank(), other.line.text.len() > LONGEST_KEY_LINE / 2));
-    if let Some((line, subject)) = alike.iter().find_map(|other| Some((other.line, subject_in(other)?))) {
+    let mut tried = first_bytes(alike.iter(), |other| other.line);
+    if let Some((line, subject)) = tried.find_map(|other| Some((other.line, subject_in(other)?))) {
         return (line, Some(subject));
     }
     // Otherwise the subject may stand in a line nearby, or in the source that the stack quotes.
     let place = blocks.iter().position(|block| std::ptr::eq(block.lines, hit.block.lines)).unwrap_or(0);
     let neighbours = blocks.iter().take(place + 3).skip(place.saturating_sub(2));
     let nearby = hit.block.lines.iter().rev().chain(neighbours.flat_map(|block| block.texts()));
-    let mut nearby =
-        nearby.filter(|line| matches!(line.role, Role::Text | Role::Source)).take(2 * MOST_TRIED);
-    (
-        alike.first().unwrap_or(&hit).line,
-        nearby.find_map(|line| subjects::find_nearby(cause, &redact(&line.text))),
-    )
+    let nearby = nearby.filter(|line| matches!(line.role, Role::Text | Role::Source)).take(2 * MOST_TRIED);
+    let subject =
+        first_bytes(nearby, |line| line).find_map(|line| subjects::find_nearby(cause, &redact(&line.text)));
+    (alike.first().unwrap_or(&hit).line, subject)
+}
+
+/// Those whose lines fit into one line of the greatest length. Each cause has several patterns for its subject.
+fn first_bytes<T>(items: impl Iterator<Item = T>, line_of: impl Fn(&T) -> &Line) -> impl Iterator<Item = T> {
+    let mut bytes_left = lines::LONGEST_LINE;
+    items.filter(move |item| {
+        bytes_left.checked_sub(line_of(item).text.len()).map(|left| bytes_left = left).is_some()
+    })
 }

@@ -30,6 +30,8 @@ const TEXT_KEYS: [&str; 19] = [
 /// These say what the message is about. All other fields are left out, since any of them may hold a secret.
 const SUBJECT_KEYS: [&str; 8] = ["addr", "address", "host", "port", "path", "file", "var", "variable"];
 const LONGEST_RECORD: usize = 64 * 1024;
+/// An error's cause has a cause, and so on. Each level copies the text of those below it.
+const DEEPEST: usize = 4;
 
 pub fn unwrap(line: &str) -> Option<(String, Option<Level>)> {
     if line.len() > LONGEST_RECORD {
@@ -45,7 +47,7 @@ pub fn unwrap(line: &str) -> Option<(String, Option<Level>)> {
         }),
         name => named_level(name.as_str()?.trim_end_matches("rmation")),
     });
-    let mut text = text_of(&record);
+    let mut text = text_of(&record, DEEPEST);
     let subjects: String = SUBJECT_KEYS
         .iter()
         .filter_map(|key| {
@@ -60,13 +62,14 @@ fn plain(value: &Value) -> Option<String> {
     value.as_str().map(Into::into).or_else(|| value.as_u64().map(|number| number.to_string()))
 }
 
-fn text_of(value: &Value) -> String {
+fn text_of(value: &Value, depth: usize) -> String {
     if let Value::String(text) = value {
         return text.clone();
     }
     let mut text = String::new();
     let stack = value["stack"].as_str().map(String::from);
-    for part in TEXT_KEYS.iter().filter_map(|key| value.get(key)).map(text_of).chain(stack) {
+    let fields = TEXT_KEYS.iter().filter(|_| depth > 0).filter_map(|key| value.get(key));
+    for part in fields.map(|field| text_of(field, depth - 1)).chain(stack) {
         if !part.is_empty() && !text.contains(&part) {
             let is_first = text.is_empty();
             text += if is_first {

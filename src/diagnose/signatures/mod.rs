@@ -39,9 +39,9 @@ pub struct Signature {
     #[serde(default)]
     phrases: Vec<String>,
     /// The line must match this too. Its groups `subject` and `port` give the subject.
-    pattern: Option<Pattern>,
+    pub(super) pattern: Option<Pattern>,
     /// Some line of the same exception must match this, which can be source code that it quotes.
-    context: Option<Pattern>,
+    pub(super) context: Option<Pattern>,
     /// Many errors look like this, so it counts only if no other signature fits nearby.
     #[serde(default)]
     pub weak: bool,
@@ -49,19 +49,13 @@ pub struct Signature {
     /// A line that a real program printed.
     example: Option<String>,
     #[serde(skip)]
-    is_admins: bool,
+    pub(super) is_admins: bool,
 }
 
 impl Signature {
     /// The lowest wins.
     pub fn rank(&self) -> (bool, bool, Cause) {
         (!self.is_admins, self.weak, self.cause)
-    }
-
-    /// For a line that is known to hold one of its phrases.
-    pub fn fits<'a>(&self, line: &str, mut block: impl Iterator<Item = &'a str>) -> bool {
-        self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(line))
-            && self.context.as_ref().is_none_or(|context| block.any(|line| context.is_match(line)))
     }
 
     pub fn subject_in(&self, line: &str) -> Option<String> {

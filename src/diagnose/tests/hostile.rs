@@ -21,6 +21,26 @@ fn an_empty_binary_or_huge_log_shows_nothing() {
     }
 }
 
+/// Each took from ten seconds to minutes while its lines were read again and again. `hack/bench` times them.
+#[test]
+fn a_log_that_repeats_itself_is_read_within_the_limits() {
+    let type_errors = "TypeError: 'NoneType' object is not callable\n".repeat(490);
+    let exception = format!(
+        "Traceback (most recent call last):\n  File \"/app/a.py\", line 3, in <module>\n{type_errors}"
+    );
+    assert_eq!(of_bytes(exception.as_bytes()).cause, Cause::CodeError);
+
+    let record = |message: &str| format!("{}\n", serde_json::json!({"level": "error", "msg": message}));
+    let buried = record("dial tcp db:5432: connection refused") + &record(&"  more\n".repeat(400)).repeat(2);
+    assert_eq!(of_bytes(buried.as_bytes()).cause, Cause::Unknown, "it is more than 500 lines from the end");
+
+    let chain = format!("thread 'main' panicked at src/main.rs:9:5:\n{}", "because:\n".repeat(400));
+    assert_eq!(
+        of_bytes(chain.as_bytes()).line.unwrap(),
+        "thread 'main' panicked at src/main.rs:9:5: because:"
+    );
+}
+
 #[test]
 fn a_log_cannot_put_words_into_the_summary_or_the_advice() {
     for log in [

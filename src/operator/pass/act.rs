@@ -17,7 +17,7 @@ pub trait Requests {
 
     async fn perform(&self, breaker: &CrashLoopBreaker, facts: &Facts, effect: &Effect) -> Result<Outcome>;
 
-    async fn read_log(&self, _facts: &Facts, _decision: &Decision) -> Option<Log> {
+    async fn read_log(&self, _facts: &Facts, _decision: &Decision, _delays_stop: bool) -> Option<Log> {
         None
     }
 
@@ -57,7 +57,8 @@ pub async fn carry_out(
             Ok(())
         }
     };
-    let (marked, log) = futures::join!(mark_if_tripped, actor.read_log(facts, decision));
+    let is_stop = decision.status.is_tripped();
+    let (marked, mut log) = futures::join!(mark_if_tripped, actor.read_log(facts, decision, is_stop));
     let refused_mark = match marked {
         Ok(()) => None,
         Err(error) if error.refusal().is_some() && breakers::has_finalizer(breaker) => Some(error),
@@ -81,6 +82,10 @@ pub async fn carry_out(
     actor.on_decided(&decided_on, decision);
     results.perform_up_to(decision.effects.len(), actor, breaker, facts, decision).await;
     refused_mark.into_iter().for_each(|error| results.add(Err(error)));
+    if is_stop && log.is_none() {
+        log = actor.read_log(facts, decision, false).await;
+        keep_tail(log.as_ref(), facts, decision);
+    }
     if is_urgent {
         actor.diagnose(&decided_on, facts, decision, log.as_ref()).await;
     }

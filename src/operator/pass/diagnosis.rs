@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use tokio::time::{Instant, timeout_at};
+
 use crate::{
     api::{Cause, Diagnosis},
     decide::{Decision, Facts, Transition},
@@ -41,12 +43,21 @@ pub async fn of_decision(
     };
     // A log that was out of reach leaves that of an earlier burst with the same exit.
     let text = log.map(|log| log.text.as_str()).or(question.crash.log_tail.as_deref());
-    let reading = question.read(text, inquiry.reads_logs, inquiry.signatures);
-    if status.diagnosis.as_ref().is_some_and(|known| stands(known, &reading, decision)) {
+    let deadline = Instant::now() + PATIENCE;
+    let Ok(reading) = timeout_at(deadline, inquiry.read_words(&question, text)).await else {
+        let known =
+            status.diagnosis.clone().unwrap_or_else(|| diagnose(&question.evidence(Reading::default())));
+        return Some(Diagnosis { is_cut_short: true, ..known });
+    };
+    let known = status.diagnosis.as_ref().filter(|known| is_same(known, &reading));
+    if known.is_some_and(|known| !may_have_changed(known, decision)) {
         return None;
     }
-    let checked = tokio::time::timeout(PATIENCE, inquiry.diagnose(&question, reading.clone())).await;
-    let mut diagnosis = checked.unwrap_or_else(|_| diagnose(&question.evidence(reading)));
+    let Ok(mut diagnosis) = timeout_at(deadline, inquiry.diagnose(&question, reading.clone())).await else {
+        // What the cluster showed at an earlier burst says more than the log alone.
+        let known = known.cloned().unwrap_or_else(|| diagnose(&question.evidence(reading)));
+        return Some(Diagnosis { is_cut_short: true, ..known });
+    };
     if diagnosis.config.as_ref().is_some_and(|config| config.starts_with("secret/"))
         && !facts.controls.watches_secrets
     {
@@ -55,14 +66,17 @@ pub async fn of_decision(
     Some(diagnosis)
 }
 
-/// Most bursts repeat the one before, and are not worth the reads.
-fn stands(known: &Diagnosis, reading: &Reading, decision: &Decision) -> bool {
+fn is_same(known: &Diagnosis, reading: &Reading) -> bool {
     let shows_nothing = matches!(reading.cause, Cause::Unknown | Cause::ExitsAtOnce);
-    let is_same = (known.cause, &known.subject) == (reading.cause, &reading.subject)
-        || (known.cause == Cause::ProbeKilled && shows_nothing);
-    // A dependency comes and goes, and the owner may have edited something before a probe.
-    let may_have_changed = known.cause == Cause::DependencyUnreachable
+    (known.cause, &known.subject) == (reading.cause, &reading.subject)
+        || (known.cause == Cause::ProbeKilled && shows_nothing)
+}
+
+/// Most bursts repeat the one before, and are not worth the reads. But a dependency comes and goes, and the owner may
+/// have edited something before a probe.
+fn may_have_changed(known: &Diagnosis, decision: &Decision) -> bool {
+    known.is_cut_short
+        || known.cause == Cause::DependencyUnreachable
         || matches!(decision.transition, Some(Transition::Reopen(_)))
-        || (matches!(known.cause, Cause::Unknown | Cause::ExitsAtOnce) && !decision.events.is_empty());
-    is_same && !may_have_changed
+        || (matches!(known.cause, Cause::Unknown | Cause::ExitsAtOnce) && !decision.events.is_empty())
 }

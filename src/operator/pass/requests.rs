@@ -1,6 +1,6 @@
 //! The requests of a pass, as they are sent to the API server.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use super::{act::Requests, diagnosis};
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub const LOG_PATIENCE: Duration = Duration::from_secs(2);
-/// A trip that gets no log in this time keeps the one from its last burst.
+/// A stop waits no longer than this for the log, which is then read while the pods end.
 const LOG_PATIENCE_AT_TRIP: Duration = Duration::from_millis(300);
 
 /// What differs between the operator and `release`.
@@ -26,7 +26,7 @@ pub trait Actor {
     }
 
     /// None if it makes no diagnoses.
-    fn signatures(&self) -> Option<&Signatures> {
+    fn signatures(&self) -> Option<&Arc<Signatures>> {
         None
     }
 
@@ -73,7 +73,7 @@ impl<A: Actor> Requests for A {
         Ok(Outcome::Done)
     }
 
-    async fn read_log(&self, facts: &Facts, decision: &Decision) -> Option<Log> {
+    async fn read_log(&self, facts: &Facts, decision: &Decision, delays_stop: bool) -> Option<Log> {
         let crash = decision
             .status
             .last_crash
@@ -81,7 +81,7 @@ impl<A: Actor> Requests for A {
             .filter(|_| self.captures_logs() && decision.news.has_crash)?;
         let namespace = &facts.workload.as_ref().filter(|_| crash.cause.is_none())?.metadata.namespace;
         let pod = facts.members.as_ref()?.pods.iter().find(|pod| pod.metadata.name == crash.pod);
-        let patience = if decision.status.is_tripped() { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
+        let patience = if delays_stop { LOG_PATIENCE_AT_TRIP } else { LOG_PATIENCE };
         logs::read_within(patience, self.cluster(), &logs::EndedRun { namespace, crash, pod }).await
     }
 

@@ -1,6 +1,6 @@
 //! One breaker's turn: gather the facts, decide, and carry that out.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use futures::future::OptionFuture;
 
@@ -10,7 +10,10 @@ use crate::{
     decide::{Decision, Facts, Needs, Transition, decide, is_routine, notices},
     diagnose::Signatures,
     model::Key,
-    operator::{Actor, Operator, Task, Witness, carry_out, pass::facts::Subject, pass::reconcile::News},
+    operator::{
+        Actor, Operator, Task, Witness, carry_out,
+        pass::{facts::Subject, reconcile::News},
+    },
     telemetry::Report,
 };
 
@@ -160,7 +163,7 @@ impl Actor for Visit<'_> {
         self.operator.settings.capture_logs
     }
 
-    fn signatures(&self) -> Option<&Signatures> {
+    fn signatures(&self) -> Option<&Arc<Signatures>> {
         Some(&self.operator.settings.signatures)
     }
 

@@ -1,0 +1,79 @@
+//! Trying signatures on lines. A pattern costs far more than a phrase, so a log gets a fixed allowance of that work.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+};
+
+use super::{blocks::Block, lines::Line};
+use crate::diagnose::{Signatures, pattern::Pattern, signatures::Signature};
+
+/// How many bytes the built-in patterns read in all, from the log's end up. A recorded crash needs far less.
+const ALLOWANCE: usize = 12 * 1024;
+
+#[derive(Clone, Copy)]
+pub struct Hit<'a> {
+    pub signature: &'a Signature,
+    pub line: &'a Line,
+    pub block: Block<'a>,
+}
+
+pub struct Search<'a> {
+    signatures: &'a Signatures,
+    bytes_left: Cell<usize>,
+    /// Whether a block has a signature's context, by the addresses of the two.
+    contexts: RefCell<HashMap<(*const Line, *const Signature), bool>>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(signatures: &'a Signatures) -> Self {
+        Self { signatures, bytes_left: Cell::new(ALLOWANCE), contexts: RefCell::default() }
+    }
+
+    /// The hit with the lowest rank, and of those the last.
+    pub fn best_hit(&self, block: Block<'a>) -> Option<Hit<'a>> {
+        let mut best: Option<Hit> = None;
+        for candidate in self.candidates(block) {
+            let is_better = best.is_none_or(|best| candidate.signature.rank() < best.signature.rank());
+            if is_better && self.fits(candidate) {
+                best = Some(candidate);
+            }
+        }
+        best
+    }
+
+    /// The hits in its block that show the same cause, from the last line up.
+    pub fn hits_like(&self, hit: Hit<'a>) -> impl Iterator<Item = Hit<'a>> {
+        let is_it = move |other: &Hit| {
+            std::ptr::eq(other.line, hit.line) && std::ptr::eq(other.signature, hit.signature)
+        };
+        let alike =
+            self.candidates(hit.block).filter(move |other| other.signature.cause == hit.signature.cause);
+        alike.filter(move |other| is_it(other) || self.fits(*other))
+    }
+
+    /// The lines with a phrase of a signature, from the last one up.
+    fn candidates(&self, block: Block<'a>) -> impl Iterator<Item = Hit<'a>> + use<'a> {
+        let signatures = self.signatures;
+        block.texts().rev().flat_map(move |line| {
+            signatures.candidates(&line.marks).map(move |signature| Hit { signature, line, block })
+        })
+    }
+
+    fn fits(&self, Hit { signature, line, block }: Hit) -> bool {
+        let matches = |pattern: &Pattern, line: &Line| {
+            (signature.is_admins || self.may_read(line)) && pattern.is_match(&line.text)
+        };
+        let has_context = |context: &Pattern| {
+            let mut known = self.contexts.borrow_mut();
+            let entry = known.entry((block.lines.as_ptr(), signature));
+            *entry.or_insert_with(|| block.lines.iter().rev().any(|line| matches(context, line)))
+        };
+        signature.pattern.as_ref().is_none_or(|pattern| matches(pattern, line))
+            && signature.context.as_ref().is_none_or(has_context)
+    }
+
+    fn may_read(&self, line: &Line) -> bool {
+        self.bytes_left.get().checked_sub(line.text.len()).map(|left| self.bytes_left.set(left)).is_some()
+    }
+}
