@@ -20,10 +20,12 @@ impl Inquiry<'_> {
             .as_ref()
             .filter(|_| reading.cause == Cause::DependencyUnreachable)?
             .to_lowercase();
-        let (host, port) = subject
-            .split_once(':')
-            .map_or((subject.as_str(), None), |(host, port)| (host, port.parse().ok()));
-        if host == "localhost" || !is_valid_name(host) {
+        let with_port =
+            subject.rsplit_once(':').and_then(|(host, port)| Some((host, Some(port.parse().ok()?))));
+        let (host, port) = with_port.unwrap_or((&subject, None));
+        let host = host.trim_matches(['[', ']']);
+        let is_address = host.parse::<std::net::IpAddr>().is_ok();
+        if host == "localhost" || !(is_address || is_valid_name(host)) {
             return None;
         }
         let own = self.services(question.namespace).await?;
@@ -32,7 +34,9 @@ impl Inquiry<'_> {
         let labels: Vec<&str> = in_cluster.split('.').collect();
         // A pod of a StatefulSet is one label ahead of its Service.
         let (name, namespace) = match labels[..] {
-            _ if let Some(service) = own.iter().find(|service| service.spec.cluster_ip == host) => {
+            _ if is_address => {
+                let service =
+                    own.iter().find(|service| service.spec.cluster_ips.iter().any(|ip| ip == host))?;
                 (service.metadata.name.as_str(), question.namespace)
             }
             [name] => (name, question.namespace),

@@ -23,6 +23,8 @@ pub struct ServiceSpec {
     pub selector: Labels,
     #[serde(rename = "clusterIP")]
     pub cluster_ip: String,
+    #[serde(rename = "clusterIPs")]
+    pub cluster_ips: Vec<String>,
     pub external_name: Option<String>,
     pub ip_families: Vec<String>,
     pub ports: Vec<ServicePort>,

@@ -165,13 +165,19 @@ fn with_subject<'a>(hit: Hit<'a>, blocks: &[Block<'a>], search: &Search<'a>) -> 
     if let Some((line, subject)) = tried.find_map(|other| Some((other.line, subject_in(other)?))) {
         return (line, Some(subject));
     }
-    // Otherwise the subject may stand in a line nearby, or in the source that the stack quotes.
     let place = blocks.iter().position(|block| std::ptr::eq(block.lines, hit.block.lines)).unwrap_or(0);
     let neighbours = blocks.iter().take(place + 3).skip(place.saturating_sub(2));
+    // Standard output and standard error come in either order, so the last of two errors need not be the telling one.
+    let others = neighbours.clone().filter(|block| !std::ptr::eq(block.lines, hit.block.lines));
+    let same_errors =
+        others.filter_map(|block| search.best_hit(*block)).filter(|other| other.signature.cause == cause);
+    let of_same_error = first_bytes(same_errors, |other| other.line).find_map(|other| subject_in(&other));
+    // Otherwise the subject may stand in a line nearby, or in the source that the stack quotes.
     let nearby = hit.block.lines.iter().rev().chain(neighbours.flat_map(|block| block.texts()));
     let nearby = nearby.filter(|line| matches!(line.role, Role::Text | Role::Source)).take(2 * MOST_TRIED);
+    let mut nearby = first_bytes(nearby, |line| line);
     let subject =
-        first_bytes(nearby, |line| line).find_map(|line| subjects::find_nearby(cause, &redact(&line.text)));
+        of_same_error.or_else(|| nearby.find_map(|line| subjects::find_nearby(cause, &redact(&line.text))));
     (alike.first().unwrap_or(&hit).line, subject)
 }
 

@@ -9,6 +9,7 @@ inKeyLine:
     - '://(?:[^\s/]*@)?(?P<subject>{host})(?::(?P<port>\d+))?'
     - '\(\\?[''"](?P<subject>{host})\\?[''"], (?P<port>\d{2,5})'
     - '(?:^|[\s(\[''"=]|\s/|ipv4:)(?P<subject>\d+\.\d+\.\d+\.\d+|::1|\[[0-9a-f:]+\]|[a-z][a-z0-9-]*(?:\.[a-z0-9-]+)*)(?:/[\d.]+|/<unresolved>)?:(?P<port>\d{2,5})(?:$|[\s),\]''";/\\]|[.:](?:\s|$))'
+    - '(?:host|server|to) \(?(?P<subject>\d+\.\d+\.\d+\.\d+)\b'
     - '(?:dial unix|socket) {q}(?P<subject>{path})'
     - '(?P<subject>[a-z][\w.-]*): (?:name or service not known|temporary failure in name|name does not resolve)'
   TlsFailed:

@@ -82,3 +82,17 @@ fn an_admins_rule_goes_first_and_brings_its_advice() {
         (Cause::CredentialsRejected, "L42", "Renew it.")
     );
 }
+
+#[test]
+fn the_order_of_standard_output_and_standard_error_loses_no_subject() {
+    let own = "dial tcp db:80: connection refused";
+    for (of_helper, subjects) in [
+        ("nc: can't connect to remote host (10.96.4.7): Connection refused", ["db:80", "10.96.4.7"]),
+        ("psql: error: Connection refused", ["db:80", "db:80"]),
+    ] {
+        let found = [format!("{of_helper}\n{own}"), format!("{own}\n{of_helper}")]
+            .map(|log| evidence(1, &log).reading);
+        assert!(found.iter().all(|reading| reading.cause == Cause::DependencyUnreachable));
+        assert_eq!(found.map(|reading| reading.subject.unwrap()), subjects);
+    }
+}
