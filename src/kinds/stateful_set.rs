@@ -1,6 +1,6 @@
 //! A StatefulSet. Its revisions are known by the `controller-revision-hash` of their pods.
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::{Claim, Mask, Target, history, url, wake};
@@ -10,7 +10,7 @@ use crate::{
         Cluster, Result,
         urls::{CONTROLLER_REVISIONS, Kind, STATEFUL_SETS},
     },
-    model::{Members, Meta, Pod, PodTemplate, Risk, Unstoppable, Workload},
+    model::{self, Members, Meta, Pod, PodTemplate, Risk, Unstoppable, Workload},
 };
 
 pub struct StatefulSet;
@@ -33,12 +33,16 @@ struct Spec {
     update_strategy: Strategy,
     persistent_volume_claim_retention_policy: Retention,
     ordinals: Ordinals,
-    volume_claim_templates: Vec<IgnoredAny>,
+    volume_claim_templates: Vec<model::Object>,
 }
 
 impl Spec {
     fn risk_once_worked(&self) -> Option<Risk> {
-        if self.volume_claim_templates.is_empty() && self.template.has_only_passing_volumes {
+        // Only a claim follows a pod to another node, and only one that it writes to can hold its data.
+        let is_written = |claim: &model::Object| self.template.written_volumes.contains(&claim.metadata.name);
+        let has_lasting_home =
+            self.template.writes_to_claim || self.volume_claim_templates.iter().any(is_written);
+        if self.template.has_passing_volume && !has_lasting_home {
             return Some(Risk::DataInPods);
         }
         (self.replicas > 1 && self.pod_management_policy != "Parallel").then_some(Risk::NeedsPeers)
@@ -194,6 +198,30 @@ mod tests {
 
     use super::*;
     use crate::{detect::testing::*, model::Revision};
+
+    #[test]
+    fn only_a_writable_claim_is_a_lasting_home_for_data() {
+        let claim =
+            |is_read_only| json!({"persistentVolumeClaim": {"claimName": "a", "readOnly": is_read_only}});
+        let (writable, read_only) = (json!({"name": "other"}), json!({"name": "other", "readOnly": true}));
+        for (mut volume, mount, is_lasting) in [
+            (claim(false), &writable, true),
+            (Value::Null, &writable, true),
+            (claim(true), &writable, false),
+            (claim(false), &read_only, false),
+            (Value::Null, &read_only, false),
+            (json!({"hostPath": {"path": "/etc/localtime"}}), &writable, false),
+            (json!({"csi": {"driver": "secrets", "readOnly": true}}), &writable, false),
+        ] {
+            // With no volume, the mount is of a claim template.
+            let templates = Vec::from_iter(volume.is_null().then(|| json!({"metadata": {"name": "other"}})));
+            volume["name"] = if templates.is_empty() { "other" } else { "unused" }.into();
+            let pod = json!({"volumes": [{"name": "data", "emptyDir": {}}, volume], "containers": [{"volumeMounts": [mount]}]});
+            let spec = json!({"replicas": 1, "template": {"spec": pod}, "volumeClaimTemplates": templates});
+            let risk = serde_json::from_value::<Spec>(spec).unwrap().risk_once_worked();
+            assert_eq!(risk, (!is_lasting).then_some(Risk::DataInPods), "{pod}");
+        }
+    }
 
     #[test]
     fn a_parallel_set_waits_for_an_outdated_broken_pod_only_while_its_controller_does_nothing() {

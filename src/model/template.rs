@@ -38,8 +38,12 @@ pub struct PodTemplate {
     /// See `PodAnnotations::do_not_disturb`.
     #[serde(skip)]
     pub do_not_disturb: Option<&'static str>,
-    /// It has volumes to write to, and all of them go with the pod.
-    pub has_only_passing_volumes: bool,
+    /// It has a volume whose data goes with the pod.
+    pub has_passing_volume: bool,
+    /// The names of the volumes that a container may write to.
+    pub written_volumes: BTreeSet<String>,
+    /// One of those is a claim of the template's own.
+    pub writes_to_claim: bool,
 }
 
 impl From<Value> for PodTemplate {
@@ -56,6 +60,9 @@ impl From<Value> for PodTemplate {
         let mut configs = BTreeSet::new();
         collect_configs(&template["spec"], &mut configs);
         let volumes = || items(&template["spec"]["volumes"]);
+        let written_volumes = written_volumes(&template["spec"]);
+        let is_written =
+            |volume: &&Value| volume["name"].as_str().is_some_and(|name| written_volumes.contains(name));
         let annotations = PodAnnotations::deserialize(&template["metadata"]["annotations"]);
         Self {
             hash: digest(&template.to_string()),
@@ -66,7 +73,9 @@ impl From<Value> for PodTemplate {
             secrets: Literals::of_pod_spec(&template["spec"]),
             configs,
             do_not_disturb: annotations.unwrap_or_default().do_not_disturb(),
-            has_only_passing_volumes: volumes().any(has_passing_data) && !volumes().any(is_lasting),
+            has_passing_volume: volumes().any(has_passing_data),
+            writes_to_claim: volumes().filter(is_written).any(is_writable_claim),
+            written_volumes,
         }
     }
 }
@@ -87,9 +96,17 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn is_lasting(volume: &Value) -> bool {
-    let passing = ["emptyDir", "ephemeral", "configMap", "secret", "projected", "downwardAPI", "image"];
-    passing.iter().all(|source| volume.get(source).is_none())
+fn written_volumes(spec: &Value) -> BTreeSet<String> {
+    let containers = items(&spec["containers"]).chain(items(&spec["initContainers"]));
+    let uses = containers
+        .flat_map(|container| items(&container["volumeMounts"]).chain(items(&container["volumeDevices"])));
+    uses.filter(|used| used["readOnly"] != true)
+        .filter_map(|used| Some(used["name"].as_str()?.into()))
+        .collect()
+}
+
+fn is_writable_claim(volume: &Value) -> bool {
+    volume.get("persistentVolumeClaim").is_some_and(|claim| claim["readOnly"] != true)
 }
 
 fn has_passing_data(volume: &Value) -> bool {
