@@ -15,7 +15,7 @@ impl Case<'_> {
         if let Some(owner) = self.workload.metadata.controller() {
             return Some(Risk::HasController { kind: owner.kind.clone(), name: owner.name.clone() });
         }
-        let of_pods = || self.pods().find_map(|pod| pod.metadata.annotations.do_not_disturb());
+        let of_pods = || self.pods().find_map(|pod| pod.do_not_disturb(self.now));
         self.workload.template.do_not_disturb.or_else(of_pods).map(Risk::DoNotDisturb)
     }
 

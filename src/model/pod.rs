@@ -57,7 +57,7 @@ pub struct PodAnnotations {
 }
 
 impl PodAnnotations {
-    /// The annotation by which the pod asks not to be disturbed.
+    /// The annotation by which the pod asks never to be disturbed.
     pub fn do_not_disturb(&self) -> Option<&'static str> {
         if self.safe_to_evict.as_deref() == Some("false") {
             Some(SAFE_TO_EVICT)
@@ -288,6 +288,18 @@ impl Pod {
 
     pub fn has_ended(&self) -> bool {
         matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
+    }
+
+    /// The annotation by which it asks not to be disturbed now. Karpenter's can be a time from the pod's start.
+    pub fn do_not_disturb(&self, now: Time) -> Option<&'static str> {
+        let PodMeta { annotations, creation_timestamp, .. } = &self.metadata;
+        let period =
+            annotations.do_not_disrupt.as_ref().and_then(|text| text.parse::<kube::core::Duration>().ok());
+        // A pod starts when it is scheduled.
+        let started_at = self.condition("PodScheduled").and_then(|scheduled| scheduled.last_transition_time);
+        let age = now.since(started_at.or(*creation_timestamp).unwrap_or(now));
+        let is_protected = period.is_some_and(|period| !period.is_negative() && age < Duration::from(period));
+        annotations.do_not_disturb().or(is_protected.then_some(DO_NOT_DISRUPT))
     }
 
     /// Deleted, evicted or finished: its containers are stopped on purpose, and not started again.

@@ -91,7 +91,7 @@ impl Loop {
             findings().max_by_key(|found| (found.shape, found.restarts, found.time, &found.container))?;
         let is_left_alone = special.protected.matches(&owner.namespace)
             || special.platform.matches(&owner.namespace)
-            || pods.suspects.iter().any(|(pod, _)| pod.metadata.annotations.do_not_disturb().is_some());
+            || pods.suspects.iter().any(|(pod, now)| pod.do_not_disturb(*now).is_some());
         let is_held =
             if owner.has_runs() { is_in_first_retries(pods, worst, lost.len(), rules) } else { is_served };
         let action = if is_left_alone { Action::Report } else { action(&owner, worst.shape, is_held) };
