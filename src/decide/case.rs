@@ -109,7 +109,8 @@ impl<'a> Case<'a> {
 
     /// It blocks a fix, and this breaker may not delete it.
     pub fn pod_for_owner_to_delete(&self) -> Option<&'a Pod> {
-        self.pods_in_the_way().next().filter(|_| !self.may_intervene())
+        let at_risk = self.pods_in_the_way().find(|pod| self.risk_to(pod).is_some());
+        at_risk.or_else(|| self.pods_in_the_way().next().filter(|_| !self.enforces()))
     }
 
     pub fn unstoppable(&self) -> Option<Unstoppable> {

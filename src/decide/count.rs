@@ -140,9 +140,7 @@ impl Case<'_> {
         let may_pass_through_zero = workload.unstoppable.is_none();
         if workload.capacity == 0 && workload.capacity_manager.is_some() && may_pass_through_zero {
             vec![first, write(0, Precondition::IsEmptyAt(count))]
-        } else if workload.is_count_managed_by_operator()
-            && may_pass_through_zero
-            && !self.may_take_serving_pod()
+        } else if workload.is_count_managed_by_operator() && may_pass_through_zero && self.may_take_all_pods()
         {
             vec![Scale::DOWN]
         } else {

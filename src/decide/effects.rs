@@ -3,7 +3,9 @@
 use super::{
     Facts, Transition,
     case::Case,
-    deliveries, keda, rules,
+    deliveries,
+    gate::gate,
+    keda, rules,
     stop::{self, Stop},
 };
 use crate::{
@@ -32,6 +34,10 @@ pub enum Effect {
 }
 
 impl Effect {
+    pub fn takes_pods(&self) -> bool {
+        matches!(self, Self::Scale(Scale::DOWN) | Self::DeletePod(_))
+    }
+
     /// The count that it writes.
     pub fn count(&self) -> Option<i32> {
         if let Self::Scale(scale) = self { Some(scale.to) } else { None }
@@ -119,18 +125,6 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
     effects
 }
 
-/// The one place that keeps a pod that serves from being taken, whatever the rules have decided.
-///
-/// The effects go together or not at all: with only some pods gone, a controller could make them again as they were.
-fn gate(case: &Case, effects: Vec<Effect>) -> Vec<Effect> {
-    let takes_serving_pod = |effect: &Effect| match effect {
-        Effect::Scale(Scale::DOWN) => case.may_take_serving_pod(),
-        Effect::DeletePod(pod) => case.serving().any(|serving| serving.pod == pod.name),
-        _ => false,
-    };
-    if effects.iter().any(takes_serving_pod) { Vec::new() } else { effects }
-}
-
 /// KEDA scales to the count that it is paused at. So a pause goes ahead of a write that raises the count, and
 /// follows one that lowers it. KEDA is never asked for a scale-down that the breaker may not make itself.
 fn with_pause(case: &Case, moves: Vec<Effect>, pause: Option<i32>) -> Vec<Effect> {
@@ -143,10 +137,10 @@ fn with_pause(case: &Case, moves: Vec<Effect>, pause: Option<i32>) -> Vec<Effect
     }
 }
 
-/// Some controllers wait for ever on a broken pod of an outdated revision.
+/// Some controllers wait for ever on a broken pod of an outdated revision. The gate keeps one with anything to lose.
 fn clear_the_way_for_a_fix(case: &Case) -> Vec<Effect> {
     let may_go = |pod: &Pod| case.status.revision_id() != Some(&pod.revision) && case.is_broken(pod);
-    let may_act = case.may_intervene() && !case.status.is_tripped() && case.pods_in_the_way().all(may_go);
+    let may_act = case.enforces() && !case.status.is_tripped() && case.pods_in_the_way().all(may_go);
     stop::delete(case.pods_in_the_way().filter(|_| may_act))
 }
 

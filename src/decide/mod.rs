@@ -18,6 +18,7 @@ pub mod deliveries;
 mod early;
 mod effects;
 mod facts;
+mod gate;
 mod grace;
 mod keda;
 mod lead;

@@ -1,7 +1,7 @@
 //! Which facts a decision needs, so that the caller reads no more than that.
 
 use super::{
-    Facts, Transition,
+    Effect, Facts, Transition,
     books::is_deploy,
     conditions::is_refused,
     count, decide,
@@ -25,6 +25,11 @@ pub struct Needs {
     pub right: bool,
 }
 
+/// A decision that takes pods.
+pub struct Taking {
+    pub at_crash: Option<LastCrash>,
+}
+
 impl Needs {
     /// The pod whose Events are worth reading.
     pub fn pod_to_explain<'a>(
@@ -42,13 +47,22 @@ impl Needs {
         pods.max_by_key(|pod| lasting_from(pod))
     }
 
-    /// The crash at which the workload would be stopped, now or later. Only then is `Facts::risk` worth its reads.
-    pub fn risks(breaker: &CrashLoopBreaker, facts: &Facts) -> Option<LastCrash> {
-        match decide(breaker, facts).transition.filter(|_| !breaker.spec.rules.trip.force)? {
-            Transition::Trip(crash)
-            | Transition::Reopen(ProbeFailure::Crashed(crash))
-            | Transition::Hold { why: Hold::Grace { .. } | Hold::NotEnforcing, crash } => Some(crash),
-            _ => None,
+    /// Only a decision that takes pods, now or later, is worth the reads for `Facts::risk`.
+    pub fn risks(breaker: &CrashLoopBreaker, facts: &Facts) -> Option<Taking> {
+        if breaker.spec.rules.trip.force {
+            return None;
+        }
+        let decision = decide(breaker, facts);
+        let has_pods = facts.members.iter().flat_map(|members| &members.pods).any(|pod| !pod.is_leaving());
+        match decision.transition {
+            Some(
+                Transition::Trip(crash)
+                | Transition::Reopen(ProbeFailure::Crashed(crash))
+                | Transition::Hold { why: Hold::Grace { .. } | Hold::NotEnforcing, crash },
+            ) => Some(Taking { at_crash: Some(crash) }),
+            Some(Transition::Contain(at_crash)) => Some(Taking { at_crash }),
+            _ => (has_pods && decision.effects.iter().any(Effect::takes_pods))
+                .then_some(Taking { at_crash: None }),
         }
     }
 

@@ -1,7 +1,11 @@
 //! Stop only what can come back, whole. The rest is reported.
 
 use super::case::Case;
-use crate::{api::LastCrash, model::Risk};
+use crate::{
+    api::LastCrash,
+    detect::Blockage,
+    model::{Container, Pod, Risk},
+};
 
 impl Case<'_> {
     /// Why the workload is someone else's to look after. Whoever writes a breaker by hand has chosen otherwise.
@@ -29,14 +33,30 @@ impl Case<'_> {
         if self.rules.trip.force {
             return None;
         }
-        // A workload that is already stopped has no pods to lose, so a mere doubt does not give it back.
-        let has_worked = match self.status.saved_replicas {
-            Some(_) => self.status.was_healthy,
-            None => self.current_revision_has_worked(),
-        };
-        let of_members = || self.workload.risk_once_worked.clone().filter(|_| has_worked);
+        let of_members = || self.risk_once_worked(self.current_revision_has_worked());
         let of_log = || self.has_logged_before_clean_exit().then_some(Risk::CleanExit);
         self.hands_off().or_else(of_members).or_else(|| self.facts.risk.clone()).or_else(of_log)
+    }
+
+    /// Why this pod must not be deleted, for whatever purpose. These are the risks of a stop.
+    pub fn risk_to(&self, pod: &Pod) -> Option<Risk> {
+        self.hands_off().or_else(|| self.loss_with(pod))
+    }
+
+    /// What would go with the pod, whoever deletes it. It is judged by its own revision.
+    pub fn loss_with(&self, pod: &Pod) -> Option<Risk> {
+        let revision = self.facts.members.as_ref()?.revisions().find(|revision| revision.id == pod.revision);
+        let has_worked = has_run(pod) && revision.is_none_or(|revision| self.has_worked(revision));
+        self.risk_once_worked(has_worked)
+            .or_else(|| self.facts.risk.clone())
+            .filter(|_| !self.rules.trip.force)
+    }
+
+    fn risk_once_worked(&self, is_taken_to_have_worked: bool) -> Option<Risk> {
+        // A workload that is already stopped has no pods to lose, so a mere doubt does not give it back.
+        let is_stopped = self.status.saved_replicas.is_some();
+        let has_worked = if is_stopped { self.status.was_healthy } else { is_taken_to_have_worked };
+        self.workload.risk_once_worked.clone().filter(|_| has_worked)
     }
 
     /// A log that was read at an earlier burst counts, since the latest may be out of reach.
@@ -50,4 +70,11 @@ impl Case<'_> {
                 && crash.log_tail.as_deref().is_some_and(|log| !log.trim().is_empty())
         })
     }
+}
+
+/// An init container that loops may be half-way through copying the data. One that has ended has only prepared a start.
+fn has_run(pod: &Pod) -> bool {
+    let has_started = |container: &Container| container.is_running() || container.latest_end().is_some();
+    pod.status.container_statuses.iter().any(has_started)
+        || (pod.containers().any(has_started) && Blockage::of(pod).is_none())
 }

@@ -33,11 +33,6 @@ impl Case<'_> {
             .filter(|serving| !self.rules.trip.strict || matches!(serving.how, How::Ready))
     }
 
-    /// Whether a scale-down could take a pod that serves. Pods that were not read count as serving.
-    pub fn may_take_serving_pod(&self) -> bool {
-        self.facts.members.is_none() || self.serving().next().is_some()
-    }
-
     pub fn current_revision_serves(&self) -> bool {
         self.serving().any(|serving| self.is_current(&serving.revision))
     }

@@ -76,9 +76,10 @@ pub enum Hold {
     },
     Unstoppable(Unstoppable),
     Risk(Risk),
-    /// An outdated pod blocks the fix, and this breaker's mode does not allow deleting it.
+    /// An outdated pod blocks the fix, and this breaker may not delete it.
     BlocksFix {
         pod: String,
+        loss: Option<Risk>,
     },
     Grace {
         until: Time,

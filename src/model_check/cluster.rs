@@ -25,6 +25,8 @@ pub enum Setup {
     UnderKeda,
     Contained,
     Scheduled,
+    /// A set whose controller replaces an outdated pod only once that is Ready, and whose pods hold their own data.
+    Stateful,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,6 +71,11 @@ pub enum Phase {
 impl Pod {
     pub fn serves(&self) -> bool {
         matches!(self.phase, Phase::Ready(_))
+    }
+
+    /// It was at work before the failure.
+    pub fn holds_data(&self) -> bool {
+        self.template == Template::Bad && self.made_at < at(0)
     }
 }
 
@@ -156,6 +163,10 @@ impl Cluster {
             failures: 0,
         };
         cluster.run_controller();
+        // In the longer life, the set has worked for an hour.
+        if setup == Setup::Stateful && failed_probes > 0 {
+            cluster.pods[0].made_at = at(-3600);
+        }
         cluster.start();
         cluster
     }
@@ -199,6 +210,9 @@ impl Cluster {
     pub fn run_controller(&mut self) {
         let Workload { count, template, is_stalled, .. } = self.workload;
         let is_rolled_out = self.current_pod().is_some_and(Pod::serves);
+        if self.setup == Setup::Stateful {
+            self.pods.retain(|pod| pod.template == template || !pod.serves());
+        }
         self.pods.retain(|pod| count > 0 && (pod.template == template || !is_rolled_out));
         if self.lacks_pod() && !is_stalled && !self.is_masked() {
             self.pods.push(Pod { template, made_at: self.now, phase: Phase::Pending });
@@ -206,7 +220,12 @@ impl Cluster {
     }
 
     fn lacks_pod(&self) -> bool {
-        self.workload.count > 0 && self.current_pod().is_none()
+        self.workload.count > 0 && self.starting_pod().is_none()
+    }
+
+    /// The pod whose container the kubelet starts next.
+    fn starting_pod(&self) -> Option<&Pod> {
+        if self.setup == Setup::Stateful { self.pods.first() } else { self.current_pod() }
     }
 
     /// A controller's back-off grows for as long as it is refused.
@@ -222,7 +241,7 @@ impl Cluster {
             let is_over = self.workload.is_stalled || self.workload.succeeded_at.is_some();
             return self.run_failed_at.filter(|_| !is_over).map(|last| last + BETWEEN_STARTS);
         }
-        match self.current_pod()?.phase {
+        match self.starting_pod()?.phase {
             Phase::Pending => Some(self.now),
             Phase::Crashed(at) => Some(at + BETWEEN_STARTS),
             Phase::Ready(_) => None,
@@ -234,7 +253,8 @@ impl Cluster {
             self.workload.is_stalled = true;
             return;
         }
-        let (template, now) = (self.workload.template, self.now);
+        let template = self.starting_pod().map_or(self.workload.template, |pod| pod.template);
+        let now = self.now;
         let fails = template == Template::Bad && self.failures_left > 0;
         self.failures_left -= u8::from(fails);
         self.failures += u8::from(fails);

@@ -20,6 +20,7 @@ use promises::Promise;
 use world::{Step, World};
 
 const USUAL_SURPRISES: u8 = 2;
+const MAKES_WAY: &str = "a pod that never worked makes way for its fix";
 
 struct Exploration {
     setup: Setup,
@@ -49,6 +50,9 @@ impl Model for Exploration {
             Property::always("no serving pod is taken", |_, world: &World| {
                 world.keeps(Promise::ServingPodsStay)
             }),
+            Property::always("no pod that holds data is taken", |_, world: &World| {
+                world.keeps(Promise::DataStays)
+            }),
             Property::always("no deploy is scaled to zero", |_, world: &World| {
                 world.keeps(Promise::DeploysStay)
             }),
@@ -66,6 +70,9 @@ impl Model for Exploration {
                 |_, world: &World| world.keeps(Promise::EndsWell),
             ),
             Property::sometimes("it recovers by a probe", |_, world: &World| world.has_recovered_by_probe()),
+            Property::sometimes(MAKES_WAY, |exploration: &Self, world: &World| {
+                exploration.setup != Setup::Stateful || world.has_deleted_a_pod()
+            }),
         ]
     }
 }
@@ -77,13 +84,14 @@ fn explore(setup: Setup) {
     println!("{setup:?}, with up to {surprises} surprises: {} states", checker.unique_state_count());
     let mut discoveries = checker.discoveries();
     let has_recovered = discoveries.remove("it recovers by a probe").is_some();
+    let has_made_way = discoveries.remove(MAKES_WAY).is_some();
     for (promise, path) in &discoveries {
         println!("Broken: {promise}");
         for (world, step) in path.clone().into_vec() {
             println!("  {}", world.describe(step));
         }
     }
-    assert!(discoveries.is_empty() && has_recovered);
+    assert!(discoveries.is_empty() && has_recovered && has_made_way);
 }
 
 #[test]
@@ -94,6 +102,11 @@ fn a_scaled_workload() {
 #[test]
 fn a_scaled_workload_under_keda() {
     explore(Setup::UnderKeda);
+}
+
+#[test]
+fn a_set_with_data_in_its_pods() {
+    explore(Setup::Stateful);
 }
 
 #[test]

@@ -12,6 +12,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Promise {
     ServingPodsStay,
+    DataStays,
     DeploysStay,
     OwnersCountIsSaved,
     ToldIsTrue,
@@ -69,6 +70,7 @@ pub struct Auditor {
     pub right_counts: Counts,
     /// A pod has served while the operator was the count's manager, which only a change to zero undoes.
     pub may_stay_manager: bool,
+    pub has_made_way: bool,
     last_word: LastWord,
 }
 
@@ -88,14 +90,19 @@ impl Auditor {
             owners_counts: counts,
             right_counts: counts,
             may_stay_manager: false,
+            has_made_way: false,
             last_word: LastWord::NotStopped,
         }
     }
 
     /// For a write that has gone through.
     pub fn audit(&mut self, write: &Write, seen: Seen, before: &Cluster, after: &Cluster) {
+        self.has_made_way |= matches!(write, Write::Effect(Effect::DeletePod(_)));
         let serving = |cluster: &Cluster| cluster.pods.iter().filter(|pod| pod.serves()).count();
+        let has_data =
+            |cluster: &Cluster| cluster.workload.count > 0 && cluster.pods.iter().any(Pod::holds_data);
         let broken = match write {
+            Write::Effect(_) if has_data(before) && !has_data(after) => Some(Promise::DataStays),
             Write::Effect(Effect::Scale(scale)) if scale.to == 0 && serving(before) > 0 => {
                 Some(Promise::ServingPodsStay)
             }
@@ -145,7 +152,7 @@ impl Auditor {
         let is_down = match cluster.setup {
             Setup::Scheduled => true,
             Setup::Contained => cluster.current_pod().is_none(),
-            Setup::Scaled | Setup::UnderKeda => cluster.workload.count == 0,
+            Setup::Scaled | Setup::UnderKeda | Setup::Stateful => cluster.workload.count == 0,
         };
         let is_limited = status.told.as_ref().is_some_and(|told| told.recent.len() >= MESSAGES_IN_AN_HOUR);
         if status.state == State::Open && is_down {

@@ -82,6 +82,7 @@ pub fn workload(setup: Setup, WorkloadRead { workload, has_ready_pod }: Workload
         ready_pods: has_ready_pod.into(),
         is_stalled: workload.is_stalled && setup != Setup::Scheduled,
         schedule: (setup == Setup::Scheduled).then_some(schedule),
+        risk_once_worked: (setup == Setup::Stateful).then_some(model::Risk::DataInPods),
         ..model::Workload::default()
     };
     view.metadata.generation = workload.generation;
@@ -110,8 +111,12 @@ pub fn gathered(
         id: template.id(),
         template_hash: template.id(),
         number: Some(number),
+        // This shows that a revision fails from its first start.
+        created_at: (setup == Setup::Stateful && !read.pods.iter().any(Pod::holds_data)).then_some(now),
         ..Revision::default()
     };
+    let outdated = pods.iter().filter(|pod| setup == Setup::Stateful && pod.revision != read.template.id());
+    let in_the_way = outdated.map(|pod| pod.metadata.uid.clone()).collect();
     let earlier = read.pods.iter().filter(|pod| pod.template != read.template);
     let earlier =
         earlier.map(|pod| Revision { capacity: 1, ..revision(pod.template, pod.template as u64 + 1) });
@@ -121,7 +126,13 @@ pub fn gathered(
         paused_replicas: read.keda_paused_at.map(|count| count.to_string()),
     };
     Facts {
-        members: Some(Members { current, earlier: earlier.collect(), pods, ..Members::default() }),
+        members: Some(Members {
+            current,
+            earlier: earlier.collect(),
+            pods,
+            in_the_way,
+            ..Members::default()
+        }),
         scaled_objects: needs
             .surroundings
             .then(|| Vec::from_iter((setup == Setup::UnderKeda).then_some(scaled_object))),
@@ -172,5 +183,16 @@ fn pod(pod: &Pod) -> model::Pod {
     let spec =
         ContainerSpec { name: "app".into(), readiness_probe: Some(IgnoredAny), ..ContainerSpec::default() };
     view.spec.containers.push(spec);
+    // A pod that has worked stopped being Ready when it crashed.
+    if pod.holds_data() && !pod.serves() {
+        let (kind, status) = ("Ready".into(), "False".into());
+        let last_transition_time = Some(testing::at(0));
+        view.status.conditions.push(model::PodCondition {
+            kind,
+            status,
+            last_transition_time,
+            ..Default::default()
+        });
+    }
     view
 }

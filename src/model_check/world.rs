@@ -115,6 +115,10 @@ impl World {
         self.is_over() && self.cluster.status().is_some_and(|status| status.reason == Reason::ProbeSucceeded)
     }
 
+    pub fn has_deleted_a_pod(&self) -> bool {
+        self.auditor.has_made_way
+    }
+
     pub fn does_last_message_match(&self) -> bool {
         !self.is_quiet()
             || self.processes.iter().any(|process| process.must_retry)

@@ -27,7 +27,9 @@ pub fn stop(case: &Case) -> Option<Transition> {
     if let Some(to) = destination(case) {
         return Some(Transition::PlanRollback { to: to.clone(), crash });
     }
-    (case.facts.has_mask && case.earlier_revision_serves()).then_some(Transition::Contain(crash))
+    let may_take_its_pods = case.current_pods().all(|pod| case.risk_to(pod).is_none());
+    (case.facts.has_mask && case.earlier_revision_serves() && may_take_its_pods)
+        .then_some(Transition::Contain(crash))
 }
 
 /// Whether the revision shows no sign of ever having worked, and nobody else is already handling it.

@@ -12,8 +12,9 @@ use crate::{
 
 /// The first that applies is the one that the status names.
 pub fn first_that_applies(case: &Case) -> Option<Hold> {
-    let blocks_fix =
-        case.pod_for_owner_to_delete().map(|pod| Hold::BlocksFix { pod: pod.metadata.name.clone() });
+    let blocks_fix = case
+        .pod_for_owner_to_delete()
+        .map(|pod| Hold::BlocksFix { pod: pod.metadata.name.clone(), loss: case.loss_with(pod) });
     let outage = case.status.held_until.filter(|until| *until > case.now).map(|until| Hold::Outage { until });
     // Stopping a CronJob only refuses its next Job, so no running pod needs protection.
     let of_replicas = || serves_or_served(case).or_else(|| rolling_out(case));

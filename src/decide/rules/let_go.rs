@@ -10,14 +10,16 @@ pub fn give_back(case: &Case) -> Option<Transition> {
     let is_spec_new = case.status.observed_generation != case.breaker.metadata.generation;
     // The scale-down after a failed probe would do the harm that the hold is there to prevent.
     let unstoppable = case.unstoppable().filter(|_| Stop::of(case) != Stop::MaskRevision);
+    let risk = || match Stop::of(case) {
+        Stop::MaskRevision => case.current_pods().find_map(|pod| case.risk_to(pod)),
+        _ => case.risk(),
+    };
     let reprieve = match unstoppable {
         _ if !case.status.is_tripped() => return None,
         _ if !case.enforces() => Reprieve::NotEnforcing,
         Some(cause) => Reprieve::Unstoppable(cause),
         None if case.is_parked() => return None,
-        None if let Some(risk) = case.risk().filter(|_| Stop::of(case) != Stop::MaskRevision) => {
-            Reprieve::Risk(risk)
-        }
+        None if let Some(risk) = risk() => Reprieve::Risk(risk),
         None if is_spec_new && !would_still_trip(case) => Reprieve::SpecChanged,
         None => return None,
     };

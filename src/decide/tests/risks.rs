@@ -109,6 +109,30 @@ fn a_stopped_workload_is_given_back_once_a_risk_shows() {
 }
 
 #[test]
+fn a_bad_rollout_is_not_contained_where_its_pods_might_not_be_replaced() {
+    let mut world = World::with_readiness_probe(1, json!({"badRollout": "Contain"}));
+    (world.has_mask, world.facts.risk) = (true, Some(Risk::NewerQuota("cpu".into())));
+    world.serve();
+    world.deploy();
+    for _ in 0..3 {
+        world.crash(1);
+        world.pass(300);
+    }
+    assert_eq!((world.status().reason, world.members.pods.len()), (Reason::StillServing, 2));
+}
+
+#[test]
+fn karpenters_duration_protects_a_pod_for_that_long() {
+    for (value, outcome) in [("4h", REPORTED), ("5m", STOPPED), ("false", STOPPED)] {
+        let mut world = World::new(2, json!({}));
+        world.make_breaker_a_policys();
+        world.members.pods[0].metadata.annotations.do_not_disrupt = Some(value.into());
+        world.burst_three_times();
+        assert_eq!(world.standing(), outcome, "{value}");
+    }
+}
+
+#[test]
 fn a_clean_exit_is_held_only_after_output() {
     for (log, exit_code, strict, outcome) in [
         (Some("queue is empty"), 0, false, REPORTED),

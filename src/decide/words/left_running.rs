@@ -35,7 +35,11 @@ pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
         ),
         Hold::Unstoppable(cause) => format!("It is only reported and never stopped, because {}.", unstoppable(*cause)),
         Hold::Risk(cause) => format!("It is only reported and never stopped, because {}. To have it stopped anyway, set trip.force: true.", risk(cause)),
-        Hold::BlocksFix { pod } => format!(
+        Hold::BlocksFix { pod, loss: Some(loss) } => format!(
+            "The rollout waits until the outdated pod {pod} is Ready. The breaker does not delete that pod, because {}. If you accept that risk, delete it yourself.",
+            risk(loss)
+        ),
+        Hold::BlocksFix { pod, loss: None } => format!(
             "This outdated pod keeps the newest revision from being rolled out. Remove it: `kubectl -n {} delete pod {pod}`.",
             breaker.namespace()
         ),

@@ -212,7 +212,9 @@ impl Operator {
                 &news.crashes,
             )
             .await?;
-        let facts = Facts { now: Time::now(), workload: Some(workload.clone()), ..facts };
+        let facts =
+            self.as_of_now(&workload.key(), &breaker, Facts { workload: Some(workload.clone()), ..facts });
+        let facts = self.with_risk(&breaker, &subject.namespace, facts).await?;
         let decision = decide(&breaker, &facts);
         let has_burst = decision.news.has_crash && news.has_burst(&breaker.spec.rules.trip);
         if !has_burst && !decision.finds_pods_stuck() {

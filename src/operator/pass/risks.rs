@@ -1,4 +1,4 @@
-//! Checking whether the workload could be started again. These reads are costly, so they are made only before a stop.
+//! Checking whether the workload could be started again. These reads are costly, so they are made only before pods are taken.
 
 use std::{cell::Cell, sync::Arc};
 
@@ -34,8 +34,8 @@ impl Operator {
         namespace: &Meta,
         facts: Facts,
     ) -> Result<Facts> {
-        let Some(crash) = Needs::risks(breaker, &facts) else { return Ok(facts) };
-        Ok(Facts { risk: self.risk(breaker, namespace, &facts, &crash).await?, ..facts })
+        let Some(taking) = Needs::risks(breaker, &facts) else { return Ok(facts) };
+        Ok(Facts { risk: self.risk(breaker, namespace, &facts, taking.at_crash.as_ref()).await?, ..facts })
     }
 
     async fn risk(
@@ -43,7 +43,7 @@ impl Operator {
         breaker: &CrashLoopBreaker,
         namespace: &Meta,
         facts: &Facts,
-        crash: &LastCrash,
+        crash: Option<&LastCrash>,
     ) -> Result<Option<Risk>> {
         // Refusing a run deletes no pod.
         let Some(workload) = facts.workload.as_ref().filter(|workload| workload.schedule.is_none()) else {
@@ -58,6 +58,7 @@ impl Operator {
         {
             return Ok(Some(risk));
         }
+        let Some(crash) = crash else { return Ok(None) };
         let is_clean = breaker.is_clean_exit(crash, &workload.template.main_container);
         let Some(pod) = pods()
             .find(|pod| pod.metadata.name == crash.pod)

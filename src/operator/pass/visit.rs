@@ -101,7 +101,7 @@ impl Operator {
         }
     }
 
-    fn as_of_now(&self, key: &Key, breaker: &CrashLoopBreaker, facts: Facts) -> Facts {
+    pub fn as_of_now(&self, key: &Key, breaker: &CrashLoopBreaker, facts: Facts) -> Facts {
         let untold_outage = breaker.status.as_ref().and_then(|status| status.untold_outage());
         Facts {
             now: Time::now(),
