@@ -227,6 +227,7 @@ impl Subject {
                 id: id.clone(),
                 number: Some(number),
                 template_hash: id.clone(),
+                lineage: id.clone(),
                 capacity: self.wanted_replicas(id),
                 ..Revision::default()
             })

@@ -64,6 +64,9 @@ pub struct BreakerStatus {
     /// Digests of the latest pod templates that were seen to fail from their first start. They get no grace.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub never_worked: Vec<String>,
+    /// A digest of the latest pod template that was seen to work. Its labels are no part of the digest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worked: Option<String>,
     /// When the InGrace hold ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grace_until: Option<Time>,

@@ -25,6 +25,8 @@ pub struct Facts {
     pub ready_clock: ReadyClock,
     pub crashes: Vec<Crash>,
     pub served: Vec<Served>,
+    /// The lineage of a template that is remembered to have worked, whatever became of its revision.
+    pub worked: Option<String>,
     pub scaled_objects: Option<Vec<ScaledObject>>,
     pub config_hash: Option<String>,
     /// What the kubelet has said of a pod that has long been in setup.

@@ -83,6 +83,8 @@ pub enum Hold {
     },
     Grace {
         until: Time,
+        /// Nobody has seen it work, and nobody has seen it fail from its first start.
+        is_assumed: bool,
     },
     NotEnforcing,
 }
@@ -102,7 +104,7 @@ impl Hold {
     }
 
     pub fn end_of_grace(&self) -> Option<Time> {
-        if let Self::Grace { until } = self { Some(*until) } else { None }
+        if let Self::Grace { until, .. } = self { Some(*until) } else { None }
     }
 
     pub fn reason(&self) -> Reason {

@@ -17,6 +17,9 @@ const KEPT_REVISIONS: usize = 3;
 #[derive(Clone, Debug)]
 pub struct Served {
     pub revision: String,
+    /// See `Pod::revision_label`.
+    pub label: Option<String>,
+    pub has_readiness_probe: bool,
     /// How long a pod of it had been Ready.
     pub ready_for: Duration,
     pub until: Time,
@@ -46,8 +49,17 @@ impl ServiceRecord {
         let known = record.extract_if(.., |known| known.revision == pod.revision).next();
         let before = known.filter(|known| !known.has_crashed).map_or(Duration::ZERO, |known| known.ready_for);
         let ready_for = ready_for.max(before);
-        record
-            .insert(0, Served { revision: pod.revision.clone(), ready_for, until: now, has_crashed: false });
+        record.insert(
+            0,
+            Served {
+                revision: pod.revision.clone(),
+                label: pod.revision_label().cloned(),
+                has_readiness_probe: pod.has_readiness_probe(),
+                ready_for,
+                until: now,
+                has_crashed: false,
+            },
+        );
         record.truncate(KEPT_REVISIONS);
     }
 

@@ -93,7 +93,7 @@ impl Run {
     }
 
     /// None if it has no readiness probe.
-    pub(super) fn passed_probe_for(&self) -> Option<Duration> {
+    pub fn passed_probe_for(&self) -> Option<Duration> {
         self.has_readiness_probe.then_some(match self.readiness {
             Readiness::For(time) => time,
             Readiness::Never | Readiness::Unknown => Duration::ZERO,

@@ -14,11 +14,17 @@ use crate::{
     model::{FailedRun, Key, Pod},
 };
 
+/// Longer than from one run of a weekly CronJob to the next.
+const WORK_IS_KEPT_FOR: Duration = Duration::from_hours(8 * 24);
+
 #[derive(Debug, Default)]
 pub struct Tracker {
     /// By the stem of the workload.
     workloads: HashMap<Key, Troubles>,
     record: ServiceRecord,
+    /// The lineage of each workload's latest template that is known to have worked, and when that was last noted. It
+    /// outlasts the breaker and the workload.
+    worked: HashMap<Key, (String, Time)>,
     deaths: DeathRecord,
     sequence: u64,
 }
@@ -151,6 +157,7 @@ impl Tracker {
     /// Forgets the pods whose present run can no longer end as a failed start.
     pub fn forget_settled(&mut self, now: Time, min_uptime: impl Fn(&Key) -> Duration) {
         self.record.forget_old(now);
+        self.worked.retain(|_, (_, noted_at)| now.since(*noted_at) < WORK_IS_KEPT_FOR);
         self.deaths.forget_old(now);
         self.edit_all(|workload, troubles| {
             troubles.restarting.retain(|_, pod| !pod.is_settled(now, min_uptime(workload)));
@@ -165,6 +172,14 @@ impl Tracker {
 
     pub fn served(&self, workload: &Key) -> Vec<Served> {
         self.record.of(&workload.stem())
+    }
+
+    pub fn note_worked(&mut self, workload: &Key, lineage: &str, now: Time) {
+        self.worked.insert(workload.clone(), (lineage.into(), now));
+    }
+
+    pub fn worked(&self, workload: &Key) -> Option<String> {
+        self.worked.get(workload).map(|(lineage, _)| lineage.clone())
     }
 
     pub fn has_broken_pod(&self, workload: &Key) -> bool {

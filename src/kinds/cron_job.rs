@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{Claim, Mask, Target, mask, selected_pods, url, wake};
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
     },
     model::{
         FailedRun, Key, Members, Meta, Pod, PodCondition, PodSpec, PodTemplate, Revision, Schedule,
-        Unstoppable, Workload, one_line, unless_unreadable,
+        Unstoppable, Workload, lineage, one_line, unless_unreadable,
     },
 };
 
@@ -69,6 +69,7 @@ impl From<Object> for Workload {
                 is_suspended: spec.suspend,
                 replaces_runs: spec.concurrency_policy == "Replace",
                 succeeded_at: status.last_successful_time,
+                written_at: metadata.job_template_written_at(),
             }),
             selector: Selector { match_expressions: vec![of_jobs], ..Selector::default() },
             template: template(spec.job_template),
@@ -113,7 +114,12 @@ impl Target for CronJob {
         let is_masked = mask::is_installed(cluster, TargetKind::CronJob).await?;
         let hash = &workload.template.hash;
         Ok(Members {
-            current: Some(Revision { id: hash.clone(), template_hash: hash.clone(), ..Revision::default() }),
+            current: Some(Revision {
+                id: hash.clone(),
+                template_hash: hash.clone(),
+                lineage: workload.template.lineage.clone(),
+                ..Revision::default()
+            }),
             pods,
             unstoppable: (!is_masked).then_some(Unstoppable::NoMask),
             ..Members::default()
@@ -157,7 +163,8 @@ pub struct Job {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct JobSpec {
-    template: JobPod,
+    /// Most Jobs are of no interest, so it is parsed only when it is needed.
+    template: Option<Box<RawValue>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -172,7 +179,24 @@ struct JobStatus {
     conditions: Vec<PodCondition>,
 }
 
+impl JobSpec {
+    fn template<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.template.as_ref()?.get()).ok()
+    }
+}
+
 impl Job {
+    /// Its CronJob and the lineage of its template, if it has succeeded.
+    pub fn success(&self) -> Option<(Key, String)> {
+        let owner = self.metadata.controller().filter(|owner| owner.is_built_in("CronJob"))?;
+        self.status
+            .conditions
+            .iter()
+            .find(|condition| condition.kind == "Complete" && condition.status == "True")?;
+        let workload = Key::new(TargetKind::CronJob, &self.metadata.namespace, &owner.name);
+        Some((workload, lineage(&self.spec.template()?)))
+    }
+
     /// None unless a CronJob scheduled it, and it has failed.
     pub fn failure(self) -> Option<FailedRun> {
         let Self { metadata, spec, status } = self;
@@ -187,7 +211,7 @@ impl Job {
         }
         Some(FailedRun {
             workload: Key::new(TargetKind::CronJob, &metadata.namespace, &owner.name),
-            container: spec.template.spec.containers.first()?.name.clone(),
+            container: spec.template::<JobPod>()?.spec.containers.first()?.name.clone(),
             began_at: metadata.creation_timestamp?,
             ended_at: failure.last_transition_time?,
             reason: one_line(failure.reason.as_deref().unwrap_or("Failed")),

@@ -115,7 +115,8 @@ impl From<Object> for Revision {
             created_at: set.metadata.creation_timestamp,
             id: set.metadata.uid,
             template_hash: set.spec.template.hash,
-            unrestarted_hash: set.spec.template.unrestarted_hash,
+            lineage: set.spec.template.lineage,
+            is_restarted: set.spec.template.is_restarted,
             capacity: set.spec.replicas,
             is_kept: false,
         }

@@ -26,7 +26,8 @@ struct ControllerRevision {
 #[serde(from = "Value")]
 struct Patch {
     template_hash: String,
-    unrestarted_hash: Option<String>,
+    lineage: String,
+    is_restarted: bool,
 }
 
 impl From<Value> for Patch {
@@ -35,8 +36,8 @@ impl From<Value> for Patch {
         if let Value::Object(fields) = &mut template {
             fields.remove("$patch");
         }
-        let PodTemplate { hash, unrestarted_hash, .. } = template.into();
-        Self { template_hash: hash, unrestarted_hash }
+        let PodTemplate { hash, lineage, is_restarted, .. } = template.into();
+        Self { template_hash: hash, lineage, is_restarted }
     }
 }
 
@@ -65,7 +66,8 @@ pub async fn members(cluster: &Cluster, workload: &Workload, label_of: fn(&str) 
             created_at: metadata.creation_timestamp,
             title: format!("revision {revision}"),
             template_hash: data.template_hash,
-            unrestarted_hash: data.unrestarted_hash,
+            lineage: data.lineage,
+            is_restarted: data.is_restarted,
             capacity: own_pods.count().try_into().unwrap_or(i32::MAX),
             label: Some(id.clone()).filter(|id| id.len() <= LONGEST_LABEL),
             id,

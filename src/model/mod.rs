@@ -109,6 +109,11 @@ impl Meta {
         owner.map(|entry| entry.manager.clone())
     }
 
+    pub fn job_template_written_at(&self) -> Option<Time> {
+        let writers = self.managed_fields.iter().filter(|entry| entry.fields.spec.job_template.is_some());
+        writers.filter_map(|entry| entry.time).max()
+    }
+
     pub fn is_deleting(&self) -> bool {
         self.deletion_timestamp.is_some()
     }
@@ -122,6 +127,8 @@ impl Meta {
 #[serde(default)]
 pub struct FieldManager {
     manager: String,
+    #[serde(deserialize_with = "unless_unreadable")]
+    time: Option<Time>,
     #[serde(rename = "fieldsV1")]
     fields: ManagedFields,
 }
@@ -137,6 +144,8 @@ struct ManagedFields {
 struct ManagedSpec {
     #[serde(rename = "f:replicas")]
     replicas: Option<IgnoredAny>,
+    #[serde(rename = "f:jobTemplate")]
+    job_template: Option<IgnoredAny>,
 }
 
 pub fn opts_out(labels: &Labels) -> bool {

@@ -231,6 +231,16 @@ impl Pod {
         PodVersion { name: name.clone(), uid: uid.clone(), version: resource_version.clone() }
     }
 
+    /// `Revision::label` of its revision. A workload that is made again from the same template gives the same.
+    pub fn revision_label(&self) -> Option<&String> {
+        let labels = &self.metadata.labels;
+        labels.argo_template_hash.as_ref().or(labels.template_hash.as_ref()).or(labels.revision_hash.as_ref())
+    }
+
+    pub fn has_readiness_probe(&self) -> bool {
+        self.spec.containers.iter().any(|container| container.readiness_probe.is_some())
+    }
+
     pub fn controller(&self) -> Option<&Owner> {
         self.metadata.owner_references.iter().find(|owner| owner.controller)
     }

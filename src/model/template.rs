@@ -26,8 +26,10 @@ pub enum ConfigKind {
 #[serde(from = "Value")]
 pub struct PodTemplate {
     pub hash: String,
-    /// The hash without the mark of a `rollout restart`, if it has one.
-    pub unrestarted_hash: Option<String>,
+    /// See `lineage`.
+    pub lineage: String,
+    /// It has the mark of a `rollout restart`.
+    pub is_restarted: bool,
     pub labels: Labels,
     pub main_container: String,
     /// The commands, arguments and plain environment values, which may name what the pods need.
@@ -66,7 +68,8 @@ impl From<Value> for PodTemplate {
         let annotations = PodAnnotations::deserialize(&template["metadata"]["annotations"]);
         Self {
             hash: digest(&template.to_string()),
-            unrestarted_hash: unrestarted_hash(&template),
+            lineage: lineage(&template),
+            is_restarted: template["metadata"]["annotations"].get(RESTARTED_AT).is_some(),
             labels: Labels::deserialize(&template["metadata"]["labels"]).unwrap_or_default(),
             main_container: main_container(&template).unwrap_or_default().into(),
             settings: settings(&template["spec"]),
@@ -80,16 +83,13 @@ impl From<Value> for PodTemplate {
     }
 }
 
-fn unrestarted_hash(template: &Value) -> Option<String> {
-    template["metadata"]["annotations"].get(RESTARTED_AT)?;
-    let mut template = template.clone();
-    let metadata = template.get_mut("metadata")?.as_object_mut()?;
-    let annotations = metadata.get_mut("annotations")?.as_object_mut()?;
-    annotations.retain(|key, _| key != RESTARTED_AT);
-    if annotations.is_empty() {
-        metadata.retain(|key, _| key != "annotations");
-    }
-    Some(digest(&template.to_string()))
+/// The same for templates that run the same thing: they differ only in their labels, or by a `rollout restart`.
+pub fn lineage(template: &Value) -> String {
+    let mut annotations = template["metadata"]["annotations"].as_object().cloned().unwrap_or_default();
+    annotations.remove(RESTARTED_AT);
+    let mut what_runs = serde_json::json!([annotations, template["spec"]]);
+    what_runs.sort_all_objects();
+    digest(&what_runs.to_string())
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -175,18 +175,12 @@ mod tests {
     }
 
     #[test]
-    fn a_restarted_template_is_known_as_the_one_before_the_restart() {
-        let template = |metadata| PodTemplate::from(json!({"metadata": metadata, "spec": {}}));
-        for (before, restarted) in [
-            (json!({}), json!({"annotations": {RESTARTED_AT: "now"}})),
-            (json!({"annotations": {"z": "1"}}), json!({"annotations": {RESTARTED_AT: "now", "z": "1"}})),
-        ] {
-            let before = template(before);
-            assert_eq!(
-                (before.unrestarted_hash, template(restarted).unrestarted_hash),
-                (None, Some(before.hash))
-            );
-        }
+    fn a_restart_or_a_label_leaves_the_lineage_as_it_was() {
+        let lineage = |metadata| PodTemplate::from(json!({"metadata": metadata, "spec": {}})).lineage;
+        let plain = lineage(json!({}));
+        assert_eq!(plain, lineage(json!({"annotations": {RESTARTED_AT: "now"}})));
+        assert_eq!(plain, lineage(json!({"labels": {"helm.sh/chart": "shop-2"}})));
+        assert_ne!(plain, lineage(json!({"annotations": {"checksum/config": "2"}})));
     }
 
     #[test]

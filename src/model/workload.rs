@@ -66,6 +66,8 @@ pub struct Schedule {
     pub replaces_runs: bool,
     /// When a run last succeeded.
     pub succeeded_at: Option<Time>,
+    /// The latest write by whoever set its template. That write may have been to another field.
+    pub written_at: Option<Time>,
 }
 
 /// A scheduled run that its controller has given up on.
@@ -123,20 +125,15 @@ pub struct Revision {
     /// What people call it, such as `ReplicaSet bot-5d8f7c9b6`.
     pub title: String,
     pub template_hash: String,
-    /// See `PodTemplate::unrestarted_hash`.
-    pub unrestarted_hash: Option<String>,
+    /// See `model::lineage`.
+    pub lineage: String,
+    /// Its template has the mark of a `rollout restart`.
+    pub is_restarted: bool,
     /// When its template was first deployed. An undo leaves that as it was.
     pub created_at: Option<Time>,
     pub capacity: i32,
     /// It is outdated, and its pods are not going to be replaced. Their loops count as the current revision's.
     pub is_kept: bool,
-}
-
-impl Revision {
-    /// The same for revisions that differ only by a `rollout restart`.
-    pub fn lineage(&self) -> &String {
-        self.unrestarted_hash.as_ref().unwrap_or(&self.template_hash)
-    }
 }
 
 #[derive(Clone, Debug, Default)]

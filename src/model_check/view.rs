@@ -110,6 +110,7 @@ pub fn gathered(
     let revision = |template: Template, number| Revision {
         id: template.id(),
         template_hash: template.id(),
+        lineage: template.id(),
         number: Some(number),
         // This shows that a revision fails from its first start.
         created_at: (setup == Setup::Stateful && !read.pods.iter().any(Pod::holds_data)).then_some(now),

@@ -1,6 +1,6 @@
-//! Which templates are known never to have worked.
+//! Which templates are known to have worked, and which never to have.
 //!
-//! The status lists these and not the good ones, so a revision counts as having worked wherever evidence was lost.
+//! Grace goes by the list of those that never worked, so a revision keeps it wherever evidence was lost.
 
 use std::time::Duration;
 
@@ -16,12 +16,20 @@ const FIRST_POD_WITHIN: Duration = Duration::from_mins(2);
 
 pub fn note(case: &mut Case) {
     for revision in case.facts.members.iter().flat_map(Members::revisions) {
-        let is_listed = case.status.never_worked.contains(revision.lineage());
-        if case.was_seen_healthy(revision) {
-            case.status.never_worked.retain(|lineage| lineage != revision.lineage());
+        // Formats up to 3 listed a template with its labels.
+        for listed in case.status.never_worked.iter_mut().filter(|listed| **listed == revision.template_hash)
+        {
+            listed.clone_from(&revision.lineage);
+        }
+        let is_listed = case.status.never_worked.contains(&revision.lineage);
+        if case.is_known_to_have_worked(revision) {
+            case.status.never_worked.retain(|lineage| *lineage != revision.lineage);
+            if case.current_revision().is_some_and(|current| current.lineage == revision.lineage) {
+                case.status.worked = Some(revision.lineage.clone());
+            }
         } else if !is_listed && !is_restart(case, revision) && fails_from_its_start(case, revision) {
             let listed = &mut case.status.never_worked;
-            listed.push(revision.lineage().clone());
+            listed.push(revision.lineage.clone());
             listed.drain(..listed.len().saturating_sub(KEPT_TEMPLATES));
         }
     }
@@ -32,9 +40,8 @@ pub fn note(case: &mut Case) {
 fn is_restart(case: &Case, revision: &Revision) -> bool {
     let all = case.facts.members.iter().flat_map(Members::revisions);
     let others: Vec<&Revision> = all.filter(|other| other.id != revision.id).collect();
-    let is_marked = revision.unrestarted_hash.is_some();
-    (is_marked && others.is_empty())
-        || others.iter().any(|other| other.lineage() == revision.lineage() && other.number < revision.number)
+    (revision.is_restarted && others.is_empty())
+        || others.iter().any(|other| other.lineage == revision.lineage && other.number < revision.number)
 }
 
 fn fails_from_its_start(case: &Case, revision: &Revision) -> bool {
@@ -55,5 +62,6 @@ fn fails_from_its_start(case: &Case, revision: &Revision) -> bool {
 fn was_ready_only_when_new(case: &Case, pod: &Pod) -> bool {
     let Some(made_at) = pod.metadata.creation_timestamp else { return false };
     let last_ready_at = if pod.is_ready() { case.now } else { pod.unready_since().unwrap_or(made_at) };
-    last_ready_at.since(made_at) < case.rules.health.stable_for.get()
+    let initialized_at = pod.condition("Initialized").and_then(|condition| condition.last_transition_time);
+    last_ready_at.since(initialized_at.unwrap_or(made_at)) < case.proof_of_work(pod.has_readiness_probe())
 }

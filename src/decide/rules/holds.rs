@@ -23,8 +23,13 @@ pub fn first_that_applies(case: &Case) -> Option<Hold> {
         .or(outage)
         .or(case.unstoppable().map(Hold::Unstoppable))
         .or_else(|| case.risk().map(Hold::Risk))
-        .or(case.end_of_grace().map(|until| Hold::Grace { until }))
+        .or(case.end_of_grace().map(|until| Hold::Grace { until, is_assumed: is_work_assumed(case) }))
         .or((!case.enforces()).then_some(Hold::NotEnforcing))
+}
+
+fn is_work_assumed(case: &Case) -> bool {
+    !case.status.was_healthy
+        && case.current_revision().is_none_or(|revision| !case.is_known_to_have_worked(revision))
 }
 
 pub fn serves_or_served(case: &Case) -> Option<Hold> {
@@ -57,8 +62,7 @@ pub fn still_serves(case: &Case) -> Option<Hold> {
 /// From zero only the current revision is started, so an earlier one that loops in an outage would be lost.
 fn is_worth_keeping(case: &Case, earlier: &Revision) -> bool {
     let loops = || case.pods().any(|pod| pod.revision == earlier.id && case.is_looping(pod));
-    let is_same_template =
-        case.current_revision().is_some_and(|current| current.lineage() == earlier.lineage());
+    let is_same_template = case.current_revision().is_some_and(|current| current.lineage == earlier.lineage);
     earlier.capacity > 0 && (!loops() || (case.has_worked(earlier) && !is_same_template))
 }
 

@@ -115,7 +115,7 @@ fn an_earlier_revision_that_never_worked_or_has_the_same_template_is_nothing_to_
     never_worked.crash(0);
     never_worked.deploy();
     let mut restarted = stuck_rollout(json!({}));
-    restarted.members.current.as_mut().unwrap().unrestarted_hash = Some("v1".into());
+    restarted.members.current.as_mut().unwrap().lineage = "v1".into();
     for mut world in [never_worked, restarted] {
         world.crash_until_open();
         assert_eq!(world.replicas(), 0);

@@ -111,6 +111,38 @@ fn a_template_that_fails_first_and_then_works_has_worked() {
 }
 
 #[test]
+fn ten_seconds_of_a_passed_readiness_probe_show_that_it_has_worked() {
+    for (crashes_first, seconds, outcome) in
+        [(false, 10, IN_GRACE), (true, 10, IN_GRACE), (false, 9, STOPPED)]
+    {
+        let mut world = new();
+        if crashes_first {
+            world.crash(0);
+        }
+        world.run(0, true, seconds, 1);
+        world.pass(300);
+        world.burst_three_times();
+        assert_eq!(world.standing(), outcome, "{crashes_first} {seconds}");
+    }
+}
+
+#[test]
+fn the_message_says_that_it_has_worked_only_if_that_is_known() {
+    let mut never_seen = new();
+    // Its first pods are gone, so nobody knows how they did.
+    never_seen.pass(3600);
+    never_seen.members.pods.clear();
+    never_seen.look();
+    for (mut world, words) in
+        [(has_worked(), "It has worked before"), (never_seen, "It may have worked before")]
+    {
+        world.burst_three_times();
+        assert_eq!(world.standing(), IN_GRACE);
+        assert!(world.status().message.contains(words), "{}", world.status().message);
+    }
+}
+
+#[test]
 fn observe_mode_shows_the_grace_and_then_the_trip_that_it_would_make() {
     let mut world = has_worked();
     world.breaker.spec.mode = Mode::Observe;

@@ -239,6 +239,7 @@ impl World {
         let revision = Revision {
             number: Some(number),
             template_hash: id.clone(),
+            lineage: id.clone(),
             id,
             created_at,
             ..Revision::default()
@@ -250,9 +251,10 @@ impl World {
 
     /// `kubectl rollout restart`, where the earlier pods go first.
     pub fn restart_rollout(&mut self) {
-        let lineage = self.members.current.as_ref().unwrap().lineage().clone();
+        let lineage = self.members.current.as_ref().unwrap().lineage.clone();
         self.recreate();
-        self.members.current.as_mut().unwrap().unrestarted_hash = Some(lineage);
+        let current = self.members.current.as_mut().unwrap();
+        (current.lineage, current.is_restarted) = (lineage, true);
     }
 
     /// A deploy that first takes every earlier pod away.

@@ -43,10 +43,11 @@ pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
             "This outdated pod keeps the newest revision from being rolled out. Remove it: `kubectl -n {} delete pod {pod}`.",
             breaker.namespace()
         ),
-        Hold::Grace { until } => {
+        Hold::Grace { until, is_assumed } => {
+            let has = if *is_assumed { "may have" } else { "has" };
             let then = if case.enforces() { "it is" } else { "Enforce mode would have it" };
             format!(
-                "It has worked before, so it is left running until {until}. If it still fails then, {then} {}.",
+                "It {has} worked before, so it is left running until {until}. If it still fails then, {then} {}.",
                 either(breaker, "scaled to zero", "stopped")
             )
         }

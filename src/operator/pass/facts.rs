@@ -150,12 +150,14 @@ impl Operator {
 
     fn facts_in_memory(&self, key: &Key, crashes: &[Crash]) -> Facts {
         let served = self.tracker.lock().served(key);
+        let worked = self.tracker.lock().worked(key);
         let fleet = self.fleet.lock();
         let others =
             || fleet.breakers().filter(|(other, _)| self.settings.outage.workloads > 0 && *other != key);
         Facts {
             crashes: crashes.to_vec(),
             served,
+            worked,
             onsets: others()
                 .filter_map(|(key, other)| Some(Onset { at: other.onset?, namespace: key.namespace.clone() }))
                 .collect(),
@@ -185,9 +187,12 @@ impl Operator {
             true => Some(self.dependencies(&breaker, kept.workload.as_ref()?).await.ok()?),
             false => None,
         };
-        let Facts { crashes, served, onsets, are_others_held, outage, .. } =
+        let Facts { crashes, served, worked, onsets, are_others_held, outage, .. } =
             self.facts_in_memory(key, crashes);
-        Some((breaker, Facts { crashes, served, onsets, are_others_held, outage, dependencies, ..kept }))
+        Some((
+            breaker,
+            Facts { crashes, served, worked, onsets, are_others_held, outage, dependencies, ..kept },
+        ))
     }
 }
 

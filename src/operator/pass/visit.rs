@@ -187,6 +187,9 @@ impl Witness for Visit<'_> {
             self.receipt,
         );
 
+        if let Some(lineage) = &decision.status.worked {
+            self.operator.tracker.lock().note_worked(self.key, lineage, self.facts.now);
+        }
         if let Some(onset) = self.onset.filter(|_| decision.news.has_recovered) {
             self.operator.wake_peers(self.key, onset);
         }

@@ -21,8 +21,10 @@ use crate::{
     model::{ConfigKind, Key, Object, Pod},
     operator::{
         Operator, Task,
-        memory::fleet::{Breaker, Fleet, Listing, Policy},
-        memory::snapshots::Change,
+        memory::{
+            fleet::{Breaker, Fleet, Listing, Policy},
+            snapshots::Change,
+        },
         queue::Priority,
         side_by_side,
     },
@@ -298,6 +300,9 @@ impl Operator {
             Event::Changed(job) => (job, Origin::Watched),
             _ => return,
         };
+        if let Some((cron_job, lineage)) = job.success() {
+            self.tracker.lock().note_worked(&cron_job, &lineage, Time::now());
+        }
         let Some(run) = job.failure() else { return };
         let key = run.workload.clone();
         if self.tracker.lock().observe_run(run, origin, Time::now()) && origin == Origin::Watched {
