@@ -9,7 +9,7 @@ use super::{blocks::Block, lines::Line};
 use crate::diagnose::{Signatures, pattern::Pattern, signatures::Signature};
 
 /// How many bytes the built-in patterns read in all, from the log's end up. A recorded crash needs far less.
-const ALLOWANCE: usize = 12 * 1024;
+const ALLOWANCE: usize = 24 * 1024;
 
 #[derive(Clone, Copy)]
 pub struct Hit<'a> {

@@ -1,6 +1,8 @@
 //! Unwrapping JSON and logfmt records into plain text.
 
-use serde_json::Value;
+use std::collections::HashMap;
+
+use serde_json::{Value, value::RawValue};
 
 use super::lines::{Level, named_level};
 
@@ -30,14 +32,14 @@ const TEXT_KEYS: [&str; 19] = [
 /// These say what the message is about. All other fields are left out, since any of them may hold a secret.
 const SUBJECT_KEYS: [&str; 8] = ["addr", "address", "host", "port", "path", "file", "var", "variable"];
 const LONGEST_RECORD: usize = 64 * 1024;
-/// An error's cause has a cause, and so on. Each level copies the text of those below it.
-const DEEPEST: usize = 4;
+/// An error's cause has a cause, and so on. Each level reads the text of those below it again.
+const DEEPEST: usize = 5;
 
 pub fn unwrap(line: &str) -> Option<(String, Option<Level>)> {
     if line.len() > LONGEST_RECORD {
         return None;
     }
-    let record = if line.starts_with('{') { serde_json::from_str(line).ok()? } else { logfmt(line)? };
+    let record = if line.starts_with('{') { known_fields(line, DEEPEST)? } else { logfmt(line)? };
     let level = LEVEL_KEYS.iter().find_map(|key| match record.get(key)? {
         // pino and bunyan count from 10 for a trace to 60 for a fatal error.
         Value::Number(number) => Some(match number.as_u64()? {
@@ -47,7 +49,7 @@ pub fn unwrap(line: &str) -> Option<(String, Option<Level>)> {
         }),
         name => named_level(name.as_str()?.trim_end_matches("rmation")),
     });
-    let mut text = text_of(&record, DEEPEST);
+    let mut text = text_of(&record);
     let subjects: String = SUBJECT_KEYS
         .iter()
         .filter_map(|key| {
@@ -58,18 +60,28 @@ pub fn unwrap(line: &str) -> Option<(String, Option<Level>)> {
     (!text.is_empty()).then_some((text, level))
 }
 
+/// Skipping a field costs a fraction of parsing it.
+fn known_fields(json: &str, depth: usize) -> Option<Value> {
+    if !json.starts_with(['{', '[']) {
+        return serde_json::from_str(json).ok();
+    }
+    let depth = depth.checked_sub(1)?;
+    let fields: HashMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+    let keys = LEVEL_KEYS.iter().chain(&TEXT_KEYS).chain(&SUBJECT_KEYS).chain(&["stack"]);
+    Some(keys.filter_map(|key| Some((*key, known_fields(fields.get(*key)?.get(), depth)?))).collect())
+}
+
 fn plain(value: &Value) -> Option<String> {
     value.as_str().map(Into::into).or_else(|| value.as_u64().map(|number| number.to_string()))
 }
 
-fn text_of(value: &Value, depth: usize) -> String {
+fn text_of(value: &Value) -> String {
     if let Value::String(text) = value {
         return text.clone();
     }
     let mut text = String::new();
     let stack = value["stack"].as_str().map(String::from);
-    let fields = TEXT_KEYS.iter().filter(|_| depth > 0).filter_map(|key| value.get(key));
-    for part in fields.map(|field| text_of(field, depth - 1)).chain(stack) {
+    for part in TEXT_KEYS.iter().filter_map(|key| value.get(key)).map(text_of).chain(stack) {
         if !part.is_empty() && !text.contains(&part) {
             let is_first = text.is_empty();
             text += if is_first {
