@@ -27,7 +27,9 @@ pub fn first_that_applies(case: &Case) -> Option<Transition> {
             open::undo_raise,
             open::end_containment,
         ],
-        State::HalfOpen => &[probe::succeed, park::park, probe::relaunch, probe::fail, probe::go_on],
+        State::HalfOpen => {
+            &[park::scaled_away, probe::succeed, park::park, probe::relaunch, probe::fail, probe::go_on]
+        }
     };
     let in_any_state: &[Rule] = &[let_go::give_back, let_go::snooze];
     in_any_state.iter().chain(of_state).find_map(|rule| rule(case))

@@ -12,17 +12,18 @@ const BY_HAND: [&str; 2] = ["kubectl-edit", "kubectl-patch"];
 pub fn park(case: &Case) -> Option<Transition> {
     let is_asked = case.is_parked() && !matches!(case.status.reason, Reason::Parked | Reason::Contained);
     let is_free = Stop::of(case).serving_at_stake(case).is_empty();
-    ((is_asked || is_probe_scaled_away(case)) && is_free).then_some(Transition::Park)
+    (is_asked && is_free).then_some(Transition::Park)
 }
 
-/// KEDA scales in the same way as a person does.
-fn is_probe_scaled_away(case: &Case) -> bool {
-    case.status.state == State::HalfOpen
-        && Stop::of(case) == Stop::Scale
-        && !case.status.is_launching()
-        && case.workload.capacity == 0
-        && case.status.keda.is_empty()
-        && case.workload.capacity_manager.as_deref().is_none_or(|manager| BY_HAND.contains(&manager))
+/// The owner has scaled a probe to zero. Its pods are about to go, even if they still serve.
+pub fn scaled_away(case: &Case) -> Option<Transition> {
+    let is_growing = case.status.resize.is_some_and(|resize| 0 < resize.from && resize.from < resize.to);
+    let was_up = !case.status.is_launching() || is_growing;
+    // KEDA scales in the same way as a person does.
+    let is_by_hand = case.status.keda.is_empty()
+        && case.workload.capacity_manager.as_deref().is_none_or(|manager| BY_HAND.contains(&manager));
+    (Stop::of(case) == Stop::Scale && was_up && case.workload.capacity == 0 && is_by_hand)
+        .then_some(Transition::Park)
 }
 
 /// Why a workload that was parked is to be tried now.

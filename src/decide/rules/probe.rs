@@ -141,7 +141,7 @@ fn grow(case: &Case) -> Option<Transition> {
         && case.status.probe.as_ref()?.replicas != Some(saved)
         // Changing a count that has a field manager would make the operator its manager, and the next apply would
         // conflict.
-        && !case.workload.is_count_claimed()
+        && case.workload.capacity_manager.is_none()
         && (1..saved).contains(&case.workload.capacity);
     let serves_from =
         case.current_pods().filter(|_| may_grow).filter_map(|pod| serves_from(case, pod)).min()?;

@@ -3,7 +3,10 @@
 use serde_json::json;
 
 use super::world::World;
-use crate::api::{PARK_ANNOTATION, PROBE_ANNOTATION, Reason, State};
+use crate::{
+    api::{PARK_ANNOTATION, PROBE_ANNOTATION, Reason, State},
+    decide::{Facts, decide},
+};
 
 const PARKED: (State, Reason, i32) = (State::Open, Reason::Parked, 0);
 const PROBING: (State, Reason, i32) = (State::HalfOpen, Reason::Probing, 1);
@@ -79,6 +82,24 @@ fn scaling_a_probe_to_zero_parks_it_until_it_is_scaled_up() {
     assert_eq!((world.standing(), world.records[0].failed_probes), (PARKED, 0));
     world.scale_by_hand(1);
     assert_eq!(world.standing(), PROBING);
+}
+
+#[test]
+fn scaling_a_probe_to_zero_parks_it_also_while_its_pod_is_still_ready() {
+    for is_growing in [false, true] {
+        let mut world = World::tripped(3, json!({"probe": {"escalate": is_growing}}));
+        world.await_probe();
+        // The write that grows the probe has not gone through.
+        world.refuses.scale_up = true;
+        world.start(0, true);
+        world.pass(10);
+        world.set_replicas(0);
+        world.workload().capacity_manager = None;
+        let facts = Facts { members: Some(world.members.clone()), ..world.facts.clone() };
+        let decision = decide(&world.breaker, &facts);
+        assert!(decision.effects.iter().all(|effect| effect.count().is_none()), "{:?}", decision.effects);
+        assert_eq!(decision.status.reason, Reason::Parked);
+    }
 }
 
 #[test]
