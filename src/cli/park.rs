@@ -7,6 +7,7 @@ use super::{Subject, output, subject::await_breaker};
 use crate::{
     api::{CrashLoopBreaker, PARK_ANNOTATION, PROBE_ANNOTATION, Park, Reason, State},
     cluster::{Cluster, breakers},
+    decide::words,
     model::Object,
 };
 
@@ -24,19 +25,22 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let breaker = args.subject.breaker(&cluster).await?;
     let workload = breaker.spec.target_ref.for_kubectl();
     if args.end {
-        ensure!(breaker.park_request().is_some(), "{workload} is not parked");
+        let debug_pods = breaker.debug_pods();
+        ensure!(breaker.park_request().is_some() || !debug_pods.is_empty(), "{workload} is not parked");
         annotate(&cluster, &breaker, None).await?;
+        if !debug_pods.is_empty() {
+            return output::print(&words::lent(&debug_pods));
+        }
         return output::print(&format!("{workload} is no longer parked."));
     }
-    park(&cluster, &breaker).await?;
+    ensure!(breaker.is_tripped(), "the breaker has not stopped {workload}, so there is nothing to park");
+    annotate(&cluster, &breaker, Some(Park::UntilEnded)).await?;
+    await_parked(&cluster, &breaker).await?;
     output::print(&format!("Parked {workload}. It is not probed until `park --end`, `probe` or a deploy."))
 }
 
-/// Returns once the operator has taken it up.
-pub async fn park(cluster: &Cluster, breaker: &CrashLoopBreaker) -> anyhow::Result<()> {
+pub async fn await_parked(cluster: &Cluster, breaker: &CrashLoopBreaker) -> anyhow::Result<()> {
     let workload = breaker.spec.target_ref.for_kubectl();
-    ensure!(breaker.is_tripped(), "the breaker has not stopped {workload}, so there is nothing to park");
-    annotate(cluster, breaker, Some(Park::UntilEnded)).await?;
     await_breaker(cluster, breaker, "the park", |latest| match latest.and_then(|latest| latest.status) {
         Some(status) if status.state != State::Closed => {
             let is_taken_up = matches!(status.reason, Reason::Parked | Reason::Contained);
@@ -47,11 +51,7 @@ pub async fn park(cluster: &Cluster, breaker: &CrashLoopBreaker) -> anyhow::Resu
     .await
 }
 
-pub async fn annotate(
-    cluster: &Cluster,
-    breaker: &CrashLoopBreaker,
-    park: Option<Park<'_>>,
-) -> anyhow::Result<()> {
+async fn annotate(cluster: &Cluster, breaker: &CrashLoopBreaker, park: Option<Park>) -> anyhow::Result<()> {
     // A request for a probe that is still waiting would end the park at once.
     let annotations = json!({PARK_ANNOTATION: park.map(Park::annotation), PROBE_ANNOTATION: null});
     cluster

@@ -3,7 +3,7 @@
 use anyhow::ensure;
 use serde_json::json;
 
-use super::{Subject, output};
+use super::{Subject, output, subject::ensure_no_debug_pod};
 use crate::{api::PROBE_ANNOTATION, cluster::breakers, model::Object};
 
 pub async fn run(subject: Subject) -> anyhow::Result<()> {
@@ -11,6 +11,7 @@ pub async fn run(subject: Subject) -> anyhow::Result<()> {
     let breaker = subject.breaker(&cluster).await?;
     let (namespace, name) = (breaker.namespace(), breaker.name());
     ensure!(breaker.is_tripped(), "{namespace}/{name} is Closed, so there is nothing to probe");
+    ensure_no_debug_pod(&breaker)?;
     let patch = json!({"metadata": {"annotations": {PROBE_ANNOTATION: jiff::Timestamp::now()}}});
     cluster.merge::<Object>(&breakers::url(&breaker), &patch).await?;
     output::print(&format!("Asked for a probe. Follow it with: kubectl -n {namespace} get clb {name} -w"))

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{
     Subject, output,
-    subject::{await_breaker, look_for_breaker},
+    subject::{await_breaker, ensure_no_debug_pod, look_for_breaker},
 };
 use crate::{
     api::{BreakerSpec, CrashLoopBreaker, Mode, POLICY_ANNOTATION, Period, SNOOZE_ANNOTATION, Time},
@@ -39,6 +39,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
                 if let Some(status) = breaker.status.as_ref().filter(|status| status.reason.is_obstacle()) {
                     bail!("there is nothing to snooze. {}", status.message);
                 }
+                ensure_no_debug_pod(&breaker)?;
                 annotate(&cluster, &breaker, Some(asked)).await?;
                 breaker
             }

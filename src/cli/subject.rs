@@ -11,6 +11,7 @@ use super::{Connection, explain_list_failure};
 use crate::{
     api::{CrashLoopBreaker, State, TargetKind, TargetRef},
     cluster::{Cluster, breakers},
+    decide::words,
     kinds,
     model::Key,
 };
@@ -115,6 +116,13 @@ pub async fn find_breaker(
     look_for_breaker(cluster, namespace, name).await?.with_context(|| {
         format!("namespace {namespace} has no breaker named {name:?}, and none on a workload of that name")
     })
+}
+
+/// For a command that would start the workload.
+pub fn ensure_no_debug_pod(breaker: &CrashLoopBreaker) -> anyhow::Result<()> {
+    let (workload, pods) = (breaker.spec.target_ref.for_kubectl(), breaker.debug_pods());
+    ensure!(pods.is_empty(), "{workload} cannot be started now. {}", words::lent(&pods));
+    Ok(())
 }
 
 /// Waits until `outcome` makes something of the breaker, or of its being gone.

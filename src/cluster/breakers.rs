@@ -10,11 +10,13 @@ use super::{
     Cluster, Optional, Result,
     urls::{BREAKERS, Url},
 };
-use crate::api::{
-    BreakerSpec, BreakerStatus, CrashLoopBreaker, FINALIZER, KEDA_ANNOTATION, MASK_LABEL, PARK_ANNOTATION,
-    POLICY_ANNOTATION, SAVED_ANNOTATION,
+use crate::{
+    api::{
+        BreakerSpec, BreakerStatus, CrashLoopBreaker, DEBUG_PODS_ANNOTATION, FINALIZER, KEDA_ANNOTATION,
+        MASK_LABEL, PARK_ANNOTATION, POLICY_ANNOTATION, SAVED_ANNOTATION,
+    },
+    decide::Marks,
 };
-use crate::decide::Marks;
 
 pub fn url(breaker: &CrashLoopBreaker) -> Url {
     BREAKERS.of(breaker.namespace()).child(breaker.name())
@@ -118,6 +120,7 @@ pub async fn mark(cluster: &Cluster, breaker: &mut CrashLoopBreaker, marks: Mark
         (SAVED_ANNOTATION, marks.saved_replicas.map(|count| count.to_string())),
         (KEDA_ANNOTATION, marks.keda),
         (PARK_ANNOTATION, marks.park),
+        (DEBUG_PODS_ANNOTATION, marks.debug_pods),
     ];
     let is_annotated = annotations.iter().all(|(key, value)| breaker.annotation(key) == value.as_deref());
     if is_held == holds && is_annotated && label.map(String::as_str) == wanted_label {

@@ -63,7 +63,12 @@ impl<'a> Case<'a> {
     }
 
     pub fn is_parked(&self) -> bool {
-        self.facts.park(self.breaker).is_some()
+        self.breaker.park_request().is_some() || self.has_lent_its_claims()
+    }
+
+    /// A debug pod has the claims of the stopped workload. Two writers could ruin the data, so nothing starts it.
+    pub fn has_lent_its_claims(&self) -> bool {
+        self.status.is_tripped() && !self.facts.debug_pods(self.breaker).is_empty()
     }
 
     /// Whether the workload runs Jobs, as a CronJob does, instead of keeping replicas.

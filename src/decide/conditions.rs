@@ -1,11 +1,13 @@
 //! The status's conditions, and its other fields that only sum up the rest.
 
 use super::{Facts, lead, words};
-use crate::api::{
-    BadRollout, BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Reason, State, Time,
-    Truth,
+use crate::{
+    api::{
+        BadRollout, BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Reason, State,
+        Time, Truth,
+    },
+    model::Refusal,
 };
-use crate::model::Refusal;
 
 const FORBIDDEN: &str = "Forbidden";
 const REFUSED: &str = "Refused";
@@ -65,7 +67,7 @@ pub fn is_refused(status: &BreakerStatus) -> bool {
 
 pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) {
     let now = facts.now;
-    if let Some(message) = words::open(status, breaker) {
+    if let Some(message) = words::open(status, breaker, &facts.debug_pods(breaker)) {
         status.message = message;
     }
     let truth = if status.is_tripped() { Truth::True } else { Truth::False };

@@ -63,6 +63,7 @@ pub struct Marks {
     pub saved_replicas: Option<i32>,
     pub keda: Option<String>,
     pub park: Option<String>,
+    pub debug_pods: Option<String>,
 }
 
 impl Marks {
@@ -77,20 +78,23 @@ impl Marks {
             mask: status.has_undo() && status.scale_down_refused_since().is_none(),
             saved_replicas: status.saved_replicas,
             keda: (!pauses.is_empty()).then(|| serde_json::json!(pauses).to_string()),
-            park: park_annotation(status, breaker, facts),
+            park: park_annotation(status, breaker),
+            debug_pods: Some(facts.debug_pods(breaker).join(","))
+                .filter(|pods| status.is_tripped() && !pods.is_empty()),
         }
     }
 }
 
 /// The annotation says whether it is parked, so the operator keeps it true when it begins or ends a park itself.
-fn park_annotation(status: &BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) -> Option<String> {
+fn park_annotation(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String> {
     let before = breaker.status.clone().unwrap_or_default();
     let starts_probe = before.state == State::Open && status.state == State::HalfOpen;
-    match facts.park(breaker) {
+    let is_scaled_away =
+        status.reason == Reason::Parked && before.state == State::HalfOpen && breaker.debug_pods().is_empty();
+    match breaker.park_request() {
         _ if !status.is_tripped() || starts_probe => None,
         Some(_) => breaker.annotation(PARK_ANNOTATION).map(Into::into),
-        None => (status.reason == Reason::Parked && before.state == State::HalfOpen)
-            .then(|| Park::ByScale.annotation()),
+        None => is_scaled_away.then(|| Park::ByScale.annotation()),
     }
 }
 

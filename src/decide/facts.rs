@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Dependency, Onset, OutageRule, deliveries, notices};
 use crate::{
-    api::{CrashLoopBreaker, Park, Reason, Time},
+    api::{CrashLoopBreaker, Reason, Time},
     detect::{Crash, ReadyClock, Served},
     model::{Members, PodWarning, Refusal, Risk, ScaledObject, Workload},
 };
@@ -42,8 +42,8 @@ pub struct Facts {
     pub is_platform_namespace: bool,
     /// One that only further reads show. See `Needs::risks`.
     pub risk: Option<Risk>,
-    /// The pod that the workload is parked for has ended.
-    pub is_parking_pod_gone: bool,
+    /// Those of the breaker's debug pods that were seen to be gone.
+    pub ended_debug_pods: Vec<String>,
     pub onsets: Vec<Onset>,
     pub outage: OutageRule,
     /// Another breaker has sent the message for the outage that this one is held in.
@@ -56,8 +56,11 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub fn park<'a>(&self, breaker: &'a CrashLoopBreaker) -> Option<Park<'a>> {
-        breaker.park_request().filter(|park| !(matches!(park, Park::ForPod(_)) && self.is_parking_pod_gone))
+    /// The debug pods that still have the workload's claims.
+    pub fn debug_pods<'a>(&self, breaker: &'a CrashLoopBreaker) -> Vec<&'a str> {
+        let mut pods = breaker.debug_pods();
+        pods.retain(|name| self.ended_debug_pods.iter().all(|ended| ended != name));
+        pods
     }
 
     /// Whether a decision on these facts takes in the crashes of this revision.

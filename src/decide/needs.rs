@@ -76,7 +76,8 @@ impl Needs {
         // `kubectl rollout status` reports success at zero, so after a deploy the replicas wait for no read.
         let is_restoring =
             !status.is_tripped() && count::owed(&status, workload).is_some() && !is_refused(&status);
-        let is_deployed = status.is_tripped() && is_deploy(&status, workload);
+        let is_deployed =
+            status.is_tripped() && is_deploy(&status, workload) && breaker.debug_pods().is_empty();
         if (is_restoring || is_deployed) && !Self::pods_to_give_back(workload) {
             return Self::default();
         }

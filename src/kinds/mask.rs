@@ -23,6 +23,8 @@ pub struct Suspects {
     pub values: BTreeSet<String>,
     /// If not, no value may be taken off the list.
     pub is_complete: bool,
+    /// It may have to refuse a revision that does not exist yet, so there is no list.
+    pub is_unbounded: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -79,7 +81,7 @@ fn wanted(listed: Option<&BTreeSet<String>>, suspects: &Suspects) -> Option<BTre
     let mut values =
         if suspects.is_complete { BTreeSet::from([NO_REVISION.into()]) } else { listed?.clone() };
     values.extend(suspects.values.iter().cloned());
-    (values.len() <= MOST_VALUES).then_some(values)
+    (values.len() <= MOST_VALUES && !suspects.is_unbounded).then_some(values)
 }
 
 #[cfg(test)]
@@ -89,11 +91,12 @@ mod tests {
     #[test]
     fn a_value_leaves_the_list_only_when_all_tripped_revisions_are_known() {
         let set = |values: &[&str]| values.iter().map(ToString::to_string).collect::<BTreeSet<_>>();
-        let suspects = |is_complete| Suspects { values: set(&["new"]), is_complete };
+        let suspects = |is_complete| Suspects { values: set(&["new"]), is_complete, is_unbounded: false };
         assert_eq!(wanted(Some(&set(&["old"])), &suspects(true)), Some(set(&["new", "none"])));
         assert_eq!(wanted(Some(&set(&["old"])), &suspects(false)), Some(set(&["new", "old"])));
         assert_eq!(wanted(None, &suspects(false)), None);
-        let many = Suspects { values: (0..MOST_VALUES).map(|n| n.to_string()).collect(), is_complete: true };
+        let many = Suspects { values: (0..MOST_VALUES).map(|n| n.to_string()).collect(), ..suspects(true) };
+        assert_eq!(wanted(Some(&set(&["old"])), &Suspects { is_unbounded: true, ..suspects(true) }), None);
         assert_eq!(wanted(Some(&set(&["old"])), &many), None);
     }
 }

@@ -296,6 +296,12 @@ impl Pod {
         unscheduled.map(|condition| format!("it cannot be scheduled: {}", condition.message)).or_else(waiting)
     }
 
+    /// Since when a scheduling gate has kept it from starting.
+    pub fn gated_since(&self) -> Option<Time> {
+        self.unmet("PodScheduled").filter(|unmet| unmet.reason.as_deref() == Some("SchedulingGated"))?;
+        self.metadata.creation_timestamp
+    }
+
     pub fn has_ended(&self) -> bool {
         matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
     }

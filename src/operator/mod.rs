@@ -88,8 +88,8 @@ struct Notes {
     response: response::Notes,
     /// `Revision::label` of the current revision.
     revision_label: Option<String>,
-    /// The pod that the workload is parked for.
-    parking_pod: Option<String>,
+    /// The pods that the workload is parked for.
+    debug_pods: Vec<String>,
     last_sighting: Option<Box<Sighting>>,
 }
 

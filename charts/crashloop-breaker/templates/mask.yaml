@@ -38,7 +38,9 @@ validations:
       || has(params.metadata.deletionTimestamp)
     reason: Forbidden
     messageExpression: >-
-      'this revision keeps crashing, so CrashLoopBreaker ' + params.metadata.name
+      ('crashloopbreaker.io/debug-pods' in params.metadata.?annotations.orValue({}) ?
+      'a debug pod has the claims of this workload' : 'this revision keeps crashing') +
+      ', so CrashLoopBreaker ' + params.metadata.name
       + ' refuses its pods. For what to do, run: kubectl -n ' + params.metadata.namespace
       + ' describe clb ' + params.metadata.name
 {{- end }}
@@ -50,10 +52,14 @@ validations:
 {{ include "clb.maskHead" (list $ $name) }}
   # A policy runs once for each tripped breaker in the namespace. The API server converts the pod once
   # for a match condition and three times for a validation, so other revisions leave here.
+  # While a debug pod has the workload's claims, every revision is refused.
   matchConditions:
     - name: tripped-revision
       expression: >-
-        object.metadata.ownerReferences[0].uid == params.?status.?rollout.?replicaSetUid.orValue('')
+        object.metadata.ownerReferences[0].uid == params.?status.?rollout.?replicaSetUid.orValue('') ||
+        ('crashloopbreaker.io/debug-pods' in params.metadata.?annotations.orValue({}) &&
+        params.spec.targetRef.kind == '{{ eq $label "pod-template-hash" | ternary "Deployment" "Rollout" }}' &&
+        object.metadata.ownerReferences[0].name == params.spec.targetRef.name + '-' + object.metadata.labels['{{ $label }}'])
   {{- include "clb.maskPods" $label | nindent 2 }}
 ---
 {{- end }}
@@ -62,7 +68,8 @@ validations:
     - name: tripped-revision
       expression: >-
         object.metadata.ownerReferences[0].uid == params.?status.?rollout.?workloadUid.orValue('')
-        && object.metadata.labels['controller-revision-hash'] == params.?status.?rollout.?revisionHash.orValue('')
+        && (object.metadata.labels['controller-revision-hash'] == params.?status.?rollout.?revisionHash.orValue('') ||
+        'crashloopbreaker.io/debug-pods' in params.metadata.?annotations.orValue({}))
   {{- include "clb.maskPods" "statefulset.kubernetes.io/pod-name" | nindent 2 }}
 ---
 {{ include "clb.maskHead" (list $ "crashloop-breaker-mask-jobs") }}

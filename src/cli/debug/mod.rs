@@ -1,5 +1,6 @@
 //! `debug`: one pod of the template that sleeps, made with the user's own rights.
 
+mod loan;
 mod volumes;
 
 use std::time::Duration;
@@ -10,9 +11,9 @@ use kube::api::ObjectMeta;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Subject, output, park};
+use super::{Subject, output, park, termination};
 use crate::{
-    api::{Park, Period},
+    api::{BreakerStatus, Period},
     cluster::{
         Cluster,
         urls::{PODS, Url},
@@ -87,33 +88,53 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         volumes::replace_claims(volumes, &container);
     }
 
+    // The name is chosen here, so that the pod can be removed even if the answer to its creation is lost.
+    let suffix: String = std::iter::repeat_with(fastrand::lowercase).take(5).collect();
+    let name = format!("{:.50}-debug-{suffix}", workload.name.replace('.', "-"));
     // With none of the template's labels, no Service sends it traffic and no controller adopts it.
     let metadata = ObjectMeta {
-        generate_name: Some(format!("{:.50}-debug-", workload.name.replace('.', "-"))),
+        name: Some(name.clone()),
         labels: Some([(LABEL.into(), "true".into())].into()),
         annotations: template.metadata.and_then(|metadata| metadata.annotations),
         ..ObjectMeta::default()
     };
-    let pod = core::Pod { metadata, spec: Some(sleeping(spec, container, &args)), status: None };
-    let to_park = breaker.as_ref().filter(|breaker| args.with_volumes && breaker.is_tripped());
-    let earlier_park = to_park.and_then(|breaker| breaker.park_request());
-    let started = async {
+    let mut spec = sleeping(spec, container, &args);
+    // Beside a contained revision, earlier pods still use the claims.
+    let is_stopped = |status: &BreakerStatus| status.is_tripped() && status.containment.is_none();
+    let to_park = breaker
+        .as_ref()
+        .filter(|breaker| args.with_volumes && breaker.status.as_ref().is_some_and(is_stopped));
+    if to_park.is_some() {
+        loan::add_gate(&mut spec)?;
+    } else if args.with_volumes {
+        volumes::await_no_pods(&cluster, &key, false).await?;
+    }
+    let pod = core::Pod { metadata, spec: Some(spec), status: None };
+    let url = PODS.of(namespace).child(&name);
+    let start = async {
+        cluster.create::<Object>(&PODS.of(namespace), &json!(pod)).await.context("cannot create the pod")?;
         if let Some(breaker) = to_park {
-            park::park(&cluster, breaker).await?;
+            loan::name_on_breaker(&cluster, breaker, &name).await?;
+            park::await_parked(&cluster, breaker).await?;
+            volumes::await_no_pods(&cluster, &key, true).await?;
+            loan::lift_gate(&cluster, &url).await?;
         }
-        if args.with_volumes {
-            volumes::await_no_pods(&cluster, &key, to_park.is_some()).await?;
+        let started = tokio::time::timeout(PATIENCE, await_start(&cluster, &url)).await;
+        started.unwrap_or_else(|_| bail!("it is still pending")).context("the pod does not run")
+    };
+    let interrupted = termination()?;
+    let started = tokio::select! {
+        started = start => started,
+        () = interrupted => Err(anyhow::anyhow!("interrupted")),
+    };
+    let kubectl = format!("kubectl -n {namespace}");
+    if let Err(error) = started {
+        let removed = cluster.delete_if(&url, &json!({})).await;
+        if removed.is_err_and(|error| !error.is_forbidden()) {
+            output::warn(&format!("the pod may be left. Remove it with `{kubectl} delete pod {name}`"));
         }
-        start(&cluster, namespace, &pod).await
+        return Err(error);
     }
-    .await;
-    if let Some(breaker) = to_park {
-        // A park that the owner asked for outlasts the pod.
-        let for_pod = started.as_deref().ok().map(Park::ForPod);
-        let lasting = earlier_park.filter(|park| for_pod.is_none() || !matches!(park, Park::ForPod(_)));
-        park::annotate(&cluster, breaker, lasting.or(for_pod)).await?;
-    }
-    let (kubectl, name) = (format!("kubectl -n {namespace}"), started?);
     let parked = if to_park.is_some() { " The workload is parked meanwhile." } else { "" };
     output::print(&format!(
         "Pod {name} sleeps for {}, outside every Service. Its usual command is {own_command}.{parked}\n  \
@@ -153,19 +174,6 @@ fn sleeping(mut spec: core::PodSpec, own: core::Container, args: &Args) -> core:
         topology_spread_constraints: None,
         ..spec
     }
-}
-
-/// Gives the pod's name.
-async fn start(cluster: &Cluster, namespace: &str, pod: &core::Pod) -> anyhow::Result<String> {
-    let Object { metadata } =
-        cluster.create(&PODS.of(namespace), &json!(pod)).await.context("cannot create the pod")?;
-    let name = metadata.name;
-    let started =
-        tokio::time::timeout(PATIENCE, await_start(cluster, &PODS.of(namespace).child(&name))).await;
-    started.unwrap_or_else(|_| bail!("it is still pending")).with_context(|| {
-        format!("pod {name} does not run (remove it with `kubectl -n {namespace} delete pod {name}`)")
-    })?;
-    Ok(name)
 }
 
 async fn await_start(cluster: &Cluster, url: &Url) -> anyhow::Result<()> {

@@ -18,7 +18,11 @@ use crate::{
 };
 
 pub fn keep(case: &mut Case) {
-    revision::note(case);
+    // A deploy counts once the debug pods are gone.
+    let is_following_deploys = !case.has_lent_its_claims();
+    if is_following_deploys {
+        revision::note(case);
+    }
     let known_as = case.workload.known_as.as_ref();
     case.status.controller =
         known_as.or(case.workload.metadata.controller()).and_then(|owner| owner.for_kubectl());
@@ -28,7 +32,9 @@ pub fn keep(case: &mut Case) {
         return;
     }
     if case.status.is_tripped() {
-        last_good::note(case);
+        if is_following_deploys {
+            last_good::note(case);
+        }
         tripped::note(case);
         return;
     }

@@ -17,6 +17,7 @@ pub fn give_back(case: &Case) -> Option<Transition> {
     let reprieve = match unstoppable {
         _ if !case.status.is_tripped() => return None,
         _ if !case.enforces() => Reprieve::NotEnforcing,
+        _ if case.has_lent_its_claims() => return None,
         Some(cause) => Reprieve::Unstoppable(cause),
         None if case.is_parked() => return None,
         None if let Some(risk) = risk() => Reprieve::Risk(risk),
@@ -48,6 +49,6 @@ fn would_still_trip(case: &Case) -> bool {
 pub fn snooze(case: &Case) -> Option<Transition> {
     case.status
         .snoozed_until(case.now)
-        .filter(|_| case.status.reason != Reason::Snoozed)
+        .filter(|_| case.status.reason != Reason::Snoozed && !case.has_lent_its_claims())
         .map(Transition::Snooze)
 }

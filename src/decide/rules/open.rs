@@ -31,7 +31,7 @@ pub fn try_again(case: &Case) -> Option<Transition> {
         case.count() == Count::Unwritten && case.status.scale_down_refused_since().is_none();
     // Pods left over from before the scale-down would be mistaken for the probe's.
     let has_pods_left = is_at_zero && stop != Stop::MaskRuns && case.current_pods().next().is_some();
-    if is_scaling_down || has_pods_left {
+    if is_scaling_down || has_pods_left || case.has_lent_its_claims() {
         return None;
     }
     let probe = case.status.probe.as_ref()?;

@@ -1,7 +1,7 @@
 //! An owner who is at work on a stopped workload must not have it started under them.
 
 use crate::{
-    api::{Park, Reason, State},
+    api::{Park, Reason},
     decide::{Transition, case::Case, stop::Stop, transition::ProbeCause},
 };
 
@@ -29,7 +29,7 @@ pub fn scaled_away(case: &Case) -> Option<Transition> {
 /// Why a workload that was parked is to be tried now.
 pub fn cause_to_probe(case: &Case) -> Option<ProbeCause> {
     let is_scaled_up = case.news.has_raise && !case.workload.is_count_claimed();
-    let has_ended = match case.facts.park(case.breaker) {
+    let has_ended = match case.breaker.park_request() {
         None => case.status.reason == Reason::Parked && case.rules.probe.enabled,
         Some(park) => park == Park::ByScale && is_scaled_up,
     };

@@ -2,7 +2,7 @@
 
 use super::world::World;
 use crate::{
-    api::{BreakerStatus, MANAGER, PARK_ANNOTATION},
+    api::{BreakerStatus, DEBUG_PODS_ANNOTATION, MANAGER, PARK_ANNOTATION},
     decide::{Effect, Facts, Marks, Needs, Outcome, decide, settle},
     detect::testing::key,
     history::Sighting,
@@ -41,6 +41,7 @@ impl World {
             self.events.extend(decision.events.iter().map(|event| event.reason.to_string()));
             self.marks = Marks::of(&decision.status, &decided_on, &facts);
             self.annotate(PARK_ANNOTATION, self.marks.park.clone().as_deref());
+            self.annotate(DEBUG_PODS_ANNOTATION, self.marks.debug_pods.clone().as_deref());
             if let Some(latest) = decision.status.notifications.last()
                 && self.sent.iter().all(|sent| sent.id != latest.id)
             {

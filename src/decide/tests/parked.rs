@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::world::World;
 use crate::{
-    api::{PARK_ANNOTATION, PROBE_ANNOTATION, Reason, State},
+    api::{DEBUG_PODS_ANNOTATION, PARK_ANNOTATION, PROBE_ANNOTATION, Reason, SNOOZE_ANNOTATION, State},
     decide::{Facts, decide},
 };
 
@@ -66,11 +66,37 @@ fn with_probes_off_its_end_starts_nothing() {
 }
 
 #[test]
-fn a_park_for_a_pod_ends_with_that_pod() {
+fn a_park_that_format_3_stored_for_a_pod_ends_with_that_pod() {
     let mut world = parked(json!({}), "pod/repair");
-    world.facts.is_parking_pod_gone = true;
+    assert_eq!(world.breaker.annotation(DEBUG_PODS_ANNOTATION), Some("repair"));
+    world.facts.ended_debug_pods = vec!["repair".into()];
     world.look();
-    assert_eq!((world.standing(), world.breaker.park_request()), (PROBING, None));
+    assert_eq!((world.standing(), world.breaker.debug_pods()), (PROBING, Vec::new()));
+}
+
+#[test]
+fn nothing_starts_it_until_the_last_debug_pod_has_ended() {
+    let attempts: [(fn(&mut World), _); 4] = [
+        (|_| (), PROBING),
+        (World::restart_rollout, (State::Closed, Reason::Deployed, 3)),
+        (|world| world.ask(PROBE_ANNOTATION, Some("now")), PROBING),
+        (
+            |world| world.ask(SNOOZE_ANNOTATION, Some("2100-01-01T00:00:00Z")),
+            (State::Closed, Reason::Snoozed, 3),
+        ),
+    ];
+    for (attempt, outcome) in attempts {
+        let mut world = World::tripped(3, json!({}));
+        world.ask(DEBUG_PODS_ANNOTATION, Some("first,second"));
+        attempt(&mut world);
+        for (ended, standing) in [("second", PARKED), ("first", outcome)] {
+            world.pass(3600);
+            world.facts.ended_debug_pods.push(ended.into());
+            world.look();
+            assert_eq!(world.standing(), standing);
+        }
+        assert!(world.breaker.debug_pods().is_empty());
+    }
 }
 
 #[test]

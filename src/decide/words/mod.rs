@@ -9,11 +9,13 @@ use super::{
     early::{OTHER, PEER},
     transition::{ProbeCause, ProbeFailure},
 };
-use crate::api::{
-    BreakerStatus, CONFIG_SOURCE, CannotStart, Cause, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Park, Raise,
-    Reason, Rollback, Rules, ScaleDown, Schedule, Time, is_raise, spoken,
+use crate::{
+    api::{
+        BreakerStatus, CONFIG_SOURCE, CannotStart, Cause, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Park,
+        Raise, Reason, Rollback, Rules, ScaleDown, Schedule, Time, is_raise, spoken,
+    },
+    model::one_line,
 };
-use crate::model::one_line;
 
 pub const WATCHING: &str = "The workload is not failing repeatedly. The breaker watches it.";
 pub const AWAITS_FIX: &str = "The workload is stopped, and waits for a fix.";
@@ -87,7 +89,10 @@ pub fn never_starts(pod: &CannotStart) -> String {
 }
 
 /// The message of an Open breaker. It changes as the scale-down goes through, or does not.
-pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String> {
+pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker, debug_pods: &[&str]) -> Option<String> {
+    if status.reason == Reason::Parked && !debug_pods.is_empty() {
+        return Some(lent(debug_pods));
+    }
     if status.reason == Reason::Parked {
         return Some(parked(status, breaker));
     }
@@ -123,12 +128,19 @@ fn schedule(status: &BreakerStatus) -> String {
     }
 }
 
+pub fn lent(debug_pods: &[&str]) -> String {
+    format!(
+        "It is parked for as long as pod {} exists, because that pod has its claims. Even a deploy starts it only afterwards.",
+        one_line(&debug_pods.join(" or "))
+    )
+}
+
 fn parked(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
     let why = match breaker.park_request() {
-        Some(Park::UntilEnded) => "Its owner has parked it.".into(),
-        Some(Park::ForPod(pod)) => format!("It is parked for as long as pod {} exists.", one_line(pod)),
+        Some(Park::UntilEnded) => "Its owner has parked it.",
+
         Some(Park::ByScale) | None => {
-            "It is parked, because someone scaled it to zero while it was being tried again.".into()
+            "It is parked, because someone scaled it to zero while it was being tried again."
         }
     };
     let state = match status.scale_down_refused_since() {

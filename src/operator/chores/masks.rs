@@ -37,7 +37,7 @@ impl Operator {
         let suspects = self.suspects(kind);
         let is_known =
             matches!(self.narrowings.lock().get(&kind), Some(Narrowing::To(known)) if *known == suspects);
-        if is_known || (!suspects.is_complete && suspects.values.is_empty()) {
+        if is_known || suspects == Suspects::default() {
             return Ok(());
         }
         let result = mask::narrow(&self.cluster, kind, &suspects).await;
@@ -58,6 +58,7 @@ impl Operator {
         let mut suspects =
             Suspects { is_complete: self.settings.watch_namespace.is_none(), ..Suspects::default() };
         for (key, breaker) in fleet.breakers().filter(|(key, breaker)| key.kind == kind && breaker.may_mask) {
+            suspects.is_unbounded |= breaker.masks_every_revision;
             match notes.get(key).and_then(|notes| notes.revision_label.clone()) {
                 Some(label) => drop(suspects.values.insert(label)),
                 None => suspects.is_complete &= breaker.state == State::Closed,

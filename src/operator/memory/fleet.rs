@@ -93,6 +93,8 @@ pub struct Breaker {
     pub failing: bool,
     /// It has tripped, or may soon.
     pub may_mask: bool,
+    /// A debug pod has its workload's claims, so the mask refuses every revision.
+    pub masks_every_revision: bool,
     pub onset: Option<Time>,
     /// If this breaker knows that its outage's message was sent: when the hold for that outage ends.
     pub told_outage: Option<Time>,
@@ -114,9 +116,10 @@ impl Breaker {
     pub fn entry(breaker: &CrashLoopBreaker) -> ((Key, String), Self) {
         let status = breaker.status.clone().unwrap_or_default();
         let deliveries = status.notifications.iter().flat_map(|notification| &notification.deliveries);
+        let has_debug_pods = !breaker.debug_pods().is_empty();
         let stays_open = status.state == State::Open
             && !breaker.is_deleting()
-            && breaker.park_request().is_some() == (status.reason == Reason::Parked)
+            && (breaker.park_request().is_some() || has_debug_pods) == (status.reason == Reason::Parked)
             && breaker.snooze_request() == status.snooze.as_ref().map(|snooze| snooze.request.as_str())
             && status.observed_generation == breaker.metadata.generation;
         let summary = Self {
@@ -140,6 +143,7 @@ impl Breaker {
             may_mask: status.is_tripped()
                 || (breaker.spec.mode == Mode::Enforce
                     && (status.failing_since.is_some() || status.cannot_start.is_some())),
+            masks_every_revision: has_debug_pods && status.is_tripped(),
             onset: status.onset(),
             told_outage: status.told.as_ref().and_then(|told| told.outage),
             calm: status.is_idle() && status.truth(ConditionType::Healthy) == Truth::True,

@@ -165,7 +165,10 @@ impl Snapshots {
 impl Snapshot {
     fn of(mut breaker: CrashLoopBreaker, mut facts: Facts) -> Option<Self> {
         let (status, workload) = (breaker.status.as_ref()?, facts.workload.as_mut()?);
-        if breaker.is_deleting() || !can_follow(status, workload, facts.members.as_ref()?) {
+        if breaker.is_deleting()
+            || !breaker.debug_pods().is_empty()
+            || !can_follow(status, workload, facts.members.as_ref()?)
+        {
             return None;
         }
         workload.metadata.managed_fields = Vec::new();

@@ -1,6 +1,6 @@
 //! Gathering what a decision rests on: live, or from a snapshot for one that is routine.
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, time::Duration};
 
 use futures::{
     FutureExt,
@@ -9,7 +9,7 @@ use futures::{
 use tokio::time::Instant;
 
 use crate::{
-    api::{CrashLoopBreaker, Park, Reason, Time},
+    api::{CrashLoopBreaker, Reason, Time},
     cluster::{
         Cluster, Optional, Result, breakers, configs, events, keda,
         urls::{NAMESPACES, PODS},
@@ -18,8 +18,11 @@ use crate::{
     detect::Crash,
     kinds,
     model::{Key, Meta, Object, Pod, Refusal, Workload, is_valid_name},
-    operator::Operator,
+    operator::{Operator, Task},
 };
+
+/// `debug` lets its pod start sooner than this, or deletes it.
+const LONGEST_GATED: Duration = Duration::from_mins(3);
 
 pub struct Subject {
     /// None if it is gone, or is going with its namespace.
@@ -105,8 +108,7 @@ impl Operator {
             OptionFuture::from(unexplained.map(|pod| events::setup_warning(&self.cluster, pod))).await;
         let setup_warning = unless_refused(warning, &mut refusals)?.flatten();
 
-        let is_parking_pod_gone =
-            unless_refused(Some(self.is_parking_pod_gone(breaker).await), &mut refusals)?;
+        let ended_debug_pods = unless_refused(Some(self.ended_debug_pods(breaker).await), &mut refusals)?;
 
         let now = Time::now();
         let mut notes = self.notes.lock();
@@ -133,19 +135,28 @@ impl Operator {
             config_hash,
             setup_warning,
             dependencies,
-            is_parking_pod_gone: is_parking_pod_gone.unwrap_or(false),
+            ended_debug_pods: ended_debug_pods.unwrap_or_default(),
             ..self.facts_in_memory(&key, crashes)
         })
     }
 
-    async fn is_parking_pod_gone(&self, breaker: &CrashLoopBreaker) -> Result<bool> {
-        let Some(Park::ForPod(name)) = breaker.park_request() else { return Ok(false) };
-        if !is_valid_name(name) {
-            return Ok(true);
+    async fn ended_debug_pods(&self, breaker: &CrashLoopBreaker) -> Result<Vec<String>> {
+        let (key, names) =
+            (Key::guarded_by(breaker), Vec::from_iter(breaker.debug_pods().into_iter().map(String::from)));
+        self.notes.lock().entry(key.clone()).or_default().debug_pods.clone_from(&names);
+        let mut ended = Vec::new();
+        for name in names {
+            let url = PODS.of(&key.namespace).only(&name);
+            let pod = if is_valid_name(&name) { self.cluster.list_pods(&url).await?.pop() } else { None };
+            // Its command was killed before it let the pod start.
+            let abandoned_at = pod.as_ref().and_then(Pod::gated_since).map(|since| since + LONGEST_GATED);
+            if pod.is_none_or(|pod| pod.has_ended()) || abandoned_at.is_some_and(|at| at <= Time::now()) {
+                ended.push(name);
+            } else if let Some(at) = abandoned_at {
+                self.queue.push(Task::Workload(key.clone()), at.remaining());
+            }
         }
-        self.notes.lock().entry(Key::guarded_by(breaker)).or_default().parking_pod = Some(name.into());
-        let pods = self.cluster.list_pods(&PODS.of(breaker.namespace()).only(name)).await?;
-        Ok(pods.iter().all(Pod::has_ended))
+        Ok(ended)
     }
 
     fn facts_in_memory(&self, key: &Key, crashes: &[Crash]) -> Facts {

@@ -280,12 +280,8 @@ impl Operator {
     fn on_unowned_pod(&self, pod: &Pod) {
         self.tracker.lock().disown(pod);
         self.snapshots.lock().disown(pod).iter().for_each(|former_owner| self.look_at(former_owner));
-        self.wake_noted(Some(&pod.metadata.namespace), |key, notes| {
-            let is_concerned = notes.parking_pod.as_ref() == Some(&pod.metadata.name);
-            if is_concerned {
-                self.snapshots.lock().discard(key);
-            }
-            is_concerned
+        self.wake_noted(Some(&pod.metadata.namespace), |_, notes| {
+            notes.debug_pods.contains(&pod.metadata.name)
         });
     }
 
