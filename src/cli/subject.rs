@@ -97,15 +97,20 @@ pub async fn look_for_breaker(
 }
 
 fn pick_breaker(mut breakers: Vec<CrashLoopBreaker>, name: &str) -> anyhow::Result<Option<CrashLoopBreaker>> {
-    if let Some(index) = breakers.iter().position(|breaker| breaker.name() == name) {
-        return Ok(Some(breakers.swap_remove(index)));
-    }
-    breakers.retain(|breaker| is_named(&breaker.spec.target_ref, name));
+    // The breaker of that name may be the idle one of two on its workload.
+    let of_breaker =
+        breakers.iter().find(|breaker| breaker.name() == name).map(|named| named.spec.target_ref.clone());
+    breakers.retain(|breaker| match &of_breaker {
+        Some(target) => breaker.spec.target_ref == *target,
+        None => is_named(&breaker.spec.target_ref, name),
+    });
     ensure_one(breakers.iter().map(|breaker| &breaker.spec.target_ref))?;
     let acts = |breaker: &CrashLoopBreaker| {
         breaker.status.as_ref().is_some_and(|status| !status.reason.is_obstacle())
     };
-    Ok(breakers.into_iter().max_by_key(|breaker| (breaker.has_undo(), acts(breaker))))
+    Ok(breakers
+        .into_iter()
+        .max_by_key(|breaker| (breaker.has_undo(), acts(breaker), breaker.policy().is_none())))
 }
 
 pub async fn find_breaker(

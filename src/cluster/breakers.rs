@@ -13,7 +13,7 @@ use super::{
 use crate::{
     api::{
         BreakerSpec, BreakerStatus, CrashLoopBreaker, DEBUG_PODS_ANNOTATION, FINALIZER, KEDA_ANNOTATION,
-        MASK_LABEL, PARK_ANNOTATION, POLICY_ANNOTATION, SAVED_ANNOTATION,
+        MASK_LABEL, PARK_ANNOTATION, POLICY_ANNOTATION, SAVED_ANNOTATION, SNOOZE_ANNOTATION,
     },
     decide::Marks,
 };
@@ -86,6 +86,16 @@ pub async fn follow_policy(
             json!({"resourceVersion": version(breaker), "annotations": {POLICY_ANNOTATION: policy}});
         *breaker = cluster.merge(&url(breaker), &json!({"metadata": metadata, "spec": spec})).await?;
     }
+    Ok(())
+}
+
+pub async fn set_snooze(
+    cluster: &Cluster,
+    breaker: &mut CrashLoopBreaker,
+    until: Option<String>,
+) -> Result<()> {
+    let metadata = json!({"resourceVersion": version(breaker), "annotations": {SNOOZE_ANNOTATION: until}});
+    *breaker = cluster.merge(&url(breaker), &json!({"metadata": metadata})).await?;
     Ok(())
 }
 

@@ -325,6 +325,13 @@ pub fn stood_down(breaker: &CrashLoopBreaker, reason: Reason, acting_breaker: &s
         Reason::TargetNotFound => format!(
             "There is no {kind} {target} in namespace {namespace}. Create it, or delete this breaker."
         ),
+        Reason::Duplicate
+            if acting_breaker == CrashLoopBreaker::name_for_policy(&breaker.spec.target_ref) =>
+        {
+            format!(
+                "The breaker {acting_breaker} has stopped {kind} {target}, and now follows the spec of this one. This breaker takes over when that one closes."
+            )
+        }
         Reason::Duplicate => {
             format!(
                 "This breaker does nothing, because the breaker {acting_breaker} guards {kind} {target} already. Delete one of them."

@@ -1,7 +1,10 @@
 //! One pass over one workload: which breakers point at it, and which of them acts.
 
 use crate::{
-    api::{CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetKind, TargetRef, Time, Trip},
+    api::{
+        BreakerSpec, CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetKind, TargetRef, Time,
+        Trip,
+    },
     cluster::{Result, breakers, events},
     decide::{Event, EventReason, Facts, Needs, decide, set_refused, words},
     detect::Crash,
@@ -34,11 +37,15 @@ struct Cover {
     /// Why no breaker may act on it.
     exemption: Option<Reason>,
     policy: Option<Policy>,
+    /// The spec of the breaker that the owner has written. It goes ahead of the policy's.
+    owners_spec: Option<BreakerSpec>,
 }
 
 impl Cover {
+    /// A policy's breaker that has stopped the workload carries on under the owner's spec, until it closes.
     fn is_leaving(&self, breaker: &CrashLoopBreaker) -> bool {
-        breaker.is_deleting() || (breaker.policy().is_some() && self.policy.is_none())
+        let is_replaced = self.owners_spec.is_some() && !breaker.is_tripped();
+        breaker.is_deleting() || (breaker.policy().is_some() && (self.policy.is_none() || is_replaced))
     }
 
     /// The breaker that acts comes first.
@@ -115,10 +122,15 @@ impl Operator {
 
     async fn visit_breakers(&self, key: &Key, names: &[String], news: &News) -> Result<()> {
         let (subject, mut breakers) = self.read_subject(key, names).await?;
-        let cover = self.cover(key, &subject);
+        let cover = self.cover(key, &subject, &breakers);
         let mut result = Ok(());
         if let Some(policy) = &cover.policy {
-            result = self.apply_policy(key, policy, &mut breakers, &subject, news).await;
+            let spec = policy.spec.template.for_target(TargetRef::new(key.kind, &key.name));
+            let spec = cover.owners_spec.clone().unwrap_or(spec);
+            result = self.apply_policy(policy, spec, &mut breakers, &subject, news).await;
+            if result.is_ok() {
+                result = self.hand_over_snooze(&mut breakers).await;
+            }
             if result.as_ref().is_err_and(|error| error.refusal().is_none()) {
                 return result;
             }
@@ -149,27 +161,50 @@ impl Operator {
         result
     }
 
-    fn cover(&self, key: &Key, Subject { workload, namespace, .. }: &Subject) -> Cover {
+    fn cover(
+        &self,
+        key: &Key,
+        Subject { workload, namespace, .. }: &Subject,
+        breakers: &[CrashLoopBreaker],
+    ) -> Cover {
         let fleet = self.fleet.lock();
         let labels = workload.as_ref().map(|workload| &workload.metadata.labels);
         let exemption = fleet.exemption(&key.namespace, &namespace.labels, labels.unwrap_or(&Labels::new()));
         let policy = labels.and_then(|labels| fleet.policy_for(key, &namespace.labels, labels));
-        Cover { exemption, policy: policy.filter(|_| exemption.is_none()).cloned() }
+        let owners_spec = owners_breaker(breakers).map(|place| breakers[place].spec.clone());
+        Cover { exemption, policy: policy.filter(|_| exemption.is_none()).cloned(), owners_spec }
+    }
+
+    /// A snooze is the owner's word about the workload, so it goes to the breaker that takes over.
+    async fn hand_over_snooze(&self, all: &mut [CrashLoopBreaker]) -> Result<()> {
+        let is_handing_over =
+            |breaker: &CrashLoopBreaker| breaker.policy().is_some() && !breaker.is_tripped();
+        let Some((from, to)) = all.iter().position(is_handing_over).zip(owners_breaker(all)) else {
+            return Ok(());
+        };
+        let Some(request) = all[from].snooze_request().map(String::from) else { return Ok(()) };
+        // The admin's limit must not start again.
+        let known = all[from].status.as_ref().and_then(|status| status.snooze.as_ref());
+        let granted = known.filter(|known| known.request == request).and_then(|known| known.until);
+        if all[to].snooze_request().is_none() {
+            let until = granted.map_or(request, |until| until.to_string());
+            breakers::set_snooze(&self.cluster, &mut all[to], Some(until)).await?;
+        }
+        breakers::set_snooze(&self.cluster, &mut all[from], None).await
     }
 
     /// Makes the policy's breaker if it is time to, and keeps its spec in step.
     async fn apply_policy(
         &self,
-        key: &Key,
         policy: &Policy,
+        spec: BreakerSpec,
         breakers: &mut Vec<CrashLoopBreaker>,
         subject: &Subject,
         news: &News,
     ) -> Result<()> {
-        let spec = policy.spec.template.for_target(TargetRef::new(key.kind, &key.name));
         if breakers.is_empty() {
             let mut breaker = CrashLoopBreaker::named(
-                &key.namespace,
+                &subject.namespace.name,
                 &CrashLoopBreaker::name_for_policy(&spec.target_ref),
                 spec.clone(),
             );
@@ -251,6 +286,15 @@ impl Operator {
         }
         Ok(())
     }
+}
+
+/// The place of the oldest that was written by hand, and is staying.
+fn owners_breaker(breakers: &[CrashLoopBreaker]) -> Option<usize> {
+    let own = breakers
+        .iter()
+        .enumerate()
+        .filter(|(_, breaker)| breaker.policy().is_none() && !breaker.is_deleting());
+    own.min_by_key(|(_, breaker)| &breaker.metadata.creation_timestamp).map(|(place, _)| place)
 }
 
 /// A policy's breaker that is no longer needed.
