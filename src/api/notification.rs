@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CannotStart, Diagnosis, LastCrash, LaterWord, Reason, Time, Upstream};
+use super::{CannotStart, Cause, Diagnosis, LastCrash, LaterWord, Reason, Time, Upstream};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -43,6 +43,36 @@ pub struct Told {
     /// When the last three messages of a trip or a hold were sent, if that was in the past hour.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recent: Vec<Time>,
+    /// What the advice in the last word of trouble rested on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advised: Option<Advised>,
+    /// That advice no longer holds, and the owner is still to be told so.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_outdated: bool,
+    /// How many corrections were sent in this incident.
+    pub corrections: i32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Advised {
+    /// The diagnosis's cause.
+    pub cause: Cause,
+    /// Its subject.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// The Service whose return was to bring the workload back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
+}
+
+impl Advised {
+    pub fn of(diagnosis: Option<&Diagnosis>) -> Self {
+        let Some(Diagnosis { cause, subject, service, .. }) = diagnosis.cloned() else {
+            return Self::default();
+        };
+        Self { cause, subject, service }
+    }
 }
 
 impl Told {
@@ -126,6 +156,9 @@ pub struct Notification {
     /// For a recovery or a release: the workload was not at zero.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub kept_replicas: bool,
+    /// The advice in the message before it no longer holds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_correction: bool,
     /// It only resolves the alert of an outage.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ends_outage: bool,

@@ -5,6 +5,7 @@
 use super::{
     Decision, Transition,
     advice::{self, Situation},
+    notices,
 };
 use crate::api::{BreakerStatus, Cause, ConditionType, CrashLoopBreaker, Diagnosis, Reason, State, Truth};
 
@@ -48,6 +49,7 @@ impl Decision {
         self.news.has_new_cause = matches!(self.transition, Some(Transition::Reopen(_)))
             && causes[0] != causes[1]
             && !causes.contains(&Cause::Unknown);
+        notices::note_diagnosis(&mut self.status, &diagnosis);
         self.status.message = advice::plain_message(&self.status, breaker);
         self.status.diagnosis = Some(diagnosis);
         self.status.message += &advice::for_status(breaker, &Situation::of_status(&self.status));

@@ -48,6 +48,9 @@ pub struct Message {
     pub cannot_start: Option<CannotStart>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
+    /// The advice in the message before it no longer holds.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_correction: bool,
     pub crash: Option<LastCrash>,
     pub recovery: Vec<Remedy>,
 }
@@ -137,6 +140,7 @@ impl Message {
             detail: notification.detail.clone(),
             cannot_start: notification.cannot_start.clone(),
             diagnosis: notification.diagnosis.clone(),
+            is_correction: notification.is_correction,
             crash: notification.crash.clone(),
             recovery: remedies(breaker, &Situation::of_notification(notification, breaker)),
         }
@@ -232,6 +236,12 @@ impl Message {
         });
         let diagnosis = self.diagnosis.as_ref().filter(|diagnosis| diagnosis.lead().is_some());
         [
+            (
+                "Update",
+                self.is_correction.then(|| {
+                    "the cause has changed, so the advice in the last message no longer holds".into()
+                }),
+            ),
             ("Cause", diagnosis.map(|diagnosis| diagnosis.summary.clone())),
             ("Advice", diagnosis.map(|diagnosis| diagnosis.advice.clone())),
             ("Cluster", Some(self.cluster.clone()).filter(|cluster| !cluster.is_empty())),

@@ -3,7 +3,10 @@
 //! A message is owed whenever the state differs from what the owner was last told. That is asked after
 //! the effects, so a message says only what has happened.
 
+mod correction;
 mod tell;
+
+pub use correction::note_diagnosis;
 
 use std::time::Duration;
 
@@ -12,11 +15,13 @@ use super::{
     timers::{NOTICEABLE, Timers},
     transition::Event,
 };
-use crate::api::{
-    BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Notification, Reason, State, Told,
-    Truth,
+use crate::{
+    api::{
+        BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Notification, Reason, State, Told,
+        Truth,
+    },
+    model::Pod,
 };
-use crate::model::Pod;
 use tell::Teller;
 
 /// After this many messages of trouble in the period, holds and recoveries wait. A stop never does.
@@ -142,7 +147,7 @@ fn owes_hold(
         && status.reason != Reason::WidespreadFailure
         && status.pending_rollback().is_none();
     let has_new_date = status.reason == Reason::InGrace && !told.in_grace;
-    let is_news = !told.held || told.incident != incident.id || has_new_date;
+    let is_news = !told.held || told.incident != incident.id || has_new_date || told.is_outdated;
     is_own_hold && is_news && tells_of_holds(breaker) && has_hold_lasted(status, timers)
 }
 
@@ -157,6 +162,7 @@ fn owes_trip(
         return false;
     }
     let is_news = told.untold_trip
+        || told.is_outdated
         || !told.tripped
         || told.incident != incident.id
         || told.contained != status.containment.is_some();

@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::{Audience, LIMIT_PERIOD, MOST_MESSAGES, Recipient};
 use crate::{
     api::{
-        BreakerStatus, ConditionType, CrashLoopBreaker, Delivery, DeliveryState, Incident, Notification,
-        Reason, Time, Told, Topic, Truth, Upstream,
+        Advised, BreakerStatus, ConditionType, CrashLoopBreaker, Delivery, DeliveryState, Incident,
+        Notification, Reason, Time, Told, Topic, Truth, Upstream,
     },
     decide::{
         advice,
@@ -78,7 +78,10 @@ impl Teller<'_> {
         turn_to(self.incident, self.told);
         let is_in_grace = self.status.reason == Reason::InGrace;
         // A receiver that was not told of a recovery still knows it as held.
-        let is_for_all = self.told.holds == 0 || self.told.tripped || (is_in_grace && !self.told.in_grace);
+        let is_for_all = self.told.holds == 0
+            || self.told.is_outdated
+            || self.told.tripped
+            || (is_in_grace && !self.told.in_grace);
         self.told.in_grace = is_in_grace;
         self.told.holds = self.told.holds.saturating_add(1);
         self.told.held = true;
@@ -128,6 +131,7 @@ impl Teller<'_> {
         self.told.tripped = false;
         self.told.held = false;
         self.told.in_grace = false;
+        (self.told.advised, self.told.is_outdated) = (None, false);
         self.told.refused = false;
         let upstream = self.told.upstream.take().filter(|_| Topic::of(reason) == Topic::Recovered);
         let notification =
@@ -211,7 +215,10 @@ impl Teller<'_> {
         let events = unknown_receivers(&deliveries);
         let quiet_until = count_towards_limit(self.told, &deliveries, self.now);
         self.told.upstream = notification.diagnosis.as_ref().and_then(|diagnosis| diagnosis.upstream.clone());
-        let notification = Notification { quiet_until, deliveries, ..notification };
+        let is_correction = std::mem::take(&mut self.told.is_outdated);
+        self.told.corrections = self.told.corrections.saturating_add(is_correction.into());
+        self.told.advised = Some(Advised::of(notification.diagnosis.as_ref()));
+        let notification = Notification { quiet_until, is_correction, deliveries, ..notification };
         let notification = self.shared(
             notification,
             self.told.upstream.clone(),
@@ -232,6 +239,7 @@ fn turn_to(incident: &Incident, told: &mut Told) {
         told.incident.clone_from(&incident.id);
         told.trips = 0;
         told.holds = 0;
+        told.corrections = 0;
     }
 }
 

@@ -99,6 +99,35 @@ fn another_cause_at_a_probe_is_a_new_incident() {
 }
 
 #[test]
+fn the_promise_that_it_comes_back_by_itself_is_corrected_once() {
+    let second_host =
+        Diagnosis { subject: Some("cache".into()), service: None, upstream: None, ..waits_for_db() };
+    let same_host = Diagnosis { service: None, upstream: None, ..waits_for_db() };
+    for (next, failures_to_know) in
+        [(Diagnosis::default(), 1), (second_host, 1), (needs_deploy(), 1), (same_host, 2)]
+    {
+        for mode in ["Enforce", "Notify"] {
+            let mut world = World::new(1, json!({"mode": mode}));
+            world.diagnosis = Some(waits_for_db());
+            world.burst_three_times();
+            world.pass(10);
+            world.diagnosis = Some(next.clone());
+            for failures in 1..=4 {
+                if world.status().is_tripped() {
+                    world.await_probe()
+                } else {
+                    world.pass(300)
+                }
+                world.crash(0);
+                let expected = if failures < failures_to_know { 1 } else { 2 };
+                assert_eq!(world.told(TRIPS_ONLY).len(), expected, "{mode} {next:?} {failures}");
+            }
+            assert_eq!(world.sent[1].diagnosis.as_ref(), Some(&next));
+        }
+    }
+}
+
+#[test]
 fn each_edit_gets_its_probe_and_repeats_wait_longer_each_time() {
     let mut world = tripped_with(bad_config_map());
     let mut waits = Vec::new();
