@@ -174,6 +174,9 @@ pub struct Notification {
     /// The workloads that wait for this one share a message.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upstream: Option<Upstream>,
+    /// A digest of all that it says of the workload's state. Messages with the same one are sent as one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gist: Option<String>,
     /// The latest time until which it waits for the messages of those others.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gather_until: Option<Time>,

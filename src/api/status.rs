@@ -76,6 +76,9 @@ pub struct BreakerStatus {
     /// What a StillServing hold rests on: ServingPod, LastRun, StartingPod, EarlierRevision, RecentService or NoNewCrash.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spared_by: Option<String>,
+    /// A digest of why it is left running. Workloads share a message only if theirs are the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grounds: Option<String>,
     /// When the WidespreadFailure hold ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_until: Option<Time>,

@@ -42,6 +42,7 @@ fn only_counts(before: &BreakerStatus, after: &BreakerStatus) -> bool {
         last_crash: after.last_crash.clone(),
         served_at: after.served_at,
         spared_by: after.spared_by.clone(),
+        grounds: after.grounds.clone(),
         message: after.message.clone(),
         conditions: after.conditions.clone(),
         ..before.clone()

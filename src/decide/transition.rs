@@ -103,6 +103,15 @@ impl Hold {
         }
     }
 
+    /// What its message says, without the names of pods and the times.
+    pub fn grounds(&self) -> String {
+        match self {
+            Self::Unstoppable(_) | Self::Risk(_) | Self::BlocksFix { .. } => format!("{self:?}"),
+            Self::Grace { is_assumed, .. } => format!("Grace {is_assumed}"),
+            _ => format!("{} {:?}", self.reason(), self.spared_by()),
+        }
+    }
+
     pub fn end_of_grace(&self) -> Option<Time> {
         if let Self::Grace { until, .. } = self { Some(*until) } else { None }
     }

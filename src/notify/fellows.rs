@@ -20,23 +20,21 @@ pub struct Fellow {
 #[derive(Clone, PartialEq)]
 struct Owed {
     attempt: AttemptId,
-    topic: Topic,
+    gist: Option<String>,
     owner: Option<String>,
 }
 
 impl Fellow {
     pub fn of(status: &BreakerStatus) -> Option<Self> {
         let mut next = deliveries::due(status, Time(i64::MAX));
-        next.retain(|(notification, attempt)| {
-            notification.upstream.is_some() && !attempt.channel.has_alerts()
-        });
+        next.retain(|(notification, attempt)| notification.gist.is_some() && !attempt.channel.has_alerts());
         let told = status.told.as_ref();
         let upstream = (next.first().and_then(|(notification, _)| notification.upstream.as_ref()))
             .or(status.diagnosis.as_ref().and_then(|diagnosis| diagnosis.upstream.as_ref()))
             .or(told.and_then(|told| told.upstream.as_ref()))?;
         let owed = |(notification, attempt): &(&Notification, AttemptId)| Owed {
             attempt: attempt.clone(),
-            topic: Topic::of(notification.reason),
+            gist: notification.gist.clone(),
             owner: notification.owner.clone(),
         };
         Some(Self {
@@ -73,8 +71,8 @@ pub fn sharing(
     }
     // A mail goes to the workload's owner.
     let is_alike = |owed: &&Owed| {
-        (owed.topic, &owed.attempt.receiver, owed.attempt.channel)
-            == (topic, &attempt.receiver, attempt.channel)
+        (&owed.gist, &owed.attempt.receiver, owed.attempt.channel)
+            == (&notification.gist, &attempt.receiver, attempt.channel)
             && (owed.owner == notification.owner || attempt.channel != Channel::Smtp)
     };
     Some(

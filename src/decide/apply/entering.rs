@@ -33,7 +33,7 @@ impl Case<'_> {
             }
         }
         (status.state, status.reason, status.message) = (state, reason, message);
-        (status.grace_until, status.spared_by) = (None, None);
+        (status.grace_until, status.spared_by, status.grounds) = (None, None, None);
         status
             .cannot_start
             .take_if(|_| !matches!(reason, Reason::NeverStarts | Reason::Contained | Reason::Probing));

@@ -7,7 +7,7 @@ mod tripped;
 pub use tripped::{CONTEST_WINDOW, CONTESTED_AFTER};
 
 use super::{Transition, case::Case, conditions::Health, words};
-use crate::api::{Reason, State, Time};
+use crate::api::{Reason, State, Time, digest};
 
 impl Case<'_> {
     pub fn apply(&mut self, transition: &Transition) {
@@ -21,6 +21,7 @@ impl Case<'_> {
                 self.hold(why.reason(), words::held(why, crash, self));
                 self.status.grace_until = why.end_of_grace();
                 self.status.spared_by = why.spared_by().map(Into::into);
+                self.status.grounds = Some(digest(&why.grounds()));
             }
             Transition::Trip(crash) => self.trip(crash),
             Transition::Contain(crash) => self.contain(crash.as_ref()),

@@ -6,7 +6,7 @@ use super::{Audience, LIMIT_PERIOD, MOST_MESSAGES, Recipient};
 use crate::{
     api::{
         Advised, BreakerStatus, ConditionType, CrashLoopBreaker, Delivery, DeliveryState, Incident,
-        Notification, Reason, Time, Told, Topic, Truth, Upstream,
+        Notification, Reason, Time, Told, Topic, Truth, Upstream, digest,
     },
     decide::{
         advice,
@@ -206,7 +206,28 @@ impl Teller<'_> {
         for delivery in notification.deliveries.iter_mut().filter(|delivery| delivery.can_be_shared()) {
             delivery.next_attempt_at = Some(self.now + NOTICEABLE);
         }
-        Notification { upstream, gather_until: Some(self.now + spread + NOTICEABLE), ..notification }
+        let gist = Some(self.gist(&notification, upstream.as_ref()));
+        Notification { upstream, gist, gather_until: Some(self.now + spread + NOTICEABLE), ..notification }
+    }
+
+    /// A shared message is about one workload, and says that the same goes for the others. So that has to be true.
+    fn gist(&self, notification: &Notification, upstream: Option<&Upstream>) -> String {
+        let spec = &self.breaker.spec;
+        let of_topic = match Topic::of(notification.reason) {
+            Topic::Held => format!("{:?}", (&self.status.grounds, spec.mode, spec.rules.trip.grace.get())),
+            Topic::Tripped => {
+                format!(
+                    "{:?}",
+                    (&notification.detail, &notification.refusal, notification.next_probe_at.is_some())
+                )
+            }
+            Topic::Recovered | Topic::Released => notification.kept_replicas.to_string(),
+        };
+        let kind_has_replicas = spec.target_ref.kind.has_replicas();
+        digest(&format!(
+            "{:?}",
+            (notification.reason, notification.is_correction, upstream, kind_has_replicas, of_topic)
+        ))
     }
 
     fn post_trouble(&mut self, notification: Notification, is_for_all: bool) -> Vec<Event> {

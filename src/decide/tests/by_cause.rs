@@ -9,6 +9,7 @@ use super::{
 use crate::{
     api::{Cause, ConditionType, Diagnosis, MendedBy, Reason, Schedule, State, Topic, Truth, Upstream},
     decide::advice::{Situation, remedies},
+    model::Risk,
 };
 
 const HOUR: u64 = 3600;
@@ -125,6 +126,35 @@ fn the_promise_that_it_comes_back_by_itself_is_corrected_once() {
             assert_eq!(world.sent[1].diagnosis.as_ref(), Some(&next));
         }
     }
+}
+
+#[test]
+fn workloads_share_a_message_only_if_its_reason_is_true_of_each() {
+    let gist = |spec, arrange: fn(&mut World)| {
+        let mut world = World::with_readiness_probe(2, spec);
+        world.diagnosis = Some(waits_for_db());
+        arrange(&mut world);
+        for _ in 0..4 {
+            world.pass(300);
+            world.crash(0);
+            if !world.members.pods.get(1).is_some_and(|pod| pod.is_ready()) {
+                world.crash(1);
+            }
+        }
+        world.pass(10);
+        world.sent[0].gist.clone().unwrap()
+    };
+    let gists = [
+        gist(json!({}), |_| ()),
+        gist(json!({}), |world| world.refuses.scale_down = true),
+        gist(json!({"mode": "Notify"}), |_| ()),
+        gist(json!({}), |world| world.start(1, true)),
+        gist(json!({"trip": {"grace": "24h"}}), |world| world.run(0, true, 20, 1)),
+        gist(json!({}), |world| world.facts.risk = Some(Risk::NewerQuota("cpu".into()))),
+        gist(json!({}), |world| world.facts.risk = Some(Risk::CleanExit)),
+    ];
+    assert_eq!(std::collections::BTreeSet::from_iter(&gists).len(), gists.len());
+    assert_eq!(gists[0], gist(json!({}), |world| world.pass(77)));
 }
 
 #[test]
