@@ -12,7 +12,7 @@ use crate::{
         BreakerSpec, BreakerStatus, CrashLoopBreaker, POLICY_ANNOTATION, Reason, State, TargetKind,
         TargetRef, Time,
     },
-    decide::{Decision, Facts, Onset, OutageRule, Outcome, decide, notices::Audience, settle},
+    decide::{Decision, Facts, Failure, Onset, OutageRule, Outcome, decide, notices::Audience, settle},
     detect::{Origin, PodFailure, ReadyClock, Roster, Tracker},
     kinds,
     model::{FailedRun, Key, Members, Pod, Revision, SpecialNamespaces},
@@ -154,7 +154,9 @@ impl Rehearsal {
         let together = together.take_while(|(at, _)| rule.are_together(own, *at));
         let counted =
             rule.counted(&key.namespace, together.map(|(at, other)| (other.namespace.as_str(), *at)));
-        counted.map(|(namespace, at)| Onset { namespace: namespace.into(), at }).collect()
+        counted
+            .map(|(namespace, at)| Onset { namespace: namespace.into(), at, failure: Failure::Loop })
+            .collect()
     }
 
     pub fn verdicts(self) -> Vec<Verdict> {

@@ -44,7 +44,7 @@ pub use effects::{Effect, Marks, Outcome};
 pub use facts::{Controls, Facts};
 pub use keda::is_own_pause;
 pub use needs::Needs;
-pub use outage::{Onset, OutageRule};
+pub use outage::{Failure, Onset, OutageRule};
 pub use routine::is_routine;
 pub use serving::pod_serves;
 pub use settle::settle;

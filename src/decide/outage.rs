@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use super::case::Case;
-use crate::api::Time;
+use crate::api::{BreakerStatus, Time};
 
 /// So that one team's previews hold only that team.
 const MOST_OF_ANOTHER_NAMESPACE: usize = 3;
@@ -48,13 +48,33 @@ impl OutageRule {
 pub struct Onset {
     pub namespace: String,
     pub at: Time,
+    pub failure: Failure,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Failure {
+    Loop,
+    /// Work that runs once and has failed, such as a Job that no CronJob made. It may be over for good.
+    OneOff,
+    CannotStart,
+}
+
+impl Failure {
+    pub fn of(status: &BreakerStatus) -> Self {
+        let has_ended = status.last_crash.as_ref().is_some_and(|crash| crash.job.is_some() || crash.pod_lost);
+        if status.owner_kind.is_some() && has_ended { Self::OneOff } else { Self::Loop }
+    }
 }
 
 impl Case<'_> {
     /// When the hold ends, if a failure that began at `onset` is part of an outage.
-    pub fn end_of_outage(&self, onset: Time) -> Option<Time> {
+    ///
+    /// Only loops keep a loop from being stopped. The other failures are never stopped, and share an outage's message.
+    pub fn end_of_outage(&self, onset: Time, failure: Failure) -> Option<Time> {
         let rule = self.facts.outage;
-        let together = self.facts.onsets.iter().filter(|other| rule.are_together(onset, other.at));
+        let alike =
+            self.facts.onsets.iter().filter(|other| [Failure::Loop, failure].contains(&other.failure));
+        let together = alike.filter(|other| rule.are_together(onset, other.at));
         let others = together.map(|other| (other.namespace.as_str(), other.at));
         let failing = 1 + rule.counted(self.breaker.namespace(), others).count();
         (rule.workloads > 0 && failing >= rule.workloads).then(|| onset + rule.hold_for)
@@ -62,6 +82,6 @@ impl Case<'_> {
 
     /// For a failure that the status does not record as an onset.
     pub fn is_in_outage(&self, onset: Time) -> bool {
-        self.end_of_outage(onset).is_some_and(|end| !self.is_due(end))
+        self.end_of_outage(onset, Failure::Loop).is_some_and(|end| !self.is_due(end))
     }
 }

@@ -11,7 +11,7 @@ mod tripped;
 pub use revision::is_deploy;
 pub use tripped::note_next_probe;
 
-use super::{EventReason, case::Case, conditions::Health, words};
+use super::{EventReason, Failure, case::Case, conditions::Health, words};
 use crate::{
     api::{CannotStart, Reason, Snooze, Time},
     detect::Blockage,
@@ -86,7 +86,7 @@ fn note_snooze(case: &mut Case) {
 fn note_outage(case: &mut Case) {
     let status = &case.status;
     let earlier = status.held_until.filter(|until| status.failing_since.is_some() || !case.is_due(*until));
-    let until = status.onset().and_then(|onset| case.end_of_outage(onset)).or(earlier);
+    let until = status.onset().and_then(|onset| case.end_of_outage(onset, Failure::of(status))).or(earlier);
     case.status.held_until = until.filter(|_| case.facts.outage.workloads > 0);
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::world::{EVERYTHING, TRIPS_ONLY, World};
 use crate::{
     api::{BadRollout, Reason, State, Topic::*},
-    decide::Onset,
+    decide::{Failure, Onset},
     model::ScaledObject,
 };
 
@@ -72,7 +72,10 @@ fn it_is_held_by_default_with_no_mask_in_an_outage_and_if_it_was_healthy() {
     let cases: [fn(&mut World); 4] = [
         |world| world.breaker.spec.rules.bad_rollout = BadRollout::Hold,
         |world| world.has_mask = false,
-        |world| world.facts.onsets = vec![Onset { namespace: "shop".into(), at: world.facts.now }; 9],
+        |world| {
+            world.facts.onsets =
+                vec![Onset { namespace: "shop".into(), at: world.facts.now, failure: Failure::Loop }; 9]
+        },
         World::serve,
     ];
     for prepare in cases {

@@ -5,12 +5,16 @@ use serde_json::json;
 use super::world::World;
 use crate::{
     api::{Reason, State},
-    decide::Onset,
+    decide::{Failure, Onset},
     detect::testing::at,
 };
 
 fn onsets(count: usize, namespace: &str, second: i64) -> Vec<Onset> {
-    vec![Onset { namespace: namespace.into(), at: at(second) }; count]
+    vec![Onset { namespace: namespace.into(), at: at(second), failure: Failure::Loop }; count]
+}
+
+fn failing_as(failure: Failure) -> Vec<Onset> {
+    onsets(20, "shop", 0).into_iter().map(|onset| Onset { failure, ..onset }).collect()
 }
 
 fn reason_beside(onsets: &[Vec<Onset>]) -> Reason {
@@ -24,6 +28,13 @@ fn reason_beside(onsets: &[Vec<Onset>]) -> Reason {
 fn ten_workloads_within_fifteen_minutes_are_an_outage_and_nine_are_not() {
     assert_eq!(reason_beside(&[onsets(8, "shop", -900), onsets(20, "shop", -901)]), Reason::CrashLooping);
     assert_eq!(reason_beside(&[onsets(9, "shop", -900)]), Reason::WidespreadFailure);
+}
+
+#[test]
+fn what_does_not_loop_keeps_no_loop_from_being_stopped() {
+    for failure in [Failure::OneOff, Failure::CannotStart] {
+        assert_eq!(reason_beside(&[failing_as(failure)]), Reason::CrashLooping);
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     api::{ConditionType, Reason, State, Topic::*},
-    decide::Onset,
+    decide::{Failure, Onset},
     model::Progress,
 };
 
@@ -84,7 +84,10 @@ fn a_bad_template_that_comes_back_and_leaves_nothing_serving_is_rolled_back_once
 fn nothing_is_rolled_back_if_it_was_healthy_with_no_good_revision_or_in_an_outage() {
     let cases: [fn(&mut World); 4] = [
         World::serve,
-        |world| world.facts.onsets = vec![Onset { namespace: "shop".into(), at: world.facts.now }; 9],
+        |world| {
+            world.facts.onsets =
+                vec![Onset { namespace: "shop".into(), at: world.facts.now, failure: Failure::Loop }; 9]
+        },
         |world| {
             world.lose_status();
             world.restart_operator();

@@ -7,6 +7,7 @@ use crate::{
         BreakerStatus, Cause, ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode,
         PolicySpec, PolicyStatus, Reason, State, TargetKind, Time, Truth, digest, record_name,
     },
+    decide::Failure,
     model::{Key, Meta, Patterns, opts_out},
     notify::Fellow,
     operator::{
@@ -96,6 +97,7 @@ pub struct Breaker {
     /// A debug pod has its workload's claims, so the mask refuses every revision.
     pub masks_every_revision: bool,
     pub onset: Option<Time>,
+    pub failure: Failure,
     /// If this breaker knows that its outage's message was sent: when the hold for that outage ends.
     pub told_outage: Option<Time>,
     /// Healthy with no bursts: a pod that is Ready tells it nothing new.
@@ -145,6 +147,7 @@ impl Breaker {
                     && (status.failing_since.is_some() || status.cannot_start.is_some())),
             masks_every_revision: has_debug_pods && status.is_tripped(),
             onset: status.onset(),
+            failure: Failure::of(&status),
             told_outage: status.told.as_ref().and_then(|told| told.outage),
             calm: status.is_idle() && status.truth(ConditionType::Healthy) == Truth::True,
             min_uptime: breaker.spec.rules.trip.min_uptime.get(),

@@ -170,7 +170,9 @@ impl Operator {
             served,
             worked,
             onsets: others()
-                .filter_map(|(key, other)| Some(Onset { at: other.onset?, namespace: key.namespace.clone() }))
+                .filter_map(|(key, other)| {
+                    Some(Onset { at: other.onset?, namespace: key.namespace.clone(), failure: other.failure })
+                })
                 .collect(),
             are_others_held: others().any(|(_, other)| other.reason == Reason::WidespreadFailure),
             outage: self.settings.outage,
