@@ -81,6 +81,10 @@ impl TrackedPod {
         self.containers.iter().map(|container| &container.report).max_by_key(|report| report.time)
     }
 
+    pub fn has_news(&self) -> bool {
+        self.containers.iter().any(|container| container.news.is_some())
+    }
+
     pub fn is_down(&self) -> bool {
         self.containers.iter().any(|container| container.running_since.is_none())
     }

@@ -170,6 +170,15 @@ impl Tracker {
         self.workloads.keys()
     }
 
+    /// Those of them with a crash that no decision has taken in yet.
+    pub fn workloads_with_news(&self) -> impl Iterator<Item = &Key> {
+        let has_news = |troubles: &Troubles| {
+            troubles.restarting.values().any(TrackedPod::has_news)
+                || troubles.failed.values().any(|pods| pods.news.is_some())
+        };
+        self.workloads.iter().filter(move |(_, troubles)| has_news(troubles)).map(|(stem, _)| stem)
+    }
+
     pub fn served(&self, workload: &Key) -> Vec<Served> {
         self.record.of(&workload.stem())
     }

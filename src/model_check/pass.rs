@@ -195,7 +195,7 @@ impl Requests for Replay<'_> {
 }
 
 impl Witness for Replay<'_> {
-    fn on_decided(&self, _: &CrashLoopBreaker, _: &Decision) {
+    fn on_decided(&self, _: &CrashLoopBreaker, _: &CrashLoopBreaker, _: &Decision) {
         self.is_decided.set(true);
     }
 }

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 use crate::{
     api::{
         BreakerStatus, Cause, ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode,
-        PolicySpec, PolicyStatus, Reason, State, TargetKind, Time, Truth, digest, record_name,
+        PolicySpec, PolicyStatus, Reason, State, TargetKind, Time, Trip, Truth, digest, record_name,
     },
     decide::Failure,
     model::{Key, Meta, Patterns, opts_out},
@@ -106,7 +106,7 @@ pub struct Breaker {
     pub record: Option<String>,
     pub responds: bool,
     pub undelivered: usize,
-    pub min_uptime: Duration,
+    pub trip: Trip,
     pub owes_replicas: bool,
     /// It has something to undo, or to tell.
     pub owes_anything: bool,
@@ -150,7 +150,7 @@ impl Breaker {
             failure: Failure::of(&status),
             told_outage: status.told.as_ref().and_then(|told| told.outage),
             calm: status.is_idle() && status.truth(ConditionType::Healthy) == Truth::True,
-            min_uptime: breaker.spec.rules.trip.min_uptime.get(),
+            trip: breaker.spec.rules.trip.clone(),
             record: status
                 .incident
                 .as_ref()
@@ -261,7 +261,8 @@ impl Fleet {
     /// Of the breakers and policies that guard the workloads with this stem.
     pub fn longest_min_uptime(&self, stem: &Key) -> Duration {
         let keys = self.workloads_with_stem(stem);
-        let of_breakers = keys.iter().flat_map(|key| self.breakers_of(key)).map(|breaker| breaker.min_uptime);
+        let of_breakers =
+            keys.iter().flat_map(|key| self.breakers_of(key)).map(|breaker| breaker.trip.min_uptime.get());
         let policies = keys.iter().filter_map(|key| self.policy_covering(key));
         let of_policies = policies.map(|policy| policy.spec.template.rules.trip.min_uptime.get());
         of_breakers.chain(of_policies).max().unwrap_or_default()

@@ -35,8 +35,8 @@ pub trait Requests {
 
 /// Hears of a pass as it goes.
 pub trait Witness {
-    /// The decision is saved, and its effects are next.
-    fn on_decided(&self, _breaker: &CrashLoopBreaker, _decision: &Decision) {}
+    /// The decision is saved, and its effects are next. `_saved` is the breaker with that decision.
+    fn on_decided(&self, _breaker: &CrashLoopBreaker, _saved: &CrashLoopBreaker, _decision: &Decision) {}
 
     /// The outcomes are saved too.
     fn on_settled(&self, _breaker: &CrashLoopBreaker, _decision: &Decision) {}
@@ -79,7 +79,7 @@ pub async fn carry_out(
         results.perform_up_to(scalings.count(), actor, breaker, facts, decision).await;
     }
     actor.save_status(breaker, &decision.status).await?;
-    actor.on_decided(&decided_on, decision);
+    actor.on_decided(&decided_on, breaker, decision);
     results.perform_up_to(decision.effects.len(), actor, breaker, facts, decision).await;
     refused_mark.into_iter().for_each(|error| results.add(Err(error)));
     if is_stop && log.is_none() {

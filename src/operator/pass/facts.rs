@@ -1,5 +1,6 @@
 //! Gathering what a decision rests on: live, or from a snapshot for one that is routine.
 
+use super::onsets;
 use std::{cell::OnceCell, time::Duration};
 
 use futures::{
@@ -14,7 +15,7 @@ use crate::{
         Cluster, Optional, Result, breakers, configs, events, keda,
         urls::{NAMESPACES, PODS},
     },
-    decide::{Facts, Needs, Onset},
+    decide::{Facts, Needs},
     detect::Crash,
     kinds,
     model::{Key, Meta, Object, Pod, Refusal, Workload, is_valid_name},
@@ -160,21 +161,16 @@ impl Operator {
     }
 
     fn facts_in_memory(&self, key: &Key, crashes: &[Crash]) -> Facts {
-        let served = self.tracker.lock().served(key);
-        let worked = self.tracker.lock().worked(key);
-        let fleet = self.fleet.lock();
-        let others =
-            || fleet.breakers().filter(|(other, _)| self.settings.outage.workloads > 0 && *other != key);
+        let (fleet, tracker) = (self.fleet.lock(), self.tracker.lock());
+        let knows_outages = self.settings.outage.workloads > 0;
+        let mut others = fleet.breakers().filter(|(other, _)| *other != key);
         Facts {
             crashes: crashes.to_vec(),
-            served,
-            worked,
-            onsets: others()
-                .filter_map(|(key, other)| {
-                    Some(Onset { at: other.onset?, namespace: key.namespace.clone(), failure: other.failure })
-                })
-                .collect(),
-            are_others_held: others().any(|(_, other)| other.reason == Reason::WidespreadFailure),
+            served: tracker.served(key),
+            worked: tracker.worked(key),
+            onsets: if knows_outages { onsets::beside(key, crashes, &fleet, &tracker) } else { Vec::new() },
+            are_others_held: knows_outages
+                && others.any(|(_, other)| other.reason == Reason::WidespreadFailure),
             outage: self.settings.outage,
             ..Facts::default()
         }

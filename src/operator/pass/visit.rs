@@ -178,7 +178,9 @@ impl Actor for Visit<'_> {
 }
 
 impl Witness for Visit<'_> {
-    fn on_decided(&self, breaker: &CrashLoopBreaker, decision: &Decision) {
+    fn on_decided(&self, breaker: &CrashLoopBreaker, saved: &CrashLoopBreaker, decision: &Decision) {
+        // Other passes learn of its burst from the fleet, once the tracker no longer has it as news.
+        self.operator.remember(saved);
         // An incident that a deploy ends is gone from the status once that is settled.
         self.operator.note_for_record(breaker, &decision.status, self.facts);
         self.operator.tracker.lock().acknowledge(

@@ -1,0 +1,40 @@
+//! When the other workloads began to fail, which tells a loop from an outage.
+
+use crate::{
+    api::{TargetKind, Time},
+    decide::{Failure, Onset},
+    detect::{Crash, Tracker},
+    model::Key,
+    operator::memory::fleet::Fleet,
+};
+
+pub fn beside(own: &Key, crashes: &[Crash], fleet: &Fleet, tracker: &Tracker) -> Vec<Onset> {
+    let onset = |key: &Key, at, failure| Onset { namespace: key.namespace.clone(), at, failure };
+    let others = fleet.breakers().filter(|(key, _)| *key != own);
+    let mut onsets: Vec<Onset> =
+        others.filter_map(|(key, other)| Some(onset(key, other.onset?, other.failure))).collect();
+    // Only a live crash can stop it.
+    if crashes.iter().any(|crash| crash.live) {
+        let waiting = tracker.workloads_with_news().filter(|key| *key != own);
+        onsets.extend(
+            waiting.filter_map(|key| Some(onset(key, uncounted_burst(key, fleet, tracker)?, Failure::Loop))),
+        );
+    }
+    onsets
+}
+
+/// In an outage the queue is long. Whether a workload is stopped must not depend on how many were looked at before it.
+fn uncounted_burst(key: &Key, fleet: &Fleet, tracker: &Tracker) -> Option<Time> {
+    let is_counted = fleet.breakers_of(key).any(|breaker| breaker.failing);
+    if is_counted || key.kind == TargetKind::Other {
+        return None;
+    }
+    let trip = match fleet.breakers_of(key).find(|breaker| !breaker.reason.is_obstacle()) {
+        Some(breaker) => &breaker.trip,
+        None => &fleet.policy_covering(key)?.spec.template.rules.trip,
+    };
+    let (crashes, _) = tracker.crashes(key, Time::now());
+    let burst =
+        crashes.iter().find(|crash| crash.is_news && crash.is_burst(trip) && !crash.is_inherited(trip))?;
+    Some(burst.report.time)
+}
