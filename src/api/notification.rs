@@ -37,6 +37,9 @@ pub struct Told {
     /// The failing workload that this one waited for, at the last word of trouble.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upstream: Option<Upstream>,
+    /// The last word was of a hold that outlasted an outage. It was shared with the others of that outage.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub after_outage: bool,
     /// The last word was that the workload could not be scaled to zero.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,

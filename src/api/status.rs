@@ -100,7 +100,7 @@ pub struct BreakerStatus {
     /// Why the workload fails. It is removed when the workload is healthy or deployed again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
-    /// The pod that cannot start, behind a NeverStarts hold or a containment.
+    /// The pod that cannot start, behind a hold or a containment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_start: Option<CannotStart>,
     /// Present while only the bad revision is stopped, and the workload itself is left as it is.

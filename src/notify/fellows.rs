@@ -1,4 +1,4 @@
-//! Workloads that wait for one failing upstream share their messages.
+//! Workloads that wait for one failing upstream share their messages. So do those that an outage has left failing.
 //!
 //! Each still owes a message of its own. Whichever is sent first names the others, and counts as their attempt
 //! too. So a restart of the operator can repeat a message, and never loses one.
@@ -9,10 +9,11 @@ use crate::{
     model::Key,
 };
 
-/// What is kept of a breaker whose workload waits for an upstream.
+/// What is kept of a breaker that may share a message.
 #[derive(Clone, PartialEq)]
 pub struct Fellow {
-    pub upstream: Upstream,
+    /// None for one of an outage.
+    upstream: Option<Upstream>,
     last_word: Option<Topic>,
     owed: Vec<Owed>,
 }
@@ -29,16 +30,22 @@ impl Fellow {
         let mut next = deliveries::due(status, Time(i64::MAX));
         next.retain(|(notification, attempt)| notification.gist.is_some() && !attempt.channel.has_alerts());
         let told = status.told.as_ref();
-        let upstream = (next.first().and_then(|(notification, _)| notification.upstream.as_ref()))
-            .or(status.diagnosis.as_ref().and_then(|diagnosis| diagnosis.upstream.as_ref()))
-            .or(told.and_then(|told| told.upstream.as_ref()))?;
+        let awaited = (status.diagnosis.as_ref().and_then(|diagnosis| diagnosis.upstream.as_ref()))
+            .or(told.and_then(|told| told.upstream.as_ref()));
+        let is_of_outage = (status.held_until.is_some() && status.reason.is_hold())
+            || told.is_some_and(|told| told.after_outage);
+        let upstream = match next.first() {
+            Some((notification, _)) => notification.upstream.clone(),
+            None if awaited.is_some() || is_of_outage => awaited.cloned(),
+            None => return None,
+        };
         let owed = |(notification, attempt): &(&Notification, AttemptId)| Owed {
             attempt: attempt.clone(),
             gist: notification.gist.clone(),
             owner: notification.owner.clone(),
         };
         Some(Self {
-            upstream: upstream.clone(),
+            upstream,
             last_word: told
                 .filter(|told| told.is_of_trouble())
                 .map(|told| if told.tripped { Topic::Tripped } else { Topic::Held }),
@@ -63,7 +70,9 @@ pub fn sharing(
 ) -> Option<Vec<(Key, AttemptId)>> {
     let topic = Topic::of(notification.reason);
     let is_fellow = |fellow: &Fellow| {
-        Some(&fellow.upstream) == notification.upstream.as_ref() && !attempt.channel.has_alerts()
+        notification.gist.is_some()
+            && fellow.upstream == notification.upstream
+            && !attempt.channel.has_alerts()
     };
     let fellows = || fellows.iter().filter(|(_, fellow)| is_fellow(fellow));
     if notification.gather_until > Some(now) && fellows().any(|(_, fellow)| fellow.is_on_its_way_to(topic)) {

@@ -83,7 +83,7 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
         Reason::CrashLooping if notification.detail.is_some() => "keeps crashing, and its pods are stopped",
         Reason::CrashLooping => "keeps crashing and was scaled to zero",
         Reason::WidespreadFailure => {
-            return format!("Many workloads began to crash together, such as {workload}");
+            return format!("Many workloads began to fail together, such as {workload}");
         }
         _ if notification.ends_outage => {
             return format!("The breaker no longer waits for the outage that {workload} was part of");

@@ -34,9 +34,12 @@ impl Case<'_> {
         }
         (status.state, status.reason, status.message) = (state, reason, message);
         (status.grace_until, status.spared_by, status.grounds) = (None, None, None);
-        status
-            .cannot_start
-            .take_if(|_| !matches!(reason, Reason::NeverStarts | Reason::Contained | Reason::Probing));
+        status.cannot_start.take_if(|_| {
+            !matches!(
+                reason,
+                Reason::NeverStarts | Reason::WidespreadFailure | Reason::Contained | Reason::Probing
+            )
+        });
         // A message that could not be sent yet is outdated now.
         if let Some(rollback) = status.rollback.as_mut().filter(|_| reason != Reason::RolledBack) {
             rollback.is_untold = false;

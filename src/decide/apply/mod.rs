@@ -18,6 +18,7 @@ impl Case<'_> {
             }
             Transition::Snooze(until) => self.snooze(*until),
             Transition::Hold { why, crash } => {
+                self.status.cannot_start = None;
                 self.hold(why.reason(), words::held(why, crash, self));
                 self.status.grace_until = why.end_of_grace();
                 self.status.spared_by = why.spared_by().map(Into::into);

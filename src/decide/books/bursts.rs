@@ -86,7 +86,10 @@ pub fn expire(case: &mut Case) {
     case.status.bursts.drain(..expired);
     if is_forgiven || case.status.bursts.is_empty() {
         case.watch();
-    } else if case.status.reason.holds_bursts() && case.status.bursts.len() < trip.burst_threshold {
+    } else if case.status.reason.holds_bursts()
+        && case.status.cannot_start.is_none()
+        && case.status.bursts.len() < trip.burst_threshold
+    {
         case.resume();
     }
 }

@@ -38,7 +38,7 @@ pub fn keep(case: &mut Case) {
         tripped::note(case);
         return;
     }
-    if case.status.reason == Reason::NeverStarts && !case.has_blocked_pod() {
+    if case.status.cannot_start.is_some() && !case.has_blocked_pod() {
         case.resume();
     }
     bursts::count(case);
@@ -85,13 +85,17 @@ fn note_snooze(case: &mut Case) {
 /// this one: a dependency that flaps is one outage.
 fn note_outage(case: &mut Case) {
     let status = &case.status;
-    let earlier = status.held_until.filter(|until| status.failing_since.is_some() || !case.is_due(*until));
+    let is_failing = status.failing_since.is_some() || status.cannot_start.is_some();
+    let earlier = status.held_until.filter(|until| is_failing || !case.is_due(*until));
     let until = status.onset().and_then(|onset| case.end_of_outage(onset, Failure::of(status))).or(earlier);
     case.status.held_until = until.filter(|_| case.facts.outage.workloads > 0);
 }
 
 /// A pod that cannot start is reported once that has lasted as long as a trip would take.
 fn note_blocked_pod(case: &mut Case) {
+    if let Some(pod) = case.status.cannot_start.clone() {
+        return hold_blocked(case, &pod);
+    }
     let status = &case.status;
     if (status.reason.is_hold() && status.reason != Reason::SlowLoop)
         || case.awaits_restart()
@@ -105,7 +109,19 @@ fn note_blocked_pod(case: &mut Case) {
         pod.message = case.workload.template.secrets.hide(&pod.message);
         case.status.cannot_start = Some(pod.clone());
         case.set_health(Health::Blocked(&pod));
-        case.hold(Reason::NeverStarts, words::never_starts(&pod));
+        hold_blocked(case, &pod);
+    }
+}
+
+/// Many that cannot start are one outage, such as that of a registry.
+fn hold_blocked(case: &mut Case, pod: &CannotStart) {
+    case.status.held_until = case.status.held_until.max(case.end_of_outage(pod.since, Failure::CannotStart));
+    let (reason, message) = match case.status.held_until.filter(|until| !case.is_due(*until)) {
+        Some(_) => (Reason::WidespreadFailure, words::never_starts_in_outage(pod)),
+        None => (Reason::NeverStarts, words::never_starts(pod)),
+    };
+    if case.status.reason != reason {
+        case.hold(reason, message);
     }
 }
 

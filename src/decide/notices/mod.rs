@@ -79,8 +79,15 @@ pub fn follow(
         // A breaker that is being deleted has no later chance.
         let may_speak = told.recent.len() < MOST_MESSAGES || breaker.is_deleting();
         let window = breaker.spec.rules.trip.window.get();
-        let mut tell =
-            Teller { status, told: &mut told, incident: &incident, breaker, audience, now: facts.now };
+        let mut tell = Teller {
+            status,
+            told: &mut told,
+            incident: &incident,
+            breaker,
+            audience,
+            outage_window: facts.outage.within,
+            now: facts.now,
+        };
         if tell.told.outage_alert && tell.status.reason != Reason::WidespreadFailure {
             if facts.are_others_held && facts.stand_down.is_none() {
                 timers.set(facts.now + LOOK_AT_OUTAGE_EVERY);

@@ -24,6 +24,7 @@ pub struct Teller<'a> {
     pub incident: &'a Incident,
     pub breaker: &'a CrashLoopBreaker,
     pub audience: &'a Audience,
+    pub outage_window: Duration,
     pub now: Time,
 }
 
@@ -136,6 +137,7 @@ impl Teller<'_> {
         let upstream = self.told.upstream.take().filter(|_| Topic::of(reason) == Topic::Recovered);
         let notification =
             self.shared(notification, upstream, self.breaker.spec.rules.health.stable_for.get());
+        self.told.after_outage = false;
         post(self.status, notification);
     }
 
@@ -191,7 +193,8 @@ impl Teller<'_> {
         }
     }
 
-    /// `spread` is how far apart the workloads that wait for one upstream can reach the same state.
+    /// The workloads that wait for one upstream share their messages, and so do those that an outage has left failing.
+    /// `spread` is how far apart they can reach the same state.
     ///
     /// An alert belongs to one workload, so it is neither shared nor kept waiting.
     fn shared(
@@ -200,7 +203,7 @@ impl Teller<'_> {
         upstream: Option<Upstream>,
         spread: Duration,
     ) -> Notification {
-        if upstream.is_none() || self.breaker.is_deleting() {
+        if (upstream.is_none() && !self.told.after_outage) || self.breaker.is_deleting() {
             return notification;
         }
         for delivery in notification.deliveries.iter_mut().filter(|delivery| delivery.can_be_shared()) {
@@ -223,10 +226,17 @@ impl Teller<'_> {
             }
             Topic::Recovered | Topic::Released => notification.kept_replicas.to_string(),
         };
+        // With no upstream in common, the diagnosis has to be the same.
+        let cause = match upstream {
+            Some(upstream) => format!("{upstream:?}"),
+            None => {
+                notification.diagnosis.as_ref().map(|diagnosis| diagnosis.summary.clone()).unwrap_or_default()
+            }
+        };
         let kind_has_replicas = spec.target_ref.kind.has_replicas();
         digest(&format!(
             "{:?}",
-            (notification.reason, notification.is_correction, upstream, kind_has_replicas, of_topic)
+            (notification.reason, notification.is_correction, cause, kind_has_replicas, of_topic)
         ))
     }
 
@@ -240,11 +250,14 @@ impl Teller<'_> {
         self.told.corrections = self.told.corrections.saturating_add(is_correction.into());
         self.told.advised = Some(Advised::of(notification.diagnosis.as_ref()));
         let notification = Notification { quiet_until, is_correction, deliveries, ..notification };
-        let notification = self.shared(
-            notification,
-            self.told.upstream.clone(),
-            self.breaker.spec.rules.trip.burst_cooldown.get(),
-        );
+        self.told.after_outage =
+            self.told.held && self.told.upstream.is_none() && self.status.held_until.is_some();
+        let spread = if self.told.after_outage {
+            self.outage_window
+        } else {
+            self.breaker.spec.rules.trip.burst_cooldown.get()
+        };
+        let notification = self.shared(notification, self.told.upstream.clone(), spread);
         post(self.status, notification);
         events
     }

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::world::World;
+use super::world::{ADMINS, EVERYTHING, World};
 use crate::{
-    api::{Reason, State},
+    api::{Reason, State, Topic},
     decide::{Failure, Onset},
     detect::testing::at,
 };
@@ -35,6 +35,28 @@ fn what_does_not_loop_keeps_no_loop_from_being_stopped() {
     for failure in [Failure::OneOff, Failure::CannotStart] {
         assert_eq!(reason_beside(&[failing_as(failure)]), Reason::CrashLooping);
     }
+}
+
+#[test]
+fn many_that_cannot_start_are_one_outage_and_share_their_messages_after_it() {
+    let blocked_beside = |onsets| {
+        let mut world = World::new(1, json!({}));
+        world.facts.onsets = onsets;
+        world.keep_waiting(0, "ImagePullBackOff");
+        world.pass(700);
+        world
+    };
+    let alone = blocked_beside(failing_as(Failure::OneOff));
+    assert_eq!((alone.status().reason, &alone.sent[0].gist), (Reason::NeverStarts, &None));
+
+    let mut world = blocked_beside(failing_as(Failure::CannotStart));
+    assert_eq!(world.status().reason, Reason::WidespreadFailure);
+    assert_eq!((world.told(ADMINS), world.told(EVERYTHING)), (vec![Topic::Held], Vec::new()));
+    world.pass(7200);
+    assert_eq!(world.status().reason, Reason::NeverStarts);
+    world.serve();
+    assert_eq!(world.told(EVERYTHING), [Topic::Held, Topic::Recovered]);
+    assert!(world.sent[1..].iter().all(|message| message.gist.is_some()));
 }
 
 #[test]

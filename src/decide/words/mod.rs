@@ -88,6 +88,10 @@ pub fn never_starts(pod: &CannotStart) -> String {
     format!("{pod}. Nothing is stopped, because the pod starts as soon as the cause is gone. {step}.")
 }
 
+pub fn never_starts_in_outage(pod: &CannotStart) -> String {
+    format!("{pod}. Many workloads began to fail together, so look for a shared cause. Nothing is stopped.")
+}
+
 /// The message of an Open breaker. It changes as the scale-down goes through, or does not.
 pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker, debug_pods: &[&str]) -> Option<String> {
     if status.reason == Reason::Parked && !debug_pods.is_empty() {

@@ -215,9 +215,9 @@ impl Fleet {
         from_key.take_while(move |((target, _), _)| target == key).map(|(_, breaker)| breaker)
     }
 
-    /// The others in its namespace that wait for an upstream, if this one has a message to share.
+    /// The others in its namespace that may share a message, if this one has one to share.
     pub fn fellows_of(&self, own: &Key, status: &BreakerStatus) -> Vec<(Key, Fellow)> {
-        let shares = status.notifications.iter().any(|known| known.upstream.is_some() && known.is_pending());
+        let shares = status.notifications.iter().any(|known| known.gist.is_some() && known.is_pending());
         let from_namespace = self.breakers.starting_at((Key::first_in(&own.namespace), String::new()));
         let others = from_namespace
             .take_while(|((key, _), _)| shares && key.namespace == own.namespace)

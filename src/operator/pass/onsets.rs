@@ -20,7 +20,19 @@ pub fn beside(own: &Key, crashes: &[Crash], fleet: &Fleet, tracker: &Tracker) ->
             waiting.filter_map(|key| Some(onset(key, uncounted_burst(key, fleet, tracker)?, Failure::Loop))),
         );
     }
+    if blocked_since(own, tracker).is_some() {
+        let others = tracker.workloads().filter(|key| *key != own);
+        onsets.extend(
+            others.filter_map(|key| Some(onset(key, blocked_since(key, tracker)?, Failure::CannotStart))),
+        );
+    }
     onsets
+}
+
+/// Such a workload gets a breaker only once that has lasted, so only the tracker knows of them all.
+fn blocked_since(key: &Key, tracker: &Tracker) -> Option<Time> {
+    let unusual = tracker.blockages(key).filter(|blockage| blockage.worth_a_look_from() <= Time::now());
+    unusual.map(|blockage| blockage.report.since).min()
 }
 
 /// In an outage the queue is long. Whether a workload is stopped must not depend on how many were looked at before it.
