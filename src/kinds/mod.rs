@@ -8,6 +8,7 @@ mod history;
 pub mod mask;
 pub mod other;
 pub mod rollback;
+pub mod sample;
 pub mod scale;
 mod stateful_set;
 mod wake;
@@ -182,7 +183,11 @@ pub async fn pod_specs(
 ) -> Result<[Value; 2]> {
     let mut specs = [Value::Null, Value::Null];
     let Some(revisions) = with_target!(workload.kind, T => T::REVISIONS) else {
-        specs[0] = whole_template(cluster, &workload.key()).await?["spec"].clone();
+        let mut template = match workload.sampled_pods.last() {
+            Some(newest) => other::whole_pod(cluster, &workload.metadata.namespace, newest).await?,
+            None => whole_template(cluster, &workload.key()).await?,
+        };
+        specs[0] = template["spec"].take();
         return Ok(specs);
     };
     let keep = |object: Value| {

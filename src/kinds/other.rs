@@ -1,12 +1,17 @@
 //! Any other owner of pods, or a bare pod. It is known by its pods alone, and is only ever reported.
 
+use futures::future::try_join_all;
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Claim, Mask, Target};
+use super::{
+    Claim, Mask, Target,
+    sample::{Outline, Sample},
+};
 use crate::{
     api::TargetKind,
     cluster::{
-        Cluster, Result,
+        Cluster, Optional, Result,
         urls::{Kind, PODS},
     },
     model::{Key, Members, Meta, Object, Owner, Pod, Revision, Unstoppable, Workload, is_valid_name},
@@ -17,12 +22,6 @@ use crate::{
 const REVISION: &str = "pods";
 
 pub struct Other;
-
-#[derive(Default, serde::Deserialize)]
-struct WholePod {
-    metadata: Meta,
-    spec: Value,
-}
 
 impl From<Object> for Workload {
     fn from(Object { metadata }: Object) -> Self {
@@ -55,7 +54,7 @@ pub fn known_owner(pod: &Pod) -> Owner {
         Some(it) if it.is_built_in("ReplicationController") => {
             config.map(|name| owner("apps.openshift.io/v1", "DeploymentConfig", name))
         }
-        _ => super::owner(pod).map(|claim| {
+        _ => super::owner(pod).filter(|claim| claim.workload.kind == TargetKind::Rollout).map(|claim| {
             owner("argoproj.io/v1alpha1", &claim.workload.kind.to_string(), &claim.workload.name)
         }),
     };
@@ -65,24 +64,70 @@ pub fn known_owner(pod: &Pod) -> Owner {
     known.unwrap_or_else(|| Owner { uid: pod.metadata.uid.clone(), ..owner("v1", "Pod", &pod.metadata.name) })
 }
 
-/// For a pod that no kind claims, or whose kind the operator does not guard.
-pub fn adopt(pod: &mut Pod) -> Key {
-    pod.revision = REVISION.into();
+pub fn key_of(pod: &Pod) -> Key {
     Key::new(TargetKind::Other, &pod.metadata.namespace, &known_owner(pod).name)
 }
 
-/// No selector is known, so this goes through all pods of the namespace.
-async fn pods(cluster: &Cluster, key: &Key) -> Result<Vec<Pod>> {
+/// For a pod that no kind claims, whose kind the operator does not guard, or whose workload does not exist.
+pub fn adopt(pod: &mut Pod) -> Key {
+    pod.revision = REVISION.into();
+    key_of(pod)
+}
+
+/// For a command, which has no watch to tell it the names.
+async fn sample_of_namespace(cluster: &Cluster, key: &Key) -> Result<Sample> {
     let mut pods = Vec::new();
-    let keep = |pod: Result<Pod>| {
-        let foreign = pod
-            .ok()
-            .filter(|pod| super::owner(pod).is_none_or(|claim| claim.workload.kind == TargetKind::Rollout));
-        pods.extend(foreign.and_then(|mut pod| (adopt(&mut pod) == *key).then_some(pod)));
-    };
+    let keep = |pod: Result<Pod>| pods.extend(pod.ok().filter(|pod| key_of(pod) == *key));
     cluster.for_each_pod(&PODS.of(&key.namespace), keep).await?;
+    Ok(Sample::of(pods.iter().map(|pod| (pod.metadata.name.as_str(), Outline::of(pod))).collect()))
+}
+
+/// From the oldest to the newest.
+async fn pods_named(cluster: &Cluster, key: &Key, names: &[String]) -> Result<Vec<Pod>> {
+    let reads = names.iter().map(async |name| cluster.list_pods(&PODS.of(&key.namespace).only(name)).await);
+    let mut pods: Vec<Pod> = try_join_all(reads).await?.into_iter().flatten().collect();
+    pods.retain_mut(|pod| adopt(pod) == *key);
     pods.sort_by_key(|pod| pod.metadata.creation_timestamp);
     Ok(pods)
+}
+
+/// Null if it is gone.
+pub async fn whole_pod(cluster: &Cluster, namespace: &str, name: &str) -> Result<Value> {
+    Ok(cluster.list(&PODS.of(namespace).only(name)).await?.pop().unwrap_or_default())
+}
+
+/// Whether the workload that the pod's names point to exists. A Rollout counts as another owner where it is not guarded.
+async fn has_own_kind(cluster: &Cluster, pod: &Pod) -> Result<bool> {
+    let Some(claim) = super::owner(pod).filter(|claim| claim.workload.kind != TargetKind::Rollout) else {
+        return Ok(false);
+    };
+    Ok(cluster.get::<Object>(&super::url(&claim.workload).metadata()).await.optional()?.is_some())
+}
+
+/// Its newest pod's labels and annotations stand for its own.
+pub async fn read(cluster: &Cluster, key: &Key, sample: Sample) -> Result<Option<Workload>> {
+    let pods = pods_named(cluster, key, &sample.names).await?;
+    let Some(newest) = pods.last() else { return Ok(None) };
+    if has_own_kind(cluster, newest).await? {
+        return Ok(None);
+    }
+    let whole = whole_pod(cluster, &key.namespace, &newest.metadata.name).await?;
+    let Meta { labels, annotations, .. } = Meta::deserialize(&whole["metadata"]).unwrap_or_default();
+    let metadata = Meta {
+        name: key.name.clone(),
+        namespace: key.namespace.clone(),
+        labels,
+        annotations,
+        ..Meta::default()
+    };
+    let mut workload = Workload {
+        capacity: sample.staying.max(1).try_into().unwrap_or(i32::MAX),
+        known_as: Some(known_owner(newest)),
+        sampled_pods: pods.iter().map(|pod| pod.metadata.name.clone()).collect(),
+        ..Object { metadata }.into()
+    };
+    workload.template.secrets = Literals::of_pod_spec(&whole["spec"]);
+    Ok(Some(workload))
 }
 
 impl Target for Other {
@@ -96,37 +141,19 @@ impl Target for Other {
         None
     }
 
-    /// Its newest pod's labels and annotations stand for its own.
     async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
-        let pods = pods(cluster, key).await?;
-        let Some(newest) = pods.last() else { return Ok(None) };
-        let listed: Vec<WholePod> =
-            cluster.list(&PODS.of(&key.namespace).only(&newest.metadata.name)).await?;
-        let WholePod { metadata: Meta { labels, annotations, .. }, spec } =
-            listed.into_iter().next().unwrap_or_default();
-        let metadata = Meta {
-            name: key.name.clone(),
-            namespace: key.namespace.clone(),
-            labels,
-            annotations,
-            ..Meta::default()
-        };
-        let capacity =
-            pods.iter().filter(|pod| !pod.is_leaving()).count().max(1).try_into().unwrap_or(i32::MAX);
-        let mut workload =
-            Workload { capacity, known_as: Some(known_owner(newest)), ..Object { metadata }.into() };
-        workload.template.secrets = Literals::of_pod_spec(&spec);
-        Ok(Some(workload))
+        read(cluster, key, sample_of_namespace(cluster, key).await?).await
     }
 
     async fn whole_template(cluster: &Cluster, key: &Key) -> Result<Value> {
-        let Some(newest) = pods(cluster, key).await?.pop() else { return Ok(Value::Null) };
-        let listed: Vec<Value> = cluster.list(&PODS.of(&key.namespace).only(&newest.metadata.name)).await?;
-        Ok(listed.into_iter().next().unwrap_or_default())
+        match Self::read(cluster, key).await?.and_then(|mut workload| workload.sampled_pods.pop()) {
+            Some(newest) => whole_pod(cluster, &key.namespace, &newest).await,
+            None => Ok(Value::Null),
+        }
     }
 
     async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
-        let mut pods = pods(cluster, &workload.key()).await?;
+        let mut pods = pods_named(cluster, &workload.key(), &workload.sampled_pods).await?;
         pods.retain(|pod| pod.status.phase != "Failed");
         let current = Revision { id: REVISION.into(), capacity: workload.capacity, ..Revision::default() };
         Ok(Members { current: Some(current), pods, ..Members::default() })

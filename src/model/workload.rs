@@ -49,6 +49,8 @@ pub struct Workload {
     pub update: Option<Update>,
     /// For a workload that is known by its pods alone: what people know it as.
     pub known_as: Option<Owner>,
+    /// For such a workload: the pods that stand for it, with the newest last.
+    pub sampled_pods: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,5 +1,6 @@
 //! What the operator keeps of the whole cluster: enough to match policies and route events, no more.
 
+use super::other_pods::OtherPods;
 use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
 use crate::{
@@ -179,6 +180,7 @@ pub struct Fleet {
     pub namespaces: Store<String, Labels>,
     /// Each kind has a watch, and so a store, of its own.
     workloads: BTreeMap<TargetKind, Store<Key, Listing>>,
+    pub other_pods: OtherPods,
     pub policies: Store<String, Policy>,
     /// By target, then by the breaker's own name.
     pub breakers: Store<(Key, String), Breaker>,
@@ -237,6 +239,13 @@ impl Fleet {
             .flat_map(|all| all.starting_at(stem.clone()))
             .map(|(key, _)| key);
         keys.take_while(|key| key.stem() == *stem).cloned().collect()
+    }
+
+    /// Whether it is known that no workload has this name, as for the pods of an orphaned ReplicaSet.
+    pub fn lacks(&self, claimed: &Key) -> bool {
+        self.workloads.get(&claimed.kind).is_some_and(|all| all.is_listed)
+            && !claimed.may_be_cut()
+            && self.listing(claimed).is_none()
     }
 
     /// Whatever may give replicas back is urgent. The echo of a breaker's own scale-down is not.

@@ -2,5 +2,6 @@
 
 pub mod directory;
 pub mod fleet;
+pub mod other_pods;
 pub mod snapshots;
 pub mod store;

@@ -13,11 +13,13 @@ pub trait Stored: PartialEq {
 pub struct Store<K, V> {
     /// The flag marks entries that the current list has not mentioned yet.
     entries: BTreeMap<K, (V, bool)>,
+    /// Only then does a missing entry mean that there is no such object.
+    pub is_listed: bool,
 }
 
 impl<K, V> Default for Store<K, V> {
     fn default() -> Self {
-        Self { entries: BTreeMap::new() }
+        Self { entries: BTreeMap::new(), is_listed: false }
     }
 }
 
@@ -26,7 +28,10 @@ impl<K: Ord + Clone, V: Stored> Store<K, V> {
     pub fn apply<T>(&mut self, event: &Event<T>, entry: impl Fn(&T) -> Option<(K, V)>) -> Option<K> {
         match event {
             Event::ListStarted => self.entries.values_mut().for_each(|(_, stale)| *stale = true),
-            Event::ListEnded => self.entries.retain(|_, (_, stale)| !*stale),
+            Event::ListEnded => {
+                self.entries.retain(|_, (_, stale)| !*stale);
+                self.is_listed = true;
+            }
             Event::Listed(object) => drop(entry(object).map(|(key, value)| self.insert(key, value))),
             Event::Changed(object) => {
                 let (key, value) = entry(object)?;

@@ -10,7 +10,7 @@ use futures::{
 use tokio::time::Instant;
 
 use crate::{
-    api::{CrashLoopBreaker, Reason, Time},
+    api::{CrashLoopBreaker, Reason, TargetKind, Time},
     cluster::{
         Cluster, Optional, Result, breakers, configs, events, keda,
         urls::{NAMESPACES, PODS},
@@ -48,20 +48,28 @@ impl Operator {
             .map(|name| breakers::get(&self.cluster, &key.namespace, name).inspect(|_| _ = note_time()));
         let (breakers, mut workload, namespace) = futures::try_join!(
             try_join_all(breakers),
-            kinds::read(&self.cluster, key).inspect(|_| _ = note_time()),
+            self.read_workload(key).inspect(|_| _ = note_time()),
             self.cluster.get::<Object>(&namespace).map(Optional::optional).inspect(|_| _ = note_time()),
         )?;
         // The workload must be no older than a breaker's status, or what `release` has just done would be missed.
         let is_known =
             |breaker| breakers::version(breaker).parse().is_ok_and(|version| known.contains(&version));
         if !breakers.iter().flatten().all(is_known) {
-            workload = kinds::read(&self.cluster, key).await?;
+            workload = self.read_workload(key).await?;
         }
         // A breaker may have been made again under the same name, for another target.
         let breakers = breakers.into_iter().flatten().filter(|breaker| Key::guarded_by(breaker) == *key);
         let namespace = namespace.unwrap_or_default().metadata;
         let workload = workload.filter(|_| !namespace.is_deleting());
         Ok((Subject { workload, namespace, read_at: note_time() }, breakers.collect()))
+    }
+
+    async fn read_workload(&self, key: &Key) -> Result<Option<Workload>> {
+        if key.kind != TargetKind::Other {
+            return kinds::read(&self.cluster, key).await;
+        }
+        let sample = self.fleet.lock().other_pods.sample(key);
+        kinds::other::read(&self.cluster, key, sample).await
     }
 
     /// Reads what the rules ask for. The revisions and pods come through `source`.

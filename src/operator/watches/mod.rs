@@ -225,21 +225,20 @@ impl Operator {
             Event::ListStarted => {
                 // Resource versions can go down, in a cluster that was restored from a backup.
                 *self.pods_version.lock() = 0;
+                self.fleet.lock().other_pods.begin_list();
                 return self.tracker.lock().begin_list();
             }
-            Event::ListEnded => return self.tracker.lock().end_list(),
+            Event::ListEnded => {
+                self.fleet.lock().other_pods.end_list();
+                return self.tracker.lock().end_list();
+            }
             Event::Connected(_) => return,
             Event::Listed(pod) => (pod, Some(Origin::Listed)),
             Event::Changed(pod) => (pod, Some(Origin::Watched)),
             Event::Deleted(pod) => (pod, None),
         };
         self.note_version(&pod);
-        let claimed = kinds::claim(&mut pod)
-            .filter(|key| key.kind != TargetKind::Rollout || self.settings.argo_rollouts);
-        if claimed.is_none() && origin != Some(Origin::Listed) {
-            self.on_unowned_pod(&pod);
-        }
-        let stem = claimed.unwrap_or_else(|| kinds::other::adopt(&mut pod)).stem();
+        let stem = self.assign_owner(&mut pod, origin).stem();
         let changed = match origin {
             Some(origin) => self.tracker.lock().observe(&stem, &pod, origin, Time::now()),
             None => {
@@ -274,6 +273,32 @@ impl Operator {
                 self.queue.push(Task::Workload(key), blockage.worth_a_look_from().remaining());
             }
         }
+    }
+
+    /// The workload that the pod counts for. One that no guarded workload owns counts for the kind Other.
+    fn assign_owner(&self, pod: &mut Pod, origin: Option<Origin>) -> Key {
+        let is_deleted = origin.is_none() || pod.metadata.deletion_timestamp.is_some();
+        let claimed = kinds::claim(pod)
+            .filter(|key| key.kind != TargetKind::Rollout || self.settings.argo_rollouts)
+            .filter(|key| is_deleted || !self.fleet.lock().lacks(key));
+        if let Some(key) = claimed {
+            let former_owner = kinds::other::key_of(pod);
+            if self.fleet.lock().other_pods.forget(&former_owner, pod) {
+                self.tracker.lock().forget(&former_owner, pod);
+                self.snapshots.lock().discard(&former_owner);
+                self.look_at(&former_owner);
+            }
+            return key;
+        }
+        if origin != Some(Origin::Listed) {
+            self.on_unowned_pod(pod);
+        }
+        let (key, other_pods) = (kinds::other::adopt(pod), &mut self.fleet.lock().other_pods);
+        match origin {
+            Some(_) => other_pods.note(&key, pod),
+            None => _ = other_pods.forget(&key, pod),
+        }
+        key
     }
 
     /// It may have just lost its owner, or be the pod that a workload is parked for.

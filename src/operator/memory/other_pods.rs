@@ -1,0 +1,47 @@
+//! The names of the pods of each owner of another kind, so that a pass need not list their namespace.
+
+use std::{
+    collections::BTreeMap,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+};
+
+use crate::{
+    kinds::sample::{Outline, Sample},
+    model::{Key, Pod},
+};
+
+#[derive(Default)]
+pub struct OtherPods {
+    /// By a hash of the owner's key, since there can be very many, and by name. The flag marks those that the current
+    /// list has not mentioned yet.
+    pods: BTreeMap<(u64, Box<str>), (Outline, bool)>,
+}
+
+fn place(owner: &Key, pod_name: &str) -> (u64, Box<str>) {
+    (BuildHasherDefault::<DefaultHasher>::default().hash_one(owner), pod_name.into())
+}
+
+impl OtherPods {
+    pub fn note(&mut self, owner: &Key, pod: &Pod) {
+        self.pods.insert(place(owner, &pod.metadata.name), (Outline::of(pod), false));
+    }
+
+    /// Returns whether it was known.
+    pub fn forget(&mut self, owner: &Key, pod: &Pod) -> bool {
+        self.pods.remove(&place(owner, &pod.metadata.name)).is_some()
+    }
+
+    pub fn begin_list(&mut self) {
+        self.pods.values_mut().for_each(|(_, is_stale)| *is_stale = true);
+    }
+
+    pub fn end_list(&mut self) {
+        self.pods.retain(|_, (_, is_stale)| !*is_stale);
+    }
+
+    pub fn sample(&self, owner: &Key) -> Sample {
+        let first = place(owner, "");
+        let own = self.pods.range(first.clone()..).take_while(|((hash, _), _)| *hash == first.0);
+        Sample::of(own.map(|((_, name), (outline, _))| (&**name, *outline)).collect())
+    }
+}
