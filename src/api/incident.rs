@@ -11,6 +11,9 @@ pub const WORKLOAD_LABEL: &str = "crashloopbreaker.io/workload-digest";
 /// A copy of `endedAt` in Unix seconds, so that the metadata alone shows what has expired.
 pub const ENDED_LABEL: &str = "crashloopbreaker.io/ended-at";
 
+/// A copy of `spec.namespace`, to select by.
+pub const NAMESPACE_LABEL: &str = "crashloopbreaker.io/deleted-namespace";
+
 /// What happened. The operator writes it, and nothing acts on it.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
@@ -33,6 +36,9 @@ pub const ENDED_LABEL: &str = "crashloopbreaker.io/ended-at";
 pub struct IncidentSpec {
     /// The workload.
     pub target_ref: TargetRef,
+    /// The workload's namespace, if that has been deleted. The record is then in the operator's, with its figures alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
     /// The incident's id, as messages carry it.
     pub id: String,
     /// The crashloopbreaker.io/owner annotation.

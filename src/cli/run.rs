@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The operator's own namespace, which holds its Lease. Without one there is no leader election
+    /// The operator's own namespace, which holds its Lease and the records of deleted namespaces. Without one there is no leader election
     #[arg(short, long)]
     namespace: Option<String>,
     /// Guard only this namespace
@@ -99,6 +99,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             protected: protected_namespaces(&args),
             platform: Patterns::new(&args.platform_namespaces),
         },
+        own_namespace: args.namespace.clone(),
         watch_namespace: args.watch_namespace,
         outage: OutageRule {
             workloads: args.outage_workloads,

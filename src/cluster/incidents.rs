@@ -7,7 +7,10 @@ use super::{
     urls::{INCIDENTS, Url},
 };
 use crate::{
-    api::{CrashLoopIncident, ENDED_LABEL, TargetRef, Time, WORKLOAD_LABEL, record_name, workload_digest},
+    api::{
+        CrashLoopIncident, ENDED_LABEL, NAMESPACE_LABEL, TargetRef, Time, WORKLOAD_LABEL, record_name,
+        workload_digest,
+    },
     history::Stub,
     model::Object,
 };
@@ -25,7 +28,8 @@ pub async fn of_workload(
     namespace: &str,
     target: &TargetRef,
 ) -> Result<Vec<CrashLoopIncident>> {
-    cluster.list(&INCIDENTS.of(namespace).labelled(WORKLOAD_LABEL, &workload_digest(target))).await
+    let selector = format!("{WORKLOAD_LABEL}={},!{NAMESPACE_LABEL}", workload_digest(target));
+    cluster.list(&INCIDENTS.of(namespace).with("labelSelector", selector)).await
 }
 
 /// Makes it, or replaces the version that was read.
@@ -34,6 +38,7 @@ pub async fn save(cluster: &Cluster, namespace: &str, mut record: CrashLoopIncid
     let name = record_name(&spec.target_ref, &spec.id);
     let labels = record.metadata.labels.get_or_insert_default();
     labels.insert(WORKLOAD_LABEL.into(), workload_digest(&spec.target_ref));
+    labels.extend(spec.namespace.clone().map(|deleted| (NAMESPACE_LABEL.into(), deleted)));
     match spec.ended_at {
         Some(Time(seconds)) => labels.insert(ENDED_LABEL.into(), seconds.to_string()),
         None => labels.remove(ENDED_LABEL),

@@ -2,8 +2,8 @@
 
 use crate::{
     api::{
-        BreakerStatus, ConditionType, CrashLoopBreaker, IncidentSpec, Moment, Reason, Seconds, State, Time,
-        Truth,
+        BreakerStatus, ConditionType, CrashLoopBreaker, Diagnosis, IncidentSpec, LastCrash, Moment, Reason,
+        Seconds, State, Time, Truth,
     },
     decide::{Facts, advice},
     model::one_line,
@@ -136,6 +136,24 @@ impl IncidentSpec {
         self.timeline.push(moment);
         if self.timeline.len() > MOST_MOMENTS {
             self.timeline.remove(FIRST_MOMENTS_KEPT);
+        }
+    }
+
+    /// What the report needs of it, once its namespace is deleted. Other people can read it where it goes, so it keeps
+    /// no text that came from the workload.
+    pub fn outliving(mut self, namespace: &str, now: Time) -> Self {
+        if self.ended_at.is_none() {
+            (self.ended_at, self.ended_by) = (Some(now), Some(Reason::TargetNotFound));
+        }
+        self.timeline.iter_mut().for_each(|moment| moment.message.clear());
+        self.cannot_start.iter_mut().for_each(|pod| pod.message.clear());
+        Self {
+            namespace: Some(namespace.into()),
+            crash: self.crash.map(|crash| LastCrash { log_tail: None, cause: None, ..crash }),
+            diagnosis: self
+                .diagnosis
+                .map(|diagnosis| Diagnosis { cause: diagnosis.cause, ..Diagnosis::default() }),
+            ..self
         }
     }
 

@@ -59,6 +59,8 @@ use watches::dependencies;
 const WORKERS: usize = 8;
 
 pub struct Settings {
+    /// It holds the records of namespaces that have been deleted.
+    pub own_namespace: Option<String>,
     pub watch_namespace: Option<String>,
     pub namespaces: SpecialNamespaces,
     pub outage: OutageRule,

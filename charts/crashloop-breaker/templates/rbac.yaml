@@ -8,7 +8,7 @@ rules:
   - {apiGroups: [crashloopbreaker.io], resources: [crashloopbreakers], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [crashloopbreaker.io], resources: [clustercrashlooppolicies], verbs: [list, watch]}
   - {apiGroups: [crashloopbreaker.io], resources: [crashloopbreakers/status, clustercrashlooppolicies/status], verbs: [patch]}
-  - {apiGroups: [crashloopbreaker.io], resources: [crashloopincidents], verbs: [get, list, create, update, delete]}
+  - {apiGroups: [crashloopbreaker.io], resources: [crashloopincidents], verbs: [get, list, watch, create, update, delete]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
   - {apiGroups: [apps], resources: [deployments/scale, replicasets/scale, statefulsets/scale], verbs: [patch]}
   - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}

@@ -8,10 +8,10 @@ use serde_json::json;
 
 use super::{Connection, Scope, explain_list_failure, output, scan::check_namespace};
 use crate::{
-    api::{IncidentSpec, Period, Time},
+    api::{IncidentSpec, NAMESPACE_LABEL, Period, Time},
     cluster::urls::INCIDENTS,
     history::{Summary, Totals},
-    model::Meta,
+    model::{Meta, is_valid_name},
 };
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -47,11 +47,26 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let cluster = args.connection.connect().await?;
     let namespace = args.scope.resolve(&cluster);
     let mut summary = Summary::of_last(args.since.0, Time::now());
-    let add = |Record { metadata, spec }| match serde_json::from_str::<IncidentSpec>(spec.get()) {
-        Ok(record) => summary.add(&metadata.namespace, &record),
+    let mut add = |Record { metadata, spec }| match serde_json::from_str::<IncidentSpec>(spec.get()) {
+        Ok(record) => {
+            let of_workload = record.namespace.as_ref().unwrap_or(&metadata.namespace);
+            if namespace.as_ref().is_none_or(|wanted| wanted == of_workload) {
+                summary.add(of_workload, &record);
+            }
+        }
         Err(error) => output::warn(&format!("left out {}/{}: {error}", metadata.namespace, metadata.name)),
     };
-    cluster.for_each(&INCIDENTS.within(namespace.as_deref()), add).await.map_err(explain_list_failure)?;
+    cluster
+        .for_each(&INCIDENTS.within(namespace.as_deref()), &mut add)
+        .await
+        .map_err(explain_list_failure)?;
+    // Only someone who may read the records of all namespaces sees those of a deleted one.
+    if let Some(name) = namespace.as_deref().filter(|name| is_valid_name(name) && name.len() < 64) {
+        match cluster.for_each(&INCIDENTS.all().labelled(NAMESPACE_LABEL, name), add).await {
+            Err(error) if !error.is_forbidden() => return Err(error.into()),
+            _ => {}
+        }
+    }
     if let Some(name) = namespace.as_deref().filter(|_| summary.totals.loops == 0) {
         check_namespace(&cluster, name).await?;
     }

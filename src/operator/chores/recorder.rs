@@ -6,11 +6,15 @@ use std::{collections::BTreeMap, time::Duration};
 use parking_lot::Mutex;
 
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, CrashLoopIncident, Time, record_name},
-    cluster::{Result, incidents},
+    api::{BreakerStatus, CrashLoopBreaker, CrashLoopIncident, IncidentSpec, Time, record_name},
+    cluster::{
+        Optional, Result, incidents,
+        urls::{INCIDENTS, NAMESPACES},
+        watch::{Event, Start, watch},
+    },
     decide::Facts,
     history::{Sighting, Stub},
-    model::Key,
+    model::{Key, Object},
     operator::{
         Operator,
         queue::{Priority, Queue},
@@ -34,6 +38,8 @@ struct RecordKey {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Chore {
     Write(RecordKey),
+    /// Keep a deleted record, if its namespace has taken it along.
+    Rescue(RecordKey),
     Tidy,
 }
 
@@ -41,6 +47,8 @@ enum Chore {
 pub struct Recorder {
     queue: Queue<Chore>,
     waiting: Mutex<BTreeMap<RecordKey, Vec<Sighting>>>,
+    /// The records that are to be rescued, already without their logs.
+    deleted: Mutex<BTreeMap<RecordKey, IncidentSpec>>,
     /// How many records there are, once they have been listed.
     count: Mutex<Option<usize>>,
 }
@@ -54,6 +62,7 @@ impl Recorder {
     pub fn stop(&self) {
         self.queue.close();
         self.waiting.lock().clear();
+        self.deleted.lock().clear();
     }
 
     pub fn tidy_soon(&self) {
@@ -90,12 +99,59 @@ impl Operator {
     }
 
     pub async fn keep_records(&self) {
+        tokio::join!(self.do_chores_of_records(), self.watch_deleted_records());
+    }
+
+    /// The event is the last chance to see a record, since nothing may hold up the deletion of its namespace.
+    async fn watch_deleted_records(&self) {
+        if self.settings.own_namespace.is_none() || self.settings.history.max_records == 0 {
+            return;
+        }
+        watch(&self.cluster, self.scoped(INCIDENTS), Start::FromNow, |event| {
+            let Event::Deleted(CrashLoopIncident { metadata, spec }) = event else { return };
+            let Some((namespace, name)) =
+                metadata.namespace.zip(metadata.name).filter(|_| spec.namespace.is_none())
+            else {
+                return;
+            };
+            self.rescue_soon(RecordKey { namespace, name }, spec);
+        })
+        .await;
+    }
+
+    fn rescue_soon(&self, key: RecordKey, record: IncidentSpec) {
+        self.recorder.deleted.lock().insert(key.clone(), record.outliving(&key.namespace, Time::now()));
+        self.recorder.queue.push(Chore::Rescue(key), Duration::ZERO);
+    }
+
+    async fn rescue_record(&self, key: &RecordKey) -> Result<()> {
+        let record = self.recorder.deleted.lock().get(key).cloned();
+        if let Some((record, home)) =
+            record.zip(self.settings.own_namespace.as_ref().filter(|own| **own != key.namespace))
+            && self.is_namespace_going(&key.namespace).await?
+            && incidents::get(&self.cluster, home, &key.name).await?.is_none()
+        {
+            self.tidy_at(record.ended_at.unwrap_or_default() + self.settings.history.keep);
+            incidents::save(&self.cluster, home, CrashLoopIncident::new(&key.name, record)).await?;
+        }
+        self.recorder.deleted.lock().remove(key);
+        Ok(())
+    }
+
+    async fn is_namespace_going(&self, name: &str) -> Result<bool> {
+        let namespace =
+            self.cluster.get::<Object>(&NAMESPACES.all().child(name).metadata()).await.optional()?;
+        Ok(namespace.is_none_or(|namespace| namespace.metadata.is_deleting()))
+    }
+
+    async fn do_chores_of_records(&self) {
         let recorder = &self.recorder;
         recorder.tidy_soon();
         loop {
             let chore = recorder.queue.next(Priority::Normal).await;
             let result = match &chore {
                 Chore::Write(key) => self.write_record(key).await,
+                Chore::Rescue(key) => self.rescue_record(key).await,
                 Chore::Tidy => self.tidy_records(false).await,
             };
             if let Err(error) = &result {
