@@ -57,6 +57,9 @@ pub struct IncidentSpec {
     /// What ended it. Absent where nobody saw the end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended_by: Option<Reason>,
+    /// Before it ended, someone edited its configuration or asked for a probe.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_helped: bool,
     /// How many pods were failing. Zero for a CronJob.
     #[serde(default)]
     pub pods: i32,

@@ -341,6 +341,12 @@ pub struct Incident {
     /// Its revision has been replaced, so no trip continues it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub superseded: bool,
+    /// A digest of the versions of the pods' ConfigMaps and Secrets when they were last seen to fail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_hash: Option<String>,
+    /// Since then someone has edited one of those, or has asked for a probe.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_helped: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -8,7 +8,7 @@ use super::{
     transition::{Hold, ProbeFailure},
 };
 use crate::{
-    api::{CrashLoopBreaker, LastCrash, Mode, Time},
+    api::{BreakerStatus, CrashLoopBreaker, LastCrash, Mode, Time},
     detect::{Blockage, Crash},
     model::{Members, Pod, Workload},
 };
@@ -17,8 +17,10 @@ use crate::{
 pub struct Needs {
     /// The revisions and their pods.
     pub members: bool,
-    /// What else starts or scales the workload: its configuration, dependencies and ScaledObjects.
+    /// What else starts or scales the workload: its dependencies and ScaledObjects.
     pub surroundings: bool,
+    /// The versions of its ConfigMaps and Secrets.
+    pub configs: bool,
     /// Whether a mask is installed.
     pub mask: bool,
     /// Whether the operator may stop the workload.
@@ -93,8 +95,13 @@ impl Needs {
                 && !status.is_tripped()
                 && !status.was_healthy,
             surroundings: may_trip || status.is_tripped(),
+            configs: may_trip || has_open_incident(&status),
             right: may_trip
                 || (enforces && !status.is_tripped() && (status.since.is_none() || is_refused(&status))),
         }
     }
+}
+
+pub fn has_open_incident(status: &BreakerStatus) -> bool {
+    status.is_tripped() || status.incident.as_ref().is_some_and(|incident| incident.closed_at.is_none())
 }

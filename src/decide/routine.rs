@@ -1,6 +1,8 @@
 //! Which decisions may rest on facts that come from watches. All others need live reads.
 
-use super::{Effect, Facts, Needs, Outcome, Transition, decide, settle, transition::Hold};
+use super::{
+    Effect, Facts, Needs, Outcome, Transition, decide, needs::has_open_incident, settle, transition::Hold,
+};
 use crate::api::{BreakerStatus, ConditionType, CrashLoopBreaker, State};
 
 /// Whether the decision changes nothing, or only keeps count of a loop that is already known. It stops
@@ -31,7 +33,7 @@ fn has_what_it_needs(breaker: &CrashLoopBreaker, facts: &Facts) -> bool {
     needs.members
         && !is_probing
         && (facts.has_mask || !needs.mask)
-        && (facts.config_hash.is_some() || !breaker.is_tripped())
+        && (facts.config_hash.is_some() || !breaker.status.as_ref().is_some_and(has_open_incident))
         && Needs::pod_to_explain(breaker, members, facts.now).is_none()
 }
 

@@ -45,6 +45,7 @@ impl Sighting {
             started_at: incident.started_at,
             ended_at: incident.closed_at,
             ended_by,
+            was_helped: incident.was_helped,
             pods: pods.filter(|_| incident.closed_at.is_none()).unwrap_or(0),
             crash: status.last_crash.clone().filter(|_| is_of_incident),
             diagnosis: status.diagnosis.clone().filter(|_| is_of_incident),
@@ -106,7 +107,7 @@ impl Sighting {
         let is_open_to_correction =
             matches!(record.ended_by, None | Some(Reason::Watching | Reason::Failing | Reason::Snoozed));
         if record.ended_at != seen.ended_at || is_open_to_correction {
-            record.ended_by = seen.ended_by;
+            (record.ended_by, record.was_helped) = (seen.ended_by, seen.was_helped);
         }
         record.ended_at = seen.ended_at;
         record.note(self.moment.clone());

@@ -169,6 +169,15 @@ fn count(number: impl Into<i64>) -> u64 {
     number.into().try_into().unwrap_or(0)
 }
 
+/// The operator sees few edits of Secrets and none of roles, but some causes do not go away without one.
+fn was_mended_by_a_person(record: &IncidentSpec) -> bool {
+    use Cause::{BadCommand, CredentialsRejected, InvalidConfig, MissingConfig, RbacDenied};
+    let needs_person = |cause| {
+        matches!(cause, BadCommand | CredentialsRejected | InvalidConfig | MissingConfig | RbacDenied)
+    };
+    record.was_helped || record.diagnosis.as_ref().is_some_and(|diagnosis| needs_person(diagnosis.cause))
+}
+
 impl Totals {
     /// `in_period`: how much of the incident lies in the period. No time counts for more than that.
     fn of(record: &IncidentSpec, end: Time, in_period: Duration) -> Self {
@@ -184,6 +193,7 @@ impl Totals {
         };
         let would_trip = record.would_trip && record.trips == 0;
         let has_recovered = matches!(record.ended_by, Some(Reason::Recovered | Reason::ProbeSucceeded));
+        let by_itself = has_recovered && !was_mended_by_a_person(record);
         let stopped = within(seconds.down.saturating_add(seconds.contained));
         Self {
             loops: 1,
@@ -192,8 +202,8 @@ impl Totals {
             seconds_down: within(seconds.down),
             estimated_starts_prevented: starts_in(stopped).saturating_sub(count(record.failed_probes)),
             estimated_starts_preventable: starts_in(within(seconds.would_be_down)),
-            recovered_by_themselves: has_recovered.into(),
-            would_trips_recovered: (would_trip && has_recovered).into(),
+            recovered_by_themselves: by_itself.into(),
+            would_trips_recovered: (would_trip && by_itself).into(),
             ongoing: record.ended_at.is_none().into(),
             in_grace: record.in_grace.into(),
             recovered_in_grace: (record.in_grace && has_recovered && record.trips == 0 && !record.would_trip)

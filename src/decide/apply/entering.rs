@@ -144,12 +144,17 @@ impl Case<'_> {
 
     pub(super) fn begin_or_continue_incident(&mut self) {
         let continued = self.status.incident.take().filter(|incident| !incident.superseded);
-        let Incident { id, started_at, mut resumed_at, closed_at, .. } =
-            continued.unwrap_or_else(|| self.new_incident());
-        if closed_at.is_some() {
-            resumed_at = Some(self.start_of_failure());
+        let mut incident = continued.unwrap_or_else(|| self.new_incident());
+        if incident.closed_at.is_some() {
+            let resumed_at = Some(self.start_of_failure());
+            incident = Incident {
+                id: incident.id,
+                started_at: incident.started_at,
+                resumed_at,
+                ..self.new_incident()
+            };
         }
-        self.status.incident = Some(Incident { id, started_at, resumed_at, ..Incident::default() });
+        self.status.incident = Some(incident);
         self.status.told.get_or_insert_default();
     }
 
@@ -169,6 +174,7 @@ impl Case<'_> {
         Incident {
             id: digest(&format!("{}/{revision:?}/{generation}/{}", self.breaker.uid(), self.now)),
             started_at: self.start_of_failure(),
+            config_hash: self.facts.config_hash.clone(),
             ..Incident::default()
         }
     }

@@ -118,6 +118,8 @@ impl Case<'_> {
         probe.request = self.breaker.annotation(PROBE_ANNOTATION).map(Into::into);
         probe.config_hash.clone_from(&self.facts.config_hash);
         early::record(probe, sources, self.now);
+        let is_asked_for = matches!(cause, ProbeCause::Requested | ProbeCause::Unparked);
+        self.status.incident.iter_mut().for_each(|incident| incident.was_helped |= is_asked_for);
         self.status.next_probe_at = None;
         self.enter(State::HalfOpen, Reason::Probing, words::probing(cause, self.breaker));
     }
@@ -154,6 +156,11 @@ impl Case<'_> {
             self.status.cannot_start = None;
         }
         self.probe().last_failure = Some(words::probe_failure(self.rules, failure));
+        // Whatever was tried before this probe has not mended it.
+        let tried = self.probe().config_hash.clone();
+        if let Some(incident) = &mut self.status.incident {
+            (incident.config_hash, incident.was_helped) = (tried, false);
+        }
         self.open(Reason::ProbeFailed);
     }
 }

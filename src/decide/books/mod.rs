@@ -28,6 +28,7 @@ pub fn keep(case: &mut Case) {
         known_as.or(case.workload.metadata.controller()).and_then(|owner| owner.for_kubectl());
     case.status.owner_kind = known_as.map(|owner| owner.kind.clone());
     note_snooze(case);
+    note_edit(case);
     if case.facts.members.is_none() {
         return;
     }
@@ -78,6 +79,14 @@ fn note_snooze(case: &mut Case) {
             Some(until) => case.status.message = words::snoozed(until),
             None => case.resume(),
         }
+    }
+}
+
+/// An incident that ends after an edit has not ended by itself.
+fn note_edit(case: &mut Case) {
+    let open = case.status.incident.as_mut().filter(|incident| incident.closed_at.is_none());
+    if let Some((incident, now)) = open.zip(case.facts.config_hash.as_ref()) {
+        incident.was_helped |= incident.config_hash.get_or_insert_with(|| now.clone()) != now;
     }
 }
 

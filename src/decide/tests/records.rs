@@ -86,3 +86,38 @@ fn an_ended_record_keeps_its_mode() {
     world.look();
     assert_eq!(only_record(&world).0.mode, Mode::Observe);
 }
+
+#[test]
+fn what_a_person_has_mended_has_not_recovered_by_itself() {
+    use crate::api::{Cause, Diagnosis, PROBE_ANNOTATION};
+    type Help = fn(&mut World);
+    let edit: Help = |world| world.facts.config_hash = Some("edited".into());
+    let ask: Help = |world| world.annotate(PROBE_ANNOTATION, Some("now"));
+    for (mode, cause, help, by_itself) in [
+        ("Observe", Cause::Unknown, (|_| ()) as Help, 1),
+        ("Enforce", Cause::Unknown, |_| (), 1),
+        ("Observe", Cause::Unknown, edit, 0),
+        ("Enforce", Cause::Unknown, edit, 0),
+        ("Enforce", Cause::Unknown, ask, 0),
+        ("Observe", Cause::CredentialsRejected, |_| (), 0),
+    ] {
+        let mut world = World::new(1, json!({"mode": mode}));
+        world.facts.config_hash = Some("first".into());
+        world.diagnosis = Some(Diagnosis { cause, ..Diagnosis::default() });
+        world.burst_three_times();
+        help(&mut world);
+        world.look();
+        if world.status().state == crate::api::State::Open {
+            world.await_probe();
+        }
+        world.serve();
+        let mut summary =
+            crate::history::Summary::of_last(std::time::Duration::from_hours(24), world.facts.now);
+        summary.add("shop", &world.records[0]);
+        assert_eq!(
+            (summary.totals.ongoing, summary.totals.recovered_by_themselves),
+            (0, by_itself),
+            "{mode} {cause}"
+        );
+    }
+}

@@ -88,12 +88,13 @@ impl Operator {
         let acts = needs.surroundings;
         // Noted before the read, so that no change falls between the two.
         self.notes.lock().entry(key.clone()).or_default().configs =
-            if acts { workload.template.configs.clone() } else { Default::default() };
+            if needs.configs { workload.template.configs.clone() } else { Default::default() };
 
         let right = OptionFuture::from(needs.right.then(|| kinds::check_right(&self.cluster, &key)));
         let scaled_objects = OptionFuture::from(acts.then(|| keda::targeting(&self.cluster, &key)));
-        let config_hash =
-            acts.then(|| configs::hash(&self.cluster, workload, self.settings.controls.watches_secrets));
+        let config_hash = needs
+            .configs
+            .then(|| configs::hash(&self.cluster, workload, self.settings.controls.watches_secrets));
         let seeks_signals = acts && breaker.spec.rules.probe.enabled;
         let (dependencies, members, right, scaled_objects, config_hash) = futures::join!(
             OptionFuture::from(seeks_signals.then(|| self.dependencies(breaker, workload))),
