@@ -9,7 +9,7 @@ use super::{
     owner::Owner,
 };
 use crate::{
-    api::{CrashLoopBreaker, Diagnosis, NO_EXIT_CODE, Rules, Time},
+    api::{CrashLoopBreaker, Diagnosis, NO_EXIT_CODE, Reason, Rules, Time},
     decide::pod_serves,
     kinds,
     model::{Pod, SpecialNamespaces},
@@ -42,6 +42,9 @@ pub struct Loop {
     /// A breaker has stopped it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stopped: bool,
+    /// The reason of the breaker that has decided to leave it running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub breaker_reason: Option<Reason>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
     /// The name of the pod that the row speaks of.
@@ -106,6 +109,7 @@ impl Loop {
             guardable: owner.target_kind.is_some(),
             action,
             stopped: false,
+            breaker_reason: None,
             diagnosis: None,
             pod: worst.pod.clone(),
             may_have_recovered: findings().all(|found| found.may_have_recovered),
@@ -139,10 +143,28 @@ impl Loop {
             action: Action::Trip,
             may_have_recovered: false,
             stopped: true,
+            breaker_reason: None,
             diagnosis: status.diagnosis,
             pod: String::new(),
             goes_uncounted: false,
         }
+    }
+
+    /// A breaker knows more than the pods show, so its decision goes ahead of the guess.
+    pub fn follow(&mut self, breaker: &CrashLoopBreaker) {
+        let Some(reason) = breaker.status.as_ref().map(|status| status.reason) else { return };
+        self.action = match reason {
+            Reason::WouldTrip => Action::Trip,
+            Reason::ReportOnly
+            | Reason::NeverStarts
+            | Reason::SlowLoop
+            | Reason::Ignored
+            | Reason::Protected => Action::Report,
+            _ if self.action == Action::Report => return,
+            _ if reason.is_hold() || reason == Reason::Snoozed => Action::Hold,
+            _ => return,
+        };
+        self.breaker_reason = Some(reason);
     }
 
     pub fn waits_for(&self, other: &Self) -> bool {

@@ -107,21 +107,24 @@ async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Resu
     futures::stream::iter(&mut loops).for_each_concurrent(DIAGNOSES_AT_ONCE, diagnose).await;
     progress.finish_and_clear();
     inquiry.gaps().iter().for_each(|gaps| output::warn(gaps));
-    add_stopped(&cluster, namespace.as_deref(), &mut loops).await;
+    follow_breakers(&cluster, namespace.as_deref(), &mut loops).await;
     Ok(Scan { loops, namespace, pod_count: survey.pod_count() })
 }
 
-async fn add_stopped(cluster: &Cluster, namespace: Option<&str>, loops: &mut Vec<Loop>) {
+async fn follow_breakers(cluster: &Cluster, namespace: Option<&str>, loops: &mut Vec<Loop>) {
     let breakers = match breakers::list(cluster, namespace).await {
         Ok(listed) => listed.readable,
         // Nothing is installed, or this user may only see pods.
         Err(error) if matches!(error.code(), Some(403 | 404)) => return,
         Err(error) => return output::warn(&format!("cannot list what breakers have stopped: {error}")),
     };
-    for stopped in breakers.iter().filter(|breaker| breaker.is_tripped()).map(Loop::of_stopped) {
-        match loops.iter_mut().find(|row| row.is_of_same_workload(&stopped)) {
-            Some(row) => row.stopped = true,
-            None => loops.push(stopped),
+    for breaker in &breakers {
+        let of_breaker = Loop::of_stopped(breaker);
+        match (loops.iter_mut().find(|row| row.is_of_same_workload(&of_breaker)), breaker.is_tripped()) {
+            (Some(row), true) => row.stopped = true,
+            (Some(row), false) => row.follow(breaker),
+            (None, true) => loops.push(of_breaker),
+            (None, false) => {}
         }
     }
 }

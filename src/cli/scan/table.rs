@@ -1,7 +1,7 @@
 //! The rows of `scan` as a table.
 
 use crate::{
-    api::{Cause, NO_EXIT_CODE},
+    api::{Cause, NO_EXIT_CODE, Reason},
     cli::output,
     survey::{Action, Loop},
 };
@@ -38,11 +38,13 @@ pub fn print(loops: &[Loop]) -> anyhow::Result<()> {
 fn cells(row: &Loop, depth: usize) -> [String; 11] {
     let action = match row.action {
         _ if row.stopped => "stopped",
+        Action::Trip if row.breaker_reason == Some(Reason::WouldTrip) => "left running",
         Action::Trip => "trip",
         Action::Hold => "hold",
         Action::Report if row.goes_uncounted => "report (only here: its runs are no failed starts)",
         Action::Report => "report",
     };
+    let reason = row.breaker_reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
     let doubt = if row.may_have_recovered { " (running now: may have recovered)" } else { "" };
     [
         row.namespace.clone(),
@@ -54,7 +56,7 @@ fn cells(row: &Loop, depth: usize) -> [String; 11] {
         row.pods.to_string(),
         row.restarts.to_string(),
         row.failed_starts_per_week.to_string(),
-        format!("{action}{doubt}"),
+        format!("{action}{reason}{doubt}"),
         row.diagnosis.as_ref().map_or(Cause::Unknown, |diagnosis| diagnosis.cause).to_string(),
     ]
 }
