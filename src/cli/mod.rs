@@ -1,5 +1,6 @@
 //! The command line, one file for each command.
 
+mod connection;
 mod debug;
 mod diagnose;
 mod dump;
@@ -18,11 +19,11 @@ mod scan;
 mod snooze;
 mod subject;
 
-use std::path::PathBuf;
+use connection::Connection;
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
-use kube::config::{KubeConfigOptions, Kubeconfig};
+
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
@@ -79,7 +80,7 @@ pub fn choose_tls_provider() {
 
 pub async fn run() -> anyhow::Result<()> {
     choose_tls_provider();
-    match Command::parse() {
+    match Command::parse_from(connection::with_command_first(std::env::args_os().collect())) {
         Command::Scan(args) => scan::run(args).await,
         Command::Replay(args) => replay::run(&args),
         Command::Explain(args) => explain::run(args).await,
@@ -99,35 +100,6 @@ pub async fn run() -> anyhow::Result<()> {
             clap_complete::generate(shell, &mut Command::command(), api::MANAGER, &mut script);
             output::print(&String::from_utf8_lossy(&script))
         }
-    }
-}
-
-#[derive(clap::Args)]
-struct Connection {
-    /// The kubeconfig file to use
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-    /// The kubeconfig context to use
-    #[arg(long)]
-    context: Option<String>,
-}
-
-impl Connection {
-    async fn connect(&self) -> anyhow::Result<Cluster> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let config: anyhow::Result<_> = async {
-            Ok(match (&self.kubeconfig, &self.context) {
-                (Some(path), _) => {
-                    kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?
-                }
-                (None, Some(_)) => kube::Config::from_kubeconfig(&options).await?,
-                (None, None) => kube::Config::infer().await?,
-            })
-        }
-        .await;
-        // The causes are repeated inside each other's text.
-        let config = config.map_err(|error| anyhow::anyhow!("{error}"));
-        Ok(Cluster::new(config.context("no cluster is configured: set KUBECONFIG or pass --kubeconfig")?)?)
     }
 }
 
@@ -170,7 +142,7 @@ impl Daemon {
             }
             None => None,
         };
-        Ok((self.connection.connect().await?, listener))
+        Ok((self.connection.connect()?, listener))
     }
 }
 

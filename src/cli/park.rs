@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let cluster = args.subject.connection.connect().await?;
+    let cluster = args.subject.connection.connect()?;
     let breaker = args.subject.breaker(&cluster).await?;
     let workload = breaker.spec.target_ref.for_kubectl();
     if args.end {

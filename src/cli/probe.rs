@@ -7,7 +7,7 @@ use super::{Subject, output, subject::ensure_no_debug_pod};
 use crate::{api::PROBE_ANNOTATION, cluster::breakers, model::Object};
 
 pub async fn run(subject: Subject) -> anyhow::Result<()> {
-    let cluster = subject.connection.connect().await?;
+    let cluster = subject.connection.connect()?;
     let breaker = subject.breaker(&cluster).await?;
     let (namespace, name) = (breaker.namespace(), breaker.name());
     ensure!(breaker.is_tripped(), "{namespace}/{name} is Closed, so there is nothing to probe");

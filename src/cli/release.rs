@@ -43,7 +43,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let cluster = args.connection.connect().await?;
+    let cluster = args.connection.connect()?;
     let namespace = args.scope.resolve(&cluster);
     if let Some(operator) = &args.uninstall {
         let (namespace, name) = operator.split_once('/').context("--uninstall takes NAMESPACE/DEPLOYMENT")?;

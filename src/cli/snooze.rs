@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let cluster = args.subject.connection.connect().await?;
+    let cluster = args.subject.connection.connect()?;
     let Some(period) = args.period else {
         let breaker = args.subject.breaker(&cluster).await?;
         annotate(&cluster, &breaker, None).await?;

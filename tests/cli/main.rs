@@ -3,6 +3,7 @@
 //! The recordings are pod watches of a real 1.34 kubelet with its default back-off, trimmed to the
 //! fields in use. Their verdicts are model-labelled, from how each workload was built.
 
+mod connection;
 mod docs;
 
 use std::{fs, process::Command};

@@ -49,7 +49,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let cluster = args.subject.connection.connect().await?;
+    let cluster = args.subject.connection.connect()?;
     let namespace = args.subject.namespace(&cluster);
     let breaker = args.subject.breaker_if_readable(&cluster).await?;
     let workload = match &breaker {

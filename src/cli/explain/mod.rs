@@ -35,7 +35,7 @@ pub struct Args {
 
 pub async fn run(Args { subject, rules }: Args) -> anyhow::Result<()> {
     let signatures = rules.signatures()?;
-    let cluster = subject.connection.connect().await?;
+    let cluster = subject.connection.connect()?;
     let namespace = subject.namespace(&cluster);
     let breaker = subject.breaker_if_readable(&cluster).await?;
     let record = latest_record(&cluster, &subject, breaker.as_ref()).await?;

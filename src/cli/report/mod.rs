@@ -44,7 +44,7 @@ struct Record {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let cluster = args.connection.connect().await?;
+    let cluster = args.connection.connect()?;
     let namespace = args.scope.resolve(&cluster);
     let mut summary = Summary::of_last(args.since.0, Time::now());
     let mut add = |Record { metadata, spec }| match serde_json::from_str::<IncidentSpec>(spec.get()) {

@@ -92,7 +92,7 @@ fn scan_dumps(args: &Args, signatures: &Signatures) -> anyhow::Result<Scan> {
 }
 
 async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result<Scan> {
-    let cluster = args.connection.connect().await?;
+    let cluster = args.connection.connect()?;
     let (survey, namespace) = survey_cluster(&cluster, args).await?;
     let (mut loops, suspects) = (survey.loops(namespace.as_deref()), survey.suspects());
     let inquiry = Inquiry::of_user(&cluster, signatures);
