@@ -94,7 +94,8 @@ rollback:
 argoRollouts:
   enabled: false
 
-# The admission policy that refuses a tripped revision's pods. It needs Kubernetes 1.30.
+# The admission policy that refuses a tripped revision's pods. It needs Kubernetes 1.30, so an older cluster refuses
+# the chart unless this is off.
 mask:
   enabled: true
 

@@ -102,10 +102,6 @@ subjects:
 {{ dict "clusterName" .Values.clusterName "receivers" .Values.receivers | toJson }}
 {{- end }}
 
-{{- define "clb.hasMask" -}}
-{{- if and .Values.mask.enabled (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}true{{ end -}}
-{{- end }}
-
 {{/* An upgrade with --reuse-values from the first release has no such value. */}}
 {{- define "clb.otherKindsMode" -}}
 {{ dig "otherKinds" "mode" "Observe" .Values.policy }}

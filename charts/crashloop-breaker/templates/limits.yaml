@@ -1,4 +1,4 @@
-{{- if include "clb.hasMask" . }}
+{{- if .Values.mask.enabled }}
 # A write to an object's status can also change its metadata. The operator's cannot.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -45,7 +45,7 @@ validations:
       + ' describe clb ' + params.metadata.name
 {{- end }}
 
-{{- if include "clb.hasMask" . }}
+{{- if .Values.mask.enabled }}
 {{- $labels := dict "crashloop-breaker-mask" "pod-template-hash" }}
 {{- if (.Values.argoRollouts).enabled }}{{ $_ := set $labels "crashloop-breaker-mask-rollouts" "rollouts-pod-template-hash" }}{{ end }}
 {{- range $name, $label := $labels }}

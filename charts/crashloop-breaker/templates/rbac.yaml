@@ -45,7 +45,7 @@ rules:
   # OpenShift asks for this before it lets a slice hold the addresses of pods.
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices/restricted], verbs: [create]}
   {{- end }}
-  {{- if include "clb.hasMask" . }}
+  {{- if .Values.mask.enabled }}
   # limits.yaml keeps these to the status.
   - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
   - {apiGroups: [batch], resources: [cronjobs/status], verbs: [patch]}

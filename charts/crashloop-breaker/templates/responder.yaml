@@ -13,7 +13,8 @@ metadata: {{- include "clb.metadata" $id | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [crashloop-breaker-responder], verbs: [list, watch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [crashloop-breaker], verbs: [get]}
-{{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
+{{- /* A tool that renders the chart with no cluster at hand may assume an old version. The mask needs 1.30 too. */}}
+{{- if or .Values.mask.enabled (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
 {{- $labels := include "clb.labels" (list $ "responder") }}
 ---
 # With no operator, the responder removes the stand-in of a Service that serves again.

@@ -72,5 +72,10 @@ fn the_chart_lints_renders_its_options_and_refuses_unknown_values() {
     assert_has(&render("--set image.tag=20261225").unwrap(), &["crashloop-breaker:20261225"]);
     assert_has(&render("--set policy.mdoe=Enforce").unwrap_err(), &["mdoe"]);
     assert_has(&render("--set receivers.default.webhook.uri=x").unwrap_err(), &["uri"]);
-    assert!(!render("--kube-version 1.29.0").unwrap().contains("ValidatingAdmissionPolicy"));
+    // A tool that renders the chart with no cluster at hand assumes such a version.
+    assert_has(
+        &render("--kube-version 1.20.0").unwrap(),
+        &["crashloop-breaker-mask", "crashloop-breaker-limits"],
+    );
+    assert!(!render("--set mask.enabled=false").unwrap().contains("kind: ValidatingAdmissionPolicy"));
 }
