@@ -8,6 +8,7 @@ use std::{
     pin::Pin,
     sync::Arc,
     task::{Context, Poll, ready},
+    time::Duration,
 };
 
 use lettre::transport::smtp::{
@@ -28,6 +29,9 @@ use crate::notify::http::DEADLINE;
 
 /// All replies of one conversation, with room for a chain of certificates.
 const MOST_BYTES_READ: usize = 256 * 1024;
+
+/// A server may check a mail before it answers, and may still deliver it if we give up. RFC 5321 allows it this long.
+const DEADLINE_OF_MAIL: Duration = Duration::from_mins(10);
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 pub enum Tls {
@@ -68,7 +72,7 @@ impl Server {
         let mut connection = opened.map_err(|error| {
             Failure::NoSession(error.downcast_ref().map_or_else(|| error.to_string(), describe))
         })?;
-        match timeout(DEADLINE, connection.send(mail.envelope(), &mail.formatted()))
+        match timeout(DEADLINE_OF_MAIL, connection.send(mail.envelope(), &mail.formatted()))
             .await
             .map_err(timed_out)?
         {

@@ -27,7 +27,7 @@ fn each_recipient_gets_one_mail_whatever_happens_to_the_others() {
     let space = Space::new("recipients");
     let (server, smtp) = start_server(&space, "None");
     let _operator = Operator::start(&space, &config_flag(&space, &json!({"default": {"smtp": smtp}})));
-    let owner = json!({"crashloopbreaker.io/owner": "gone@example.com, busy@example.com, there@example.com"});
+    let owner = json!({"crashloopbreaker.io/owner": "gone@example.com, busy@example.com, slow@example.com"});
     let app =
         space.guarded(&staged::manifest("bot").with(json!({"metadata": {"annotations": owner}})), json!({}));
     app.crash_until_open();
@@ -36,7 +36,7 @@ fn each_recipient_gets_one_mail_whatever_happens_to_the_others() {
     assert_eq!(delivery()["error"], "SMTP 550 for a recipient");
     let log = server.log();
     let mails: Vec<&str> = log.lines().filter(|line| line.starts_with("mail")).collect();
-    assert_eq!(mails, ["mail example.com there@example.com", "mail example.com busy@example.com"]);
+    assert_eq!(mails, ["mail example.com slow@example.com", "mail example.com busy@example.com"]);
 }
 
 #[test]
