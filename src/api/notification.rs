@@ -52,6 +52,8 @@ pub struct Told {
     /// That advice no longer holds, and the owner is still to be told so.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_outdated: bool,
+    /// How often a hold has become a stop, or a stop a hold, since the last recovery. Each gets a new alert in PagerDuty.
+    pub alert: i32,
     /// How many corrections were sent in this incident.
     pub corrections: i32,
 }
@@ -162,6 +164,9 @@ pub struct Notification {
     /// The advice in the message before it no longer holds.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_correction: bool,
+    /// Which of the workload's alerts in PagerDuty it opens or resolves.
+    #[serde(default)]
+    pub alert: i32,
     /// It only resolves the alert of an outage.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ends_outage: bool,

@@ -20,6 +20,9 @@ pub struct Message {
     pub time: Time,
     #[serde(skip)]
     pub is_of_outage: bool,
+    /// See `Notification::alert`.
+    #[serde(skip)]
+    pub alert: i32,
     /// It was sent by `test-message`.
     #[serde(skip)]
     pub is_test: bool,
@@ -117,6 +120,7 @@ impl Message {
             incident: notification.incident.clone(),
             time: notification.time,
             is_of_outage: notification.is_of_outage(),
+            alert: notification.alert,
             is_test: false,
             summary: prefix(cluster) + &summary(breaker, notification),
             cluster: cluster.into(),

@@ -52,23 +52,38 @@ impl PagerDuty {
     pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Outcome> {
         let routing_key = self.routing_key.read(secrets).context("routingKey")?;
         let event = event(message, &routing_key, self.severity);
-        self.endpoint.post(secrets, event.to_string(), HeaderMap::new(), is_rejection).await
+        let post = async |event: Value| {
+            self.endpoint.post(secrets, event.to_string(), HeaderMap::new(), is_rejection).await
+        };
+        // The new alert opens first, so that the workload is never without one.
+        match post(event).await? {
+            Outcome::Delivered(_) if message.alert > 0 => {
+                post(resolution(message, message.alert - 1, &routing_key)).await
+            }
+            outcome => Ok(outcome),
+        }
     }
+}
+
+fn dedup_key(message: &Message, alert: i32) -> String {
+    if alert == 0 { message.alert_key() } else { format!("{}-{alert}", message.alert_key()) }
+}
+
+fn resolution(message: &Message, alert: i32, routing_key: &str) -> Value {
+    json!({"routing_key": routing_key, "dedup_key": dedup_key(message, alert), "event_action": "resolve"})
 }
 
 /// `of_trip`: the severity of a trip. A loop that is left running is at most a warning.
 pub fn event(message: &Message, routing_key: &str, of_trip: Severity) -> Value {
     let severity = match message.topic() {
-        Topic::Recovered | Topic::Released => {
-            return json!({"routing_key": routing_key, "dedup_key": message.alert_key(), "event_action": "resolve"});
-        }
+        Topic::Recovered | Topic::Released => return resolution(message, message.alert, routing_key),
         Topic::Held => of_trip.min(Severity::Warning),
         Topic::Tripped => of_trip,
     };
     let workload = &message.workload;
     json!({
         "routing_key": routing_key,
-        "dedup_key": message.alert_key(),
+        "dedup_key": dedup_key(message, message.alert),
         "event_action": "trigger",
         "client": "CrashLoopBreaker",
         "payload": {

@@ -32,6 +32,7 @@ impl Teller<'_> {
     pub fn of_trip(&mut self) -> Vec<Event> {
         let is_correction =
             self.told.incident == self.incident.id && self.told.tripped && !self.told.untold_trip;
+        self.replace_alert_if(self.told.held);
         turn_to(self.incident, self.told);
         let status = &*self.status;
         self.told.trips = self.told.trips.saturating_add(1);
@@ -60,6 +61,7 @@ impl Teller<'_> {
         let Some(rollback) = &mut self.status.rollback else { return Vec::new() };
         rollback.is_untold = false;
         let rollback = rollback.clone();
+        self.replace_alert_if(self.told.held);
         turn_to(self.incident, self.told);
         self.told.trips = self.told.trips.saturating_add(1);
         self.told.tripped = true;
@@ -77,6 +79,7 @@ impl Teller<'_> {
 
     pub fn of_hold(&mut self) -> Vec<Event> {
         turn_to(self.incident, self.told);
+        self.replace_alert_if(self.told.tripped);
         let is_in_grace = self.status.reason == Reason::InGrace;
         // A receiver that was not told of a recovery still knows it as held.
         let is_for_all = self.told.holds == 0
@@ -126,6 +129,7 @@ impl Teller<'_> {
             revision: of_trouble.and_then(|trouble| trouble.revision.clone()),
             saved_replicas: of_trouble.map_or(0, |trouble| trouble.saved_replicas),
             kept_replicas: self.told.held || self.told.contained,
+            alert: self.told.alert,
             deliveries: deliveries(&self.with_those_alerted(), |recipient| recipient.wants_recovery),
             ..self.notification(reason)
         };
@@ -137,8 +141,13 @@ impl Teller<'_> {
         let upstream = self.told.upstream.take().filter(|_| Topic::of(reason) == Topic::Recovered);
         let notification =
             self.shared(notification, upstream, self.breaker.spec.rules.health.stable_for.get());
-        self.told.after_outage = false;
+        (self.told.after_outage, self.told.alert) = (false, 0);
         post(self.status, notification);
+    }
+
+    /// A PagerDuty incident keeps the title and the severity that it began with.
+    fn replace_alert_if(&mut self, is_of_other_topic: bool) {
+        self.told.alert = self.told.alert.saturating_add(is_of_other_topic.into());
     }
 
     /// The annotation that named a receiver may be gone by now, and its alert must still be resolved.
@@ -249,7 +258,8 @@ impl Teller<'_> {
         let is_correction = std::mem::take(&mut self.told.is_outdated);
         self.told.corrections = self.told.corrections.saturating_add(is_correction.into());
         self.told.advised = Some(Advised::of(notification.diagnosis.as_ref()));
-        let notification = Notification { quiet_until, is_correction, deliveries, ..notification };
+        let notification =
+            Notification { quiet_until, is_correction, alert: self.told.alert, deliveries, ..notification };
         self.told.after_outage =
             self.told.held && self.told.upstream.is_none() && self.status.held_until.is_some();
         let spread = if self.told.after_outage {
