@@ -54,6 +54,14 @@ pub enum Sender {
 }
 
 impl Sender {
+    pub async fn await_turn(&self, secrets: &Path) {
+        match self {
+            Self::Slack(Slack(endpoint)) => endpoint.await_turn(slack::PACE, secrets).await,
+            Self::Teams(Teams(endpoint)) => endpoint.await_turn(teams::PACE, secrets).await,
+            _ => {}
+        }
+    }
+
     /// `reached`: those of its addresses that have the message already.
     pub async fn send(&self, message: &Message, reached: &[String], secrets: &Path) -> Outcome {
         let sent = match self {

@@ -221,6 +221,7 @@ impl Courier {
         let Some((sender, turns)) = receiver.channels.get(&id.channel) else {
             return Some(Outcome::Refused("the receiver no longer has this channel".into()));
         };
+        sender.await_turn(&self.receivers.secrets).await;
         let _turn = turns.acquire().await.ok().filter(|_| self.cluster.may_write())?;
         if id.channel == Channel::Alertmanager {
             self.note_resolution(&id.receiver, message);

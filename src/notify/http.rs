@@ -5,7 +5,7 @@ use std::{path::Path, time::Duration};
 use anyhow::{Context, ensure};
 use http::{HeaderMap, StatusCode, header};
 
-use super::secret::Secret;
+use super::{pace::Pace, secret::Secret};
 use crate::{
     api::{MANAGER, Time},
     decide::deliveries::Outcome,
@@ -40,6 +40,13 @@ impl Endpoint {
     /// The URL is the server's own, with or without this path after it.
     pub fn below(self, path: &'static str) -> Self {
         Self { path: Some(path), ..self }
+    }
+
+    /// If the URL cannot be read, the post that follows says so.
+    pub async fn await_turn(&self, pace: Pace, secrets: &Path) {
+        if let Ok(url) = read_url(&self.url, secrets) {
+            pace.await_turn(url.into()).await;
+        }
     }
 
     /// Fails only if the URL cannot be read.

@@ -7,6 +7,7 @@ mod courier;
 mod fellows;
 mod http;
 mod message;
+mod pace;
 mod pager_duty;
 mod secret;
 mod slack;
@@ -16,6 +17,7 @@ mod teams;
 mod tests;
 mod webhook;
 
+pub use alertmanager::TEST_STANDS_FOR;
 pub use config::Receivers;
 pub use courier::Courier;
 pub use fellows::Fellow;

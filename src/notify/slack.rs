@@ -1,6 +1,6 @@
 //! A Slack incoming webhook.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use http::HeaderMap;
 use serde::Deserialize;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::{
     http::{Endpoint, is_rejection},
     message::Message,
+    pace::Pace,
     secret::Secret,
 };
 use crate::decide::deliveries::Outcome;
@@ -16,13 +17,16 @@ use crate::decide::deliveries::Outcome;
 /// Slack refuses a section of more than 3,000 characters. The rest is room for markup.
 const MAX_SECTION_BYTES: usize = 2900;
 
+/// Slack takes about one message a second.
+pub const PACE: Pace = Pace { messages: 1, period: Duration::from_millis(1100) };
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
     url: Secret,
 }
 
-pub struct Slack(Endpoint);
+pub struct Slack(pub Endpoint);
 
 impl Slack {
     pub fn new(config: Config, secrets: &Path) -> anyhow::Result<Self> {

@@ -1,6 +1,6 @@
 //! Microsoft Teams, through a Workflows webhook that posts an Adaptive Card.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use http::HeaderMap;
 use serde::Deserialize;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::{
     http::{Endpoint, is_rejection},
     message::Message,
+    pace::Pace,
     secret::Secret,
 };
 use crate::decide::deliveries::Outcome;
@@ -16,13 +17,16 @@ use crate::decide::deliveries::Outcome;
 /// Teams takes 28 KB, counted in UTF-16, and each line costs some markup.
 const MOST_LOG_LINES: usize = 20;
 
+/// Teams shows 25 posts of one flow in 5 minutes. The rest is room for the time that a post takes.
+pub const PACE: Pace = Pace { messages: 25, period: Duration::from_secs(330) };
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
     url: Secret,
 }
 
-pub struct Teams(Endpoint);
+pub struct Teams(pub Endpoint);
 
 impl Teams {
     pub fn new(config: Config, secrets: &Path) -> anyhow::Result<Self> {
