@@ -33,10 +33,13 @@ impl LogEnd {
     }
 
     pub fn finish(self) -> Log {
-        let skipped = self.bytes.len().saturating_sub(READ_BYTES);
-        let is_cut = self.is_cut || skipped > 0;
+        let skipped_bytes = self.bytes.len().saturating_sub(READ_BYTES);
+        let text = String::from_utf8_lossy(&self.bytes[skipped_bytes..]);
+        // Each byte that is not UTF-8 has become three.
+        let skipped = text.ceil_char_boundary(text.len().saturating_sub(READ_BYTES));
+        let is_cut = self.is_cut || skipped_bytes + skipped > 0;
         // A progress bar ends its lines with a carriage return alone, and the fatal error may follow one.
-        let text = String::from_utf8_lossy(&self.bytes[skipped..]).replace("\r\n", "\n").replace('\r', "\n");
+        let text = text[skipped..].replace("\r\n", "\n").replace('\r', "\n");
         // Control characters go, since `kubectl describe` would pass them to the reader's terminal.
         let mut text = anstream::adapter::strip_str(from_next_word(&text, is_cut)).to_string();
         text.retain(|c| !c.is_control() || c == '\n' || c == '\t');
@@ -109,6 +112,12 @@ mod tests {
         let tail = safe(&format!("{}end", "é".repeat(5000)));
         assert_eq!((tail.strip_prefix(CUT).unwrap().len(), tail.ends_with("éend")), (4095, true));
         assert_eq!(safe_tail(b"ter2@db failed", true), format!("{CUT} failed"));
+    }
+
+    #[test]
+    fn the_limit_holds_for_the_text_also_where_the_bytes_are_not_utf8() {
+        let log = LogEnd { bytes: vec![0xff; READ_BYTES], is_cut: false }.finish();
+        assert!(log.text.len() <= READ_BYTES && log.is_cut);
     }
 
     #[test]
