@@ -179,3 +179,15 @@ fn the_report_counts_a_recovery_in_grace() {
         (1, 1, 0)
     );
 }
+
+#[test]
+fn a_template_that_format_3_listed_as_never_having_worked_gets_no_grace() {
+    let mut world = new();
+    world.members.current.as_mut().unwrap().lineage = "without its labels".into();
+    world.pass(3600);
+    world.members.pods.clear();
+    world.breaker.status.as_mut().unwrap().never_worked = vec!["v1".into()];
+    world.look();
+    world.burst_three_times();
+    assert_eq!(world.standing(), STOPPED);
+}
