@@ -415,7 +415,7 @@ spec:
                   type: string
                 type: array
               cannotStart:
-                description: The pod that cannot start, behind a NeverStarts hold or a containment.
+                description: The pod that cannot start, behind a hold or a containment.
                 nullable: true
                 properties:
                   container:
@@ -640,6 +640,12 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              grounds:
+                description: >-
+                  A digest of why it is left running. Workloads share a message only if theirs
+                  are the same.
+                nullable: true
+                type: string
               heldUntil:
                 description: When the WidespreadFailure hold ends.
                 format: date-time
@@ -686,6 +692,12 @@ spec:
                     - SlowLoop
                     nullable: true
                     type: string
+                  configHash:
+                    description: >-
+                      A digest of the versions of the pods' ConfigMaps and Secrets when they were
+                      last seen to fail.
+                    nullable: true
+                    type: string
                   id:
                     description: Identifies the incident in messages.
                     type: string
@@ -700,6 +712,9 @@ spec:
                     type: string
                   superseded:
                     description: Its revision has been replaced, so no trip continues it.
+                    type: boolean
+                  wasHelped:
+                    description: Since then someone has edited one of those, or has asked for a probe.
                     type: boolean
                 required:
                 - id
@@ -826,6 +841,11 @@ spec:
                 description: The latest messages and their delivery.
                 items:
                   properties:
+                    alert:
+                      default: 0
+                      description: Which of the workload's alerts in PagerDuty it opens or resolves.
+                      format: int32
+                      type: integer
                     cannotStart:
                       description: The pod to report, for NeverStarts.
                       nullable: true
@@ -1076,12 +1096,21 @@ spec:
                       format: date-time
                       nullable: true
                       type: string
+                    gist:
+                      description: >-
+                        A digest of all that it says of the workload's state. Messages with the same
+                        one are sent as one.
+                      nullable: true
+                      type: string
                     id:
                       description: The message's id, the same in every attempt.
                       type: string
                     incident:
                       description: The incident's id.
                       type: string
+                    isCorrection:
+                      description: The advice in the message before it no longer holds.
+                      type: boolean
                     keptReplicas:
                       description: "For a recovery or a release: the workload was not at zero."
                       type: boolean
@@ -1573,9 +1602,62 @@ spec:
                 description: What the owner was last told.
                 nullable: true
                 properties:
+                  advised:
+                    description: What the advice in the last word of trouble rested on.
+                    nullable: true
+                    properties:
+                      cause:
+                        default: Unknown
+                        description: The diagnosis's cause.
+                        enum:
+                        - OutOfMemory
+                        - ProbeKilled
+                        - RbacDenied
+                        - CredentialsRejected
+                        - DiskFull
+                        - PortInUse
+                        - PermissionDenied
+                        - TlsFailed
+                        - BadCommand
+                        - BadData
+                        - DependencyUnreachable
+                        - MissingConfig
+                        - InvalidConfig
+                        - ExitsAtOnce
+                        - CodeError
+                        - CannotStart
+                        - Evicted
+                        - Unknown
+                        type: string
+                      service:
+                        description: The Service whose return was to bring the workload back.
+                        nullable: true
+                        type: string
+                      subject:
+                        description: Its subject.
+                        nullable: true
+                        type: string
+                    type: object
+                  afterOutage:
+                    description: >-
+                      The last word was of a hold that outlasted an outage. It was shared with the
+                      others of that outage.
+                    type: boolean
+                  alert:
+                    default: 0
+                    description: >-
+                      How often a hold has become a stop, or a stop a hold, since the last recovery.
+                      Each gets a new alert in PagerDuty.
+                    format: int32
+                    type: integer
                   contained:
                     description: That trip was a containment or a rollback, so the workload kept its replicas.
                     type: boolean
+                  corrections:
+                    default: 0
+                    description: How many corrections were sent in this incident.
+                    format: int32
+                    type: integer
                   held:
                     description: The last word was that the loop is left running.
                     type: boolean
@@ -1591,6 +1673,9 @@ spec:
                     default: ""
                     description: The incident of the latest trip or hold that was told of.
                     type: string
+                  isOutdated:
+                    description: That advice no longer holds, and the owner is still to be told so.
+                    type: boolean
                   outage:
                     description: The heldUntil of an outage that this breaker, or another in it, has told of.
                     format: date-time
@@ -1654,6 +1739,12 @@ spec:
                   This revision has been healthy, or has run well, so its failure probably has an
                   outside cause.
                 type: boolean
+              worked:
+                description: >-
+                  A digest of the latest pod template that was seen to work. Its labels are no
+                  part of the digest.
+                nullable: true
+                type: string
             type: object
         required:
         - spec
@@ -2479,6 +2570,12 @@ spec:
                 - Observe
                 - Notify
                 type: string
+              namespace:
+                description: >-
+                  The workload's namespace, if that has been deleted. The record is then in the
+                  operator's, with its figures alone.
+                nullable: true
+                type: string
               owner:
                 description: The crashloopbreaker.io/owner annotation.
                 nullable: true
@@ -2613,6 +2710,9 @@ spec:
                 description: How often it was stopped, contained or rolled back. Failed probes do not count.
                 format: int32
                 type: integer
+              wasHelped:
+                description: Before it ended, someone edited its configuration or asked for a probe.
+                type: boolean
               wouldTrip:
                 default: false
                 description: Enforce mode would have stopped it.
