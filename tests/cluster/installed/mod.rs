@@ -21,5 +21,5 @@ pub mod refusals;
 mod rights;
 mod risks;
 mod scan;
-mod stateful_sets;
+pub mod stateful_sets;
 mod trips;

@@ -117,13 +117,12 @@ fn a_fix_replaces_looping_pods_within_the_partition_and_never_under_on_delete() 
         app.deploy_revision("2");
         app
     };
-    let uids =
-        |app: &App| -> Vec<Value> { app.pods().iter().map(|pod| pod["metadata"]["uid"].clone()).collect() };
+
     let kept = [
         deploy("on-delete", json!({"type": "OnDelete"})),
         deploy("partition", json!({"rollingUpdate": {"partition": 1}})),
     ];
-    let before = kept.each_ref().map(uids);
+    let before = kept.each_ref().map(App::pod_uids);
     for app in [deploy("default", json!({})), deploy("bare", json!({"type": "RollingUpdate"}))] {
         until("the fix on every pod", || {
             app.start_new_pods(0);
@@ -137,7 +136,7 @@ fn a_fix_replaces_looping_pods_within_the_partition_and_never_under_on_delete() 
             app.status()["reason"] == "ReportOnly"
         });
     }
-    assert_eq!(kept.each_ref().map(uids), before);
+    assert_eq!(kept.each_ref().map(App::pod_uids), before);
 }
 
 #[test]

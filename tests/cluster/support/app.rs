@@ -184,6 +184,21 @@ impl App<'_> {
         api::list(&self.space.path("api/v1", &selector))
     }
 
+    pub fn pod_uids(&self) -> Vec<Value> {
+        self.pods().iter().map(|pod| pod["metadata"]["uid"].clone()).collect()
+    }
+
+    #[track_caller]
+    pub fn await_ready_for(&self, count: u64, seconds: i64) {
+        self.await_ready(count);
+        let has_lasted = |one: &Value| {
+            one["type"] == "Ready" && text(&one["lastTransitionTime"]) < &*super::in_seconds(-seconds)
+        };
+        super::until("its pods to stay Ready", || {
+            self.pods().iter().all(|pod| items(&pod["status"]["conditions"]).iter().any(has_lasted))
+        });
+    }
+
     pub fn restarts(&self) -> u64 {
         let count = |pod: &Value| pod["status"]["containerStatuses"][0]["restartCount"].as_u64();
         self.pods().iter().filter_map(count).sum()

@@ -45,10 +45,7 @@ impl App<'_> {
 
     /// Ends the staged pods that wait.
     pub fn end_job_pods(&self, exit_code: i32) {
-        let now = in_seconds(0);
-        let end = json!({"exitCode": exit_code, "reason": "Error", "startedAt": now, "finishedAt": now});
-        let container = json!({"name": "app", "image": "any", "imageID": "", "ready": false, "restartCount": 0, "state": {"terminated": end}});
-        let status = json!({"phase": if exit_code == 0 { "Succeeded" } else { "Failed" }, "containerStatuses": [container]});
+        let status = staged::ended(exit_code);
         let waiting = self.pods().into_iter().filter(|pod| pod["status"]["phase"] == "Pending");
         waiting.for_each(|pod| staged::set_status(&pod, &status));
     }

@@ -151,6 +151,8 @@ impl Drop for Space {
             ("apis/apps/v1", "statefulsets"),
             ("apis/apps/v1", "daemonsets"),
             ("apis/batch/v1", "cronjobs"),
+            ("apis/batch/v1", "jobs"),
+            ("api/v1", "pods"),
             ("api/v1", "services"),
             (BREAKERS, "crashloopbreakers"),
         ] {

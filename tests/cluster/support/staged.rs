@@ -33,6 +33,14 @@ pub fn restarted(count: usize) -> Value {
     status(true, &ended, json!({"restartCount": count, "state": state, "lastState": {"terminated": end}}))
 }
 
+/// The whole pod has ended.
+pub fn ended(exit_code: i32) -> Value {
+    let now = in_seconds(0);
+    let end = json!({"exitCode": exit_code, "reason": "Error", "startedAt": now, "finishedAt": now});
+    let container = json!({"name": "app", "image": "any", "imageID": "", "ready": false, "restartCount": 0, "state": {"terminated": end}});
+    json!({"phase": if exit_code == 0 { "Succeeded" } else { "Failed" }, "containerStatuses": [container]})
+}
+
 fn status(ready: bool, now: &str, container: Value) -> Value {
     let container = super::merged(
         json!({"name": "app", "image": "local/busybox:1", "imageID": "", "ready": ready}),
