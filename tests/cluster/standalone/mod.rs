@@ -3,6 +3,7 @@ mod coming_back;
 mod contained;
 mod costs;
 mod cron_jobs;
+mod data;
 mod faults;
 mod fit;
 mod held;
