@@ -7,6 +7,7 @@ mod data;
 mod faults;
 mod fit;
 mod held;
+mod hostile_logs;
 mod in_flight;
 mod leadership;
 pub mod life;
