@@ -16,6 +16,7 @@ mod messages;
 mod odd_objects;
 mod order;
 mod outage;
+mod owners_word;
 mod paging;
 mod policies;
 mod race;
