@@ -27,4 +27,5 @@ mod rig;
 mod rights;
 mod rollback;
 mod rollout_life;
+mod shared_messages;
 pub mod stored;
