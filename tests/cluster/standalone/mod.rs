@@ -6,6 +6,7 @@ mod cron_jobs;
 mod data;
 mod faults;
 mod fit;
+mod floods;
 mod grace;
 mod held;
 mod hostile_logs;

@@ -1,0 +1,179 @@
+//! Many pods that no guarded workload owns. `SWEEP=all` runs the larger numbers.
+
+use super::messages::config_flag;
+use crate::{
+    installed::fleet::Policy,
+    support::{inbox::Inbox, operator::Operator, proxy::Proxy, shell::run, *},
+};
+
+fn reporting(space: &Space) -> Policy {
+    Policy::new(space, 1, json!({"kinds": ["Deployment", "Other"], "template": {"notify": {"holds": true}}}))
+}
+
+fn pod(space: &Space, name: &str, owner: &Value) -> Value {
+    let spec = staged::manifest(name).within(space)["spec"]["template"]["spec"].take();
+    let metadata = json!({"ownerReferences": Vec::from_iter(owner.is_object().then_some(owner))});
+    api::get(&space.create("v1", "Pod", name, json!({"metadata": metadata, "spec": spec})))
+}
+
+fn await_reports(space: &Space, count: usize) {
+    let is_diagnosed = |breaker: &&Value| {
+        breaker["status"]["diagnosis"].is_object() && breaker["status"]["incident"].is_object()
+    };
+    until("every report", || space.breakers().iter().filter(is_diagnosed).count() == count);
+}
+
+/// All that the API server sends to an operator while this happens.
+fn bytes_read(space: &Space, happen: impl FnOnce()) -> usize {
+    let proxy = Proxy::start(space);
+    let _operator = Operator::start(space, &proxy.flag);
+    proxy.requests_during(happen).iter().map(|exchange| exchange.answer_bytes).sum()
+}
+
+#[test]
+fn four_times_the_bare_pods_cost_at_most_six_times_the_bytes() {
+    let fewer = if sweeps_all() { 100 } else { 15 };
+    let [few, many] = [fewer, 4 * fewer].map(|count| {
+        let space = Space::new("bare-pods");
+        let _policy = reporting(&space);
+        let pods =
+            Vec::from_iter((0..count).map(|index| pod(&space, &format!("bare-{index}"), &Value::Null)));
+        bytes_read(&space, || {
+            pods.iter().for_each(|pod| staged::set_status(pod, &staged::crashed(0)));
+            await_reports(&space, count);
+        })
+    });
+    println!("{fewer} looping bare pods cost {few} bytes, and four times as many {many}");
+    assert!(many <= 6 * few, "{few} and {many}");
+}
+
+#[test]
+fn an_owner_with_three_failed_pods_costs_under_a_megabyte_whatever_stands_beside_it() {
+    let (owners, others) = if sweeps_all() { (100, 1000) } else { (5, 100) };
+    let space = Space::new("failed-pods");
+    let _policy = reporting(&space);
+    (0..others).for_each(|index| _ = pod(&space, &format!("other-{index}"), &Value::Null));
+    let pods_of = |index| {
+        let name = format!("owner-{index}");
+        let uid = api::get(&space.create("v1", "ConfigMap", &name, json!({})))["metadata"]["uid"].take();
+        let owner =
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "name": name, "uid": uid, "controller": true});
+        [0, 1, 2].map(|attempt| pod(&space, &format!("{name}-{attempt}"), &owner))
+    };
+    let pods: Vec<Value> = (0..owners).flat_map(pods_of).collect();
+    let bytes = bytes_read(&space, || {
+        pods.iter().for_each(|pod| staged::set_status(pod, &staged::ended(1)));
+        await_reports(&space, owners);
+    });
+    println!("{owners} owners beside {others} other pods cost {bytes} bytes");
+    assert!(bytes < owners * 1_000_000, "{bytes}");
+}
+
+/// The type and the reason of each message, from the first failed pull until the pods have been deleted.
+fn messages_about_runners(flags: &str, reason: &str) -> Vec<[String; 2]> {
+    let (space, inbox, count) = (Space::new("runners"), Inbox::open(), if sweeps_all() { 200 } else { 25 });
+    let _policy = reporting(&space);
+    let waiting = json!({"waiting": {"reason": "ImagePullBackOff", "message": "Back-off pulling image"}});
+    let container = json!({"name": "app", "image": "any", "imageID": "", "ready": false, "restartCount": 0, "state": waiting});
+    let unready = json!({"type": "Ready", "status": "False", "lastTransitionTime": in_seconds(-660)});
+    for index in 0..count {
+        let runner = pod(&space, &format!("runner-{index}"), &Value::Null);
+        staged::set_status(&runner, &json!({"conditions": [unready], "containerStatuses": [container]}));
+    }
+    let receivers = json!({"default": {"webhook": {"url": inbox.url()}, "sendRecovery": true}});
+    let _operator = Operator::start(&space, &format!("{} {flags}", config_flag(&space, &receivers)));
+    let is_told = |breaker: &&Value| {
+        let status = &breaker["status"];
+        status["reason"] == reason
+            && (status["told"]["held"] == true || status["told"]["outage"].is_string())
+            && !status["notifications"].to_string().contains("Pending")
+    };
+    until("all to be told", || {
+        space.breakers().iter().filter(is_told).count() == count || inbox.letters().len() > 10
+    });
+    api::delete(&space.path("api/v1", "pods"));
+    until("their breakers to go", || space.breakers().is_empty() || inbox.letters().len() > 10);
+    let letters = inbox.letters().into_iter().map(|letter| letter.json());
+    letters.map(|letter| [&letter["type"], &letter["data"]["reason"]].map(|word| text(word).into())).collect()
+}
+
+#[test]
+fn runners_that_cannot_pull_their_image_are_one_outage() {
+    assert_eq!(messages_about_runners("", "WidespreadFailure"), [["breaker.held", "WidespreadFailure"]]);
+}
+
+#[test]
+fn runners_that_outlast_their_outage_share_their_messages() {
+    let messages = messages_about_runners("--outage-hold 10m", "NeverStarts");
+    assert!(messages.len() <= 10, "{messages:?}");
+    assert_eq!([&messages[0][1], &messages[messages.len() - 1][1]], ["NeverStarts", "TargetNotFound"]);
+}
+
+#[test]
+fn nine_one_off_jobs_that_have_failed_keep_no_deployment_from_being_stopped() {
+    let space = Space::new("one-off-jobs");
+    let (_operator, _policy) = (Operator::start(&space, ""), reporting(&space));
+    let template =
+        staged::manifest("job").pod(json!({"restartPolicy": "Never"})).within(&space)["spec"]["template"]
+            .take();
+    for index in 0..9 {
+        space.create(
+            "batch/v1",
+            "Job",
+            &format!("job-{index}"),
+            json!({"spec": {"backoffLimit": 0, "template": template}}),
+        );
+    }
+    until("the Jobs' failures", || {
+        space.app("job").end_job_pods(1);
+        space.breakers().iter().filter(|breaker| breaker["status"]["failingSince"].is_string()).count() == 9
+    });
+    let app = space.deploy(&staged::manifest("bot"));
+    until("a decision", || {
+        app.crash(0);
+        app.status()["incident"].is_object()
+    });
+    assert_eq!(app.status()["state"], "Open");
+}
+
+#[test]
+fn the_looping_pod_of_an_orphaned_replica_set_is_reported() {
+    let space = Space::new("orphan");
+    let (_operator, _policy) = (Operator::start(&space, ""), reporting(&space));
+    let app = space.deploy(&staged::manifest("bot"));
+    until("its pod", || app.pods().len() == 1);
+    space.kubectl("delete deployment bot --cascade=orphan");
+    let is_reported = |breaker: &Value| {
+        breaker["status"]["reason"] == "ReportOnly" && breaker["status"]["ownerKind"] == "ReplicaSet"
+    };
+    until("the report", || {
+        app.crash(0);
+        space.breakers().iter().any(is_reported)
+    });
+    space.deploy(&staged::manifest("bot"));
+    app.crash_until_open();
+    until("the ReplicaSet's own report to end", || !space.breakers().iter().any(is_reported));
+}
+
+#[test]
+fn the_report_still_counts_a_namespace_that_was_deleted_and_keeps_none_of_its_log() {
+    let (home, preview) = (Space::new("home"), Space::new("preview"));
+    let _operator = Operator::start(&preview, &format!("-n {}", home.name));
+    preview.tripped("bot", json!({}));
+    until("the record with its log", || json!(preview.records()).to_string().contains("no database"));
+    api::delete(&preview.own_path());
+    let kept = wait_for("the record to move", || home.records().pop());
+    assert!(!kept.to_string().contains("no database"), "{kept}");
+    until("the namespace's own record to go", || preview.records().is_empty());
+    let rows = |scope: &str| {
+        let report: Value = serde_json::from_str(&run(&format!("{BINARY} report {scope} -o json"))).unwrap();
+        let own = items(&report["rows"])
+            .iter()
+            .filter(|row| [&preview.name, &home.name].iter().any(|name| row["namespace"] == **name));
+        Vec::from_iter(own.map(|row| json!([row["namespace"], row["trips"], row["ongoing"]])))
+    };
+    for scope in ["-A", &format!("-n {}", preview.name)] {
+        assert_eq!(rows(scope), [json!([preview.name, 1, 0])]);
+    }
+    assert!(rows(&format!("-n {}", home.name)).is_empty());
+}
