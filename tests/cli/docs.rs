@@ -121,7 +121,7 @@ fn every_link_in_the_docs_leads_somewhere() {
     let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
     let files = walkdir::WalkDir::new("docs").into_iter().map(|entry| entry.unwrap().into_path());
     let mut broken = Vec::new();
-    for page in files.filter(|path| path.is_file()).chain([PathBuf::from("README.md")]) {
+    for page in files.filter(|path| path.is_file()).chain(["README.md", "CHANGELOG.md"].map(PathBuf::from)) {
         for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
             let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
             if !target.exists() || found.get(2).is_some_and(|anchor| !has_heading(&target, anchor.as_str())) {
