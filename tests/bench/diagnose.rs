@@ -93,5 +93,6 @@ fn hostile_logs() -> Vec<(&'static str, String)> {
             "thread 'main' panicked at src/main.rs:9:5:\n".to_owned() + &filled("error in:"),
         ),
         ("nothing but phrases", filled("not found error listening retry ")),
+        ("nothing but bytes that could not be decoded", filled("\u{fffd}")),
     ]
 }

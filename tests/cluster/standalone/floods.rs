@@ -49,7 +49,7 @@ fn four_times_the_bare_pods_cost_at_most_six_times_the_bytes() {
 
 #[test]
 fn an_owner_with_three_failed_pods_costs_under_a_megabyte_whatever_stands_beside_it() {
-    let (owners, others) = if sweeps_all() { (100, 1000) } else { (5, 100) };
+    let (owners, others) = if sweeps_all() { (100, 1000) } else { (5, 400) };
     let space = Space::new("failed-pods");
     let _policy = reporting(&space);
     (0..others).for_each(|index| _ = pod(&space, &format!("other-{index}"), &Value::Null));
