@@ -55,8 +55,9 @@ impl Pattern {
         let found = self.regex().as_ref().ok()?.captures(line)?;
         let port = found.name("port").map(|port| format!(":{}", port.as_str())).unwrap_or_default();
         let subject = found.name("subject")?;
-        // What is left of a name with a secret in it would be another name.
+        // What is left of a name with a secret in it would be another name, and a password stands before an `@`.
         let is_cut = line[..subject.start()].ends_with(HIDDEN)
+            || line[subject.end()..].starts_with('@')
             || line[subject.end()..].trim_start_matches(['/', '.', '-', '_']).starts_with(HIDDEN);
         Some(format!("{}{port}", subject.as_str())).filter(|subject| !is_cut && is_plain(subject))
     }

@@ -8,6 +8,12 @@ forms:
   # The password in a URL. The host stays, since it says what the workload waits for.
   - hints: ["://"]
     pattern: '://[^\s:/"'']*:(?P<secret>\d+|(?:\d+[^\s"''/\d]|[^\s"''\d])[^\s"'']*)@'
+  # One that begins like a port. In a web address, that is a port and a path.
+  - hints: ["://"]
+    pattern: '(?:postgres|mysql|mariadb|redis|amqp|mongodb|sqlserver|nats|smtp)[\w+]*://[^\s:/"'']*:(?P<secret>\d+/[^\s"''?]*)@'
+  # A shell that reads a file of variables runs the rest of an unquoted value as a command.
+  - hints: ["env: line"]
+    pattern: 'env: line \d+: (?P<secret>[^\n]+?): (?:command )?not found'
   # The form of Go's MySQL driver.
   - hints: ["@tcp(", "@unix("]
     pattern: '\w:(?P<secret>[^\s:]+)@(?:tcp|unix)\('
@@ -53,7 +59,7 @@ names:
   # If its last word is one of these, its value is only about a secret.
   harmlessLastWords: [file, path, dir, name, ref, url, uri, endpoint, host, port, user, username, type, method, mode,
     enabled, required, length, size, count, ttl, timeout, expiry, expiration, header, error, exception, service,
-    manager, provider, store, filter, handler, controller, client]
+    addr, address, level, backend, manager, provider, store, filter, handler, controller, client]
   # Values that are no secret, in small letters. After a colon they may begin a sentence.
   plainValues: ["no", "yes", "true", "false", "null", nil, none, undefined, empty, not, missing, required, invalid,
     expired, unset, unknown, unauthorized, forbidden, permission, access, denied, error, failed, unable, cannot, could,

@@ -12,7 +12,9 @@ pub fn is_plain(cause: Cause, subject: &str) -> bool {
         Cause::DependencyUnreachable | Cause::TlsFailed => is_address(subject) || is_path(subject),
         Cause::PortInUse => is_port(subject),
         // Users, programs and modules often end in a number.
-        Cause::CredentialsRejected | Cause::BadCommand => is_made_of_words(subject),
+        Cause::CredentialsRejected => is_made_of_words(subject),
+        _ if is_tail_of_password(subject) => false,
+        Cause::BadCommand => is_made_of_words(subject),
         Cause::PermissionDenied if is_port(subject) => true,
         _ => is_made_of_words(subject) && !is_bare_word_with_digits(subject),
     }
@@ -33,13 +35,21 @@ fn is_path(subject: &str) -> bool {
     subject.starts_with(['/', '.']) && is_made_of_words(subject)
 }
 
-/// A password is often a word with a capital and digits, or a few random letters.
+/// A URL that was cut inside its password leaves `tail@host`. The scope of a package also begins with `@`.
+fn is_tail_of_password(subject: &str) -> bool {
+    subject.match_indices('@').any(|(at, _)| at > 0 && !subject[..at].ends_with('/'))
+}
+
+/// A password is often a word with a capital and digits, a word with digits inside it, or a few random letters.
 fn is_made_of_words(subject: &str) -> bool {
     const SHORTEST_RANDOM: usize = 10;
     subject.split(|c: char| !c.is_alphanumeric()).all(|part| {
         let has = |is_of_class: fn(&u8) -> bool| part.as_bytes().iter().any(is_of_class);
         let mixes_all = has(u8::is_ascii_lowercase) && has(u8::is_ascii_uppercase) && has(u8::is_ascii_digit);
-        !(mixes_all && part.len() > 5 || part.len() >= SHORTEST_RANDOM && looks_random(part))
+        let has_digits_inside =
+            part.trim_matches(|c: char| c.is_ascii_digit()).contains(|c: char| c.is_ascii_digit());
+        !((mixes_all || has_digits_inside) && part.len() > 5
+            || part.len() >= SHORTEST_RANDOM && looks_random(part))
     })
 }
 

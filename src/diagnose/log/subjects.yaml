@@ -11,7 +11,7 @@ inKeyLine:
     - '(?:^|[\s(\[''"=]|\s/|ipv4:)(?P<subject>\d+\.\d+\.\d+\.\d+|::1|\[[0-9a-f:]+\]|[a-z][a-z0-9-]*(?:\.[a-z0-9-]+)*)(?:/[\d.]+|/<unresolved>)?:(?P<port>\d{2,5})(?:$|[\s),\]''";/\\]|[.:](?:\s|$))'
     - '(?:host|server|to) \(?(?P<subject>\d+\.\d+\.\d+\.\d+)\b'
     - '(?:dial unix|socket) {q}(?P<subject>{path})'
-    - '(?P<subject>[a-z][\w.-]*): (?:name or service not known|temporary failure in name|name does not resolve)'
+    - '(?:^|: |host ?name |host )(?P<subject>[a-z][\w.-]*): (?:name or service not known|temporary failure in name|name does not resolve)'
   TlsFailed:
     - '(?:, not|hostname:?|host:|host name|wanted to match|name matching|dns:\S+ for) {q}(?P<subject>{host})'
     - 'host={q}(?P<subject>{host})'

@@ -61,6 +61,11 @@ fn a_value_in_the_place_of_a_name_is_no_subject() {
         (r#"Error: unknown command "SECRET" for "app""#, &["changeme", "hunter2", "Summer2024"][..]),
         ("app.py: error: unrecognized arguments: SECRET", &["changeme", "hunter2"]),
         ("fatal: open SECRET: no such file or directory", &["hunter2", "Summer2024", "x7Kq/zt9Wm4P"]),
+        ("sh: 1: SECRET: not found", &["hunter2pass", "k9vq2x"]),
+        ("./.env: line 3: SECRET: command not found", &["changeme", "hunter2"]),
+        (r#"exec: "SECRET": executable file not found in $PATH"#, &["s3cr3t-t0ken"]),
+        (r#"FATAL: database "SECRET" does not exist"#, &["tail@db/app"]),
+        ("connect ECONNREFUSED postgres://app:SECRET@db:5432/app", &["12345/abc"]),
         ("dial tcp: lookup SECRET: no such host", &["Summer2024", "tail@db"]),
         (r#"FATAL: password authentication failed for user "SECRET""#, &["Summer2024", "qzkxjwvbpf"]),
     ] {
@@ -70,6 +75,12 @@ fn a_value_in_the_place_of_a_name_is_no_subject() {
             assert!(found.cause != Cause::Unknown && !sent.contains(&secret[..4]), "{found:?}");
         }
     }
+}
+
+#[test]
+fn the_word_after_a_hidden_host_is_not_taken_for_it() {
+    let found = of_bytes(br#"could not translate host name "tail@db" to address: Name or service not known"#);
+    assert_eq!((found.cause, found.subject), (Cause::DependencyUnreachable, None));
 }
 
 fn leak() -> impl Strategy<Value = String> {
