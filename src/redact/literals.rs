@@ -33,14 +33,15 @@ impl Literals {
                 break;
             }
             let mut parts = [secrets_in_forms(value), named::values(value)].concat();
-            if parts.is_empty() && named::suggests_secret(name) {
+            if parts.is_empty() && names_a_secret(name, value) {
                 parts.push(0..value.len());
             }
             secrets.extend(parts.iter().flat_map(|part| pieces(&value[part.clone()])).map(String::from));
             public += &(hide(value, parts) + "\n");
         }
         // A password such as `postgres` is often the user's and the host's name too, and then no secret.
-        let public: BTreeSet<&str> = public.split(|c: char| !c.is_alphanumeric()).collect();
+        let names = public.split(|c: char| !c.is_alphanumeric() && !"-._".contains(c));
+        let public: BTreeSet<&str> = public.split(|c: char| !c.is_alphanumeric()).chain(names).collect();
         secrets.retain(|secret| secret.len() >= SHORTEST && !public.contains(secret.as_str()));
         secrets.retain(|secret| !named::is_path(secret) && !["true", "false"].contains(&secret.as_str()));
         let mut secrets = Vec::from_iter(secrets);
@@ -63,6 +64,17 @@ impl Literals {
         }
         hide(text, parts)
     }
+}
+
+/// Plain words would be hidden throughout a log. So for them it is not enough that a name begins with `AUTH`, say.
+fn names_a_secret(name: &str, value: &str) -> bool {
+    let is_plain =
+        |part: &str| part.bytes().all(|byte| byte.is_ascii_lowercase()) || part.parse::<u16>().is_ok();
+    let is_in_capitals = !name.contains(|c: char| c.is_ascii_lowercase());
+    if is_in_capitals && value.split(['-', '.', ':']).all(is_plain) {
+        return named::suggests_secret(&name.to_ascii_lowercase());
+    }
+    named::suggests_secret(name)
 }
 
 /// Each plain variable with its name, and each argument with the flag before it.

@@ -125,6 +125,7 @@ fn what_explains_a_crash_stays() {
         "missing secret: STRIPE_KEY",
         "KeyError: 'API_TOKEN'",
         "unknown key: retries",
+        "AUTH_ADDR=auth-db:5432 SESSION_BACKEND=redis AUTH_LOG_LEVEL=info",
         "Unexpected token: '<'",
         "DB_PASSWORD= DB_USER=app",
         "PASSWORD_FILE=db.txt TLS_KEY=/etc/tls/tls.key",
@@ -149,11 +150,15 @@ fn a_secret_that_the_template_holds_is_hidden_with_no_sign_around_it() {
         ("DB_PASSWORD", "orders"),
         ("TLS_KEY", "/etc/tls/tls.key"),
         ("AUTH", "true"),
+        ("AUTH_UPSTREAM", "auth-db:5432"),
+        ("SESSION_LOG", "error"),
+        ("DB_NAME", "shop-db"),
+        ("ROOT_PASSWORD", "shop-db"),
     ];
     let env = variables.map(|(name, value)| json!({"name": name, "value": value}));
     let args = ["serve", "--password", "open sesame", "--token=abcd1", "--verbose"];
     let literals = Literals::of_pod_spec(&json!({"containers": [{"env": env, "args": args}]}));
     assert_eq!(literals.hide("hunter2, second@db, sesame, abcd1"), "***, ***@db, ***, ***");
-    let ordinary = "serve --verbose: true, orders waited 5 seconds for /etc/tls/tls.key";
+    let ordinary = "serve --verbose: true, orders waited 5 seconds for /etc/tls/tls.key, error at auth-db:5432 in shop-db";
     assert_eq!(literals.hide(ordinary), ordinary);
 }
