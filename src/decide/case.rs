@@ -105,6 +105,12 @@ impl<'a> Case<'a> {
             || self.pod_for_owner_to_delete().is_some_and(|pod| pod.revision == revision)
     }
 
+    /// Whether pods of an earlier revision count as current. They are no evidence that the newest revision works.
+    pub fn counts_earlier_pods(&self) -> bool {
+        let mut earlier = self.facts.members.iter().flat_map(|members| &members.earlier);
+        !self.is_scheduled() && earlier.any(|revision| self.is_current(&revision.id))
+    }
+
     /// The pods that keep the workload's controller from going on.
     pub fn pods_in_the_way(&self) -> impl Iterator<Item = &'a Pod> + use<'a> {
         let uids = self.facts.members.as_ref().map_or(&[][..], |members| &members.in_the_way);

@@ -34,12 +34,15 @@ impl Case<'_> {
         }
         (status.state, status.reason, status.message) = (state, reason, message);
         (status.grace_until, status.spared_by, status.grounds) = (None, None, None);
-        status.cannot_start.take_if(|_| {
+        let started = status.cannot_start.take_if(|_| {
             !matches!(
                 reason,
                 Reason::NeverStarts | Reason::WidespreadFailure | Reason::Contained | Reason::Probing
             )
         });
+        // An outage of pods that cannot start does not hold a loop that follows.
+        let end_of_its_outage = started.map(|pod| pod.since + self.facts.outage.hold_for);
+        status.held_until.take_if(|until| Some(*until) == end_of_its_outage);
         // A message that could not be sent yet is outdated now.
         if let Some(rollback) = status.rollback.as_mut().filter(|_| reason != Reason::RolledBack) {
             rollback.is_untold = false;
@@ -135,10 +138,7 @@ impl Case<'_> {
     }
 
     pub fn set_health(&mut self, health: Health) {
-        // Pods that a partition keeps at an earlier revision are no evidence that the newest revision works.
-        let mut earlier = self.facts.members.iter().flat_map(|members| &members.earlier);
-        self.status.was_healthy |=
-            matches!(health, Health::Stable) && !earlier.any(|revision| revision.is_kept);
+        self.status.was_healthy |= matches!(health, Health::Stable) && !self.counts_earlier_pods();
         conditions::set_health(&mut self.status, health, self.now);
     }
 

@@ -118,3 +118,14 @@ fn nothing_trips_on_the_burst_that_starts_its_spell() {
     world.crash(0);
     assert_eq!(world.status().state, State::Open);
 }
+
+#[test]
+fn an_outage_of_pods_that_could_not_start_does_not_hold_the_loop_that_follows() {
+    let mut world = World::new(1, json!({}));
+    world.facts.onsets = failing_as(Failure::CannotStart);
+    world.keep_waiting(0, "ImagePullBackOff");
+    world.pass(700);
+    assert_eq!(world.status().reason, Reason::WidespreadFailure);
+    world.burst_three_times();
+    assert_eq!(world.status().reason, Reason::CrashLooping);
+}
