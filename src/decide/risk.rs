@@ -19,7 +19,15 @@ impl Case<'_> {
         if let Some(owner) = self.workload.metadata.controller() {
             return Some(Risk::HasController { kind: owner.kind.clone(), name: owner.name.clone() });
         }
-        let of_pods = || self.pods().find_map(|pod| pod.do_not_disturb(self.now));
+        // A duration would begin again with each probe's pod, and give a dead workload its replicas back.
+        let of_pod = |pod: &Pod| {
+            if self.status.is_tripped() {
+                pod.metadata.annotations.do_not_disturb()
+            } else {
+                pod.do_not_disturb(self.now)
+            }
+        };
+        let of_pods = || self.pods().find_map(of_pod);
         self.workload.template.do_not_disturb.or_else(of_pods).map(Risk::DoNotDisturb)
     }
 
@@ -33,7 +41,12 @@ impl Case<'_> {
         if self.rules.trip.force {
             return None;
         }
-        let of_members = || self.risk_once_worked(self.current_revision_has_worked());
+        let of_members = || {
+            self.workload
+                .risk_once_worked
+                .clone()
+                .filter(|_| self.has_much_to_lose(self.current_revision_has_worked()))
+        };
         let of_log = || self.has_logged_before_clean_exit().then_some(Risk::CleanExit);
         self.hands_off().or_else(of_members).or_else(|| self.facts.risk.clone()).or_else(of_log)
     }
@@ -47,16 +60,18 @@ impl Case<'_> {
     pub fn loss_with(&self, pod: &Pod) -> Option<Risk> {
         let revision = self.facts.members.as_ref()?.revisions().find(|revision| revision.id == pod.revision);
         let has_worked = has_run(pod) && revision.is_none_or(|revision| self.has_worked(revision));
-        self.risk_once_worked(has_worked)
+        let own_data = revision.is_some_and(|revision| revision.has_data_in_pods).then_some(Risk::DataInPods);
+        own_data
+            .or_else(|| self.workload.risk_once_worked.clone())
+            .filter(|_| self.has_much_to_lose(has_worked))
             .or_else(|| self.facts.risk.clone())
             .filter(|_| !self.rules.trip.force)
     }
 
-    fn risk_once_worked(&self, is_taken_to_have_worked: bool) -> Option<Risk> {
+    fn has_much_to_lose(&self, is_taken_to_have_worked: bool) -> bool {
         // A workload that is already stopped has no pods to lose, so a mere doubt does not give it back.
         let is_stopped = self.status.saved_replicas.is_some();
-        let has_worked = if is_stopped { self.status.was_healthy } else { is_taken_to_have_worked };
-        self.workload.risk_once_worked.clone().filter(|_| has_worked)
+        if is_stopped { self.status.was_healthy } else { is_taken_to_have_worked }
     }
 
     /// A log that was read at an earlier burst counts, since the latest may be out of reach.

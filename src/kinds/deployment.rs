@@ -119,6 +119,7 @@ impl From<Object> for Revision {
             is_restarted: set.spec.template.is_restarted,
             capacity: set.spec.replicas,
             is_kept: false,
+            has_data_in_pods: false,
         }
     }
 }

@@ -24,11 +24,7 @@ struct ControllerRevision {
 
 #[derive(Default, Deserialize)]
 #[serde(from = "Value")]
-struct Patch {
-    template_hash: String,
-    lineage: String,
-    is_restarted: bool,
-}
+struct Patch(PodTemplate);
 
 impl From<Value> for Patch {
     fn from(mut data: Value) -> Self {
@@ -36,8 +32,7 @@ impl From<Value> for Patch {
         if let Value::Object(fields) = &mut template {
             fields.remove("$patch");
         }
-        let PodTemplate { hash, lineage, is_restarted, .. } = template.into();
-        Self { template_hash: hash, lineage, is_restarted }
+        Self(template.into())
     }
 }
 
@@ -58,16 +53,17 @@ pub async fn members(cluster: &Cluster, workload: &Workload, label_of: fn(&str) 
         pod.revision = pod.metadata.labels.revision_hash.clone().unwrap_or_default();
         pod.controller().is_some_and(|owner| owner.uid == workload.metadata.uid)
     });
-    let revision = |ControllerRevision { metadata, revision, data }| {
+    let revision = |ControllerRevision { metadata, revision, data: Patch(template) }| {
         let id = label_of(&metadata.name).to_owned();
         let own_pods = pods.iter().filter(|pod| pod.revision == id && !pod.is_leaving());
         Revision {
             number: Some(revision),
             created_at: metadata.creation_timestamp,
             title: format!("revision {revision}"),
-            template_hash: data.template_hash,
-            lineage: data.lineage,
-            is_restarted: data.is_restarted,
+            has_data_in_pods: template.has_data_in_pods(&workload.claim_templates),
+            template_hash: template.hash,
+            lineage: template.lineage,
+            is_restarted: template.is_restarted,
             capacity: own_pods.count().try_into().unwrap_or(i32::MAX),
             label: Some(id.clone()).filter(|id| id.len() <= LONGEST_LABEL),
             id,

@@ -37,12 +37,12 @@ struct Spec {
 }
 
 impl Spec {
+    fn claim_templates(&self) -> Vec<String> {
+        self.volume_claim_templates.iter().map(|claim| claim.metadata.name.clone()).collect()
+    }
+
     fn risk_once_worked(&self) -> Option<Risk> {
-        // Only a claim follows a pod to another node, and only one that it writes to can hold its data.
-        let is_written = |claim: &model::Object| self.template.written_volumes.contains(&claim.metadata.name);
-        let has_lasting_home =
-            self.template.writes_to_claim || self.volume_claim_templates.iter().any(is_written);
-        if self.template.has_passing_volume && !has_lasting_home {
+        if self.template.has_data_in_pods(&self.claim_templates()) {
             return Some(Risk::DataInPods);
         }
         (self.replicas > 1 && self.pod_management_policy != "Parallel").then_some(Risk::NeedsPeers)
@@ -91,6 +91,7 @@ impl From<Object> for Workload {
             kind: TargetKind::StatefulSet,
             unstoppable: loses_volumes.then_some(Unstoppable::LosesVolumes),
             risk_once_worked: spec.risk_once_worked(),
+            claim_templates: spec.claim_templates(),
             updates_on_delete: spec.update_strategy.r#type == "OnDelete",
             needs_all_pods: true,
             runs_template: status.observed_generation == metadata.generation,

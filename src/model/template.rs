@@ -48,6 +48,15 @@ pub struct PodTemplate {
     pub writes_to_claim: bool,
 }
 
+impl PodTemplate {
+    /// Only a claim follows a pod to another node, and only one that it writes to can hold its data.
+    pub fn has_data_in_pods(&self, claim_templates: &[String]) -> bool {
+        let has_lasting_home =
+            self.writes_to_claim || claim_templates.iter().any(|name| self.written_volumes.contains(name));
+        self.has_passing_volume && !has_lasting_home
+    }
+}
+
 impl From<Value> for PodTemplate {
     fn from(mut template: Value) -> Self {
         if let Some(Value::Object(labels)) = template.pointer_mut("/metadata/labels") {

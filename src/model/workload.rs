@@ -39,6 +39,8 @@ pub struct Workload {
     pub unstoppable: Option<Unstoppable>,
     /// What a stop would put at risk, if it has worked.
     pub risk_once_worked: Option<Risk>,
+    /// The names of the claims that each of its pods gets.
+    pub claim_templates: Vec<String>,
     /// An earlier template can be put back with no harm to what its pods hold.
     pub can_roll_back: bool,
     /// A new template reaches a pod only when someone deletes that.
@@ -136,6 +138,8 @@ pub struct Revision {
     pub capacity: i32,
     /// It is outdated, and its pods are not going to be replaced. Their loops count as the current revision's.
     pub is_kept: bool,
+    /// Its own template keeps data in its pods, whatever the newest one does.
+    pub has_data_in_pods: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -48,6 +48,7 @@ fn is_looping(case: &Case, has_healthy_pod: bool) -> bool {
 /// A policy's breaker is made at the first burst, so it has only the pods' history to go by.
 fn has_run_well(case: &Case) -> bool {
     case.news.bursts > 0
+        && !case.counts_earlier_pods()
         && (case.failed_starts().any(|crash| crash.follows_a_good_run(case.rules))
             || case.current_pods().any(|pod| detect::has_run_long(pod, case.rules, case.now)))
 }

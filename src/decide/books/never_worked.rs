@@ -48,6 +48,7 @@ fn fails_from_its_start(case: &Case, revision: &Revision) -> bool {
     let crashes = || case.facts.crashes.iter().filter(|crash| crash.revision == revision.id);
     let is_of_first_pod = |crash: &Crash| {
         revision.created_at.is_some_and(|made_at| crash.began_at <= made_at + FIRST_POD_WITHIN)
+            || is_stuck_at_first_member(case, revision)
     };
     let was_never_healthy = |pod: &Pod| {
         was_ready_only_when_new(case, pod)
@@ -56,6 +57,15 @@ fn fails_from_its_start(case: &Case, revision: &Revision) -> bool {
     crashes().any(|crash| crash.is_burst(&case.rules.trip) && is_of_first_pod(crash))
         && crashes().filter(|crash| crash.is_of_whole_pod()).all(|crash| crash.was_never_healthy(case.rules))
         && case.pods().filter(|pod| pod.revision == revision.id).all(was_never_healthy)
+}
+
+/// A rollout of members goes on once the first new one works. So this is its first pod, however late it came.
+fn is_stuck_at_first_member(case: &Case, revision: &Revision) -> bool {
+    case.workload.needs_all_pods
+        && case.current_revision().is_some_and(|current| current.id == revision.id)
+        && !case.counts_earlier_pods()
+        && case.pods().filter(|pod| pod.revision == revision.id).count() == 1
+        && case.pods().any(|pod| pod.revision != revision.id)
 }
 
 /// This needs no memory of its runs, so it also holds for a pod that is found looping.

@@ -79,3 +79,48 @@ fn notify_mode_leaves_it_and_tells_the_owner_to_delete_it() {
     );
     assert!(world.status().message.contains("kubectl -n shop delete pod pod-1"));
 }
+
+#[test]
+fn a_pod_keeps_its_data_although_the_next_template_has_none() {
+    for has_data in [true, false] {
+        let mut world = deploy_with_risks(None, None, |world| world.run(0, true, 3600, 1));
+        world.members.earlier[0].has_data_in_pods = has_data;
+        for _ in 0..3 {
+            world.pass(300);
+            world.crash_all();
+        }
+        assert_eq!(world.events.contains(&"PodReplaced".into()), !has_data);
+    }
+}
+
+#[test]
+fn the_members_that_a_deploy_has_not_reached_do_not_show_that_it_works() {
+    let mut world = World::with_readiness_probe(3, json!({}));
+    (world.workload().risk_once_worked, world.workload().needs_all_pods) = (Some(Risk::NeedsPeers), true);
+    (1..3).for_each(|index| world.start(index, true));
+    world.run(0, true, 3600, 1);
+    world.members.in_the_way = vec!["pod-1".into()];
+    world.deploy();
+    for _ in 0..3 {
+        world.pass(300);
+        world.crash(0);
+    }
+
+    assert_eq!((world.status().was_healthy, world.status().worked.as_deref()), (false, Some("v1")));
+}
+
+#[test]
+fn a_bad_revision_makes_way_although_its_first_pod_came_late() {
+    let mut world = World::with_readiness_probe(1, json!({}));
+    (world.workload().risk_once_worked, world.workload().needs_all_pods) = (Some(Risk::NeedsPeers), true);
+    world.serve();
+    world.deploy();
+    world.pass(900);
+    world.members.pods[1] = world.new_pod("late".into(), "v2");
+    world.show(1);
+    world.crash(1);
+
+    world.members.in_the_way = vec!["late".into()];
+    world.deploy();
+    assert!(world.events.contains(&"PodReplaced".into()));
+}

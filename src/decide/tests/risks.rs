@@ -152,3 +152,13 @@ fn a_clean_exit_is_held_only_after_output() {
         assert_eq!(world.standing(), outcome, "{log:?} {exit_code}");
     }
 }
+
+#[test]
+fn karpenters_duration_does_not_begin_again_for_a_probe() {
+    let mut world = World::tripped(2, json!({}));
+    world.make_breaker_a_policys();
+    world.await_probe();
+    world.members.pods[0].metadata.annotations.do_not_disrupt = Some("30m".into());
+    world.crash(0);
+    assert_eq!((world.status().is_tripped(), world.replicas()), (true, 0));
+}
