@@ -177,11 +177,16 @@ impl Operator {
 
     /// A snooze is the owner's word about the workload, so it goes to the breaker that takes over.
     async fn hand_over_snooze(&self, all: &mut [CrashLoopBreaker]) -> Result<()> {
-        let is_handing_over =
-            |breaker: &CrashLoopBreaker| breaker.policy().is_some() && !breaker.is_tripped();
-        let Some((from, to)) = all.iter().position(is_handing_over).zip(owners_breaker(all)) else {
+        let of_policy = all.iter().position(|breaker| breaker.policy().is_some());
+        let Some((from, to)) = of_policy.zip(owners_breaker(all)) else { return Ok(()) };
+        if all[from].is_tripped() {
+            // The policy's breaker still acts, and is the one that must give the replicas back.
+            let asked = all[to].snooze_request().map(String::from);
+            if asked.is_some() && asked.as_deref() != all[from].snooze_request() {
+                breakers::set_snooze(&self.cluster, &mut all[from], asked).await?;
+            }
             return Ok(());
-        };
+        }
         let Some(request) = all[from].snooze_request().map(String::from) else { return Ok(()) };
         // The admin's limit must not start again.
         let known = all[from].status.as_ref().and_then(|status| status.snooze.as_ref());

@@ -55,13 +55,26 @@ fn a_snooze_goes_to_the_breaker_that_takes_over() {
 }
 
 #[test]
+fn a_snooze_on_the_owners_breaker_ends_a_policys_stop() {
+    let space = Space::new("snooze-wins");
+    let (_operator, _policy) = (Operator::start(&space, ""), Policy::new(&space, 1, json!({})));
+    let app = space.deploy(&staged::manifest("bot").replicas(2));
+    app.crash_until_open();
+    app.guard(json!({}));
+    space.kubectl(&format!("annotate clb bot crashloopbreaker.io/snooze-until={}", in_seconds(3600)));
+    until("the replicas", || {
+        app.replicas() == 2 && space.breakers().len() == 1 && app.status()["reason"] == "Snoozed"
+    });
+}
+
+#[test]
 fn scaling_a_probe_to_zero_parks_it_although_its_pod_is_ready() {
     let space = Space::new("zero-wins");
     let _operator = Operator::start(&space, "");
     let app = space.tripped("bot", json!({"health": {"stableFor": "10m"}}));
     app.mend();
     app.request_probe();
-    app.await_ready(2);
+    until("a Ready pod", || api::get(&app.path())["status"]["readyReplicas"].is_number());
     app.scale(0);
     until("its word to be taken", || app.status()["reason"] == "Parked" || app.replicas() > 0);
     assert_eq!(app.replicas(), 0);
