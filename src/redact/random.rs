@@ -38,6 +38,7 @@ fn place_of(letter: u8) -> Option<usize> {
 /// Among small letters, a capital begins a word, and few words begin with two.
 fn is_odd(first: u8, second: u8, has_small_letters: bool) -> bool {
     match (place_of(first), place_of(second)) {
+        _ if first == second => false,
         (Some(_), Some(_)) if has_small_letters && second.is_ascii_uppercase() => true,
         (Some(first), Some(second)) => RULES.letter_pairs.0[first] & (1 << second) == 0,
         _ => true,

@@ -125,6 +125,7 @@ fn what_explains_a_crash_stays() {
         "missing secret: STRIPE_KEY",
         "KeyError: 'API_TOKEN'",
         "unknown key: retries",
+        "padded with xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
         "AUTH_ADDR=auth-db:5432 SESSION_BACKEND=redis AUTH_LOG_LEVEL=info",
         "Unexpected token: '<'",
         "DB_PASSWORD= DB_USER=app",
