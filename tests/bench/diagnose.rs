@@ -81,17 +81,14 @@ fn hostile_logs() -> Vec<(&'static str, String)> {
         ),
         (
             "JSON whose messages hold line breaks",
-            record(format!("{TRACEBACK}{}", format!("{TYPE_ERROR}\n").repeat(70))).repeat(58),
+            record(format!("{TRACEBACK}{}", format!("{TYPE_ERROR}\n").repeat(1200))).repeat(4),
         ),
         ("JSON with deep causes", format!("{nested}\n").repeat(4)),
         (
             "JSON with many small values",
             format!("{}\n", json!({"msg": "a", "data": vec![json!({"a": 1}); 7500]})).repeat(4),
         ),
-        (
-            "a chain after a panic",
-            "thread 'main' panicked at src/main.rs:9:5:\n".to_owned() + &filled("error in:"),
-        ),
+        ("a chain of panics", exception("TypeError: panicked at a.rs:9:", 14)),
         ("nothing but phrases", filled("not found error listening retry ")),
         ("nothing but bytes that could not be decoded", filled("\u{fffd}")),
     ]

@@ -39,9 +39,9 @@ fn a_secret_that_a_program_quotes_is_neither_stored_nor_sent() {
 fn a_log_that_repeats_itself_is_diagnosed_and_costs_no_lease() {
     let space = Space::new("loud");
     let operator = Operator::start(&space, &format!("-n {}", space.name));
-    let message = "Traceback (most recent call last):\n".to_owned()
-        + &"  TypeError: 'NoneType' object is not callable\n".repeat(80);
-    space.write("log", format!("{}\n", json!({"level": "error", "msg": message})).repeat(55));
+    let line = "TypeError: 'NoneType' object is not callable ".repeat(8) + "\n";
+    let start = "Traceback (most recent call last):\n  File \"/app/a.py\", line 3, in <module>\n";
+    space.write("log", start.to_owned() + &line.repeat(490));
     let loud =
         space.guarded(&Manifest::new("loud").script("cat /flags/log; exit 1"), json!({"mode": "Observe"}));
     space.until("its diagnosis", || loud.status()["diagnosis"]["line"].is_string());
