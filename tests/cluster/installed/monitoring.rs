@@ -77,5 +77,9 @@ fn the_chart_lints_renders_its_options_and_refuses_unknown_values() {
         &render("--kube-version 1.20.0").unwrap(),
         &["crashloop-breaker-mask", "crashloop-breaker-limits"],
     );
-    assert!(!render("--set mask.enabled=false").unwrap().contains("kind: ValidatingAdmissionPolicy"));
+    assert!(
+        !render("--kube-version 1.29.0 --set mask.enabled=false")
+            .unwrap()
+            .contains("kind: ValidatingAdmissionPolicy")
+    );
 }

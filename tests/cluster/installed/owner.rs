@@ -91,10 +91,10 @@ fn an_owners_commands_say_what_is_wrong() {
     assert_has(&clb("explain deployment/db").unwrap(), &["no breaker and no incident"]);
     assert_has(&clb("snooze db --for 2").unwrap_err(), &["such as 90m"]);
     assert_has(&clb("debug deployment/db -c typo").unwrap_err(), &["one of: app"]);
-    assert_has(
-        &clb("debug deployment/db --image 127.0.0.1:1/none").unwrap_err(),
-        &["ImagePull", "delete pod"],
-    );
+    assert_has(&clb("debug deployment/db --image 127.0.0.1:1/none").unwrap_err(), &["ImagePull"]);
+    until("the pod that cannot start to be removed", || {
+        !space.kubectl("get pods -o name").contains("db-debug")
+    });
     assert_has(
         &run(&format!("{BINARY} debug statefulset/db -n {} 2>&1", space.name)),
         &["volume data is an empty stand-in", "sleeps for 1h"],
