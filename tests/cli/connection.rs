@@ -49,11 +49,14 @@ fn first_request(arguments: &str, environment: &[(&str, &str)], before: &str) ->
 fn a_broken_kubeconfig_is_named_and_the_pods_own_account_is_not_tried() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("config").display().to_string();
-    for content in ["clusters: [", "current-context: gone"] {
+    for content in ["clusters: [", "current-context: gone", "users:\n- name: a\n  user: hushed"] {
         fs::write(&path, content).unwrap();
         let in_pod = [("KUBERNETES_SERVICE_HOST", "127.0.0.1"), ("KUBERNETES_SERVICE_PORT", "1")];
         let said = errors("scan", &[&in_pod[..], &[("KUBECONFIG", &path)]].concat());
-        assert!(said.contains(&format!("cannot use the kubeconfig {path}")), "{said}");
+        assert!(
+            said.contains(&format!("cannot use the kubeconfig {path}")) && !said.contains("hushed"),
+            "{said}"
+        );
     }
 }
 

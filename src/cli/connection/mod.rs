@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, ensure};
-use kube::config::{AuthInfo, ExecAuthCluster, ExecInteractiveMode, Kubeconfig};
+use kube::config::{AuthInfo, ExecAuthCluster, ExecInteractiveMode, Kubeconfig, KubeconfigError};
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 
 use crate::cluster::Cluster;
@@ -70,9 +70,10 @@ impl Connection {
 }
 
 fn add_file(merged: Kubeconfig, file: &Path) -> anyhow::Result<Kubeconfig> {
-    // kube repeats each cause inside its error's own text.
-    let added =
-        Kubeconfig::read_from(file).and_then(|next| merged.merge(next)).map_err(|error| anyhow!("{error}"));
+    // After its first line, kube's error quotes the file, which holds tokens and keys.
+    let first_line =
+        |error: KubeconfigError| anyhow!("{}", error.to_string().lines().next().unwrap_or_default());
+    let added = Kubeconfig::read_from(file).and_then(|next| merged.merge(next)).map_err(first_line);
     added.with_context(|| format!("cannot use the kubeconfig {}", file.display()))
 }
 
