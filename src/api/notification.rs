@@ -164,9 +164,9 @@ pub struct Notification {
     /// The advice in the message before it no longer holds.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_correction: bool,
-    /// Which of the workload's alerts in PagerDuty it opens or resolves.
-    #[serde(default)]
-    pub alert: i32,
+    /// Which of the workload's alerts in PagerDuty it opens or resolves, unless that is the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alert: Option<i32>,
     /// It only resolves the alert of an outage.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ends_outage: bool,

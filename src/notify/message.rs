@@ -120,7 +120,7 @@ impl Message {
             incident: notification.incident.clone(),
             time: notification.time,
             is_of_outage: notification.is_of_outage(),
-            alert: notification.alert,
+            alert: notification.alert.unwrap_or_default(),
             is_test: false,
             summary: prefix(cluster) + &summary(breaker, notification),
             cluster: cluster.into(),

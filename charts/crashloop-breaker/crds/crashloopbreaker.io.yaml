@@ -842,9 +842,11 @@ spec:
                 items:
                   properties:
                     alert:
-                      default: 0
-                      description: Which of the workload's alerts in PagerDuty it opens or resolves.
+                      description: >-
+                        Which of the workload's alerts in PagerDuty it opens or resolves, unless that
+                        is the first.
                       format: int32
+                      nullable: true
                       type: integer
                     cannotStart:
                       description: The pod to report, for NeverStarts.

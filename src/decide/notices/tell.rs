@@ -129,7 +129,7 @@ impl Teller<'_> {
             revision: of_trouble.and_then(|trouble| trouble.revision.clone()),
             saved_replicas: of_trouble.map_or(0, |trouble| trouble.saved_replicas),
             kept_replicas: self.told.held || self.told.contained,
-            alert: self.told.alert,
+            alert: self.alert(),
             deliveries: deliveries(&self.with_those_alerted(), |recipient| recipient.wants_recovery),
             ..self.notification(reason)
         };
@@ -143,6 +143,10 @@ impl Teller<'_> {
             self.shared(notification, upstream, self.breaker.spec.rules.health.stable_for.get());
         (self.told.after_outage, self.told.alert) = (false, 0);
         post(self.status, notification);
+    }
+
+    fn alert(&self) -> Option<i32> {
+        Some(self.told.alert).filter(|alert| *alert > 0)
     }
 
     /// A PagerDuty incident keeps the title and the severity that it began with.
@@ -259,7 +263,7 @@ impl Teller<'_> {
         self.told.corrections = self.told.corrections.saturating_add(is_correction.into());
         self.told.advised = Some(Advised::of(notification.diagnosis.as_ref()));
         let notification =
-            Notification { quiet_until, is_correction, alert: self.told.alert, deliveries, ..notification };
+            Notification { quiet_until, is_correction, alert: self.alert(), deliveries, ..notification };
         self.told.after_outage =
             self.told.held && self.told.upstream.is_none() && self.status.held_until.is_some();
         let spread = if self.told.after_outage {
