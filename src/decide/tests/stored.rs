@@ -65,6 +65,15 @@ fn objects_of_the_second_format_open_whole_and_yield_their_write_in_flight() {
 }
 
 #[test]
+fn objects_of_the_third_format_open_whole() {
+    for name in ["bare", "open", "parked", "stateful-set"] {
+        assert_opens_whole::<CrashLoopBreaker>(&format!("format-3/{name}"));
+    }
+    assert_opens_whole::<CrashLoopIncident>("format-3/record");
+    assert_opens_whole::<ClusterCrashLoopPolicy>("format-3/policy");
+}
+
+#[test]
 fn words_and_fields_of_a_later_release_leave_a_breaker_readable() {
     let mut stored: Value =
         serde_json::from_str(include_str!("../../../tests/fixtures/stored/open.json")).unwrap();
