@@ -1,7 +1,7 @@
 //! An owner who is at work on a stopped workload must not have it started under them.
 
 use crate::{
-    api::{Park, Reason},
+    api::{Park, Reason, Resize},
     decide::{Transition, case::Case, stop::Stop, transition::ProbeCause},
 };
 
@@ -17,8 +17,13 @@ pub fn park(case: &Case) -> Option<Transition> {
 
 /// The owner has scaled a probe to zero. Its pods are about to go, even if they still serve.
 pub fn scaled_away(case: &Case) -> Option<Transition> {
-    let is_growing = case.status.resize.is_some_and(|resize| 0 < resize.from && resize.from < resize.to);
-    let was_up = !case.status.is_launching() || is_growing;
+    // While the probe is being grown, a later zero can be the breaker's own, on its way to the new count.
+    let is_first_change = |resize: Resize| {
+        0 < resize.from
+            && resize.from < resize.to
+            && case.workload.metadata.generation <= resize.generation + 1
+    };
+    let was_up = !case.status.is_launching() || case.status.resize.is_some_and(is_first_change);
     // KEDA scales in the same way as a person does.
     let is_by_hand = case.status.keda.is_empty()
         && case.workload.capacity_manager.as_deref().is_none_or(|manager| BY_HAND.contains(&manager));
