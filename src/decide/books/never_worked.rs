@@ -15,23 +15,34 @@ const KEPT_TEMPLATES: usize = 4;
 const FIRST_POD_WITHIN: Duration = Duration::from_mins(2);
 
 pub fn note(case: &mut Case) {
+    let mut failing: Vec<&String> = Vec::new();
     for revision in case.facts.members.iter().flat_map(Members::revisions) {
         // Formats up to 3 listed a template with its labels.
         for listed in case.status.never_worked.iter_mut().filter(|listed| **listed == revision.template_hash)
         {
             listed.clone_from(&revision.lineage);
         }
-        let is_listed = case.status.never_worked.contains(&revision.lineage);
+
         if case.is_known_to_have_worked(revision) {
             case.status.never_worked.retain(|lineage| *lineage != revision.lineage);
             if case.current_revision().is_some_and(|current| current.lineage == revision.lineage) {
                 case.status.worked = Some(revision.lineage.clone());
             }
-        } else if !is_listed && !is_restart(case, revision) && fails_from_its_start(case, revision) {
-            let listed = &mut case.status.never_worked;
-            listed.push(revision.lineage.clone());
-            listed.drain(..listed.len().saturating_sub(KEPT_TEMPLATES));
+        } else if !is_restart(case, revision) && fails_from_its_start(case, revision) {
+            failing.push(&revision.lineage);
         }
+    }
+    let listed = &mut case.status.never_worked;
+    for lineage in &failing {
+        if !listed.contains(lineage) {
+            listed.push((*lineage).clone());
+        }
+    }
+    // One that still fails stays, or the next pass would list it again.
+    while listed.len() > KEPT_TEMPLATES
+        && let Some(oldest) = listed.iter().position(|lineage| !failing.contains(&lineage))
+    {
+        listed.remove(oldest);
     }
 }
 
