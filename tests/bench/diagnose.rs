@@ -1,28 +1,28 @@
 //! What reading a log costs.
 
-use std::{process::Command, time::Instant};
+use std::{path::Path, process::Command, time::Instant};
 
-use crate::support::*;
+use crate::{gauge, support::*};
 
-/// The median time of the whole command, in milliseconds.
+fn time_command(log: &Path) -> f64 {
+    let began = Instant::now();
+    let output = Command::new(std::env::var("OPERATOR").unwrap()).arg("diagnose").arg(log).output();
+    assert!(output.unwrap().status.success());
+    began.elapsed().as_secs_f64() * 1000.0
+}
+
+/// How much longer the command takes than on an empty log, as the median of runs that are taken in turn.
 fn milliseconds(log: &str) -> f64 {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, log).unwrap();
-    let run = |_| {
-        let began = Instant::now();
-        let output =
-            Command::new(std::env::var("OPERATOR").unwrap()).arg("diagnose").arg(file.path()).output();
-        assert!(output.unwrap().status.success());
-        began.elapsed().as_secs_f64() * 1000.0
-    };
-    let mut times: Vec<f64> = (0..21).map(run).collect();
-    times.sort_by(f64::total_cmp);
-    times[10]
+    let [file, empty] = [log, ""].map(|text| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        file
+    });
+    let more = (0..21).map(|_| time_command(file.path()) - time_command(empty.path()));
+    gauge::percentile(&Vec::from_iter(more), 50)
 }
 
 pub fn run() {
-    let start = milliseconds("");
-    println!("a start, with an empty log: {start:.1} ms");
     let recorded = std::fs::read_to_string("tests/fixtures/crashes/unseen.jsonl").unwrap();
     let crashes: Vec<Value> = recorded.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     for width in [1, 4] {
@@ -32,7 +32,7 @@ pub fn run() {
         );
         let padded = |log: &str| filler.repeat(500usize.saturating_sub(log.lines().count())) + log;
         let mut times: Vec<f64> =
-            crashes.iter().map(|crash| milliseconds(&padded(text(&crash["log"]))) - start).collect();
+            crashes.iter().map(|crash| milliseconds(&padded(text(&crash["log"])))).collect();
         times.sort_by(f64::total_cmp);
         println!(
             "500 lines of {} bytes: {:.1} ms more (median), {:.1} ms at most",
@@ -42,11 +42,10 @@ pub fn run() {
         );
     }
     let plain =
-        milliseconds(&filled("12:00:00 INFO handled a request for /orders/17 in 12 ms with status 204, "))
-            - start;
+        milliseconds(&filled("12:00:00 INFO handled a request for /orders/17 in 12 ms with status 204, "));
     println!("a plain log at the limits: {plain:.1} ms more");
     for (name, log) in hostile_logs() {
-        let time = milliseconds(&log) - start;
+        let time = milliseconds(&log);
         println!("{name}: {time:.1} ms more, {:.1} times the plain one", time / plain);
     }
 }
