@@ -3,6 +3,8 @@
 
 /// Nothing is installed.
 mod bare;
+/// As `standalone`, with no policy being made beside them.
+mod costs;
 /// These change the installation, so they run one at a time.
 mod disruptive;
 /// The chart's operator runs from the image, under its own service account.

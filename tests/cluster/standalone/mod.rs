@@ -1,7 +1,6 @@
 mod clocks;
 mod coming_back;
 mod contained;
-mod costs;
 mod cron_jobs;
 mod data;
 mod faults;
@@ -25,7 +24,7 @@ mod race;
 mod records;
 mod refusals;
 mod restarts;
-mod rig;
+pub mod rig;
 mod rights;
 mod rollback;
 mod rollout_life;

@@ -1,12 +1,16 @@
 //! What the operator asks of the API server, and what it does when that has no time for it.
+//!
+//! These run apart from the tests that make a policy, since a new policy has every operator read its workloads again.
 
 use http::Method;
 
-use super::rig::stage_responder;
-use crate::support::{
-    operator::Operator,
-    proxy::{Exchange, Proxy, RETRY_AFTER},
-    *,
+use crate::{
+    standalone::rig::stage_responder,
+    support::{
+        operator::Operator,
+        proxy::{Exchange, Proxy, RETRY_AFTER},
+        *,
+    },
 };
 
 /// With no records, whose writes come when they like.
