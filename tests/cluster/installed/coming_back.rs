@@ -82,7 +82,9 @@ fn a_chain_of_three_comes_back_and_a_stand_in_is_no_return() {
     until("the stand-ins", || space.stand_ins().len() == 3);
     let second = json!(format!("{}/second", space.name));
     until("third to know that second is down", || {
-        items(&apps[2].status()["probe"]["waitsFor"]).contains(&second)
+        // Which list has it depends on whether the log of its crash names the address.
+        let probe = apps[2].status()["probe"].take();
+        ["waitsFor", "alsoDown"].iter().any(|list| items(&probe[list]).contains(&second))
     });
     let signals = apps.each_ref().map(|app| app.status()["probe"]["signals"].to_string());
     assert!(signals.iter().all(|signals| !signals.contains(&space.name)), "{signals:?}");
