@@ -9,6 +9,7 @@ mod detect;
 mod diagnose;
 mod history;
 mod inquiry;
+mod json;
 mod kinds;
 mod model;
 #[cfg(test)]

@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{
-    Evidence, Spec,
-    spec::{config_in_words, items},
-};
+use super::{Evidence, Spec, spec::config_in_words};
 use crate::{
     api::{Cause, Diagnosis, MendedBy},
+    json::items,
     model::quantity,
 };
 

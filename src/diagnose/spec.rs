@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::ProbeKind;
+use crate::json::{all_containers, items};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spec {
@@ -16,14 +17,10 @@ pub struct Mount<'a> {
     pub volume: &'a Value,
 }
 
-pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
 impl Spec {
     pub fn new(pod: Value, container: &str) -> Self {
-        let all = items(&pod["containers"]).chain(items(&pod["initContainers"]));
-        let container = all.into_iter().find(|known| known["name"] == container).cloned().unwrap_or_default();
+        let container =
+            all_containers(&pod).find(|known| known["name"] == container).cloned().unwrap_or_default();
         Self { pod, container }
     }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{PodAnnotations, helpers};
 use crate::{
     api::{Labels, digest},
+    json::{all_containers, items},
     redact::Literals,
 };
 
@@ -101,13 +102,8 @@ pub fn lineage(template: &Value) -> String {
     digest(&what_runs.to_string())
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
 fn written_volumes(spec: &Value) -> BTreeSet<String> {
-    let containers = items(&spec["containers"]).chain(items(&spec["initContainers"]));
-    let uses = containers
+    let uses = all_containers(spec)
         .flat_map(|container| items(&container["volumeMounts"]).chain(items(&container["volumeDevices"])));
     uses.filter(|used| used["readOnly"] != true)
         .filter_map(|used| Some(used["name"].as_str()?.into()))
@@ -131,7 +127,7 @@ fn main_container(template: &Value) -> Option<&str> {
 }
 
 fn settings(spec: &Value) -> String {
-    let values = items(&spec["containers"]).chain(items(&spec["initContainers"])).flat_map(|container| {
+    let values = all_containers(spec).flat_map(|container| {
         let environment = items(&container["env"]).map(|variable| &variable["value"]);
         environment.chain(items(&container["args"])).chain(items(&container["command"]))
     });

@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, fmt};
 use serde_json::Value;
 
 use super::{hide, named, secrets_in_forms};
+use crate::json::{all_containers, items};
 
 /// A shorter value could be any word or number of a log.
 const SHORTEST: usize = 4;
@@ -80,7 +81,7 @@ fn names_a_secret(name: &str, value: &str) -> bool {
 /// Each plain variable with its name, and each argument with the flag before it.
 fn settings(spec: &Value) -> Vec<(&str, &str)> {
     let mut settings = Vec::new();
-    for container in items(&spec["containers"]).chain(items(&spec["initContainers"])) {
+    for container in all_containers(spec) {
         let variables = items(&container["env"]);
         settings.extend(
             variables.filter_map(|variable| variable["name"].as_str().zip(variable["value"].as_str())),
@@ -95,10 +96,6 @@ fn settings(spec: &Value) -> Vec<(&str, &str)> {
         }
     }
     settings
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 /// The secret, and what a parser of URLs or a shell would cut it into.

@@ -6,8 +6,9 @@ use crate::{
     api::Diagnosis,
     diagnose::{
         Evidence,
-        spec::{Mount, config_in_words, items},
+        spec::{Mount, config_in_words},
     },
+    json::items,
     model::is_valid_name,
 };
 

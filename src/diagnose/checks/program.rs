@@ -2,10 +2,8 @@
 
 use crate::{
     api::{Diagnosis, MendedBy},
-    diagnose::{
-        Evidence,
-        spec::{config_of, items},
-    },
+    diagnose::{Evidence, spec::config_of},
+    json::items,
 };
 
 pub fn bad_command(evidence: &Evidence, diagnosis: &mut Diagnosis) {
