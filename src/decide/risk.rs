@@ -56,6 +56,11 @@ impl Case<'_> {
         self.hands_off().or_else(|| self.loss_with(pod))
     }
 
+    /// Why the pods of the current revision must not all be deleted.
+    pub fn risk_to_current_pods(&self) -> Option<Risk> {
+        self.current_pods().find_map(|pod| self.risk_to(pod))
+    }
+
     /// What would go with the pod, whoever deletes it. It is judged by its own revision.
     pub fn loss_with(&self, pod: &Pod) -> Option<Risk> {
         let revision = self.facts.members.as_ref()?.revisions().find(|revision| revision.id == pod.revision);

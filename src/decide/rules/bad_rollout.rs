@@ -27,8 +27,7 @@ pub fn stop(case: &Case) -> Option<Transition> {
     if let Some(to) = destination(case) {
         return Some(Transition::PlanRollback { to: to.clone(), crash });
     }
-    let may_take_its_pods = case.current_pods().all(|pod| case.risk_to(pod).is_none());
-    (case.facts.has_mask && case.earlier_revision_serves() && may_take_its_pods)
+    (case.facts.has_mask && case.earlier_revision_serves() && case.risk_to_current_pods().is_none())
         .then_some(Transition::Contain(crash))
 }
 

@@ -11,7 +11,7 @@ pub fn give_back(case: &Case) -> Option<Transition> {
     // The scale-down after a failed probe would do the harm that the hold is there to prevent.
     let unstoppable = case.unstoppable().filter(|_| Stop::of(case) != Stop::MaskRevision);
     let risk = || match Stop::of(case) {
-        Stop::MaskRevision => case.current_pods().find_map(|pod| case.risk_to(pod)),
+        Stop::MaskRevision => case.risk_to_current_pods(),
         _ => case.risk(),
     };
     let reprieve = match unstoppable {
