@@ -17,32 +17,41 @@ const FIRST_POD_WITHIN: Duration = Duration::from_mins(2);
 pub fn note(case: &mut Case) {
     let mut failing: Vec<&String> = Vec::new();
     for revision in case.facts.members.iter().flat_map(Members::revisions) {
-        // Formats up to 3 listed a template with its labels.
-        for listed in case.status.never_worked.iter_mut().filter(|listed| **listed == revision.template_hash)
-        {
-            listed.clone_from(&revision.lineage);
-        }
-
+        list_by_lineage(&mut case.status.never_worked, revision);
         if case.is_known_to_have_worked(revision) {
-            case.status.never_worked.retain(|lineage| *lineage != revision.lineage);
-            if case.current_revision().is_some_and(|current| current.lineage == revision.lineage) {
-                case.status.worked = Some(revision.lineage.clone());
-            }
+            note_worked(case, revision);
         } else if !is_restart(case, revision) && fails_from_its_start(case, revision) {
             failing.push(&revision.lineage);
         }
     }
-    let listed = &mut case.status.never_worked;
-    for lineage in &failing {
-        if !listed.contains(lineage) {
-            listed.push((*lineage).clone());
+    add_to_list(&mut case.status.never_worked, &failing);
+}
+
+/// Formats up to 3 listed a template by a hash that includes its labels.
+fn list_by_lineage(never_worked: &mut [String], revision: &Revision) {
+    for listed in never_worked.iter_mut().filter(|listed| **listed == revision.template_hash) {
+        listed.clone_from(&revision.lineage);
+    }
+}
+
+fn note_worked(case: &mut Case, revision: &Revision) {
+    case.status.never_worked.retain(|lineage| *lineage != revision.lineage);
+    if case.current_revision().is_some_and(|current| current.lineage == revision.lineage) {
+        case.status.worked = Some(revision.lineage.clone());
+    }
+}
+
+fn add_to_list(never_worked: &mut Vec<String>, failing: &[&String]) {
+    for lineage in failing {
+        if !never_worked.contains(lineage) {
+            never_worked.push((*lineage).clone());
         }
     }
     // One that still fails stays, or the next pass would list it again.
-    while listed.len() > KEPT_TEMPLATES
-        && let Some(oldest) = listed.iter().position(|lineage| !failing.contains(&lineage))
+    while never_worked.len() > KEPT_TEMPLATES
+        && let Some(oldest) = never_worked.iter().position(|lineage| !failing.contains(&lineage))
     {
-        listed.remove(oldest);
+        never_worked.remove(oldest);
     }
 }
 
