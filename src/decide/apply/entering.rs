@@ -1,9 +1,9 @@
 //! Changing the state and the reason, with the Event and the incident that go with that.
 
 use crate::{
-    api::{Incident, LastCrash, Reason, State, Time, digest},
+    api::{BreakerStatus, Incident, LastCrash, Reason, State, Time, digest},
     decide::{
-        Event, EventReason,
+        Event, EventReason, OutageRule,
         advice::{self, Situation},
         case::Case,
         conditions::{self, Health},
@@ -34,15 +34,12 @@ impl Case<'_> {
         }
         (status.state, status.reason, status.message) = (state, reason, message);
         (status.grace_until, status.spared_by, status.grounds) = (None, None, None);
-        let started = status.cannot_start.take_if(|_| {
-            !matches!(
-                reason,
-                Reason::NeverStarts | Reason::WidespreadFailure | Reason::Contained | Reason::Probing
-            )
-        });
-        // An outage of pods that cannot start does not hold a loop that follows.
-        let end_of_its_outage = started.map(|pod| pod.since + self.facts.outage.hold_for);
-        status.held_until.take_if(|until| Some(*until) == end_of_its_outage);
+        if !matches!(
+            reason,
+            Reason::NeverStarts | Reason::WidespreadFailure | Reason::Contained | Reason::Probing
+        ) {
+            forget_blocked_pod(status, self.facts.outage);
+        }
         // A message that could not be sent yet is outdated now.
         if let Some(rollback) = status.rollback.as_mut().filter(|_| reason != Reason::RolledBack) {
             rollback.is_untold = false;
@@ -177,5 +174,12 @@ impl Case<'_> {
             config_hash: self.facts.config_hash.clone(),
             ..Incident::default()
         }
+    }
+}
+
+/// An outage of pods that cannot start must not hold a loop that follows, so its hold goes too. A loop's hold stays.
+fn forget_blocked_pod(status: &mut BreakerStatus, outage: OutageRule) {
+    if let Some(pod) = status.cannot_start.take() {
+        status.held_until.take_if(|until| *until == pod.since + outage.hold_for);
     }
 }

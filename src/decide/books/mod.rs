@@ -1,5 +1,6 @@
 //! Bookkeeping: recording facts in the status. Nothing here stops or starts anything.
 
+mod blocked_pod;
 mod bursts;
 mod health;
 mod last_good;
@@ -11,11 +12,8 @@ mod tripped;
 pub use revision::is_deploy;
 pub use tripped::note_next_probe;
 
-use super::{EventReason, Failure, case::Case, conditions::Health, words};
-use crate::{
-    api::{CannotStart, Reason, Snooze, Time},
-    detect::Blockage,
-};
+use super::{EventReason, Failure, case::Case, words};
+use crate::api::{Reason, Snooze, Time};
 
 pub fn keep(case: &mut Case) {
     // A deploy counts once the debug pods are gone.
@@ -49,7 +47,7 @@ pub fn keep(case: &mut Case) {
     never_worked::note(case);
     bursts::expire(case);
     note_outage(case);
-    note_blocked_pod(case);
+    blocked_pod::note(case);
     revision::note_end_of_rollback(case);
 }
 
@@ -98,47 +96,4 @@ fn note_outage(case: &mut Case) {
     let earlier = status.held_until.filter(|until| is_failing || !case.is_due(*until));
     let until = status.onset().and_then(|onset| case.end_of_outage(onset, Failure::of(status))).or(earlier);
     case.status.held_until = until.filter(|_| case.facts.outage.workloads > 0);
-}
-
-/// A pod that cannot start is reported once that has lasted as long as a trip would take.
-fn note_blocked_pod(case: &mut Case) {
-    if let Some(pod) = case.status.cannot_start.clone() {
-        return hold_blocked(case, &pod);
-    }
-    let status = &case.status;
-    if (status.reason.is_hold() && status.reason != Reason::SlowLoop)
-        || case.awaits_restart()
-        || status.snoozed_until(case.now).is_some()
-    {
-        return;
-    }
-    let mut blockages: Vec<Blockage> = case.current_pods().filter_map(Blockage::of).collect();
-    blockages.retain(|blockage| case.is_due(blockage.lasting_from(&case.rules.trip)));
-    if let Some(mut pod) = blockages.into_iter().find_map(|blockage| explain(case, blockage)) {
-        pod.message = case.workload.template.secrets.hide(&pod.message);
-        case.status.cannot_start = Some(pod.clone());
-        case.set_health(Health::Blocked(&pod));
-        hold_blocked(case, &pod);
-    }
-}
-
-/// Many that cannot start are one outage, such as that of a registry.
-fn hold_blocked(case: &mut Case, pod: &CannotStart) {
-    case.status.held_until = case.status.held_until.max(case.end_of_outage(pod.since, Failure::CannotStart));
-    let (reason, message) = match case.status.held_until.filter(|until| !case.is_due(*until)) {
-        Some(_) => (Reason::WidespreadFailure, words::never_starts_in_outage(pod)),
-        None => (Reason::NeverStarts, words::never_starts(pod)),
-    };
-    if case.status.reason != reason {
-        case.hold(reason, message);
-    }
-}
-
-/// A pod that is being set up, and that the kubelet has not complained of, is merely slow.
-fn explain(case: &Case, blockage: Blockage) -> Option<CannotStart> {
-    if !blockage.is_unexplained() {
-        return Some(blockage.report);
-    }
-    let warning = case.facts.setup_warning.as_ref().filter(|warning| warning.pod == blockage.report.pod)?;
-    Some(CannotStart { reason: warning.reason.clone(), message: warning.message.clone(), ..blockage.report })
 }
