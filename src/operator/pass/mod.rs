@@ -7,6 +7,7 @@
 pub mod act;
 mod diagnosis;
 mod facts;
+mod handover;
 mod onsets;
 mod reconcile;
 pub mod requests;

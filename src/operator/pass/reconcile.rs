@@ -13,7 +13,10 @@ use crate::{
     operator::{
         Operator, Task,
         memory::fleet::{Breaker, Policy},
-        pass::facts::Subject,
+        pass::{
+            facts::Subject,
+            handover::{hand_over_snooze, owners_breaker},
+        },
     },
 };
 
@@ -129,7 +132,7 @@ impl Operator {
             let spec = cover.owners_spec.clone().unwrap_or(spec);
             result = self.apply_policy(policy, spec, &mut breakers, &subject, news).await;
             if result.is_ok() {
-                result = self.hand_over_snooze(&mut breakers).await;
+                result = hand_over_snooze(&self.cluster, &mut breakers).await;
             }
             if result.as_ref().is_err_and(|error| error.refusal().is_none()) {
                 return result;
@@ -173,29 +176,6 @@ impl Operator {
         let policy = labels.and_then(|labels| fleet.policy_for(key, &namespace.labels, labels));
         let owners_spec = owners_breaker(breakers).map(|place| breakers[place].spec.clone());
         Cover { exemption, policy: policy.filter(|_| exemption.is_none()).cloned(), owners_spec }
-    }
-
-    /// A snooze is the owner's word about the workload, so it goes to the breaker that takes over.
-    async fn hand_over_snooze(&self, all: &mut [CrashLoopBreaker]) -> Result<()> {
-        let of_policy = all.iter().position(|breaker| breaker.policy().is_some());
-        let Some((from, to)) = of_policy.zip(owners_breaker(all)) else { return Ok(()) };
-        if all[from].is_tripped() {
-            // The policy's breaker still acts, and is the one that must give the replicas back.
-            let asked = all[to].snooze_request().map(String::from);
-            if asked.is_some() && asked.as_deref() != all[from].snooze_request() {
-                breakers::set_snooze(&self.cluster, &mut all[from], asked).await?;
-            }
-            return Ok(());
-        }
-        let Some(request) = all[from].snooze_request().map(String::from) else { return Ok(()) };
-        // The admin's limit must not start again.
-        let known = all[from].status.as_ref().and_then(|status| status.snooze.as_ref());
-        let granted = known.filter(|known| known.request == request).and_then(|known| known.until);
-        if all[to].snooze_request().is_none() {
-            let until = granted.map_or(request, |until| until.to_string());
-            breakers::set_snooze(&self.cluster, &mut all[to], Some(until)).await?;
-        }
-        breakers::set_snooze(&self.cluster, &mut all[from], None).await
     }
 
     /// Makes the policy's breaker if it is time to, and keeps its spec in step.
@@ -291,15 +271,6 @@ impl Operator {
         }
         Ok(())
     }
-}
-
-/// The place of the oldest that was written by hand, and is staying.
-fn owners_breaker(breakers: &[CrashLoopBreaker]) -> Option<usize> {
-    let own = breakers
-        .iter()
-        .enumerate()
-        .filter(|(_, breaker)| breaker.policy().is_none() && !breaker.is_deleting());
-    own.min_by_key(|(_, breaker)| &breaker.metadata.creation_timestamp).map(|(place, _)| place)
 }
 
 /// A policy's breaker that is no longer needed.
