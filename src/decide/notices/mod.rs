@@ -4,6 +4,7 @@
 //! the effects, so a message says only what has happened.
 
 mod correction;
+mod sharing;
 mod tell;
 
 pub use correction::note_diagnosis;
