@@ -19,11 +19,8 @@ mod scan;
 mod snooze;
 mod subject;
 
-use connection::Connection;
-
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
-
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
@@ -34,6 +31,7 @@ use crate::{
     cluster::{self, Cluster},
     telemetry::{self, LogFormat},
 };
+use connection::Connection;
 
 use subject::{Subject, find_breaker};
 

@@ -2,9 +2,10 @@
 //!
 //! A restart in place needs no admission and no scheduling, and keeps the pod's volumes. Stopping gives that up.
 
+use std::time::Duration;
+
 use super::case::Case;
 use crate::{api::Time, detect::Served, model::Revision};
-use std::time::Duration;
 
 /// A pod that passes its readiness probe for this long has worked.
 const PASSED_PROBE: Duration = Duration::from_secs(10);

@@ -1,10 +1,11 @@
 //! A regular expression of a signature. It is compiled at its first use, since most are never needed.
 
-use crate::redact::HIDDEN;
 use std::sync::OnceLock;
 
 use regex_lite::Regex;
 use serde::Deserialize;
+
+use crate::redact::HIDDEN;
 
 const LONGEST_SUBJECT: usize = 200;
 /// What `{name}` stands for in a pattern.

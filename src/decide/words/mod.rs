@@ -142,7 +142,6 @@ pub fn lent(debug_pods: &[&str]) -> String {
 fn parked(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
     let why = match breaker.park_request() {
         Some(Park::UntilEnded) => "Its owner has parked it.",
-
         Some(Park::ByScale) | None => {
             "It is parked, because someone scaled it to zero while it was being tried again."
         }

@@ -1,8 +1,8 @@
 //! What the operator keeps of the whole cluster: enough to match policies and route events, no more.
 
-use super::other_pods::OtherPods;
 use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
+use super::other_pods::OtherPods;
 use crate::{
     api::{
         BreakerStatus, Cause, ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode,

@@ -1,6 +1,5 @@
 //! Gathering what a decision rests on: live, or from a snapshot for one that is routine.
 
-use super::onsets;
 use std::{cell::OnceCell, time::Duration};
 
 use futures::{
@@ -9,6 +8,7 @@ use futures::{
 };
 use tokio::time::Instant;
 
+use super::onsets;
 use crate::{
     api::{CrashLoopBreaker, Reason, TargetKind, Time},
     cluster::{
