@@ -12,7 +12,7 @@ use crate::{
     api::TargetKind,
     cluster::{
         Cluster, Optional, Result,
-        urls::{Kind, PODS},
+        urls::{Kind, PODS, REPLICA_SETS},
     },
     model::{Key, Members, Meta, Object, Owner, Pod, Revision, Unstoppable, Workload, is_valid_name},
     redact::Literals,
@@ -96,12 +96,22 @@ pub async fn whole_pod(cluster: &Cluster, namespace: &str, name: &str) -> Result
     Ok(cluster.list(&PODS.of(namespace).only(name)).await?.pop().unwrap_or_default())
 }
 
-/// Whether the workload that the pod's names point to exists. A Rollout counts as another owner where it is not guarded.
+/// Whether the workload that the pod's names point to exists, and owns it. A Rollout counts as another owner where it
+/// is not guarded.
 async fn has_own_kind(cluster: &Cluster, pod: &Pod) -> Result<bool> {
     let Some(claim) = super::owner(pod).filter(|claim| claim.workload.kind != TargetKind::Rollout) else {
         return Ok(false);
     };
-    Ok(cluster.get::<Object>(&super::url(&claim.workload).metadata()).await.optional()?.is_some())
+    let exists = cluster.get::<Object>(&super::url(&claim.workload).metadata()).await.optional()?.is_some();
+    Ok(exists && !is_of_orphaned_replica_set(cluster, pod).await?)
+}
+
+/// Changing a Deployment's selector leaves such a ReplicaSet, beside a new Deployment of the same name.
+pub async fn is_of_orphaned_replica_set(cluster: &Cluster, pod: &Pod) -> Result<bool> {
+    let Some(set) = pod.controlled_by("ReplicaSet") else { return Ok(false) };
+    let url = REPLICA_SETS.of(&pod.metadata.namespace).only(&set.name).metadata();
+    let sets: Vec<Object> = cluster.list(&url).await?;
+    Ok(sets.iter().any(|set| set.metadata.controller().is_none()))
 }
 
 /// Its newest pod's labels and annotations stand for its own.

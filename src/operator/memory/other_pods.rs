@@ -1,7 +1,7 @@
 //! The names of the pods of each owner of another kind, so that a pass need not list their namespace.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
 };
 
@@ -15,6 +15,8 @@ pub struct OtherPods {
     /// By a hash of the owner's key, since there can be very many, and by name. The flag marks those that the current
     /// list has not mentioned yet.
     pods: BTreeMap<(u64, Box<str>), (Outline, bool)>,
+    /// The ReplicaSets that have no owner, although a Deployment has the name that their pods point to.
+    pub orphans: BTreeSet<Key>,
 }
 
 fn place(owner: &Key, pod_name: &str) -> (u64, Box<str>) {
@@ -28,7 +30,11 @@ impl OtherPods {
 
     /// Returns whether it was known.
     pub fn forget(&mut self, owner: &Key, pod: &Pod) -> bool {
-        self.pods.remove(&place(owner, &pod.metadata.name)).is_some()
+        let was_known = self.pods.remove(&place(owner, &pod.metadata.name)).is_some();
+        if was_known && self.of(owner).next().is_none() {
+            self.orphans.remove(owner);
+        }
+        was_known
     }
 
     pub fn begin_list(&mut self) {
@@ -40,8 +46,12 @@ impl OtherPods {
     }
 
     pub fn sample(&self, owner: &Key) -> Sample {
+        Sample::of(self.of(owner).collect())
+    }
+
+    fn of(&self, owner: &Key) -> impl Iterator<Item = (&str, Outline)> {
         let first = place(owner, "");
-        let own = self.pods.range(first.clone()..).take_while(|((hash, _), _)| *hash == first.0);
-        Sample::of(own.map(|((_, name), (outline, _))| (&**name, *outline)).collect())
+        let own = self.pods.range(first.clone()..).take_while(move |((hash, _), _)| *hash == first.0);
+        own.map(|((_, name), (outline, _))| (&**name, *outline))
     }
 }

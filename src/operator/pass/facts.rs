@@ -18,7 +18,7 @@ use crate::{
     decide::{Facts, Needs},
     detect::Crash,
     kinds,
-    model::{Key, Meta, Object, Pod, Refusal, Workload, is_valid_name},
+    model::{Key, Members, Meta, Object, Pod, Refusal, Workload, is_valid_name},
     operator::{Operator, Task},
 };
 
@@ -69,7 +69,27 @@ impl Operator {
             return kinds::read(&self.cluster, key).await;
         }
         let sample = self.fleet.lock().other_pods.sample(key);
-        kinds::other::read(&self.cluster, key, sample).await
+        let workload = kinds::other::read(&self.cluster, key, sample).await?;
+        if workload.is_none() {
+            self.fleet.lock().other_pods.orphans.remove(key);
+        }
+        Ok(workload)
+    }
+
+    /// A pod that is named after the Deployment, and is of none of its revisions, may have no Deployment at all.
+    async fn look_for_orphan(&self, key: &Key, members: &Members, crashes: &[Crash]) -> Result<()> {
+        let is_foreign =
+            |crash: &&Crash| crash.live && members.revisions().all(|known| known.id != crash.revision);
+        let Some(crash) = crashes.iter().rfind(is_foreign).filter(|_| key.kind == TargetKind::Deployment)
+        else {
+            return Ok(());
+        };
+        for pod in self.cluster.list_pods(&PODS.of(&key.namespace).only(&crash.report.pod)).await? {
+            if kinds::other::is_of_orphaned_replica_set(&self.cluster, &pod).await? {
+                self.fleet.lock().other_pods.orphans.insert(kinds::other::key_of(&pod));
+            }
+        }
+        Ok(())
     }
 
     /// Reads what the rules ask for. The revisions and pods come through `source`.
@@ -118,6 +138,8 @@ impl Operator {
             OptionFuture::from(unexplained.map(|pod| events::setup_warning(&self.cluster, pod))).await;
         let setup_warning = unless_refused(warning, &mut refusals)?.flatten();
 
+        let orphan = members.as_ref().map(|members| self.look_for_orphan(&key, members, crashes));
+        unless_refused(OptionFuture::from(orphan).await, &mut refusals)?;
         let ended_debug_pods = unless_refused(Some(self.ended_debug_pods(breaker).await), &mut refusals)?;
 
         let now = Time::now();

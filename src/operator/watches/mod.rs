@@ -46,14 +46,13 @@ impl Operator {
                 self.watch_configs(SECRETS, ConfigKind::Secret).await;
             }
         };
-        let pods = Start::WithProtobufList(protobuf::pod);
         let watches = [
             self.follow_stored(self.scoped(BREAKERS), Start::WithList, |event| self.on_breaker(&event))
                 .boxed_local(),
             self.follow_stored(POLICIES.all(), Start::WithList, |event| self.on_policy(&event)).boxed_local(),
             self.follow_stored(namespaces.metadata(), Start::WithList, |event| self.on_namespace(&event))
                 .boxed_local(),
-            self.follow_stored(self.scoped(PODS), pods, |event| self.on_pod(event)).boxed_local(),
+            self.watch_pods().boxed_local(),
             self.follow_stored(self.scoped(JOBS), Start::WithList, |event| self.on_job(event)).boxed_local(),
             self.watch_configs(CONFIG_MAPS, ConfigKind::ConfigMap).boxed_local(),
             secrets.boxed_local(),
@@ -64,6 +63,15 @@ impl Operator {
         ];
         let workloads = TargetKind::BUILT_IN.map(|kind| self.watch_workloads(kind).boxed_local());
         side_by_side(workloads.into_iter().chain(watches)).await;
+    }
+
+    /// Whose pod one is depends on the workloads and the breakers, so those are listed first.
+    async fn watch_pods(&self) {
+        let first = || TargetKind::BUILT_IN.map(kinds::resource).into_iter().chain([BREAKERS]);
+        let are_listed = |unsynced: &BTreeSet<&str>| first().all(|kind| !unsynced.contains(kind.plural));
+        let _ = self.unsynced.subscribe().wait_for(are_listed).await;
+        let start = Start::WithProtobufList(protobuf::pod);
+        self.follow_stored(self.scoped(PODS), start, |event| self.on_pod(event)).await;
     }
 
     pub fn scoped(&self, kind: Kind) -> Url {
@@ -278,15 +286,15 @@ impl Operator {
     /// The workload that the pod counts for. One that no guarded workload owns counts for the kind Other.
     fn assign_owner(&self, pod: &mut Pod, origin: Option<Origin>) -> Key {
         let is_deleted = origin.is_none() || pod.metadata.deletion_timestamp.is_some();
+        let as_other = kinds::other::key_of(pod);
         let claimed = kinds::claim(pod)
             .filter(|key| key.kind != TargetKind::Rollout || self.settings.argo_rollouts)
-            .filter(|key| is_deleted || !self.fleet.lock().lacks(key));
+            .filter(|key| is_deleted || !self.is_orphan(key, &as_other, origin));
         if let Some(key) = claimed {
-            let former_owner = kinds::other::key_of(pod);
-            if self.fleet.lock().other_pods.forget(&former_owner, pod) {
-                self.tracker.lock().forget(&former_owner, pod);
-                self.snapshots.lock().discard(&former_owner);
-                self.look_at(&former_owner);
+            if self.fleet.lock().other_pods.forget(&as_other, pod) {
+                self.tracker.lock().forget(&as_other, pod);
+                self.snapshots.lock().discard(&as_other);
+                self.look_at(&as_other);
             }
             return key;
         }
@@ -299,6 +307,18 @@ impl Operator {
             None => _ = other_pods.forget(&key, pod),
         }
         key
+    }
+
+    /// Whether the workload that a pod is named after is not its owner.
+    fn is_orphan(&self, claimed: &Key, as_other: &Key, origin: Option<Origin>) -> bool {
+        let mut fleet = self.fleet.lock();
+        let is_of_deployment = claimed.kind == TargetKind::Deployment;
+        // After a start, its breaker shows what an earlier operator has found out.
+        if is_of_deployment && origin == Some(Origin::Listed) && fleet.breakers_of(as_other).next().is_some()
+        {
+            fleet.other_pods.orphans.insert(as_other.clone());
+        }
+        fleet.lacks(claimed) || (is_of_deployment && fleet.other_pods.orphans.contains(as_other))
     }
 
     /// It may have just lost its owner, or be the pod that a workload is parked for.

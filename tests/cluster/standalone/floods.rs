@@ -136,23 +136,48 @@ fn nine_one_off_jobs_that_have_failed_keep_no_deployment_from_being_stopped() {
     assert_eq!(app.status()["state"], "Open");
 }
 
-#[test]
-fn the_looping_pod_of_an_orphaned_replica_set_is_reported() {
+/// It is reported once, also across a restart of the operator, and belongs to its Deployment again when that adopts it.
+fn an_orphaned_replica_set_is_reported(successor: Option<Manifest>) {
     let space = Space::new("orphan");
-    let (_operator, _policy) = (Operator::start(&space, ""), reporting(&space));
+    let (operator, _policy) = (Operator::start(&space, ""), reporting(&space));
     let app = space.deploy(&staged::manifest("bot"));
     until("its pod", || app.pods().len() == 1);
     space.kubectl("delete deployment bot --cascade=orphan");
+    successor.iter().for_each(|successor| _ = space.deploy(successor));
     let is_reported = |breaker: &Value| {
         breaker["status"]["reason"] == "ReportOnly" && breaker["status"]["ownerKind"] == "ReplicaSet"
     };
-    until("the report", || {
+    let report = || space.breakers().into_iter().find(is_reported);
+    let first = wait_for("the report", || {
         app.crash(0);
-        space.breakers().iter().any(is_reported)
+        report()
     });
+
+    drop(operator);
+    let before = report().unwrap();
+    let _operator = Operator::start(&space, "");
+    let later = wait_for("a later crash in the report", || {
+        app.crash(0);
+        report().filter(|later| later["status"]["lastCrash"] != before["status"]["lastCrash"])
+    });
+    assert_eq!(later["status"]["incident"]["id"], first["status"]["incident"]["id"]);
+
+    space.kubectl("delete deployment bot --ignore-not-found");
     space.deploy(&staged::manifest("bot"));
     app.crash_until_open();
-    until("the ReplicaSet's own report to end", || !space.breakers().iter().any(is_reported));
+    until("the ReplicaSet's own report to end", || report().is_none());
+}
+
+#[test]
+fn the_looping_pod_of_an_orphaned_replica_set_is_reported() {
+    an_orphaned_replica_set_is_reported(None);
+}
+
+#[test]
+fn an_orphaned_replica_set_is_reported_beside_a_deployment_of_the_same_name_with_a_new_selector() {
+    let labels = json!({"app": "other"});
+    let spec = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}}});
+    an_orphaned_replica_set_is_reported(Some(staged::manifest("bot").with(json!({"spec": spec}))));
 }
 
 #[test]
