@@ -1,6 +1,7 @@
 //! Which events lead to which work.
 
 pub mod dependencies;
+mod pods;
 mod rollouts;
 
 use std::{collections::BTreeSet, time::Duration};
@@ -12,13 +13,13 @@ use serde_json::{Value, value::RawValue};
 use crate::{
     api::{Mode, TargetKind, Time},
     cluster::{
-        breakers, protobuf,
+        breakers,
         urls::{BREAKERS, CONFIG_MAPS, JOBS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
         watch::{Event, Start, watch},
     },
-    detect::{Blockage, Origin},
+    detect::Origin,
     kinds,
-    model::{ConfigKind, Key, Object, Pod},
+    model::{ConfigKind, Key, Object},
     operator::{
         Operator, Task,
         memory::{
@@ -63,15 +64,6 @@ impl Operator {
         ];
         let workloads = TargetKind::BUILT_IN.map(|kind| self.watch_workloads(kind).boxed_local());
         side_by_side(workloads.into_iter().chain(watches)).await;
-    }
-
-    /// Whose pod one is depends on the workloads and the breakers, so those are listed first.
-    async fn watch_pods(&self) {
-        let first = || TargetKind::BUILT_IN.map(kinds::resource).into_iter().chain([BREAKERS]);
-        let are_listed = |unsynced: &BTreeSet<&str>| first().all(|kind| !unsynced.contains(kind.plural));
-        let _ = self.unsynced.subscribe().wait_for(are_listed).await;
-        let start = Start::WithProtobufList(protobuf::pod);
-        self.follow_stored(self.scoped(PODS), start, |event| self.on_pod(event)).await;
     }
 
     pub fn scoped(&self, kind: Kind) -> Url {
@@ -226,113 +218,6 @@ impl Operator {
         } else if is_relabelled || fleet.breakers_of(&key).next().is_some() || self.may_block_its_fix(&key) {
             self.look_at_as(fleet.priority(&key), &key);
         }
-    }
-
-    fn on_pod(&self, event: Event<Pod>) {
-        let (mut pod, origin) = match event {
-            Event::ListStarted => {
-                // Resource versions can go down, in a cluster that was restored from a backup.
-                *self.pods_version.lock() = 0;
-                self.fleet.lock().other_pods.begin_list();
-                return self.tracker.lock().begin_list();
-            }
-            Event::ListEnded => {
-                self.fleet.lock().other_pods.end_list();
-                return self.tracker.lock().end_list();
-            }
-            Event::Connected(_) => return,
-            Event::Listed(pod) => (pod, Some(Origin::Listed)),
-            Event::Changed(pod) => (pod, Some(Origin::Watched)),
-            Event::Deleted(pod) => (pod, None),
-        };
-        self.note_version(&pod);
-        let stem = self.assign_owner(&mut pod, origin).stem();
-        let changed = match origin {
-            Some(origin) => self.tracker.lock().observe(&stem, &pod, origin, Time::now()),
-            None => {
-                self.tracker.lock().forget(&stem, &pod);
-                true
-            }
-        };
-        if origin == Some(Origin::Listed) {
-            return;
-        }
-        let is_troubled = pod.containers().any(|container| container.latest_end().is_some())
-            || pod.status.phase == "Failed";
-        let blockage = Blockage::of(&pod);
-        let fleet = self.fleet.lock();
-        for key in fleet.workloads_with_stem(&stem) {
-            let mut snapshots = self.snapshots.lock();
-            let change = if origin.is_some() { Change::Pod } else { Change::PodGone };
-            let had_snapshot = snapshots.has(&key);
-            snapshots.follow(&key, || change(pod.clone().into()));
-            if !changed {
-                continue;
-            }
-            // Without a snapshot each pass costs reads, so a breaker with no bursts waits for a change of the
-            // workload's status.
-            if had_snapshot
-                || is_troubled
-                || (key.kind == TargetKind::Other && fleet.breakers_of(&key).next().is_some())
-                || fleet.breakers_of(&key).any(|breaker| !breaker.calm)
-            {
-                self.look_at(&key);
-            } else if let Some(blockage) = &blockage {
-                self.queue.push(Task::Workload(key), blockage.worth_a_look_from().remaining());
-            }
-        }
-    }
-
-    /// The workload that the pod counts for. One that no guarded workload owns counts for the kind Other.
-    fn assign_owner(&self, pod: &mut Pod, origin: Option<Origin>) -> Key {
-        let is_deleted = origin.is_none() || pod.metadata.deletion_timestamp.is_some();
-        let as_other = kinds::other::key_of(pod);
-        let claimed = kinds::claim(pod)
-            .filter(|key| key.kind != TargetKind::Rollout || self.settings.argo_rollouts)
-            .filter(|key| is_deleted || !self.is_orphan(key, &as_other, origin));
-        if let Some(key) = claimed {
-            if self.fleet.lock().other_pods.forget(&as_other, pod) {
-                self.tracker.lock().forget(&as_other, pod);
-                self.snapshots.lock().discard(&as_other);
-                self.look_at(&as_other);
-            }
-            return key;
-        }
-        if origin != Some(Origin::Listed) {
-            self.on_unowned_pod(pod);
-        }
-        let (key, other_pods) = (kinds::other::adopt(pod), &mut self.fleet.lock().other_pods);
-        match origin {
-            Some(_) => other_pods.note(&key, pod),
-            None => _ = other_pods.forget(&key, pod),
-        }
-        key
-    }
-
-    /// Whether the workload that a pod is named after is not its owner.
-    fn is_orphan(&self, claimed: &Key, as_other: &Key, origin: Option<Origin>) -> bool {
-        let mut fleet = self.fleet.lock();
-        let is_of_deployment = claimed.kind == TargetKind::Deployment;
-        // After a start, its breaker shows what an earlier operator has found out.
-        if is_of_deployment && origin == Some(Origin::Listed) && fleet.breakers_of(as_other).next().is_some()
-        {
-            fleet.other_pods.orphans.insert(as_other.clone());
-        }
-        fleet.lacks(claimed) || (is_of_deployment && fleet.other_pods.orphans.contains(as_other))
-    }
-
-    /// It may have just lost its owner, or be the pod that a workload is parked for.
-    fn on_unowned_pod(&self, pod: &Pod) {
-        self.tracker.lock().disown(pod);
-        self.snapshots.lock().disown(pod).iter().for_each(|former_owner| self.look_at(former_owner));
-        self.wake_noted(Some(&pod.metadata.namespace), |_, notes| {
-            notes.debug_pods.contains(&pod.metadata.name)
-        });
-    }
-
-    fn note_version(&self, pod: &Pod) {
-        let mut latest = self.pods_version.lock();
-        *latest = pod.metadata.resource_version.parse().unwrap_or(0).max(*latest);
     }
 
     fn on_job(&self, event: Event<kinds::Job>) {
