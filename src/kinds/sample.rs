@@ -18,7 +18,7 @@ enum Standing {
 }
 
 /// The little that decides whether a pod is in the sample.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Outline {
     standing: Standing,
     changed_at: Time,

@@ -1,10 +1,11 @@
 //! The names of the pods of each owner of another kind, so that a pass need not list their namespace.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
 };
 
+use super::store::{Store, Stored};
 use crate::{
     kinds::sample::{Outline, Sample},
     model::{Key, Pod},
@@ -12,12 +13,13 @@ use crate::{
 
 #[derive(Default)]
 pub struct OtherPods {
-    /// By a hash of the owner's key, since there can be very many, and by name. The flag marks those that the current
-    /// list has not mentioned yet.
-    pods: BTreeMap<(u64, Box<str>), (Outline, bool)>,
+    /// By a hash of the owner's key, since there can be very many, and by name.
+    pods: Store<(u64, Box<str>), Outline>,
     /// The ReplicaSets that have no owner, although a Deployment has the name that their pods point to.
     pub orphans: BTreeSet<Key>,
 }
+
+impl Stored for Outline {}
 
 fn place(owner: &Key, pod_name: &str) -> (u64, Box<str>) {
     (BuildHasherDefault::<DefaultHasher>::default().hash_one(owner), pod_name.into())
@@ -25,12 +27,12 @@ fn place(owner: &Key, pod_name: &str) -> (u64, Box<str>) {
 
 impl OtherPods {
     pub fn note(&mut self, owner: &Key, pod: &Pod) {
-        self.pods.insert(place(owner, &pod.metadata.name), (Outline::of(pod), false));
+        self.pods.insert(place(owner, &pod.metadata.name), Outline::of(pod));
     }
 
     /// Returns whether it was known.
     pub fn forget(&mut self, owner: &Key, pod: &Pod) -> bool {
-        let was_known = self.pods.remove(&place(owner, &pod.metadata.name)).is_some();
+        let was_known = self.pods.remove(&place(owner, &pod.metadata.name));
         if was_known && self.of(owner).next().is_none() {
             self.orphans.remove(owner);
         }
@@ -38,11 +40,11 @@ impl OtherPods {
     }
 
     pub fn begin_list(&mut self) {
-        self.pods.values_mut().for_each(|(_, is_stale)| *is_stale = true);
+        self.pods.begin_list();
     }
 
     pub fn end_list(&mut self) {
-        self.pods.retain(|_, (_, is_stale)| !*is_stale);
+        self.pods.end_list();
     }
 
     pub fn sample(&self, owner: &Key) -> Sample {
@@ -51,7 +53,7 @@ impl OtherPods {
 
     fn of(&self, owner: &Key) -> impl Iterator<Item = (&str, Outline)> {
         let first = place(owner, "");
-        let own = self.pods.range(first.clone()..).take_while(move |((hash, _), _)| *hash == first.0);
-        own.map(|((_, name), (outline, _))| (&**name, *outline))
+        let own = self.pods.starting_at(first.clone()).take_while(move |((hash, _), _)| *hash == first.0);
+        own.map(|((_, name), outline)| (&**name, *outline))
     }
 }

@@ -27,22 +27,33 @@ impl<K: Ord + Clone, V: Stored> Store<K, V> {
     /// Returns the key whose value a watch event changed. `entry` gives None for an unreadable object.
     pub fn apply<T>(&mut self, event: &Event<T>, entry: impl Fn(&T) -> Option<(K, V)>) -> Option<K> {
         match event {
-            Event::ListStarted => self.entries.values_mut().for_each(|(_, stale)| *stale = true),
-            Event::ListEnded => {
-                self.entries.retain(|_, (_, stale)| !*stale);
-                self.is_listed = true;
-            }
+            Event::ListStarted => self.begin_list(),
+            Event::ListEnded => self.end_list(),
             Event::Listed(object) => drop(entry(object).map(|(key, value)| self.insert(key, value))),
             Event::Changed(object) => {
                 let (key, value) = entry(object)?;
                 return self.insert(key.clone(), value).then_some(key);
             }
             Event::Deleted(object) => {
-                return self.entries.remove_entry(&entry(object)?.0).map(|(key, _)| key);
+                return entry(object).map(|(key, _)| key).filter(|key| self.remove(key));
             }
             Event::Connected(_) => {}
         }
         None
+    }
+
+    pub fn begin_list(&mut self) {
+        self.entries.values_mut().for_each(|(_, stale)| *stale = true);
+    }
+
+    pub fn end_list(&mut self) {
+        self.entries.retain(|_, (_, stale)| !*stale);
+        self.is_listed = true;
+    }
+
+    /// Returns whether it was known.
+    pub fn remove(&mut self, key: &K) -> bool {
+        self.entries.remove(key).is_some()
     }
 
     pub fn insert(&mut self, key: K, value: V) -> bool {
