@@ -10,15 +10,11 @@ pub use question::{Question, most_telling};
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
     api::{Diagnosis, Time},
-    cluster::{
-        Cluster, Result, configs, events, logs,
-        urls::{NODES, PODS},
-    },
+    cluster::{Cluster, Result, configs, events, logs, urls::NODES},
     diagnose::{self, ConfigMap, Evidence, ProbeKind, Reading, Signatures, Spec},
     kinds,
     model::{Object, Pod, log_tail::Log},
@@ -39,11 +35,6 @@ pub struct Inquiry<'a> {
     pub is_users: bool,
     /// What could not be read.
     pub gaps: Mutex<BTreeSet<&'static str>>,
-}
-
-#[derive(Deserialize)]
-struct WholePod {
-    spec: Value,
 }
 
 impl<'a> Inquiry<'a> {
@@ -137,12 +128,8 @@ impl<'a> Inquiry<'a> {
     }
 
     async fn spec_of_pod(&self, pod: &Pod) -> Value {
-        let read =
-            self.cluster.list::<WholePod>(&PODS.of(&pod.metadata.namespace).only(&pod.metadata.name)).await;
-        self.unless_failed("pods", read)
-            .and_then(|mut pods| pods.pop())
-            .map(|pod| pod.spec)
-            .unwrap_or_default()
+        let read = kinds::other::whole_pod(self.cluster, &pod.metadata.namespace, &pod.metadata.name).await;
+        self.unless_failed("pods", read).unwrap_or_default()["spec"].take()
     }
 
     async fn killing_probe(&self, question: &Question<'_>, evidence: &Evidence) -> Option<ProbeKind> {
