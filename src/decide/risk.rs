@@ -63,7 +63,7 @@ impl Case<'_> {
 
     /// What would go with the pod, whoever deletes it. It is judged by its own revision.
     pub fn loss_with(&self, pod: &Pod) -> Option<Risk> {
-        let revision = self.facts.members.as_ref()?.revisions().find(|revision| revision.id == pod.revision);
+        let revision = self.facts.members.as_ref()?.revision(&pod.revision);
         let has_worked = has_run(pod) && revision.is_none_or(|revision| self.has_worked(revision));
         let own_data = revision.is_some_and(|revision| revision.has_data_in_pods).then_some(Risk::DataInPods);
         own_data

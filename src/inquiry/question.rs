@@ -80,8 +80,7 @@ impl<'a> Question<'a> {
     /// The one that fails, and the one to compare it with.
     pub(super) fn revisions(&self) -> Option<(&'a Revision, Option<&'a Revision>)> {
         let members = self.members?;
-        let of_pod =
-            members.revisions().find(|revision| self.pod.is_some_and(|pod| pod.revision == revision.id));
+        let of_pod = self.pod.and_then(|pod| members.revision(&pod.revision));
         let own = of_pod.or(members.current.as_ref())?;
         let earlier = members.revisions().filter(|other| other.number < own.number);
         let serves =

@@ -170,6 +170,10 @@ impl Members {
     pub fn revisions(&self) -> impl Iterator<Item = &Revision> {
         self.earlier.iter().chain(&self.current)
     }
+
+    pub fn revision(&self, id: &str) -> Option<&Revision> {
+        self.revisions().find(|revision| revision.id == id)
+    }
 }
 
 /// One write of a workload's count.

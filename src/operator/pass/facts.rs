@@ -78,8 +78,7 @@ impl Operator {
 
     /// A pod that is named after the Deployment, and is of none of its revisions, may have no Deployment at all.
     async fn look_for_orphan(&self, key: &Key, members: &Members, crashes: &[Crash]) -> Result<()> {
-        let is_foreign =
-            |crash: &&Crash| crash.live && members.revisions().all(|known| known.id != crash.revision);
+        let is_foreign = |crash: &&Crash| crash.live && members.revision(&crash.revision).is_none();
         let Some(crash) = crashes.iter().rfind(is_foreign).filter(|_| key.kind == TargetKind::Deployment)
         else {
             return Ok(());
