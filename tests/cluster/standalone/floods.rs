@@ -73,12 +73,9 @@ fn an_owner_with_three_failed_pods_costs_under_a_megabyte_whatever_stands_beside
 fn messages_about_runners(flags: &str, reason: &str) -> Vec<[String; 2]> {
     let (space, inbox, count) = (Space::new("runners"), Inbox::open(), if sweeps_all() { 200 } else { 25 });
     let _policy = reporting(&space);
-    let waiting = json!({"waiting": {"reason": "ImagePullBackOff", "message": "Back-off pulling image"}});
-    let container = json!({"name": "app", "image": "any", "imageID": "", "ready": false, "restartCount": 0, "state": waiting});
-    let unready = json!({"type": "Ready", "status": "False", "lastTransitionTime": in_seconds(-660)});
     for index in 0..count {
         let runner = pod(&space, &format!("runner-{index}"), &Value::Null);
-        staged::set_status(&runner, &json!({"conditions": [unready], "containerStatuses": [container]}));
+        staged::set_status(&runner, &staged::blocked("ImagePullBackOff", "Back-off pulling image"));
     }
     let receivers = json!({"default": {"webhook": {"url": inbox.url()}, "sendRecovery": true}});
     let _operator = Operator::start(&space, &format!("{} {flags}", config_flag(&space, &receivers)));

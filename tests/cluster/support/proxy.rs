@@ -89,6 +89,8 @@ pub struct Plan {
     pub throttled: Option<&'static str>,
     /// Every request but a watch takes this much longer.
     pub delay: Duration,
+    /// Requests with this in their URL get no answer.
+    pub stalled: Option<&'static str>,
     /// Writes with this in their URL wait until it is cleared, as in a slow admission webhook. The victim
     /// is then killed before it gets the answer.
     pub held: Option<&'static str>,
@@ -175,8 +177,9 @@ impl Proxy {
         let watched = exchange.path.split_once("watch=true").map(|(collection, _)| collection.to_owned());
         let path = exchange.path.clone();
         let (index, mut fault, cut_off) = self.plan.lock().admit(exchange, watched.as_ref());
+        let is_stalled = self.plan.lock().stalled.is_some_and(|part| path.contains(part));
         match fault {
-            _ if cut_off => std::future::pending().await,
+            _ if cut_off || is_stalled => std::future::pending().await,
             Some(Fault::KillBefore) => return self.kill(),
             Some(Fault::Answer(code)) => return refusal(code),
             _ => {}

@@ -33,6 +33,14 @@ pub fn restarted(count: usize) -> Value {
     status(true, &ended, json!({"restartCount": count, "state": state, "lastState": {"terminated": end}}))
 }
 
+/// It has been unable to start for 11 minutes.
+pub fn blocked(reason: &str, message: &str) -> Value {
+    let waiting = json!({"waiting": {"reason": reason, "message": message}});
+    let container = json!({"name": "app", "image": "any", "imageID": "", "ready": false, "restartCount": 0, "state": waiting});
+    let unready = json!({"type": "Ready", "status": "False", "lastTransitionTime": in_seconds(-660)});
+    json!({"conditions": [unready], "containerStatuses": [container]})
+}
+
 /// The whole pod has ended.
 pub fn ended(exit_code: i32) -> Value {
     let now = in_seconds(0);
