@@ -135,8 +135,11 @@ impl Target for CronJob {
         let Object { metadata, status, .. } = cluster.get(&url(&key)).await?;
         let Some(time) = status.last_schedule_time else { return Ok(()) };
         let moved = if time.0 % 60 == 0 { time.0 + 1 } else { time.0 - time.0 % 60 };
-        let status = json!({"lastScheduleTime": Time(moved)});
-        wake::write_status(cluster, &key, &metadata.resource_version, status).await
+        let patch = json!({
+            "metadata": {"resourceVersion": metadata.resource_version},
+            "status": {"lastScheduleTime": Time(moved)},
+        });
+        wake::write_status(cluster, url(&key), &patch).await
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Claim, Mask, Target, argo_rollout, scale, selected, selected_pods};
+use super::{Claim, Mask, Target, argo_rollout, selected, selected_pods, wake};
 use crate::{
     api::{Selector, TargetKind, Time},
     cluster::{
@@ -143,17 +143,19 @@ impl Target for Deployment {
         Ok(Members { current, earlier: revisions, pods, ..Members::default() })
     }
 
-    /// A ReplicaSet leaves its back-off when its count changes, and the Deployment puts the count back.
+    /// It is the ReplicaSets that back off.
     async fn wake(cluster: &Cluster, workload: &Workload) -> Result<()> {
-        for Object { metadata, spec, status } in cluster.list(&selected(REPLICA_SETS, workload)).await? {
-            if metadata.is_owned_by(&workload.metadata)
-                && spec.replicas > 0
-                && status.replicas == 0
-                && status.is_refused()
-            {
-                let url = REPLICA_SETS.of(&metadata.namespace).child(&metadata.name).child("scale");
-                scale::if_unchanged(cluster, &url, &metadata.resource_version, 0).await?;
-            }
+        let if_refused = |Object { metadata, spec, status }| {
+            let lacks_pods = status.replicas < spec.replicas;
+            (lacks_pods && metadata.is_owned_by(&workload.metadata)).then_some(metadata.name)
+        };
+        let refused = cluster.list_as(&selected(REPLICA_SETS, workload), if_refused).await?;
+        if !refused.is_empty() {
+            wake::await_lifted_mask().await;
+        }
+        for name in refused {
+            wake::mark_as_unobserved(cluster, REPLICA_SETS.of(&workload.metadata.namespace).child(&name))
+                .await?;
         }
         Ok(())
     }

@@ -29,7 +29,7 @@ pub async fn apply(cluster: &Cluster, workload: &Workload, Scale { to, only_if }
     cluster.json_patch::<Object>(&url, &patch.into()).await.map(drop)
 }
 
-pub async fn if_unchanged(cluster: &Cluster, scale: &Url, version: &str, count: i32) -> Result<()> {
+async fn if_unchanged(cluster: &Cluster, scale: &Url, version: &str, count: i32) -> Result<()> {
     let patch = json!({"metadata": {"resourceVersion": version}, "spec": {"replicas": count}});
     cluster.merge::<Object>(scale, &patch).await.map(drop)
 }

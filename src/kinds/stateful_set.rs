@@ -1,7 +1,6 @@
 //! A StatefulSet. Its revisions are known by the `controller-revision-hash` of their pods.
 
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{Claim, Mask, Target, history, url, wake};
 use crate::{
@@ -136,11 +135,9 @@ impl Target for StatefulSet {
         Ok(members)
     }
 
-    /// The controller corrects the status that this changes. Until it has, a deploy tool goes on waiting.
     async fn wake(cluster: &Cluster, workload: &Workload) -> Result<()> {
         wake::await_lifted_mask().await;
-        let unobserved = json!({"observedGeneration": 0});
-        wake::write_status(cluster, &workload.key(), &workload.metadata.resource_version, unobserved).await
+        wake::mark_as_unobserved(cluster, url(&workload.key())).await
     }
 }
 
@@ -195,7 +192,7 @@ impl Object {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::Value;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::{detect::testing::*, model::Revision};

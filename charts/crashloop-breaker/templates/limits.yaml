@@ -9,7 +9,7 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - {apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [statefulsets/status]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [replicasets/status, statefulsets/status]}
       - {apiGroups: [batch], apiVersions: [v1], operations: [UPDATE], resources: [cronjobs/status]}
   matchConditions:
     - name: the-operator

@@ -10,7 +10,7 @@ rules:
   - {apiGroups: [crashloopbreaker.io], resources: [crashloopbreakers/status, clustercrashlooppolicies/status], verbs: [patch]}
   - {apiGroups: [crashloopbreaker.io], resources: [crashloopincidents], verbs: [get, list, watch, create, update, delete]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
-  - {apiGroups: [apps], resources: [deployments/scale, replicasets/scale, statefulsets/scale], verbs: [patch]}
+  - {apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [patch]}
   - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
   - {apiGroups: [batch], resources: [cronjobs], verbs: [get, list, watch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
@@ -47,7 +47,7 @@ rules:
   {{- end }}
   {{- if .Values.mask.enabled }}
   # limits.yaml keeps these to the status.
-  - {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
+  - {apiGroups: [apps], resources: [replicasets/status, statefulsets/status], verbs: [patch]}
   - {apiGroups: [batch], resources: [cronjobs/status], verbs: [patch]}
   {{- end }}
   {{- if (.Values.argoRollouts).enabled }}

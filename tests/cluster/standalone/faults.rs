@@ -50,7 +50,7 @@ impl Life {
         let own: &[&str] = match self {
             Self::Of(Kind::CronJob) => &[],
             Self::Of(_) => &["/scale", "/endpointslices", "/configmaps"],
-            Self::BadRollout(Action::Contain) => &["/scale", "/pods/"],
+            Self::BadRollout(Action::Contain) => &["/replicasets/", "/pods/"],
             Self::BadRollout(Action::Rollback) => &["/deployments/bot?"],
         };
         [own, &["/events", "/bot/status", "/crashloopbreakers/bot?"]].concat()
