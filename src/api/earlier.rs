@@ -1,12 +1,16 @@
-//! The fields that earlier releases kept in place of `status.resize` and of the owner's signals.
+//! The fields that earlier releases kept in place of `status.resize`, `status.podRemoval` and the owner's signals.
 //!
 //! They are read where the newer record is absent, and are kept up to date for whoever else reads them.
 
-use super::{BreakerStatus, CONFIG_SOURCE, RAISE_SOURCE, Resize, Signal, State, is_raise};
+use super::{BreakerStatus, CONFIG_SOURCE, PodRemoval, RAISE_SOURCE, Resize, Signal, State, is_raise};
 
 impl BreakerStatus {
     pub fn upgraded(mut self) -> Self {
         self.resize = self.resize.or_else(|| self.resize_of_earlier_fields());
+        if let Some(containment) = self.containment.as_ref().filter(|_| self.pod_removal.is_none()) {
+            self.pod_removal =
+                Some(PodRemoval { is_complete: containment.is_complete, ..PodRemoval::default() });
+        }
         let Some(probe) = &mut self.probe else { return self };
         for (source, time) in [(CONFIG_SOURCE, probe.config_probed_at), (RAISE_SOURCE, probe.raise_probed_at)]
         {
@@ -39,6 +43,9 @@ impl BreakerStatus {
     }
 
     pub fn fill_earlier_fields(&mut self) {
+        if let Some((containment, removal)) = self.containment.as_mut().zip(self.pod_removal.as_ref()) {
+            (containment.is_complete, containment.removals) = (removal.is_complete, removal.rounds);
+        }
         let pending_from = self.pending_scale_down();
         if let Some((down, resize)) = self.scale_down.as_mut().zip(self.resize) {
             down.pending_from = pending_from;

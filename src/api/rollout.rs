@@ -19,12 +19,12 @@ pub struct LastGood {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Containment {
-    /// None of the bad revision's pods is left.
+    /// The same as podRemoval.isComplete.
     pub is_complete: bool,
-    /// When its pods were last deleted.
+    /// When its pods were last deleted. It is no longer written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub removed_at: Option<Time>,
-    /// How often they have been since the breaker opened. They come back if the mask does not hold.
+    /// The same as podRemoval.rounds.
     pub removals: i32,
     /// Since when no pod of an earlier revision has served.
     #[serde(skip_serializing_if = "Option::is_none")]

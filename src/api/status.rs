@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CannotStart, Containment, Diagnosis, KedaPause, LastCrash, LastGood, LaterWord, Notification,
+    CannotStart, Containment, Diagnosis, KedaPause, LastCrash, LastGood, LaterWord, Notification, PodRemoval,
     ProbeStatus, Raise, Reason, Resize, ResponseStatus, Rollback, ScaleDown, Snooze, State, TargetKind, Time,
     Told,
 };
@@ -106,6 +106,12 @@ pub struct BreakerStatus {
     /// Present while only the bad revision is stopped, and the workload itself is left as it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub containment: Option<Containment>,
+    /// Present while the mask alone stops pods: they are deleted, new ones are refused, and the count is left as it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod_removal: Option<PodRemoval>,
+    /// The mask did not work. From this time on, the workload is stopped once a trial shows that it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mask_retry_at: Option<Time>,
     /// The latest rollback, until a later revision is healthy or a week has passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollback: Option<Rollback>,
@@ -178,9 +184,20 @@ impl BreakerStatus {
         let owes_replicas = self.saved_replicas.is_some() && !self.awaits_successor();
         self.is_tripped()
             || owes_replicas
-            || self.containment.is_some()
+            || self.is_stopped_by_mask()
             || !self.keda.is_empty()
             || self.response.is_some()
+    }
+
+    /// Its pods are stopped with no write to the workload, or their controller is still to be woken.
+    pub fn is_stopped_by_mask(&self) -> bool {
+        self.pod_removal.is_some() || self.containment.is_some()
+    }
+
+    /// Whether the mask refuses the pods of the revision with this id, while the breaker is Open.
+    pub fn masks(&self, revision: &str) -> bool {
+        let mut earlier = self.pod_removal.iter().flat_map(|removal| &removal.earlier_revisions);
+        self.revision_id() == Some(revision) || earlier.any(|id| id == revision)
     }
 
     /// The workload was deleted while tripped, and one of the same name may come at zero.
@@ -234,7 +251,7 @@ impl BreakerStatus {
 
     /// The breaker is closed, and what it stopped is not known to be started yet.
     pub fn is_restoring(&self) -> bool {
-        !self.is_tripped() && (self.saved_replicas.is_some() || self.containment.is_some())
+        !self.is_tripped() && (self.saved_replicas.is_some() || self.is_stopped_by_mask())
     }
 
     pub fn has_paused_keda_at(&self, count: i32) -> bool {

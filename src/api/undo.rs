@@ -154,6 +154,18 @@ pub struct Raise {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodRemoval {
+    /// None of the pods that are to be stopped is left.
+    pub is_complete: bool,
+    /// How often they have been deleted since the breaker opened.
+    pub rounds: i32,
+    /// The ids of the earlier revisions whose pods are stopped too, because they also loop.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_revisions: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KedaPause {
     /// The ScaledObject's name.

@@ -48,7 +48,7 @@ impl Case<'_> {
 
     /// The breaker is closed, and what it stopped is still to be started.
     pub fn awaits_restart(&self) -> bool {
-        owed(&self.status, self.workload).is_some() || self.status.containment.is_some()
+        owed(&self.status, self.workload).is_some() || self.status.is_stopped_by_mask()
     }
 
     /// Decides on a write of the count.

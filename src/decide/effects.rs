@@ -75,7 +75,8 @@ impl Marks {
         Self {
             finalizer: status.has_undo() || stays_for_alert,
             // Pods that cannot be scaled away must still be replaced when they are lost.
-            mask: status.has_undo() && status.scale_down_refused_since().is_none(),
+            mask: (status.has_undo() && status.scale_down_refused_since().is_none())
+                || status.mask_retry_at.is_some(),
             saved_replicas: status.saved_replicas,
             keda: (!pauses.is_empty()).then(|| serde_json::json!(pauses).to_string()),
             park: park_annotation(status, breaker),

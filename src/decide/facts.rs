@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Dependency, Onset, OutageRule, deliveries, notices};
+use super::{Dependency, MaskTrial, Onset, OutageRule, deliveries, notices};
 use crate::{
     api::{CrashLoopBreaker, Reason, Time},
     detect::{Crash, ReadyClock, Served},
@@ -36,6 +36,8 @@ pub struct Facts {
     pub refusals: Vec<Refusal>,
     /// A mask for its kind is known to be installed.
     pub has_mask: bool,
+    /// The weakest answer for any of `revisions_to_try`.
+    pub mask_trial: Option<MaskTrial>,
     pub controls: Controls,
     /// RBAC would refuse to stop the workload.
     pub lacks_right: bool,

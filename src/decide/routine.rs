@@ -1,7 +1,8 @@
 //! Which decisions may rest on facts that come from watches. All others need live reads.
 
 use super::{
-    Effect, Facts, Needs, Outcome, Transition, decide, needs::has_open_incident, settle, transition::Hold,
+    Effect, Facts, Needs, Outcome, Transition, decide, needs::has_open_incident, revisions_to_try, settle,
+    transition::Hold,
 };
 use crate::api::{BreakerStatus, ConditionType, CrashLoopBreaker, State};
 
@@ -33,6 +34,7 @@ fn has_what_it_needs(breaker: &CrashLoopBreaker, facts: &Facts) -> bool {
     needs.members
         && !is_probing
         && (facts.has_mask || !needs.mask)
+        && breaker.status.iter().all(|status| revisions_to_try(status, members).is_empty())
         && (facts.config_hash.is_some() || !breaker.status.as_ref().is_some_and(has_open_incident))
         && Needs::pod_to_explain(breaker, members, facts.now).is_none()
 }

@@ -83,13 +83,15 @@ fn settle_stop(case: &mut Case, results: &[(&Effect, &Outcome)]) {
     let mut moves = results.iter().filter(|(effect, _)| matches!(effect, Effect::Scale(_) | Effect::Wake));
     let written = moves.clone().filter_map(|(effect, _)| effect.count()).next_back();
     let failure = moves.find(|(_, outcome)| **outcome != Outcome::Done).map(|(_, outcome)| outcome);
+    let mut deletions =
+        results.iter().filter(|(effect, _)| matches!(effect, Effect::DeletePod(_))).peekable();
     let has_removed_pods =
-        results.iter().any(|result| matches!(result, (Effect::DeletePod(_), Outcome::Done)));
+        deletions.peek().is_some() && deletions.all(|(_, outcome)| **outcome == Outcome::Done);
     match case.status.state {
         // The deleted workload was not replaced in time. If one is created at zero this much later, its owner wants
         // zero.
         _ if case.facts.workload.is_none() => {
-            case.status.containment = None;
+            (case.status.pod_removal, case.status.containment) = (None, None);
             if case.status.is_restoring() && case.is_due(case.since() + case.rules.trip.window.get()) {
                 case.status.saved_replicas = None;
             }
@@ -101,16 +103,16 @@ fn settle_stop(case: &mut Case, results: &[(&Effect, &Outcome)]) {
                 && case.status.keda.is_empty()
                 && !case.may_scale_down_land() =>
         {
-            (case.status.saved_replicas, case.status.containment) = (None, None);
+            (case.status.saved_replicas, case.status.pod_removal, case.status.containment) =
+                (None, None, None);
         }
         State::HalfOpen if failure.is_none() && written != Some(0) => {
             case.status.resize.iter_mut().for_each(|resize| resize.is_done = true);
         }
         State::Closed | State::HalfOpen => {}
         State::Open => {
-            if let Some(containment) = case.status.containment.as_mut().filter(|_| has_removed_pods) {
-                containment.removals = containment.removals.saturating_add(1);
-                containment.removed_at = Some(case.now);
+            if let Some(removal) = case.status.pod_removal.as_mut().filter(|_| has_removed_pods) {
+                removal.rounds = removal.rounds.saturating_add(1);
             }
             let (Some(down), Some(resize)) = (&mut case.status.scale_down, &mut case.status.resize) else {
                 return;
@@ -138,7 +140,8 @@ fn give_up_if_deleted(case: &mut Case) {
     }
     case.warn(EventReason::Abandoned, words::abandoned(&case.status, case.breaker));
     let status = &mut case.status;
-    (status.saved_replicas, status.containment, status.response) = (None, None, None);
+    (status.saved_replicas, status.response) = (None, None);
+    (status.pod_removal, status.containment) = (None, None);
     status.keda.clear();
     // The workload may still be at zero, so no message says that it was given back.
     status.told.take_if(|_| case.facts.workload.is_some());

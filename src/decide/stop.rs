@@ -4,8 +4,9 @@ use super::{
     Effect,
     case::Case,
     count::{self, Count},
+    mask::MaskTrial,
     serving::Serving,
-    timers::{NOTICEABLE, PROPAGATION},
+    timers::PROPAGATION,
 };
 use crate::{
     api::Reason,
@@ -16,8 +17,8 @@ use crate::{
 pub enum Stop {
     /// The workload is scaled to zero.
     Scale,
-    /// The mask refuses the pods of a bad revision, and the earlier revisions go on serving.
-    MaskRevision,
+    /// Pods are deleted, and the mask refuses new ones. In a containment, earlier revisions go on serving.
+    MaskPods,
     /// The mask refuses the workload's scheduled runs.
     MaskRuns,
 }
@@ -26,8 +27,8 @@ impl Stop {
     pub fn of(case: &Case) -> Self {
         if case.is_scheduled() {
             Self::MaskRuns
-        } else if case.status.containment.is_some() {
-            Self::MaskRevision
+        } else if case.status.is_stopped_by_mask() {
+            Self::MaskPods
         } else {
             Self::Scale
         }
@@ -42,7 +43,9 @@ impl Stop {
             Self::Scale if case.status.raise().is_some() && case.is_due(case.since() + PROPAGATION) => {
                 delete(case.current_pods().filter(|pod| case.is_left_by_probe(pod)))
             }
-            Self::MaskRevision if is_removal_due(case) => delete(case.current_pods()),
+            Self::MaskPods if case.facts.mask_trial == Some(MaskTrial::Refuses) => {
+                delete(case.pods_to_remove().into_iter())
+            }
             _ => Vec::new(),
         }
     }
@@ -70,8 +73,8 @@ impl Stop {
     /// The serving pods that stopping would take.
     pub fn serving_at_stake(self, case: &Case) -> Vec<Serving> {
         let is_at_stake = |serving: &Serving| match self {
-            Self::Scale => true,
-            Self::MaskRevision => case.is_current(&serving.revision),
+            Self::MaskPods if case.is_contained() => case.is_current(&serving.revision),
+            Self::Scale | Self::MaskPods => true,
             Self::MaskRuns => false,
         };
         case.serving().filter(is_at_stake).collect()
@@ -82,15 +85,11 @@ pub fn delete<'a>(pods: impl Iterator<Item = &'a Pod>) -> Vec<Effect> {
     pods.map(|pod| Effect::DeletePod(pod.version())).collect()
 }
 
-/// Pods are deleted only once the mask works, or they would be replaced. A mask that fails must not cost many pods.
-fn is_removal_due(case: &Case) -> bool {
-    // A revision whose pods never start is put on the mask's list only as it is contained.
-    let mask_delay = if case.status.cannot_start.is_some() { PROPAGATION * 2 } else { PROPAGATION };
-    let removed_at = case.status.containment.as_ref().and_then(|containment| containment.removed_at);
-    case.is_due(removed_at.map_or(case.since() + mask_delay, |last| last + NOTICEABLE))
-}
-
 impl Case<'_> {
+    /// Only the bad revision is stopped.
+    pub fn is_contained(&self) -> bool {
+        self.status.containment.is_some()
+    }
     /// Made before the mask came back, so it does not show that the mask fails.
     pub fn is_left_by_probe(&self, pod: &Pod) -> bool {
         let is_older = pod.metadata.creation_timestamp.is_some_and(|created| created <= self.since());

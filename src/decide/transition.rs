@@ -26,6 +26,8 @@ pub enum Transition {
         crash: Option<LastCrash>,
     },
     AttemptRollback,
+    /// The mask does not work, so the workload is only reported. It is not relied on again before this time.
+    AwaitMask(Time),
     /// Undo a count that someone has raised.
     ScaleBack,
     Probe(ProbeCause),
@@ -139,8 +141,7 @@ pub enum Reprieve {
     NotEnforcing,
     /// It would not have tripped under the spec as it is now.
     SpecChanged,
-    /// A contained revision's pods keep coming back.
-    MaskFails,
+
     /// The earlier pods that the containment protected are gone, and the workload cannot be scaled to zero instead.
     NothingServes,
     Unstoppable(Unstoppable),

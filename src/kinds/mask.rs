@@ -1,4 +1,4 @@
-//! The bindings of the admission policies that refuse a tripped revision's pods or runs.
+//! The admission policies that refuse a tripped revision's pods or runs: their bindings, and whether they work.
 
 use std::collections::BTreeSet;
 
@@ -7,15 +7,18 @@ use serde_json::json;
 
 use super::Mask;
 use crate::{
-    api::{Selector, TargetKind},
-    cluster::{Cluster, Optional, Result, urls::MASK_BINDINGS},
-    model::{Meta, Object},
+    api::{CrashLoopBreaker, Selector, TargetKind},
+    cluster::{Cluster, Error, Optional, Result, breakers, urls::MASK_BINDINGS},
+    decide::MaskTrial,
+    model::{Meta, Object, Revision, Workload},
 };
 
 /// The API server checks each value for each new pod. Past this many, that costs more than it saves.
 const MOST_VALUES: usize = 2000;
 /// A selector cannot list nothing.
 const NO_REVISION: &str = "none";
+/// The mask refuses a pod with this code, and any other trial with another.
+const FORBIDDEN: u16 = 403;
 
 /// The label values of the revisions that a mask may have to refuse.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,6 +52,34 @@ struct MatchResources {
 pub async fn is_installed(cluster: &Cluster, kind: TargetKind) -> Result<bool> {
     let Some(mask) = super::mask_of(kind) else { return Ok(false) };
     Ok(cluster.get::<Object>(&MASK_BINDINGS.all().child(mask.name).metadata()).await.optional()?.is_some())
+}
+
+/// Asks the mask what it would say to a pod of this revision.
+///
+/// The right to create pods, even for a dry run, amounts to control of the cluster. So the mask also judges a
+/// breaker that has a pod's labels and owner, and the trial is a dry run of that.
+pub async fn trial(
+    cluster: &Cluster,
+    breaker: &CrashLoopBreaker,
+    workload: &Workload,
+    revision: &Revision,
+) -> Result<MaskTrial> {
+    let Some(Mask { name, revision_label: Some(label) }) = super::mask_of(workload.kind) else {
+        return Ok(MaskTrial::Unanswered);
+    };
+    let owner = if workload.kind == TargetKind::StatefulSet { &workload.metadata.uid } else { &revision.id };
+    let patch = json!({"metadata": {
+        "labels": {label: revision.label},
+        "ownerReferences": [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "trial", "uid": owner}],
+    }});
+    let url = breakers::url(breaker).metadata().with("dryRun", "All");
+    match cluster.merge::<Object>(&url, &patch).await {
+        Ok(_) => Ok(MaskTrial::Unanswered),
+        Err(Error::Api { code, message }) if message.contains(&format!("'{name}'")) => {
+            Ok(if code == FORBIDDEN { MaskTrial::Refuses } else { MaskTrial::Admits })
+        }
+        Err(error) => Err(error),
+    }
 }
 
 /// Has all other pods skip the mask. The breakers still decide, so a value too many does no harm.

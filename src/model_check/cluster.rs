@@ -182,9 +182,13 @@ impl Cluster {
     /// The admission policies of the chart's mask.yaml.
     pub fn is_masked(&self) -> bool {
         let Some((breaker, status)) = self.breaker.as_ref().zip(self.status()) else { return false };
+        let is_before_probe = status.next_probe_at.is_none_or(|due| self.now < due);
         let is_of_trip = match self.setup {
-            Setup::Scheduled => status.next_probe_at.is_none_or(|due| self.now < due),
-            _ => status.revision_id() == Some(&self.workload.template.id()),
+            Setup::Scheduled => is_before_probe,
+            _ => {
+                status.masks(&self.workload.template.id())
+                    && (is_before_probe || status.pod_removal.is_none())
+            }
         };
         status.state == State::Open && breaker.marks.mask && breaker.deleted_at.is_none() && is_of_trip
     }

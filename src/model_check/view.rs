@@ -10,8 +10,9 @@ use crate::{
         Time,
     },
     decide::{
-        Facts, Needs,
+        Facts, MaskTrial, Needs,
         notices::{Audience, Recipient},
+        revisions_to_try,
     },
     detect::{Crash, Origin, ReadyClock, Tracker, testing},
     model::{self, ContainerSpec, FailedRun, Members, Revision, ScaledObject, Schedule},
@@ -31,6 +32,7 @@ pub struct MembersRead {
     pods: Vec<Pod>,
     run_failed_at: Option<Time>,
     keda_paused_at: Option<i32>,
+    is_masked: bool,
     pub failures: u8,
     /// The operator has seen the latest failure happen, and has not acted on it yet.
     is_failure_live: bool,
@@ -44,6 +46,7 @@ impl MembersRead {
             pods: cluster.pods.clone(),
             run_failed_at: cluster.run_failed_at,
             keda_paused_at: cluster.keda_paused_at,
+            is_masked: cluster.is_masked(),
             failures: cluster.failures,
             is_failure_live: cluster.failures > failures_seen,
         }
@@ -126,14 +129,15 @@ pub fn gathered(
         name: "bot".into(),
         paused_replicas: read.keda_paused_at.map(|count| count.to_string()),
     };
+    let members = Members { current, earlier: earlier.collect(), pods, in_the_way, ..Members::default() };
+    let needs_trial = breaker.status.iter().any(|status| !revisions_to_try(status, &members).is_empty());
     Facts {
-        members: Some(Members {
-            current,
-            earlier: earlier.collect(),
-            pods,
-            in_the_way,
-            ..Members::default()
+        mask_trial: needs_trial.then_some(if read.is_masked {
+            MaskTrial::Refuses
+        } else {
+            MaskTrial::Admits
         }),
+        members: Some(members),
         scaled_objects: needs
             .surroundings
             .then(|| Vec::from_iter((setup == Setup::UnderKeda).then_some(scaled_object))),

@@ -88,8 +88,8 @@ struct Notes {
     configs: BTreeSet<(ConfigKind, String)>,
     dependencies: dependencies::Notes,
     response: response::Notes,
-    /// `Revision::label` of the current revision.
-    revision_label: Option<String>,
+    /// `Revision::label` of the current revision, and of the earlier ones that are masked.
+    revision_labels: Vec<String>,
     /// The pods that the workload is parked for.
     debug_pods: Vec<String>,
     last_sighting: Option<Box<Sighting>>,

@@ -494,17 +494,15 @@ spec:
                 properties:
                   isComplete:
                     default: false
-                    description: None of the bad revision's pods is left.
+                    description: The same as podRemoval.isComplete.
                     type: boolean
                   removals:
                     default: 0
-                    description: >-
-                      How often they have been since the breaker opened. They come back if the mask
-                      does not hold.
+                    description: The same as podRemoval.rounds.
                     format: int32
                     type: integer
                   removedAt:
-                    description: When its pods were last deleted.
+                    description: When its pods were last deleted. It is no longer written.
                     format: date-time
                     nullable: true
                     type: string
@@ -821,6 +819,13 @@ spec:
                 - revision
                 - servedUntil
                 type: object
+              maskRetryAt:
+                description: >-
+                  The mask did not work. From this time on, the workload is stopped once a trial
+                  shows that it does.
+                format: date-time
+                nullable: true
+                type: string
               message:
                 default: ""
                 description: What happened and what to do next.
@@ -1218,6 +1223,27 @@ spec:
                 description: "For the kind Other: the kind that people know it by, such as Kafka or Pod."
                 nullable: true
                 type: string
+              podRemoval:
+                description: "Present while the mask alone stops pods: they are deleted, new ones are refused, and the count is left as it is."
+                nullable: true
+                properties:
+                  earlierRevisions:
+                    description: >-
+                      The ids of the earlier revisions whose pods are stopped too, because they also
+                      loop.
+                    items:
+                      type: string
+                    type: array
+                  isComplete:
+                    default: false
+                    description: None of the pods that are to be stopped is left.
+                    type: boolean
+                  rounds:
+                    default: 0
+                    description: How often they have been deleted since the breaker opened.
+                    format: int32
+                    type: integer
+                type: object
               probe:
                 description: The probes of this trip.
                 nullable: true

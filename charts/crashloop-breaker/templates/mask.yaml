@@ -22,27 +22,40 @@ spec:
   paramKind: {apiVersion: crashloopbreaker.io/v1alpha1, kind: CrashLoopBreaker}
 {{- end }}
 
-{{/* Takes a label that only that kind's pods have, so that the others skip the policy. */}}
+{{/* Takes the label that names a revision of that kind, so that the other pods skip the policy. */}}
 {{- define "clb.maskPods" -}}
 matchConstraints:
   resourceRules:
     - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+    # The operator tries the mask with a dry run, in which a breaker has the labels and the owner of a pod.
+    - {apiGroups: [crashloopbreaker.io], apiVersions: [v1alpha1], operations: [UPDATE], resources: [crashloopbreakers]}
   objectSelector:
     matchExpressions:
       - {key: {{ . }}, operator: Exists}
+variables:
+  - name: isLent
+    expression: "'crashloopbreaker.io/debug-pods' in params.metadata.?annotations.orValue({})"
+  # Where the mask alone stops the pods, it ends by itself at the next probe, even while no operator runs.
+  - name: hasEnded
+    expression: >-
+      has(params.status.podRemoval) && has(params.status.nextProbeAt) && !variables.isLent
+      && timestamp(object.metadata.creationTimestamp) >= timestamp(params.status.nextProbeAt)
 validations:
   # Deleting the breaker or leaving Enforce unmasks at once, even while no operator runs.
   - expression: >-
       params.status.state != 'Open'
       || params.spec.mode != 'Enforce'
       || has(params.metadata.deletionTimestamp)
+      || variables.hasEnded
     reason: Forbidden
     messageExpression: >-
-      ('crashloopbreaker.io/debug-pods' in params.metadata.?annotations.orValue({}) ?
-      'a debug pod has the claims of this workload' : 'this revision keeps crashing') +
+      (variables.isLent ? 'a debug pod has the claims of this workload' : 'this revision keeps crashing') +
       ', so CrashLoopBreaker ' + params.metadata.name
       + ' refuses its pods. For what to do, run: kubectl -n ' + params.metadata.namespace
       + ' describe clb ' + params.metadata.name
+  - expression: request.resource.resource == 'pods'
+    reason: Invalid
+    message: this answers a trial of the mask, which would admit the pod
 {{- end }}
 
 {{- if .Values.mask.enabled }}
@@ -57,6 +70,7 @@ validations:
     - name: tripped-revision
       expression: >-
         object.metadata.ownerReferences[0].uid == params.?status.?rollout.?replicaSetUid.orValue('') ||
+        object.metadata.ownerReferences[0].uid in params.?status.?podRemoval.?earlierRevisions.orValue([]) ||
         ('crashloopbreaker.io/debug-pods' in params.metadata.?annotations.orValue({}) &&
         params.spec.targetRef.kind == '{{ eq $label "pod-template-hash" | ternary "Deployment" "Rollout" }}' &&
         object.metadata.ownerReferences[0].name == params.spec.targetRef.name + '-' + object.metadata.labels['{{ $label }}'])
@@ -69,8 +83,9 @@ validations:
       expression: >-
         object.metadata.ownerReferences[0].uid == params.?status.?rollout.?workloadUid.orValue('')
         && (object.metadata.labels['controller-revision-hash'] == params.?status.?rollout.?revisionHash.orValue('') ||
+        object.metadata.labels['controller-revision-hash'] in params.?status.?podRemoval.?earlierRevisions.orValue([]) ||
         'crashloopbreaker.io/debug-pods' in params.metadata.?annotations.orValue({}))
-  {{- include "clb.maskPods" "statefulset.kubernetes.io/pod-name" | nindent 2 }}
+  {{- include "clb.maskPods" "controller-revision-hash" | nindent 2 }}
 ---
 {{ include "clb.maskHead" (list $ "crashloop-breaker-mask-jobs") }}
   matchConstraints:

@@ -98,11 +98,7 @@ impl Case<'_> {
             self.keep_others_count();
         }
         self.enter(State::Closed, reason, message);
-        self.end_contest();
-        self.status.next_probe_at = None;
-        self.status.scale_down = None;
-        self.status.tripped_strictly = false;
-        self.status.told.iter_mut().for_each(|told| told.untold_trip = false);
+        self.end_trip();
         if let Some(rollback) = &mut self.status.rollback {
             rollback.is_pending = false;
         }
@@ -111,6 +107,14 @@ impl Case<'_> {
             incident.superseded |=
                 matches!(reason, Reason::Deployed | Reason::RolledBack | Reason::TargetNotFound);
         }
+    }
+
+    pub(super) fn end_trip(&mut self) {
+        self.end_contest();
+        self.status.next_probe_at = None;
+        self.status.scale_down = None;
+        self.status.tripped_strictly = false;
+        self.status.told.iter_mut().for_each(|told| told.untold_trip = false);
     }
 
     fn forget_bursts(&mut self) {
@@ -122,6 +126,7 @@ impl Case<'_> {
     pub fn forget_onset(&mut self) {
         self.status.failing_since = None;
         self.status.failing_when_first_seen = false;
+        self.status.mask_retry_at = None;
     }
 
     pub fn record_crash(&mut self, crash: &LastCrash) {

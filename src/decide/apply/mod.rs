@@ -6,8 +6,17 @@ mod tripped;
 
 pub use tripped::{CONTEST_WINDOW, CONTESTED_AFTER};
 
-use super::{Transition, case::Case, conditions::Health, words};
-use crate::api::{Reason, State, Time, digest};
+use super::{
+    Transition,
+    case::Case,
+    conditions::Health,
+    transition::{Hold, Reprieve},
+    words,
+};
+use crate::{
+    api::{LastCrash, Reason, State, Time, digest},
+    model::Unstoppable,
+};
 
 impl Case<'_> {
     pub fn apply(&mut self, transition: &Transition) {
@@ -17,13 +26,8 @@ impl Case<'_> {
                 self.set_health(Health::Unknown);
             }
             Transition::Snooze(until) => self.snooze(*until),
-            Transition::Hold { why, crash } => {
-                self.status.cannot_start = None;
-                self.hold(why.reason(), words::held(why, crash, self));
-                self.status.grace_until = why.end_of_grace();
-                self.status.spared_by = why.spared_by().map(Into::into);
-                self.status.grounds = Some(digest(&why.grounds()));
-            }
+            Transition::Hold { why, crash } => self.hold_loop(why, crash),
+            Transition::AwaitMask(retry_at) => self.await_mask(*retry_at),
             Transition::Trip(crash) => self.trip(crash),
             Transition::Contain(crash) => self.contain(crash.as_ref()),
             Transition::PlanRollback { to, crash } => self.plan_rollback(to, crash.as_ref()),
@@ -43,6 +47,28 @@ impl Case<'_> {
                 self.set_health(if is_troubled { Health::Unknown } else { Health::Stable });
             }
         }
+    }
+
+    fn hold_loop(&mut self, why: &Hold, crash: &LastCrash) {
+        self.status.cannot_start = None;
+        self.hold(why.reason(), words::held(why, crash, self));
+        self.status.grace_until = why.end_of_grace();
+        self.status.spared_by = why.spared_by().map(Into::into);
+        self.status.grounds = Some(digest(&why.grounds()));
+    }
+
+    /// The bursts are kept, so the next crash stops it if the mask works by then.
+    fn await_mask(&mut self, retry_at: Time) {
+        match self.status.last_crash.clone().filter(|_| self.status.cannot_start.is_none()) {
+            Some(crash) => {
+                self.hold_loop(&Hold::Unstoppable(Unstoppable::NoMask), &crash);
+                self.end_trip();
+            }
+            None => {
+                self.close(Reason::Released, words::given_back(&Reprieve::Unstoppable(Unstoppable::NoMask)))
+            }
+        }
+        self.status.mask_retry_at = Some(retry_at);
     }
 
     /// Gives the workload back, and keeps the evidence.

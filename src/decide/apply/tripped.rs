@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use crate::{
-    api::{
-        ConditionType, Containment, LastCrash, PROBE_ANNOTATION, ProbeStatus, Reason, Schedule, State, Truth,
-    },
+    api::{ConditionType, LastCrash, PROBE_ANNOTATION, ProbeStatus, Reason, Schedule, State, Truth},
     decide::{
         EventReason, books,
         case::Case,
@@ -32,7 +30,7 @@ impl Case<'_> {
         self.status.tripped_strictly = would_serve;
         self.record_crash(crash);
         self.status.saved_replicas = Some(self.workload.capacity);
-        self.status.containment = None;
+        (self.status.pod_removal, self.status.containment) = (None, None);
         self.begin_trip();
     }
 
@@ -47,11 +45,13 @@ impl Case<'_> {
             self.status.failing_when_first_seen = true;
         }
         self.status.containment.get_or_insert_default();
+        self.status.pod_removal.get_or_insert_default();
         (self.status.saved_replicas, self.status.resize) = (None, None);
         self.begin_trip();
     }
 
     fn begin_trip(&mut self) {
+        self.status.mask_retry_at = None;
         self.status.tripped_at = Some(self.now);
         let request = self.breaker.annotation(PROBE_ANNOTATION).map(Into::into);
         self.status.probe = Some(ProbeStatus { request, ..ProbeStatus::default() });
@@ -62,8 +62,8 @@ impl Case<'_> {
 
     /// The message is left to `words::open`, since it depends on how the stopping goes.
     pub(super) fn open(&mut self, reason: Reason) {
-        if let Some(Containment { unserved_since, .. }) = self.status.containment {
-            self.status.containment = Some(Containment { unserved_since, ..Containment::default() });
+        if let Some(removal) = &mut self.status.pod_removal {
+            (removal.is_complete, removal.rounds) = (false, 0);
             self.enter(State::Open, Reason::Contained, String::new());
         } else {
             self.enter(State::Open, reason, String::new());

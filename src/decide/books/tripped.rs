@@ -14,7 +14,7 @@ const RAISE_STANDS_FOR: Duration = Duration::from_mins(15);
 pub fn note(case: &mut Case) {
     match Stop::of(case) {
         Stop::Scale => note_count(case),
-        Stop::MaskRevision => note_containment(case),
+        Stop::MaskPods => note_masked_pods(case),
         Stop::MaskRuns => {}
     }
     note_next_probe(case);
@@ -64,11 +64,14 @@ fn note_count(case: &mut Case) {
     }
 }
 
-fn note_containment(case: &mut Case) {
-    let (is_served, has_pods) = (case.earlier_revision_serves(), case.current_pods().next().is_some());
-    let containment = case.status.containment.get_or_insert_default();
-    containment.unserved_since = (!is_served).then(|| containment.unserved_since.unwrap_or(case.now));
+fn note_masked_pods(case: &mut Case) {
+    if case.is_contained() {
+        let is_served = case.earlier_revision_serves();
+        let since = &mut case.status.containment.get_or_insert_default().unserved_since;
+        *since = (!is_served).then(|| since.unwrap_or(case.now));
+    }
     if case.status.state == State::Open {
-        containment.is_complete = !has_pods;
+        let has_pods = case.pods().any(|pod| !pod.is_leaving() && case.status.masks(&pod.revision));
+        case.status.pod_removal.get_or_insert_default().is_complete = !has_pods;
     }
 }

@@ -174,9 +174,9 @@ fn owes_trip(
         || !told.tripped
         || told.incident != incident.id
         || told.contained != status.containment.is_some();
-    if let Some(containment) = &status.containment {
+    if let Some(removal) = &status.pod_removal {
         let is_overdue = || status.since.is_some_and(|since| timers.is_due(since + LASTING));
-        return is_news && (containment.is_complete || is_overdue());
+        return is_news && (removal.is_complete || is_overdue());
     }
     let Some(down) = &status.scale_down else { return false };
     // A count that someone keeps raising may never reach zero, although the mask leaves the workload with no pods.

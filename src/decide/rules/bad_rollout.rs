@@ -27,7 +27,7 @@ pub fn stop(case: &Case) -> Option<Transition> {
     if let Some(to) = destination(case) {
         return Some(Transition::PlanRollback { to: to.clone(), crash });
     }
-    (case.facts.has_mask && case.earlier_revision_serves() && case.risk_to_current_pods().is_none())
+    (case.may_use_mask() && case.earlier_revision_serves() && case.risk_to_current_pods().is_none())
         .then_some(Transition::Contain(crash))
 }
 

@@ -2,18 +2,15 @@
 
 use crate::{
     api::{LastCrash, Reason},
-    decide::{Transition, case::Case, stop::Stop, transition::Reprieve},
+    decide::{Transition, case::Case, transition::Reprieve},
     detect::{self, Run},
 };
 
 pub fn give_back(case: &Case) -> Option<Transition> {
     let is_spec_new = case.status.observed_generation != case.breaker.metadata.generation;
     // The scale-down after a failed probe would do the harm that the hold is there to prevent.
-    let unstoppable = case.unstoppable().filter(|_| Stop::of(case) != Stop::MaskRevision);
-    let risk = || match Stop::of(case) {
-        Stop::MaskRevision => case.risk_to_current_pods(),
-        _ => case.risk(),
-    };
+    let unstoppable = case.unstoppable().filter(|_| !case.is_contained());
+    let risk = || if case.is_contained() { case.risk_to_current_pods() } else { case.risk() };
     let reprieve = match unstoppable {
         _ if !case.status.is_tripped() => return None,
         _ if !case.enforces() => Reprieve::NotEnforcing,
@@ -35,7 +32,7 @@ fn would_still_trip(case: &Case) -> bool {
         let is_main = crash.container == case.workload.template.main_container;
         is_main && !trip.strict && Run::reported(crash).work(case.rules).is_some()
     };
-    (Stop::of(case) != Stop::MaskRevision || case.rules.bad_rollout.may_contain())
+    (!case.is_contained() || case.rules.bad_rollout.may_contain())
         && (status.cannot_start.is_some() || bursts.count() >= trip.burst_threshold)
         && status
             .last_crash

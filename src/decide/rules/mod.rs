@@ -25,6 +25,7 @@ pub fn first_that_applies(case: &Case) -> Option<Transition> {
             open::try_again,
             park::unpark,
             open::undo_raise,
+            open::await_mask,
             open::end_containment,
         ],
         State::HalfOpen => {

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::{holds, park};
 use crate::{
-    api::{PROBE_ANNOTATION, Reason, Time},
+    api::{PROBE_ANNOTATION, Reason},
     decide::{
-        Transition,
+        MaskTrial, Transition,
         apply::CONTESTED_AFTER,
         case::Case,
         count::Count,
@@ -19,19 +19,22 @@ use crate::{
 
 const FIRST_BACK_OFF: Duration = Duration::from_secs(5);
 const LONGEST_BACK_OFF: Duration = Duration::from_mins(10);
-/// How often a contained revision's pods are deleted before the breaker gives up. They come back if the mask fails.
-const MOST_REMOVALS: i32 = 4;
+/// A pod can be on its way while the others are deleted. Pods that come after that show that the mask fails.
+const MOST_ROUNDS: i32 = 2;
+/// The mask usually learns of a trip within this time.
+const BETWEEN_TRIALS: Duration = Duration::from_secs(1);
+/// How long a mask is not trusted that has passed its trial and still let pods through.
+const DISTRUST: Duration = Duration::from_hours(1);
 
 pub fn try_again(case: &Case) -> Option<Transition> {
     let (stop, is_at_zero) = (Stop::of(case), case.workload.capacity == 0);
     if !is_at_zero && !stop.serving_at_stake(case).is_empty() {
         return Some(Transition::Probe(ProbeCause::FoundServing));
     }
-    let is_scaling_down =
-        case.count() == Count::Unwritten && case.status.scale_down_refused_since().is_none();
-    // Pods left over from before the scale-down would be mistaken for the probe's.
-    let has_pods_left = is_at_zero && stop != Stop::MaskRuns && case.current_pods().next().is_some();
-    if is_scaling_down || has_pods_left || case.has_lent_its_claims() {
+    if case.has_mask_ended() && !case.is_parked() {
+        return Some(Transition::Probe(ProbeCause::Scheduled));
+    }
+    if is_stopping(case) || case.has_lent_its_claims() {
         return None;
     }
     let probe = case.status.probe.as_ref()?;
@@ -47,6 +50,30 @@ pub fn try_again(case: &Case) -> Option<Transition> {
         return Some(Transition::Probe(ProbeCause::Early(sources)));
     }
     case.is_due(case.status.next_probe_at?).then_some(Transition::Probe(ProbeCause::Scheduled))
+}
+
+/// Pods left over from before the stop would be mistaken for the probe's.
+fn is_stopping(case: &Case) -> bool {
+    match Stop::of(case) {
+        Stop::Scale if case.workload.capacity == 0 => case.current_pods().next().is_some(),
+        Stop::Scale => case.count() == Count::Unwritten && case.status.scale_down_refused_since().is_none(),
+        Stop::MaskPods => !case.pods_to_remove().is_empty() && !case.is_due(case.since() + NOTICEABLE),
+        Stop::MaskRuns => false,
+    }
+}
+
+/// While the mask does not work, the workload is only reported.
+pub fn await_mask(case: &Case) -> Option<Transition> {
+    let removal = case.status.pod_removal.as_ref().filter(|_| !case.pods_to_remove().is_empty())?;
+    // A debug pod may have the claims, and must not get company.
+    let may_give_up = !case.has_lent_its_claims();
+    if case.facts.mask_trial? == MaskTrial::Refuses {
+        return (removal.rounds >= MOST_ROUNDS && may_give_up)
+            .then(|| Transition::AwaitMask(case.now + DISTRUST));
+    }
+    let is_overdue = case.is_due(case.since() + NOTICEABLE);
+    case.timers.set(case.now + if is_overdue { NOTICEABLE } else { BETWEEN_TRIALS });
+    (is_overdue && may_give_up).then_some(Transition::AwaitMask(case.now))
 }
 
 /// Scales back a count that someone has raised, without a write war.
@@ -67,13 +94,7 @@ pub fn undo_raise(case: &Case) -> Option<Transition> {
 }
 
 pub fn end_containment(case: &Case) -> Option<Transition> {
-    let containment = case.status.containment.as_ref()?;
-    let mask_fails = !containment.is_complete && containment.removals >= MOST_REMOVALS;
-    let end = containment.unserved_since.and_then(|since| when_nothing_serves(case, since));
-    end.or(mask_fails.then_some(Transition::GiveBack(Reprieve::MaskFails)))
-}
-
-fn when_nothing_serves(case: &Case, since: Time) -> Option<Transition> {
+    let since = case.status.containment.as_ref()?.unserved_since?;
     // Nothing is scaled for pods that cannot start, and the kubelet starts them the moment the cause is gone.
     // At zero no earlier revision is left to protect.
     if case.status.cannot_start.is_some() || case.workload.is_turned_off() {

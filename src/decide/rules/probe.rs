@@ -127,7 +127,7 @@ fn deadline(case: &Case) -> Time {
 pub fn go_on(case: &Case) -> Option<Transition> {
     match Stop::of(case) {
         Stop::Scale => grow(case),
-        Stop::MaskRevision => None,
+        Stop::MaskPods => None,
         Stop::MaskRuns => hold_other_runs(case),
     }
 }

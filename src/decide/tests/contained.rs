@@ -126,18 +126,14 @@ fn an_earlier_revision_that_never_worked_or_has_the_same_template_is_nothing_to_
 }
 
 #[test]
-fn a_mask_that_does_not_hold_costs_four_pods() {
+fn a_mask_that_is_not_in_effect_costs_no_pod_and_contains_once_it_is() {
     let mut world = stuck_rollout(json!({"badRollout": "Contain"}));
-    for seconds in [0, 300, 300] {
-        world.pass(seconds);
-        world.crash(1);
-    }
-    world.has_mask = false;
-    world.pass(120);
-    assert_eq!(
-        (world.status().reason, world.members.pods[1].metadata.name.as_str()),
-        (Reason::Released, "pod-6")
-    );
+    (world.has_mask, world.has_idle_binding) = (false, true);
+    burst_new_pod(&mut world);
+    assert_eq!((world.status().reason, world.pods_made), (Reason::ReportOnly, 2));
+    world.has_mask = true;
+    world.crash(1);
+    assert_eq!((world.status().reason, world.members.pods.len()), (Reason::Contained, 1));
 }
 
 #[test]

@@ -4,6 +4,15 @@ use super::world::World;
 use crate::{api::State, detect::testing::key, model::Pod};
 
 impl World {
+    /// The admission policy of the chart's mask.yaml.
+    pub fn masks(&self, revision: &str) -> bool {
+        let Some(status) = self.breaker.status.as_ref().filter(|_| self.has_mask && self.marks.mask) else {
+            return false;
+        };
+        let has_ended =
+            status.pod_removal.is_some() && status.next_probe_at.is_some_and(|end| end <= self.facts.now);
+        status.state == State::Open && status.masks(revision) && !has_ended
+    }
     pub fn run_controllers(&mut self) {
         let with_replicas = self.facts.workload.as_ref().filter(|workload| workload.schedule.is_none());
         let Some(wanted) = with_replicas.map(|workload| workload.capacity) else { return };
@@ -21,12 +30,7 @@ impl World {
                 pod.revision.as_str() == set.id && count > set.capacity
             };
             self.members.pods.extract_if(.., is_extra).for_each(|pod| self.tracker.forget(&key(), &pod));
-            let masked = self.has_mask
-                && self.marks.mask
-                && self.breaker.status.as_ref().is_some_and(|status| {
-                    status.state == State::Open
-                        && status.revision == set.number.map(|number| number.to_string())
-                });
+            let masked = self.masks(&set.id) && !self.has_leaky_mask;
             // A controller whose pods were refused does not try again by itself for a long time.
             let is_current = self.members.current.as_ref().is_some_and(|current| current.id == set.id);
             self.workload().is_stalled |= is_current && masked && count == 0 && set.capacity > 0;

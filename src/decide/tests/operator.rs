@@ -3,7 +3,7 @@
 use super::world::World;
 use crate::{
     api::{BreakerStatus, DEBUG_PODS_ANNOTATION, MANAGER, PARK_ANNOTATION},
-    decide::{Effect, Facts, Marks, Needs, Outcome, decide, settle},
+    decide::{Effect, Facts, Marks, MaskTrial, Needs, Outcome, decide, revisions_to_try, settle},
     detect::testing::key,
     history::Sighting,
     model::{Pod, Progress, Refusal, Scale},
@@ -84,13 +84,23 @@ impl World {
         let facts = Facts {
             risk: None,
             crashes,
-            has_mask: self.has_mask && needs.mask,
+            has_mask: (self.has_mask || self.has_idle_binding) && needs.mask,
+            mask_trial: self.try_mask().filter(|_| needs.members),
             served: self.tracker.served(&key()),
             members: needs.members.then(|| self.members.clone()),
             scaled_objects: needs.surroundings.then(|| Vec::from_iter(self.keda.clone())),
             ..self.facts.clone()
         };
         Facts { risk: Needs::risks(&self.breaker, &facts).and(self.facts.risk.clone()), ..facts }
+    }
+
+    fn try_mask(&self) -> Option<MaskTrial> {
+        let revision = *revisions_to_try(self.breaker.status.as_ref()?, &self.members).first()?;
+        Some(match self.has_mask && self.marks.mask {
+            true if self.masks(&revision.id) => MaskTrial::Refuses,
+            true => MaskTrial::Admits,
+            false => MaskTrial::Unanswered,
+        })
     }
 
     fn perform(&mut self, effect: &Effect) -> Outcome {

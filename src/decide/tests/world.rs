@@ -44,6 +44,10 @@ pub struct World {
     pub events: Vec<String>,
     /// The mask is installed, so an Open breaker's revision gets no pods.
     pub has_mask: bool,
+    /// The mask's binding exists, whether or not the mask is in effect.
+    pub has_idle_binding: bool,
+    /// The mask passes its trials, and still lets pods through.
+    pub has_leaky_mask: bool,
     /// After a long run the kubelet restarts a container at once.
     pub shows_back_off: bool,
     pub refuses: Refusals,
@@ -96,6 +100,8 @@ impl World {
             wake_at: None,
             events: Vec::new(),
             has_mask: false,
+            has_idle_binding: false,
+            has_leaky_mask: false,
             shows_back_off: true,
             refuses: Refusals::default(),
             keda: None,

@@ -33,7 +33,8 @@ pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
         Hold::Outage { until } => format!(
             "Many workloads began to fail together, so it is left running until {until}. Look for a shared cause."
         ),
-        Hold::Unstoppable(cause) => format!("It is only reported and never stopped, because {}.", unstoppable(*cause)),
+        Hold::Unstoppable(cause @ Unstoppable::NoMask) => format!("It is only reported for now, because {}.", unstoppable(*cause)),
+Hold::Unstoppable(cause) => format!("It is only reported and never stopped, because {}.", unstoppable(*cause)),
         Hold::Risk(cause) => format!("It is only reported and never stopped, because {}. To have it stopped anyway, set trip.force: true.", risk(cause)),
         Hold::BlocksFix { pod, loss: Some(loss) } => format!(
             "The rollout waits until the outdated pod {pod} is Ready. The breaker does not delete that pod, because {}. If you accept that risk, delete it yourself.",
@@ -73,7 +74,7 @@ fn on_nodes(case: &Case) -> String {
 fn unstoppable(cause: Unstoppable) -> &'static str {
     match cause {
         Unstoppable::NoMask => {
-            "only the chart's admission policy (mask.enabled) can stop a CronJob, and that is not installed"
+            "stopping it takes the chart's admission policy (mask.enabled), which is missing or does not work"
         }
         Unstoppable::InUpdate => {
             "it is in the middle of an update, and scaling it down would promote the new revision"
@@ -111,12 +112,13 @@ pub fn given_back(reprieve: &Reprieve) -> String {
         Reprieve::NotEnforcing => LETS_GO.into(),
         Reprieve::Unstoppable(cause) => format!("It is given back, because {}.", unstoppable(*cause)),
         Reprieve::Risk(cause) => format!("It is given back, because {}.", risk(cause)),
-        Reprieve::MaskFails => "It is no longer contained, because its pods keep coming back although the admission policy should refuse them.".into(),
+
         Reprieve::NothingServes => {
             "It is no longer contained, because no earlier pod serves any more.".into()
         }
         Reprieve::SpecChanged => {
-            "It is given back, because it would not have been stopped under the breaker's new settings.".into()
+            "It is given back, because it would not have been stopped under the breaker's new settings."
+                .into()
         }
     }
 }

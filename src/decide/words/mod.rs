@@ -203,7 +203,7 @@ fn contained(status: &BreakerStatus) -> Option<String> {
     let of_probe = status.probe.as_ref().and_then(|probe| probe.last_failure.as_ref());
     let cause = of_probe.map(|why| format!("The probe failed: {why}")).or_else(|| failure(status))?;
     let revision = status.revision.as_deref().unwrap_or_default();
-    let stopped = if containment.is_complete { "are stopped" } else { "are to be stopped" };
+    let stopped = if status.pod_removal.as_ref()?.is_complete { "are stopped" } else { "are to be stopped" };
     let earlier = containment.unserved_since.map_or("The earlier pods keep serving".into(), |since| {
         format!("No earlier pod has served since {since}")
     });

@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use crate::{
-    api::{State, TargetKind},
+    api::{CrashLoopBreaker, State, TargetKind},
     cluster::Result,
+    decide::{MaskTrial, revisions_to_try},
     kinds::mask::{self, Suspects},
+    model::{Members, Workload},
     operator::{Operator, Task, queue::Priority},
 };
 
@@ -52,6 +54,35 @@ impl Operator {
         Ok(!has_failed && mask::is_installed(&self.cluster, kind).await?)
     }
 
+    /// None if the decision needs no trial.
+    pub async fn try_mask(
+        &self,
+        breaker: &CrashLoopBreaker,
+        workload: &Workload,
+        members: &Members,
+    ) -> Result<Option<MaskTrial>> {
+        let mut answers = Vec::new();
+        for revision in breaker.status.iter().flat_map(|status| revisions_to_try(status, members)) {
+            answers.push(mask::trial(&self.cluster, breaker, workload, revision).await?);
+        }
+        Ok(answers.into_iter().min())
+    }
+
+    /// Notes the revisions that the mask may have to refuse. Until the newest is known, the earlier note stays.
+    pub fn note_revisions(&self, breaker: &CrashLoopBreaker, workload: &Workload, members: &Members) {
+        let Some(current) = &members.current else { return };
+        let masked =
+            members.earlier.iter().filter(|it| breaker.status.iter().any(|status| status.masks(&it.id)));
+        let labels: Vec<String> =
+            masked.chain([current]).filter_map(|revision| revision.label.clone()).collect();
+        let mut notes = self.notes.lock();
+        let known = &mut notes.entry(workload.key()).or_default().revision_labels;
+        if *known != labels {
+            *known = labels;
+            self.review_masks();
+        }
+    }
+
     /// A new value takes a second to work, so a revision is listed from its first failure on.
     fn suspects(&self, kind: TargetKind) -> Suspects {
         let (notes, fleet) = (self.notes.lock(), self.fleet.lock());
@@ -59,8 +90,8 @@ impl Operator {
             Suspects { is_complete: self.settings.watch_namespace.is_none(), ..Suspects::default() };
         for (key, breaker) in fleet.breakers().filter(|(key, breaker)| key.kind == kind && breaker.may_mask) {
             suspects.is_unbounded |= breaker.masks_every_revision;
-            match notes.get(key).and_then(|notes| notes.revision_label.clone()) {
-                Some(label) => drop(suspects.values.insert(label)),
+            match notes.get(key).map(|notes| &notes.revision_labels).filter(|labels| !labels.is_empty()) {
+                Some(labels) => suspects.values.extend(labels.iter().cloned()),
                 None => suspects.is_complete &= breaker.state == State::Closed,
             }
         }

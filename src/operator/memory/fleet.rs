@@ -145,7 +145,9 @@ impl Breaker {
             failing: status.failing_since.is_some(),
             may_mask: status.is_tripped()
                 || (breaker.spec.mode == Mode::Enforce
-                    && (status.failing_since.is_some() || status.cannot_start.is_some())),
+                    && (status.failing_since.is_some()
+                        || status.cannot_start.is_some()
+                        || status.mask_retry_at.is_some())),
             masks_every_revision: has_debug_pods && status.is_tripped(),
             onset: status.onset(),
             failure: Failure::of(&status),

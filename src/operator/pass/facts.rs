@@ -131,6 +131,9 @@ impl Operator {
 
         let has_mask = OptionFuture::from(needs.mask.then(|| self.has_working_mask(key.kind))).await;
         let has_mask = unless_refused(has_mask, &mut refusals)?.unwrap_or(false);
+        members.iter().for_each(|members| self.note_revisions(breaker, workload, members));
+        let trial = members.as_ref().map(|members| self.try_mask(breaker, workload, members));
+        let mask_trial = unless_refused(OptionFuture::from(trial).await, &mut refusals)?.flatten();
         let unexplained =
             members.as_ref().and_then(|members| Needs::pod_to_explain(breaker, members, Time::now()));
         let warning =
@@ -147,11 +150,7 @@ impl Operator {
         if !seeks_signals {
             own.dependencies = Default::default();
         }
-        let label = members.as_ref().and_then(|members| members.current.as_ref()?.label.clone());
-        if label.is_some() && label != own.revision_label {
-            own.revision_label = label;
-            self.review_masks();
-        }
+
         let ready_clock = &mut own.ready_clock;
         ready_clock.observe(members.iter().flat_map(|members| &members.pods), now);
         let ready_clock = ready_clock.clone();
@@ -160,6 +159,7 @@ impl Operator {
             members,
             refusals,
             has_mask,
+            mask_trial,
             lacks_right,
             ready_clock,
             scaled_objects,
