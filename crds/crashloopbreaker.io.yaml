@@ -250,6 +250,16 @@ spec:
                     - message: statusCode cannot be a redirect
                       rule: self < 300 || self >= 400
                 type: object
+              stop:
+                description: |-
+                  How the workload is stopped. KeepCount deletes its pods and refuses new ones, so other tools still show it as
+                  failing. They show one that is scaled to zero as healthy. If this is absent, a Deployment is scaled to zero and
+                  a StatefulSet keeps its count. An Argo Rollout, and a workload with a KEDA ScaledObject, always keep theirs.
+                enum:
+                - ScaleToZero
+                - KeepCount
+                nullable: true
+                type: string
               targetRef:
                 description: The workload to guard, in the breaker's namespace. Immutable.
                 properties:
@@ -1171,7 +1181,9 @@ spec:
                       - SlowLoop
                       type: string
                     refusal:
-                      description: The API server's words, if it refused the scale-down.
+                      description: >-
+                        The API server's words, if it refused the scale-down or the deletion of the
+                        pods.
                       nullable: true
                       type: string
                     revision:
@@ -1182,6 +1194,13 @@ spec:
                       description: The replica count before the trip.
                       format: int32
                       type: integer
+                    stop:
+                      description: How the workload was stopped.
+                      enum:
+                      - ScaleToZero
+                      - KeepCount
+                      nullable: true
+                      type: string
                     time:
                       description: When it happened.
                       format: date-time
@@ -1534,7 +1553,7 @@ spec:
                 - workloadUid
                 type: object
               savedReplicas:
-                description: The replica count to give back.
+                description: The replica count to give back, if the workload was scaled to zero.
                 format: int32
                 nullable: true
                 type: integer
@@ -1613,11 +1632,20 @@ spec:
                 type: string
               state:
                 default: Closed
-                description: Closed leaves the workload alone. Open keeps it at zero. HalfOpen runs a probe.
+                description: Closed leaves the workload alone. Open keeps it stopped. HalfOpen runs a probe.
                 enum:
                 - Closed
                 - Open
                 - HalfOpen
+                type: string
+              stop:
+                description: >-
+                  How the workload was stopped. It stays until the workload is back. A CronJob
+                  has no count, and no value here.
+                enum:
+                - ScaleToZero
+                - KeepCount
+                nullable: true
                 type: string
               suspectSince:
                 description: |-
@@ -1721,7 +1749,7 @@ spec:
                       type: string
                     type: array
                   refused:
-                    description: The last word was that the workload could not be scaled to zero.
+                    description: The last word was that the workload could not be stopped.
                     type: boolean
                   tripped:
                     default: false
@@ -2124,6 +2152,16 @@ spec:
                         - message: statusCode cannot be a redirect
                           rule: self < 300 || self >= 400
                     type: object
+                  stop:
+                    description: |-
+                      How the workload is stopped. KeepCount deletes its pods and refuses new ones, so other tools still show it as
+                      failing. They show one that is scaled to zero as healthy. If this is absent, a Deployment is scaled to zero and
+                      a StatefulSet keeps its count. An Argo Rollout, and a workload with a KEDA ScaledObject, always keep theirs.
+                    enum:
+                    - ScaleToZero
+                    - KeepCount
+                    nullable: true
+                    type: string
                   trip:
                     default:
                       burstCooldown: 5m

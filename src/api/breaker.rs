@@ -87,6 +87,15 @@ impl BadRollout {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum StopMethod {
+    ScaleToZero,
+    KeepCount,
+    #[serde(untagged)]
+    #[schemars(skip)]
+    Later(LaterWord),
+}
+
 // What a breaker's spec and a policy's template have in common.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -94,6 +103,11 @@ pub struct Rules {
     /// What to do about a new revision that never worked. Hold treats it like any other loop. Contain stops its
     /// pods while earlier ones serve. Rollback puts the last good template back.
     pub bad_rollout: BadRollout,
+    /// How the workload is stopped. KeepCount deletes its pods and refuses new ones, so other tools still show it as
+    /// failing. They show one that is scaled to zero as healthy. If this is absent, a Deployment is scaled to zero and
+    /// a StatefulSet keeps its count. An Argo Rollout, and a workload with a KEDA ScaledObject, always keep theirs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop: Option<StopMethod>,
     /// When the breaker trips.
     pub trip: Trip,
     /// What counts as healthy.

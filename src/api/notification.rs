@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CannotStart, Cause, Diagnosis, LastCrash, LaterWord, Reason, Time, Upstream};
+use super::{CannotStart, Cause, Diagnosis, LastCrash, LaterWord, Reason, StopMethod, Time, Upstream};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -40,7 +40,7 @@ pub struct Told {
     /// The last word was of a hold that outlasted an outage. It was shared with the others of that outage.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub after_outage: bool,
-    /// The last word was that the workload could not be scaled to zero.
+    /// The last word was that the workload could not be stopped.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
     /// When the last three messages of a trip or a hold were sent, if that was in the past hour.
@@ -146,10 +146,13 @@ pub struct Notification {
     pub failing_since: Time,
     /// The replica count before the trip.
     pub saved_replicas: i32,
+    /// How the workload was stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop: Option<StopMethod>,
     /// When the first probe was due.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_probe_at: Option<Time>,
-    /// The API server's words, if it refused the scale-down.
+    /// The API server's words, if it refused the scale-down or the deletion of the pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
     /// Before then only a stop is told, because there have been so many messages.

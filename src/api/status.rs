@@ -5,15 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CannotStart, Containment, Diagnosis, KedaPause, LastCrash, LastGood, LaterWord, Notification, PodRemoval,
-    ProbeStatus, Raise, Reason, Resize, ResponseStatus, Rollback, ScaleDown, Snooze, State, TargetKind, Time,
-    Told,
+    ProbeStatus, Raise, Reason, Resize, ResponseStatus, Rollback, ScaleDown, Snooze, State, StopMethod,
+    TargetKind, Time, Told,
 };
 
 /// What the breaker has seen and done.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct BreakerStatus {
-    /// Closed leaves the workload alone. Open keeps it at zero. HalfOpen runs a probe.
+    /// Closed leaves the workload alone. Open keeps it stopped. HalfOpen runs a probe.
     pub state: State,
     /// Why the breaker is in this state.
     pub reason: Reason,
@@ -44,7 +44,10 @@ pub struct BreakerStatus {
     /// as healthy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspect_since: Option<Time>,
-    /// The replica count to give back.
+    /// How the workload was stopped. It stays until the workload is back. A CronJob has no count, and no value here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop: Option<StopMethod>,
+    /// The replica count to give back, if the workload was scaled to zero.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved_replicas: Option<i32>,
     /// The times of the latest bursts in the window, at most burstThreshold of them.
@@ -192,6 +195,16 @@ impl BreakerStatus {
     /// Its pods are stopped with no write to the workload, or their controller is still to be woken.
     pub fn is_stopped_by_mask(&self) -> bool {
         self.pod_removal.is_some() || self.containment.is_some()
+    }
+
+    /// All its pods are stopped, and its count is left as it is.
+    pub fn keeps_count(&self) -> bool {
+        self.pod_removal.is_some() && self.containment.is_none()
+    }
+
+    /// It keeps its count, and its pods are not all gone yet.
+    pub fn has_pods_to_delete(&self) -> bool {
+        self.keeps_count() && self.pod_removal.as_ref().is_some_and(|removal| !removal.is_complete)
     }
 
     /// Whether the mask refuses the pods of the revision with this id, while the breaker is Open.

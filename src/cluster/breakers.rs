@@ -84,7 +84,10 @@ pub async fn follow_policy(
     if breaker.spec != spec || breaker.policy() != Some(policy) {
         let metadata =
             json!({"resourceVersion": version(breaker), "annotations": {POLICY_ANNOTATION: policy}});
-        *breaker = cluster.merge(&url(breaker), &json!({"metadata": metadata, "spec": spec})).await?;
+        let mut patch = json!({"metadata": metadata, "spec": spec});
+        // A merge patch removes a field only if it says null.
+        patch["spec"]["stop"] = json!(spec.rules.stop);
+        *breaker = cluster.merge(&url(breaker), &patch).await?;
     }
     Ok(())
 }

@@ -128,6 +128,12 @@ impl<'a> Case<'a> {
         self.workload.unstoppable.or_else(|| self.facts.members.as_ref()?.unstoppable)
     }
 
+    /// Why a trip could not stop it now.
+    pub fn obstacle_to_trip(&self) -> Option<Unstoppable> {
+        let lacks_mask = self.enforces() && self.keeps_count() && !self.may_use_mask();
+        self.unstoppable().or(lacks_mask.then_some(Unstoppable::NoMask))
+    }
+
     pub fn current_revision(&self) -> Option<&'a Revision> {
         self.facts.members.as_ref()?.current.as_ref()
     }

@@ -4,7 +4,7 @@ use super::{Facts, lead, words};
 use crate::{
     api::{
         BadRollout, BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Reason, State,
-        Time, Truth,
+        StopMethod, Time, Truth,
     },
     model::Refusal,
 };
@@ -93,6 +93,11 @@ pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: 
         set_unrefused(status, breaker, facts);
     }
     lead::add(status);
+    let is_scaled = status.saved_replicas.is_some() && breaker.spec.target_ref.kind.has_replicas();
+    status.stop = match status.pod_removal {
+        Some(_) => Some(StopMethod::KeepCount),
+        None => is_scaled.then_some(StopMethod::ScaleToZero),
+    };
     status.burst_count = format!("{}/{}", status.bursts.len(), breaker.spec.rules.trip.burst_threshold);
     status.fill_earlier_fields();
     status.observed_generation = breaker.metadata.generation;

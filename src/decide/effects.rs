@@ -123,7 +123,9 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
     if case.status.state == State::Closed && !case.status.keda.is_empty() {
         effects.push(Effect::RestoreKeda);
     }
-    if case.status.is_tripped() && stop == Stop::Scale && case.rules.response.enabled {
+    let is_stopped = (case.status.is_tripped() && stop == Stop::Scale)
+        || (case.status.state == State::Open && case.status.keeps_count());
+    if is_stopped && case.rules.response.enabled {
         case.status.response.get_or_insert_default();
     }
     effects.push(Effect::StandIn { wanted: wants_stand_in(case) });
@@ -170,6 +172,7 @@ fn wants_stand_in(case: &Case) -> bool {
     let Case { status, workload, .. } = case;
     let is_coming_back = status.reason != Reason::Released
         && !status.reason.is_obstacle()
+        && status.mask_retry_at.is_none()
         && (status.saved_replicas.is_some() || workload.capacity > 0)
         && workload.ready_pods == 0;
     case.enforces()

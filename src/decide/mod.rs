@@ -50,6 +50,7 @@ pub use outage::{Failure, Onset, OutageRule};
 pub use routine::is_routine;
 pub use serving::pod_serves;
 pub use settle::settle;
+pub use stop::is_to_keep_count;
 pub use transition::{Event, EventReason, Transition};
 
 use crate::api::{BreakerStatus, CrashLoopBreaker, Reason, Time};

@@ -4,7 +4,7 @@ use super::{
     Effect, Facts, Transition,
     books::is_deploy,
     conditions::is_refused,
-    count, decide,
+    count, decide, is_to_keep_count,
     transition::{Hold, ProbeFailure},
 };
 use crate::{
@@ -88,12 +88,14 @@ impl Needs {
             && !status.is_tripped()
             && crashes.iter().any(|crash| crash.live)
             && status.bursts.len() + crashes.len() >= breaker.spec.rules.trip.burst_threshold;
+        let may_contain =
+            breaker.spec.rules.bad_rollout.may_contain() && !status.is_tripped() && !status.was_healthy;
+        // A containment becomes a trip when its earlier pods are gone.
+        let may_stop_all = may_trip || status.containment.is_some();
         Self {
             members: true,
-            mask: enforces
-                && breaker.spec.rules.bad_rollout.may_contain()
-                && !status.is_tripped()
-                && !status.was_healthy,
+            mask: (enforces && may_contain)
+                || (may_stop_all && is_to_keep_count(&breaker.spec.rules, workload)),
             surroundings: may_trip || status.is_tripped(),
             configs: may_trip || has_open_incident(&status),
             right: may_trip

@@ -75,7 +75,8 @@ impl Case<'_> {
 
     fn has_much_to_lose(&self, is_taken_to_have_worked: bool) -> bool {
         // A workload that is already stopped has no pods to lose, so a mere doubt does not give it back.
-        let is_stopped = self.status.saved_replicas.is_some();
+        let is_stopped =
+            self.status.saved_replicas.is_some() || (self.status.is_tripped() && self.status.keeps_count());
         if is_stopped { self.status.was_healthy } else { is_taken_to_have_worked }
     }
 

@@ -9,8 +9,8 @@ use super::{
     timers::PROPAGATION,
 };
 use crate::{
-    api::Reason,
-    model::{Pod, Scale},
+    api::{Reason, Rules, StopMethod},
+    model::{Pod, Scale, Workload, Zero},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,11 +81,28 @@ impl Stop {
     }
 }
 
+/// Whether a trip would leave the count as it is, going by the spec and the kind.
+pub fn is_to_keep_count(rules: &Rules, workload: &Workload) -> bool {
+    match (workload.zero, rules.stop) {
+        _ if workload.schedule.is_some() => false,
+        (Zero::Never, _) | (Zero::OnlyIfAsked, None) => true,
+        (_, method) => method.is_some_and(|method| method != StopMethod::ScaleToZero),
+    }
+}
+
 pub fn delete<'a>(pods: impl Iterator<Item = &'a Pod>) -> Vec<Effect> {
     pods.map(|pod| Effect::DeletePod(pod.version())).collect()
 }
 
 impl Case<'_> {
+    /// Whether it is stopped with its count left as it is, or would be by a trip.
+    pub fn keeps_count(&self) -> bool {
+        if self.status.is_tripped() && !self.is_contained() {
+            return self.status.keeps_count();
+        }
+        is_to_keep_count(self.rules, self.workload)
+    }
+
     /// Only the bad revision is stopped.
     pub fn is_contained(&self) -> bool {
         self.status.containment.is_some()

@@ -7,6 +7,7 @@ mod deployment;
 mod history;
 pub mod mask;
 pub mod other;
+mod rights;
 pub mod rollback;
 pub mod sample;
 pub mod scale;
@@ -46,7 +47,7 @@ trait Target {
     /// The kind that holds its revisions.
     const REVISIONS: Option<Kind>;
     const MASK: Option<Mask>;
-    /// A trip needs the right to its `/scale`.
+    /// A trip takes its pods, so it needs the right to do that.
     const IS_SCALED: bool;
     /// Its controller can wait for ever on a broken pod of an outdated revision.
     const CAN_BLOCK_ITS_FIX: bool = false;
@@ -124,9 +125,14 @@ pub fn blank(kind: TargetKind) -> Workload {
     with_target!(kind, T => <T as Target>::Object::default().into())
 }
 
-/// Asked before a trip, so that a missing right changes nothing.
-pub async fn check_right(cluster: &Cluster, key: &Key) -> Result<()> {
-    if with_target!(key.kind, T => T::IS_SCALED) { scale::check_right(cluster, key).await } else { Ok(()) }
+pub async fn check_right(cluster: &Cluster, key: &Key, keeps_count: bool) -> Result<()> {
+    if !with_target!(key.kind, T => T::IS_SCALED) {
+        Ok(())
+    } else if keeps_count {
+        rights::check_to_delete_pods(cluster, &key.namespace).await
+    } else {
+        rights::check_to_scale(cluster, key).await
+    }
 }
 
 fn mask_of(kind: TargetKind) -> Option<Mask> {

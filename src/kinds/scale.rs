@@ -1,13 +1,10 @@
 //! Changing a workload's replicas through `/scale`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
-    cluster::{
-        Cluster, Error, Result,
-        urls::{ACCESS_REVIEWS, Url},
-    },
-    model::{Key, Object, Precondition, Scale, Workload},
+    cluster::{Cluster, Result, urls::Url},
+    model::{Object, Precondition, Scale, Workload},
 };
 
 pub async fn apply(cluster: &Cluster, workload: &Workload, Scale { to, only_if }: Scale) -> Result<()> {
@@ -32,18 +29,4 @@ pub async fn apply(cluster: &Cluster, workload: &Workload, Scale { to, only_if }
 async fn if_unchanged(cluster: &Cluster, scale: &Url, version: &str, count: i32) -> Result<()> {
     let patch = json!({"metadata": {"resourceVersion": version}, "spec": {"replicas": count}});
     cluster.merge::<Object>(scale, &patch).await.map(drop)
-}
-
-pub(super) async fn check_right(cluster: &Cluster, key: &Key) -> Result<()> {
-    let (group, resource) = (super::resource(key.kind).group(), super::resource(key.kind).plural);
-    let review = json!({"spec": {"resourceAttributes": {
-        "verb": "patch", "group": group, "resource": resource, "subresource": "scale",
-        "namespace": key.namespace, "name": key.name,
-    }}});
-    if cluster.create::<Value>(&ACCESS_REVIEWS.all(), &review).await?["status"]["allowed"] == true {
-        return Ok(());
-    }
-    let message =
-        format!("RBAC does not let the operator patch {resource}/scale in namespace {}", key.namespace);
-    Err(Error::Api { code: 403, message })
 }

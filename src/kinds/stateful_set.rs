@@ -9,7 +9,7 @@ use crate::{
         Cluster, Result,
         urls::{CONTROLLER_REVISIONS, Kind, STATEFUL_SETS},
     },
-    model::{self, Members, Meta, Pod, PodTemplate, Risk, Unstoppable, Workload},
+    model::{self, Members, Meta, Pod, PodTemplate, Risk, Unstoppable, Workload, Zero},
 };
 
 pub struct StatefulSet;
@@ -93,6 +93,7 @@ impl From<Object> for Workload {
             claim_templates: spec.claim_templates(),
             updates_on_delete: spec.update_strategy.r#type == "OnDelete",
             needs_all_pods: true,
+            zero: Zero::OnlyIfAsked,
             runs_template: status.observed_generation == metadata.generation,
             capacity: spec.replicas,
             capacity_manager: metadata.replicas_manager(),

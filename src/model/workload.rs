@@ -35,6 +35,7 @@ pub struct Workload {
     pub pod_refusal: Option<String>,
     /// Its pods are not interchangeable, so a probe runs all of them.
     pub needs_all_pods: bool,
+    pub zero: Zero,
     /// Why it cannot be stopped, as far as its own settings show. `Members` can show further causes.
     pub unstoppable: Option<Unstoppable>,
     /// What a stop would put at risk, if it has worked.
@@ -53,6 +54,17 @@ pub struct Workload {
     pub known_as: Option<Owner>,
     /// For such a workload: the pods that stand for it, with the newest last.
     pub sampled_pods: Vec<String>,
+}
+
+/// Whether a kind is stopped by scaling it to zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Zero {
+    #[default]
+    ByDefault,
+    /// It has no progress deadline, so a tool that is waiting for it would report success.
+    OnlyIfAsked,
+    /// Its controller acts on zero, as Argo Rollouts does when it takes an empty revision for a healthy one.
+    Never,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -161,8 +173,10 @@ pub enum Unstoppable {
     LosesVolumes,
     KeepsOldPods,
     NoMask,
-    /// At zero replicas every step of its update would pass at once.
+    /// Its own controller judges the update, and would promote or replace what is stopped.
     InUpdate,
+    /// Its controller does nothing, so not even a deploy would start it again.
+    Paused,
     ForeignKind,
 }
 

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::{
     api::{
-        BreakerSpec, CannotStart, CrashLoopBreaker, Diagnosis, LastCrash, Notification, Reason, TargetKind,
-        TargetRef, Time, Topic, digest, spoken,
+        BreakerSpec, CannotStart, CrashLoopBreaker, Diagnosis, LastCrash, Notification, Reason, StopMethod,
+        TargetKind, TargetRef, Time, Topic, digest, spoken,
     },
     decide::advice::{Remedy, Situation, remedies},
     model::Key,
@@ -40,6 +40,8 @@ pub struct Message {
     pub reason: Reason,
     pub failing_since: Time,
     pub saved_replicas: i32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop: Option<StopMethod>,
     pub next_probe_at: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
@@ -75,15 +77,21 @@ fn prefix(cluster: &str) -> String {
 fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
     let workload = format!("{}/{}", breaker.namespace(), breaker.spec.target_ref.name);
     let has_runs = !breaker.spec.target_ref.kind.has_replicas();
+    let keeps_count = notification.stop == Some(StopMethod::KeepCount);
     let what = match notification.reason {
         Reason::CrashLooping if has_runs => {
             "keeps failing, so its scheduled Jobs are refused until it is tried again"
         }
         Reason::ProbeSucceeded if has_runs => "has had a Job succeed, and runs on its schedule again",
+        Reason::CrashLooping if notification.refusal.is_some() && keeps_count => {
+            "keeps crashing, and its pods could not be stopped"
+        }
         Reason::CrashLooping if notification.refusal.is_some() => {
             "keeps crashing, and could not be scaled to zero"
         }
-        Reason::CrashLooping if notification.detail.is_some() => "keeps crashing, and its pods are stopped",
+        Reason::CrashLooping if notification.detail.is_some() || keeps_count => {
+            "keeps crashing, and its pods are stopped"
+        }
         Reason::CrashLooping => "keeps crashing and was scaled to zero",
         Reason::WidespreadFailure => {
             return format!("Many workloads began to fail together, such as {workload}");
@@ -101,12 +109,14 @@ fn summary(breaker: &CrashLoopBreaker, notification: &Notification) -> String {
         }
         Reason::Contained => "has a bad rollout, which is being contained",
         Reason::ProbeSucceeded if notification.kept_replicas => "works now, and its rollout goes on",
+        Reason::ProbeSucceeded if keeps_count => "is healthy again",
         Reason::ProbeSucceeded => "is healthy again and has its replicas back",
         Reason::Recovered => "is healthy again",
         Reason::TargetNotFound => "was deleted",
         Reason::Snoozed => "was snoozed by its owner, and is left running for now",
         _ if notification.kept_replicas => "is no longer reported as failing, and has not been seen healthy",
         _ if has_runs => "is no longer stopped, and has not been seen to succeed",
+        _ if keeps_count => "is no longer stopped, and has not been seen healthy",
         _ => "is no longer held at zero, and has not been seen healthy",
     };
     format!("{workload} {what}")
@@ -138,6 +148,7 @@ impl Message {
             reason: notification.reason,
             failing_since: notification.failing_since,
             saved_replicas: notification.saved_replicas,
+            stop: notification.stop,
             next_probe_at: notification.next_probe_at,
             refusal: notification.refusal.clone(),
             quiet_until: notification.quiet_until,
@@ -224,7 +235,15 @@ impl Message {
         let failing = (self.topic() != Topic::Released).then(|| {
             format!("for {}, since {}", spoken(self.time.since(self.failing_since)), self.failing_since)
         });
+        let keeps_count = self.stop == Some(StopMethod::KeepCount);
         let done = match &self.refusal {
+            Some(refusal) if keeps_count => {
+                format!("new pods are refused, but the API server refuses to delete the old ones: {refusal}")
+            }
+            None if keeps_count => format!(
+                "deleted its pods at {}, and refuses new ones. Its replica count is unchanged",
+                self.time
+            ),
             Some(refusal) => format!("nothing yet. The API server refuses the scale-down: {refusal}"),
             None if !kind.has_replicas() => {
                 format!("tripped at {}. Jobs that are started by hand still run", self.time)

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use crate::{
-    api::{ConditionType, LastCrash, PROBE_ANNOTATION, ProbeStatus, Reason, Schedule, State, Truth},
+    api::{
+        ConditionType, LastCrash, PROBE_ANNOTATION, PodRemoval, ProbeStatus, Reason, Schedule, State, Truth,
+    },
     decide::{
         EventReason, books,
         case::Case,
@@ -29,8 +31,10 @@ impl Case<'_> {
         let would_serve = !self.is_scheduled() && self.serving_unless_strict().next().is_some();
         self.status.tripped_strictly = would_serve;
         self.record_crash(crash);
-        self.status.saved_replicas = Some(self.workload.capacity);
-        (self.status.pod_removal, self.status.containment) = (None, None);
+        let keeps_count = self.keeps_count();
+        self.status.saved_replicas = (!keeps_count).then_some(self.workload.capacity);
+        self.status.pod_removal = keeps_count.then(PodRemoval::default);
+        self.status.containment = None;
         self.begin_trip();
     }
 
@@ -46,7 +50,7 @@ impl Case<'_> {
         }
         self.status.containment.get_or_insert_default();
         self.status.pod_removal.get_or_insert_default();
-        (self.status.saved_replicas, self.status.resize) = (None, None);
+        self.status.saved_replicas = None;
         self.begin_trip();
     }
 
@@ -63,8 +67,14 @@ impl Case<'_> {
     /// The message is left to `words::open`, since it depends on how the stopping goes.
     pub(super) fn open(&mut self, reason: Reason) {
         if let Some(removal) = &mut self.status.pod_removal {
-            (removal.is_complete, removal.rounds) = (false, 0);
-            self.enter(State::Open, Reason::Contained, String::new());
+            removal.rounds = 0;
+            self.status.resize = None;
+            self.enter(
+                State::Open,
+                if self.is_contained() { Reason::Contained } else { reason },
+                String::new(),
+            );
+            books::note_masked_pods(self);
         } else {
             self.enter(State::Open, reason, String::new());
             if self
@@ -105,8 +115,9 @@ impl Case<'_> {
 
     pub(super) fn start_probe(&mut self, cause: &ProbeCause) {
         let sources = if let ProbeCause::Early(sources) = cause { &sources[..] } else { &[] };
-        if self.workload.capacity > 0 {
-            self.adopt_count(false);
+        if self.workload.capacity > 0 || self.status.is_stopped_by_mask() {
+            // At zero there is no controller to wake.
+            self.adopt_count(self.workload.capacity == 0);
             self.probe().replicas = Some(self.workload.capacity);
         } else {
             self.launch(self.size_of_probe(sources));

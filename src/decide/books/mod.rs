@@ -10,7 +10,7 @@ mod slow_loop;
 mod tripped;
 
 pub use revision::is_deploy;
-pub use tripped::note_next_probe;
+pub use tripped::{note_masked_pods, note_next_probe};
 
 use super::{EventReason, Failure, case::Case, words};
 use crate::api::{Reason, Snooze, Time};

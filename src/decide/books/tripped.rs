@@ -64,14 +64,31 @@ fn note_count(case: &mut Case) {
     }
 }
 
-fn note_masked_pods(case: &mut Case) {
+pub fn note_masked_pods(case: &mut Case) {
     if case.is_contained() {
         let is_served = case.earlier_revision_serves();
         let since = &mut case.status.containment.get_or_insert_default().unserved_since;
         *since = (!is_served).then(|| since.unwrap_or(case.now));
     }
-    if case.status.state == State::Open {
-        let has_pods = case.pods().any(|pod| !pod.is_leaving() && case.status.masks(&pod.revision));
-        case.status.pod_removal.get_or_insert_default().is_complete = !has_pods;
+    if case.status.state != State::Open {
+        return;
+    }
+    if case.status.keeps_count() {
+        mask_earlier_revisions(case);
+    }
+    let has_pods = case.pods().any(|pod| !pod.is_leaving() && case.status.masks(&pod.revision));
+    case.status.pod_removal.get_or_insert_default().is_complete = !has_pods;
+}
+
+/// A stuck rollout keeps the pods of earlier revisions. None of them is worth keeping, or there would be no trip.
+fn mask_earlier_revisions(case: &mut Case) {
+    // With no current revision, a fix that has just been deployed would pass for an earlier one.
+    let Some(members) = case.facts.members.as_ref().filter(|members| members.current.is_some()) else {
+        return;
+    };
+    for revision in members.earlier.iter().filter(|revision| revision.capacity > 0) {
+        if !case.status.masks(&revision.id) {
+            case.status.pod_removal.get_or_insert_default().earlier_revisions.push(revision.id.clone());
+        }
     }
 }

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use super::{
     Facts,
+    conditions::is_refused,
     timers::{NOTICEABLE, Timers},
     transition::Event,
 };
@@ -87,6 +88,7 @@ pub fn follow(
             breaker,
             audience,
             outage_window: facts.outage.within,
+            replicas: facts.workload.as_ref().map_or(0, |workload| workload.capacity),
             now: facts.now,
         };
         if tell.told.outage_alert && tell.status.reason != Reason::WidespreadFailure {
@@ -175,8 +177,12 @@ fn owes_trip(
         || told.incident != incident.id
         || told.contained != status.containment.is_some();
     if let Some(removal) = &status.pod_removal {
-        let is_overdue = || status.since.is_some_and(|since| timers.is_due(since + LASTING));
-        return is_news && (removal.is_complete || is_overdue());
+        let has_lasted = |time| status.since.is_some_and(|since| timers.is_due(since + time));
+        return match removal.is_complete {
+            true => is_news || told.refused,
+            false if status.containment.is_some() => is_news && has_lasted(LASTING),
+            false => is_news && is_refused(status) && has_lasted(NOTICEABLE),
+        };
     }
     let Some(down) = &status.scale_down else { return false };
     // A count that someone keeps raising may never reach zero, although the mask leaves the workload with no pods.

@@ -49,10 +49,7 @@ impl Teller<'_> {
                 notification.diagnosis.as_ref().map(|diagnosis| diagnosis.summary.clone()).unwrap_or_default()
             }
         };
-        let kind_has_replicas = spec.target_ref.kind.has_replicas();
-        digest(&format!(
-            "{:?}",
-            (notification.reason, notification.is_correction, cause, kind_has_replicas, of_topic)
-        ))
+        let how = (spec.target_ref.kind.has_replicas(), notification.stop);
+        digest(&format!("{:?}", (notification.reason, notification.is_correction, cause, how, of_topic)))
     }
 }

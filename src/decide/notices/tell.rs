@@ -24,6 +24,8 @@ pub struct Teller<'a> {
     pub breaker: &'a CrashLoopBreaker,
     pub audience: &'a Audience,
     pub outage_window: Duration,
+    /// The workload's count as it is now.
+    pub replicas: i32,
     pub now: Time,
 }
 
@@ -39,7 +41,7 @@ impl Teller<'_> {
         self.told.untold_trip = false;
         self.told.contained = status.containment.is_some();
         self.told.held = false;
-        self.told.refused = status.scale_down_refused_since().is_some();
+        self.told.refused = status.scale_down_refused_since().is_some() || status.has_pods_to_delete();
         let refusal = status.condition(ConditionType::Ready).filter(|_| self.told.refused);
         let raise =
             status.scale_down.as_ref().and_then(|down| down.raise.as_ref()).filter(|_| !self.told.refused);
@@ -48,7 +50,11 @@ impl Teller<'_> {
         let notification = Notification {
             detail: raise.map(|raise| words::stopped_under_raise(raise.replicas)).or(usual.detail.clone()),
             time: status.tripped_at.filter(|_| !is_correction).unwrap_or(self.now),
-            saved_replicas: status.saved_replicas.unwrap_or_default(),
+            saved_replicas: status
+                .saved_replicas
+                .or(status.keeps_count().then_some(self.replicas))
+                .unwrap_or(0),
+            stop: status.stop,
             next_probe_at: status.next_probe_at,
             refusal: refusal.map(|ready| ready.message.clone()),
             ..usual
@@ -127,6 +133,7 @@ impl Teller<'_> {
             time: healthy.map_or(self.now, |healthy| healthy.last_transition_time),
             revision: of_trouble.and_then(|trouble| trouble.revision.clone()),
             saved_replicas: of_trouble.map_or(0, |trouble| trouble.saved_replicas),
+            stop: of_trouble.and_then(|trouble| trouble.stop),
             kept_replicas: self.told.held || self.told.contained,
             alert: self.alert(),
             deliveries: deliveries(&self.with_those_alerted(), |recipient| recipient.wants_recovery),

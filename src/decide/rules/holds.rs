@@ -21,7 +21,7 @@ pub fn first_that_applies(case: &Case) -> Option<Hold> {
     blocks_fix
         .or_else(|| if case.is_scheduled() { None } else { of_replicas() })
         .or(outage)
-        .or(case.unstoppable().map(Hold::Unstoppable))
+        .or(case.obstacle_to_trip().map(Hold::Unstoppable))
         .or_else(|| case.risk().map(Hold::Risk))
         .or(case.end_of_grace().map(|until| Hold::Grace { until, is_assumed: is_work_assumed(case) }))
         .or((!case.enforces()).then_some(Hold::NotEnforcing))
@@ -79,5 +79,5 @@ pub fn rolling_out(case: &Case) -> Option<Hold> {
         Progress::Failed { at } => !case.is_due(at + NOTICEABLE),
     };
     let is_upgrade = case.earlier_revisions().next().is_some();
-    (is_awaited && is_upgrade && !case.rules.trip.strict).then_some(Hold::RollingOut)
+    (is_awaited && is_upgrade && !case.rules.trip.strict && !case.keeps_count()).then_some(Hold::RollingOut)
 }

@@ -109,7 +109,8 @@ pub fn end_containment(case: &Case) -> Option<Transition> {
     if is_held || (has_earlier_pods && !has_looped) {
         return None;
     }
-    let may_stop = case.unstoppable().is_none() && case.risk().is_none() && case.end_of_grace().is_none();
+    let may_stop =
+        case.obstacle_to_trip().is_none() && case.risk().is_none() && case.end_of_grace().is_none();
     let crash = case.status.last_crash.clone().filter(|_| may_stop);
     Some(crash.map_or(Transition::GiveBack(Reprieve::NothingServes), Transition::Trip))
 }

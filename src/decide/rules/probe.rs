@@ -88,8 +88,8 @@ fn fatal_crash(case: &Case) -> Option<LastCrash> {
     if case.current_pods().any(|pod| pod.last_ready_at().is_some()) {
         return None;
     }
-    let is_of_several =
-        case.rules.probe.escalate && case.workload.capacity > 1 && case.schedule() != Schedule::NeedsDeploy;
+    let was_meant_as_several = case.rules.probe.escalate && case.schedule() != Schedule::NeedsDeploy;
+    let is_of_several = case.workload.capacity > 1 && (was_meant_as_several || case.status.keeps_count());
     let has_burst = |pod: &Pod| {
         pod.containers().any(|container| container.deaths() >= case.rules.trip.restarts_per_burst)
     };

@@ -7,6 +7,7 @@ mod deploys;
 mod grace;
 mod held;
 mod in_the_way;
+mod kept_count;
 mod kubelet;
 mod last_good;
 mod messages;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{LETS_GO, either};
+use super::LETS_GO;
 use crate::{
     api::{LastCrash, spoken},
     decide::{
@@ -16,14 +16,15 @@ use crate::{
 
 pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
     let breaker = case.breaker;
-    let spared = |because: String| format!("Not scaled to zero, because {because}.");
+    let stopped = if case.keeps_count() || case.is_scheduled() { "stopped" } else { "scaled to zero" };
+    let spared = |because: String| format!("Not {stopped}, because {because}.");
     let why = match hold {
         Hold::Serving(serving @ Serving { how: How::Worked(_), .. }) => {
             spared(serves(serving) + " in its last run") + " It is stopped only if its runs stop doing any work."
         }
         Hold::Serving(serving) => spared(serves(serving)),
         Hold::Starting { pod } => spared(format!("pod {pod} is running")),
-        Hold::EarlierRevision { title } => spared(format!("the earlier {title} still wants replicas, and would not come back from zero")),
+        Hold::EarlierRevision { title } => spared(format!("the earlier {title} still wants replicas, and would not come back after a stop")),
         Hold::ServedLately { at, bursts_to_go } => {
             let bursts = if *bursts_to_go == 1 { "burst" } else { "bursts" };
             format!("It still served at {at}, so the breaker waits for {bursts_to_go} more {bursts} with no pod serving.")
@@ -47,12 +48,9 @@ Hold::Unstoppable(cause) => format!("It is only reported and never stopped, beca
         Hold::Grace { until, is_assumed } => {
             let has = if *is_assumed { "may have" } else { "has" };
             let then = if case.enforces() { "it is" } else { "Enforce mode would have it" };
-            format!(
-                "It {has} worked before, so it is left running until {until}. If it still fails then, {then} {}.",
-                either(breaker, "scaled to zero", "stopped")
-            )
+            format!("It {has} worked before, so it is left running until {until}. If it still fails then, {then} {stopped}.")
         }
-        Hold::NotEnforcing => format!("In Enforce mode it would have been {}.", either(breaker, "scaled to zero", "stopped")),
+        Hold::NotEnforcing => format!("In Enforce mode it would have been {stopped}."),
     };
     format!("Crash-looping{}: {crash}. {why}", on_nodes(case))
 }
@@ -76,9 +74,8 @@ fn unstoppable(cause: Unstoppable) -> &'static str {
         Unstoppable::NoMask => {
             "stopping it takes the chart's admission policy (mask.enabled), which is missing or does not work"
         }
-        Unstoppable::InUpdate => {
-            "it is in the middle of an update, and scaling it down would promote the new revision"
-        }
+        Unstoppable::InUpdate => "it is in the middle of an update, which Argo Rollouts promotes or aborts",
+        Unstoppable::Paused => "it is paused, so a deploy would not start it again",
         Unstoppable::ForeignKind => "the breaker does not know how to stop this kind of workload",
         Unstoppable::PerNode => "a DaemonSet cannot be scaled to zero",
         Unstoppable::LosesVolumes => "scaling it down would delete its volumes (whenScaled: Delete)",

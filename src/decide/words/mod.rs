@@ -6,6 +6,7 @@ pub use left_running::{given_back, held};
 
 use super::{
     advice::{self, Situation},
+    conditions::is_refused,
     early::{OTHER, PEER},
     transition::{ProbeCause, ProbeFailure},
 };
@@ -29,10 +30,12 @@ fn either<'a>(breaker: &CrashLoopBreaker, of_replicas: &'a str, of_runs: &'a str
 }
 
 pub fn probe_succeeded(breaker: &CrashLoopBreaker) -> String {
-    let is_contained = breaker.status.as_ref().is_some_and(|status| status.containment.is_some());
-    let of_replicas = match is_contained {
-        true => "The probe's pod stayed healthy, so the rollout goes on.",
-        false => "The probe's pod stayed healthy, so the workload gets its replicas back.",
+    let of_replicas = match &breaker.status {
+        Some(status) if status.containment.is_some() => {
+            "The probe's pod stayed healthy, so the rollout goes on."
+        }
+        Some(status) if status.keeps_count() => "A pod stayed healthy, so the workload keeps running.",
+        _ => "The probe's pod stayed healthy, so the workload gets its replicas back.",
     };
     either(breaker, of_replicas, "A Job has succeeded, so it runs on its schedule again.").into()
 }
@@ -148,6 +151,7 @@ fn parked(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
     };
     let state = match status.scale_down_refused_since() {
         Some(_) => "Its pods still run, because the scale-down is refused: see the Ready condition.",
+        None if status.has_pods_to_delete() => "Its pods are to be stopped, and it is not tried again.",
         None => "It stays stopped, and is not tried again.",
     };
     format!(
@@ -213,23 +217,31 @@ fn contained(status: &BreakerStatus) -> Option<String> {
 }
 
 fn stopped(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String> {
-    let (cause, done) = match status.reason {
-        Reason::CrashLooping => (
-            crash_looping(status.last_crash.as_ref()?),
-            format!("Scaled from {} to zero", status.saved_replicas?),
-        ),
-        Reason::ProbeFailed => (
-            status
-                .probe
-                .as_ref()?
-                .last_failure
-                .as_ref()
-                .map_or("The probe failed".into(), |why| format!("The probe failed: {why}")),
-            "Scaled to zero again".into(),
-        ),
+    let cause = match status.reason {
+        Reason::CrashLooping => crash_looping(status.last_crash.as_ref()?),
+        Reason::ProbeFailed => match &status.probe.as_ref()?.last_failure {
+            Some(why) => format!("The probe failed: {why}"),
+            None => "The probe failed".into(),
+        },
         _ => return None,
     };
-    let action = match status.scale_down.as_ref()? {
+    let action =
+        if status.keeps_count() { pods_removed(status).into() } else { scaled_down(status, breaker)? };
+    Some(format!("{cause}. {action}. Any deploy brings it back."))
+}
+
+fn pods_removed(status: &BreakerStatus) -> &'static str {
+    if !status.has_pods_to_delete() {
+        "Its pods are stopped, and new ones are refused. Its replica count is left as it is"
+    } else if is_refused(status) {
+        "Its pods still run, because the API server refuses a request: see the Ready condition"
+    } else {
+        "Its pods are to be stopped"
+    }
+}
+
+fn scaled_down(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String> {
+    Some(match status.scale_down.as_ref()? {
         _ if !breaker.spec.target_ref.kind.has_replicas() => match status.next_probe_at {
             Some(due) => format!("Jobs that are scheduled before {due} are refused"),
             None => "Its scheduled Jobs are refused".into(),
@@ -245,9 +257,9 @@ fn stopped(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Option<String>
             "Someone set its replicas to {replicas}, but its pods are refused while the breaker is open. Setting the same count \
              again does nothing, so ask for a probe instead. The count goes back to zero at {until}"
         ),
-        _ => done,
-    };
-    Some(format!("{cause}. {action}. Any deploy brings it back."))
+        _ if status.reason == Reason::ProbeFailed => "Scaled to zero again".into(),
+        _ => format!("Scaled from {} to zero", status.saved_replicas?),
+    })
 }
 
 pub fn stopped_under_raise(replicas: i32) -> String {

@@ -127,7 +127,7 @@ impl Breaker {
             && status.observed_generation == breaker.metadata.generation;
         let summary = Self {
             // Not `restored_count`: a breaker that trips as it is made has that for a moment too.
-            owes_replicas: status.saved_replicas.is_some(),
+            owes_replicas: status.saved_replicas.is_some() || (status.keeps_count() && !stays_open),
             owes_anything: status.has_undo() || status.owes_a_message(),
             resting_generation: status
                 .scale_down

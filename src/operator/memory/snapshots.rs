@@ -263,7 +263,7 @@ fn can_follow(status: &BreakerStatus, workload: &Workload, members: &Members) ->
         let is_up_to_date = members.pods.iter().all(|pod| pod.revision == current.id);
         status.state == State::Closed && workload.capacity > 0 && is_up_to_date
     } else {
-        status.state != State::HalfOpen && status.containment.is_none()
+        status.state != State::HalfOpen && status.containment.is_none() && !status.has_pods_to_delete()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{
         Cluster, Optional, Result, breakers, configs, events, keda,
         urls::{NAMESPACES, PODS},
     },
-    decide::{Facts, Needs},
+    decide::{Facts, Needs, is_to_keep_count},
     detect::Crash,
     kinds,
     model::{Key, Members, Meta, Object, Pod, Refusal, Workload, is_valid_name},
@@ -109,7 +109,9 @@ impl Operator {
         self.notes.lock().entry(key.clone()).or_default().configs =
             if needs.configs { workload.template.configs.clone() } else { Default::default() };
 
-        let right = OptionFuture::from(needs.right.then(|| kinds::check_right(&self.cluster, &key)));
+        let keeps_count = is_to_keep_count(&breaker.spec.rules, workload);
+        let right =
+            OptionFuture::from(needs.right.then(|| kinds::check_right(&self.cluster, &key, keeps_count)));
         let scaled_objects = OptionFuture::from(acts.then(|| keda::targeting(&self.cluster, &key)));
         let config_hash = needs
             .configs

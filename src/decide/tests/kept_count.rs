@@ -1,0 +1,170 @@
+//! A stop that leaves the replica count as it is.
+
+use serde_json::{Value, json};
+
+use super::world::{EVERYTHING, World};
+use crate::{
+    api::{PARK_ANNOTATION, Reason, State, StopMethod, Topic::*},
+    model::{Progress, Zero},
+};
+
+pub fn keeping_count(replicas: i32, mut spec: Value) -> World {
+    spec["stop"] = "KeepCount".into();
+    let mut world = World::with_readiness_probe(replicas, spec);
+    world.has_mask = true;
+    world
+}
+
+pub fn stopped(replicas: i32) -> World {
+    let mut world = keeping_count(replicas, json!({}));
+    world.burst_three_times();
+    assert_eq!(
+        (world.standing(), world.members.pods.len()),
+        ((State::Open, Reason::CrashLooping, replicas), 0)
+    );
+    world
+}
+
+#[test]
+fn the_field_and_the_kind_choose_the_method() {
+    use StopMethod::*;
+    for (zero, field, expected) in [
+        (Zero::ByDefault, None, ScaleToZero),
+        (Zero::ByDefault, Some(KeepCount), KeepCount),
+        (Zero::OnlyIfAsked, None, KeepCount),
+        (Zero::OnlyIfAsked, Some(ScaleToZero), ScaleToZero),
+        (Zero::Never, Some(ScaleToZero), KeepCount),
+    ] {
+        let mut world = World::new(2, json!({"stop": field}));
+        (world.has_mask, world.workload().zero) = (true, zero);
+        world.burst_three_times();
+        assert_eq!((world.status().stop, world.members.pods.len()), (Some(expected), 0));
+        assert_eq!(world.replicas(), if expected == KeepCount { 2 } else { 0 });
+    }
+}
+
+#[test]
+fn a_whole_life_writes_no_count_and_is_told_once() {
+    let mut world = stopped(3);
+    assert!(world.has_stand_in && world.status().saved_replicas.is_none());
+    world.await_probe();
+    assert_eq!(world.members.pods.len(), 3);
+    world.crash_until_open();
+    assert_eq!((world.status().reason, world.members.pods.len()), (Reason::ProbeFailed, 0));
+    world.recover_by_probe();
+    assert_eq!((world.scalings, world.has_stand_in, world.status().stop), (0, false, None));
+    assert_eq!(world.told(EVERYTHING), [Tripped, Recovered]);
+    assert_eq!((world.sent[0].stop, world.sent[0].saved_replicas), (Some(StopMethod::KeepCount), 3));
+}
+
+#[test]
+fn the_method_stays_while_it_is_stopped() {
+    let mut world = stopped(2);
+    world.edit_spec(|rules| rules.stop = None);
+    world.await_probe();
+    world.crash_until_open();
+    assert_eq!((world.status().stop, world.scalings), (Some(StopMethod::KeepCount), 0));
+}
+
+#[test]
+fn one_bad_member_does_not_end_a_probe() {
+    let mut world = stopped(2);
+    world.edit_spec(|rules| rules.probe.escalate = false);
+    world.await_probe();
+    (0..5).for_each(|_| world.crash(0));
+    assert_eq!(world.status().state, State::HalfOpen);
+}
+
+#[test]
+fn a_changed_count_is_no_signal() {
+    let mut world = stopped(2);
+    let next_probe_at = world.status().next_probe_at;
+    for count in [5, 0, 1] {
+        world.scale(count);
+        world.pass(30);
+        assert_eq!((world.standing(), world.pods_made), ((State::Open, Reason::CrashLooping, count), 2));
+    }
+    assert_eq!(world.status().next_probe_at, next_probe_at);
+}
+
+#[test]
+fn the_looping_pods_of_an_earlier_revision_are_stopped_too_and_no_deadline_is_waited_for() {
+    let mut world = keeping_count(1, json!({}));
+    world.crash(0);
+    world.deploy();
+    world.workload().progress = Progress::Underway;
+    world.burst_three_times();
+    assert_eq!((world.status().state, world.members.pods.len(), world.pods_made), (State::Open, 0, 2));
+}
+
+#[test]
+fn an_operator_that_returns_takes_the_pods_for_the_probe() {
+    // The second operator's clock is behind the API server's.
+    for clock_offset in [3600, -5] {
+        let mut world = stopped(2);
+        world.unattended(|world| {
+            world.facts.now = world.status().next_probe_at.unwrap();
+            world.workload().is_stalled = false;
+            world.run_controllers();
+            world.facts.now.0 += clock_offset;
+        });
+        assert_eq!(
+            (world.status().state, world.members.pods.len(), world.pods_made),
+            (State::HalfOpen, 2, 4)
+        );
+    }
+}
+
+#[test]
+fn a_park_has_no_end_and_ends_a_probe() {
+    let mut world = stopped(2);
+    world.await_probe();
+    world.annotate(PARK_ANNOTATION, Some("true"));
+    world.look();
+    world.pass(7 * 24 * 3600);
+    assert_eq!((world.standing(), world.members.pods.len()), ((State::Open, Reason::Parked, 2), 0));
+    assert_eq!(world.status().next_probe_at, None);
+}
+
+#[test]
+fn with_no_working_mask_it_is_only_reported_and_no_pod_is_deleted() {
+    for has_binding in [false, true] {
+        let mut world = keeping_count(2, json!({}));
+        (world.has_mask, world.has_idle_binding) = (false, has_binding);
+        world.burst_three_times();
+        for _ in 0..5 {
+            world.pass(300);
+            world.crash_all();
+            assert_eq!((world.status().reason, world.pods_made), (Reason::ReportOnly, 2));
+        }
+        assert!(world.status().message.contains("only reported") && !world.has_stand_in);
+        world.has_mask = true;
+        world.crash_all();
+        assert_eq!((world.status().reason, world.members.pods.len()), (Reason::CrashLooping, 0));
+        assert_eq!(world.told(EVERYTHING), [Held, Tripped]);
+    }
+}
+
+#[test]
+fn a_mask_that_passes_its_trial_and_leaks_costs_two_rounds_an_hour() {
+    let mut world = keeping_count(1, json!({}));
+    world.has_leaky_mask = true;
+    world.burst_three_times();
+    for _ in 0..11 {
+        world.pass(300);
+        world.crash_all();
+    }
+    assert_eq!((world.status().reason, world.pods_made), (Reason::ReportOnly, 3));
+}
+
+#[test]
+fn a_refused_deletion_is_told_as_such_and_then_corrected() {
+    let mut world = keeping_count(1, json!({}));
+    world.refuses.scale_down = true;
+    world.burst_three_times();
+    world.pass(15);
+    assert!(world.status().message.contains("Its pods still run") && world.sent[0].refusal.is_some());
+    world.refuses.scale_down = false;
+    world.look();
+    assert_eq!((world.sent.len(), &world.sent[1].refusal, world.members.pods.len()), (2, &None, 0));
+}
