@@ -130,7 +130,7 @@ pub struct BreakerStatus {
     /// The scale-downs of this trip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale_down: Option<ScaleDown>,
-    /// The KEDA ScaledObjects that the breaker has paused.
+    /// The KEDA ScaledObjects that an earlier release has paused. The pauses end at the next probe or deploy.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub keda: Vec<KedaPause>,
     /// The Services that the responder answers for, from the trip until the workload serves again.
@@ -265,10 +265,6 @@ impl BreakerStatus {
     /// The breaker is closed, and what it stopped is not known to be started yet.
     pub fn is_restoring(&self) -> bool {
         !self.is_tripped() && (self.saved_replicas.is_some() || self.is_stopped_by_mask())
-    }
-
-    pub fn has_paused_keda_at(&self, count: i32) -> bool {
-        self.keda.iter().any(|pause| pause.counts.contains(&count))
     }
 
     pub fn scale_backs(&self) -> &[Time] {

@@ -62,8 +62,7 @@ impl Case<'_> {
 
     /// A write that has been sent cannot be called back, and another process may be about to send one.
     pub fn withdraw_writes(&mut self) {
-        let is_pausing = self.status.keda.iter().any(|pause| pause.pending);
-        let is_writing = self.status.pending_scale_down().is_some() || is_pausing;
+        let is_writing = self.status.pending_scale_down().is_some();
         if let Some(resize) = self.status.resize.as_mut().filter(|_| is_writing) {
             resize.unsure_until = Some(self.now + LONGEST_WRITE);
         }
@@ -73,15 +72,9 @@ impl Case<'_> {
     pub fn keep_others_count(&mut self) {
         let count = self.workload.capacity;
         let is_raised = self.status.raise().is_some_and(|raise| raise.replicas == count);
-        if count > 0 && (is_raised || self.workload.is_count_claimed()) && !self.may_be_kedas_count() {
+        if count > 0 && (is_raised || self.workload.is_count_claimed()) {
             self.status.saved_replicas = self.status.saved_replicas.and(Some(count));
         }
-    }
-
-    /// KEDA has been paused at a probe's size, and may have scaled the workload to that.
-    pub fn may_be_kedas_count(&self) -> bool {
-        let count = self.workload.capacity;
-        count == self.rules.probe.replicas && self.status.has_paused_keda_at(count)
     }
 
     /// A scale-down fails once the workload has changed.
@@ -89,10 +82,6 @@ impl Case<'_> {
         let is_unchanged =
             self.status.resize.is_some_and(|resize| resize.generation == self.workload.metadata.generation);
         is_unchanged && self.workload.capacity > 0 && self.is_unsure()
-    }
-
-    pub fn may_pause_land(&self) -> bool {
-        self.status.keda.iter().any(|pause| pause.pending) && self.is_unsure()
     }
 
     fn is_unsure(&self) -> bool {

@@ -5,18 +5,16 @@ use super::{
     case::Case,
     deliveries,
     gate::gate,
-    keda, rules,
+    rules,
     stop::{self, Stop},
 };
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, KedaPause, PARK_ANNOTATION, Park, Reason, ResponseStatus, State},
+    api::{BreakerStatus, CrashLoopBreaker, PARK_ANNOTATION, Park, Reason, ResponseStatus, State},
     model::{Pod, PodVersion, Refusal, Scale},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {
-    /// Pause the ScaledObjects of `status.keda` at this count.
-    PauseKeda(i32),
     Scale(Scale),
     /// End the back-off that the mask has put the workload's controller in.
     Wake,
@@ -26,6 +24,7 @@ pub enum Effect {
     RollBack(String),
     /// Stop being the manager of the fields that a rollback has written.
     Disown,
+    /// End the pauses of `status.keda`.
     RestoreKeda,
     /// Have the responder stand in for the workload, or no longer.
     StandIn {
@@ -68,8 +67,6 @@ pub struct Marks {
 
 impl Marks {
     pub fn of(status: &BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) -> Self {
-        let pauses: Vec<KedaPause> =
-            status.keda.iter().map(|pause| KedaPause { pending: false, ..pause.clone() }).collect();
         // `release` sends no messages, and there may be no operator left that could send them.
         let stays_for_alert = !facts.is_release && deliveries::must_stay_for_alert(status, breaker);
         Self {
@@ -78,7 +75,7 @@ impl Marks {
             mask: (status.has_undo() && status.scale_down_refused_since().is_none())
                 || status.mask_retry_at.is_some(),
             saved_replicas: status.saved_replicas,
-            keda: (!pauses.is_empty()).then(|| serde_json::json!(pauses).to_string()),
+            keda: (!status.keda.is_empty()).then(|| serde_json::json!(status.keda).to_string()),
             park: park_annotation(status, breaker),
             debug_pods: Some(facts.debug_pods(breaker).join(","))
                 .filter(|pods| status.is_tripped() && !pods.is_empty()),
@@ -113,16 +110,12 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
     if case.status.state == State::Open && moves.contains(&Effect::Scale(Scale::DOWN)) {
         case.resize_to(0);
     }
-    let is_moving = case.status.is_launching()
-        || (case.news.has_raise && case.status.state == State::HalfOpen)
-        || moves.iter().any(|effect| effect.count().is_some())
-        || matches!(transition, Some(Transition::Trip(_) | Transition::Reopen(_) | Transition::Park));
-    let pause = keda::plan_pause(case, is_moving);
-    let mut effects = with_pause(case, moves, pause);
+    // The pause keeps the workload at zero, so it ends ahead of a write that raises the count.
+    let is_pause_over =
+        !case.status.keda.is_empty() && (case.status.state != State::Open || stop != Stop::Scale);
+    let mut effects = Vec::from_iter(is_pause_over.then_some(Effect::RestoreKeda));
+    effects.extend(moves);
     effects.extend(rolling_back(case, transition));
-    if case.status.state == State::Closed && !case.status.keda.is_empty() {
-        effects.push(Effect::RestoreKeda);
-    }
     let is_stopped = (case.status.is_tripped() && stop == Stop::Scale)
         || (case.status.state == State::Open && case.status.keeps_count());
     if is_stopped && case.rules.response.enabled {
@@ -130,18 +123,6 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
     }
     effects.push(Effect::StandIn { wanted: wants_stand_in(case) });
     effects
-}
-
-/// KEDA scales to the count that it is paused at. So a pause goes ahead of a write that raises the count, and
-/// follows one that lowers it. KEDA is never asked for a scale-down that the breaker may not make itself.
-fn with_pause(case: &Case, moves: Vec<Effect>, pause: Option<i32>) -> Vec<Effect> {
-    match pause {
-        Some(count) if count >= case.workload.capacity => [vec![Effect::PauseKeda(count)], moves].concat(),
-        Some(0) if moves.contains(&Effect::Scale(Scale::DOWN)) => {
-            [moves, vec![Effect::PauseKeda(0)]].concat()
-        }
-        _ => moves,
-    }
 }
 
 /// Some controllers wait for ever on a broken pod of an outdated revision. The gate keeps one with anything to lose.

@@ -6,7 +6,7 @@ use super::{Dependency, MaskTrial, Onset, OutageRule, deliveries, notices};
 use crate::{
     api::{CrashLoopBreaker, Reason, Time},
     detect::{Crash, ReadyClock, Served},
-    model::{Members, PodWarning, Refusal, Risk, ScaledObject, Workload},
+    model::{Members, PodWarning, Refusal, Risk, Workload},
 };
 
 /// What was read for one decision. `Needs` says which of the optional facts to read.
@@ -27,7 +27,8 @@ pub struct Facts {
     pub served: Vec<Served>,
     /// The lineage of a template that is remembered to have worked, whatever became of its revision.
     pub worked: Option<String>,
-    pub scaled_objects: Option<Vec<ScaledObject>>,
+    /// KEDA scales it. This is read with the surroundings.
+    pub has_scaled_object: bool,
     pub config_hash: Option<String>,
     /// What the kubelet has said of a pod that has long been in setup.
     pub setup_warning: Option<PodWarning>,

@@ -20,7 +20,7 @@ mod effects;
 mod facts;
 mod gate;
 mod grace;
-mod keda;
+
 mod lead;
 mod mask;
 mod needs;
@@ -43,7 +43,7 @@ pub use conditions::set_refused;
 pub use early::{Dependency, PEER};
 pub use effects::{Effect, Marks, Outcome};
 pub use facts::{Controls, Facts};
-pub use keda::is_own_pause;
+
 pub use mask::{MaskTrial, revisions_to_try};
 pub use needs::Needs;
 pub use outage::{Failure, Onset, OutageRule};
@@ -79,7 +79,7 @@ impl Decision {
         let has_failed = |(effect, outcome): (&Effect, &Outcome)| {
             matches!(effect, Effect::Scale(_)) && *outcome != Outcome::Done
         };
-        matches!(self.effects.get(outcomes.len()), Some(Effect::Scale(_) | Effect::PauseKeda(_)))
+        matches!(self.effects.get(outcomes.len()), Some(Effect::Scale(_)))
             && self.effects.iter().zip(outcomes).any(has_failed)
     }
 

@@ -68,6 +68,11 @@ impl Needs {
         }
     }
 
+    /// A ScaledObject is known only once the surroundings are read, and calls for the mask too.
+    pub fn mask_beside(self, has_scaled_object: bool) -> bool {
+        self.mask || has_scaled_object
+    }
+
     /// Giving replicas back may scale to zero first, so it has to know whether a pod serves.
     pub fn pods_to_give_back(workload: &Workload) -> bool {
         workload.is_count_managed_by_operator()

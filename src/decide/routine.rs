@@ -33,7 +33,7 @@ fn has_what_it_needs(breaker: &CrashLoopBreaker, facts: &Facts) -> bool {
     // A closed breaker uses its surroundings and its right only to trip, which is not routine.
     needs.members
         && !is_probing
-        && (facts.has_mask || !needs.mask)
+        && (facts.has_mask || !needs.mask_beside(facts.has_scaled_object))
         && breaker.status.iter().all(|status| revisions_to_try(status, members).is_empty())
         && (facts.config_hash.is_some() || !breaker.status.as_ref().is_some_and(has_open_incident))
         && Needs::pod_to_explain(breaker, members, facts.now).is_none()

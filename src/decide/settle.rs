@@ -53,10 +53,7 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
 
 fn settle_effect(case: &mut Case, effect: &Effect, outcome: &Outcome) {
     match (effect, outcome) {
-        (Effect::PauseKeda(_), Outcome::Done) => {
-            case.status.keda.iter_mut().for_each(|pause| pause.pending = false)
-        }
-        (Effect::RestoreKeda, Outcome::Done) if !case.may_pause_land() => {
+        (Effect::RestoreKeda, Outcome::Done) => {
             case.status.keda.clear();
             // KEDA may have acted on the pause since the count was read.
             case.timers.wake_at_once();

@@ -37,6 +37,7 @@ impl Stop {
     /// What is left to do while the breaker is Open.
     pub fn stop(self, case: &Case) -> Vec<Effect> {
         match self {
+            Self::Scale if case.workload.capacity > 0 && case.is_never_scaled() => Vec::new(),
             Self::Scale if case.count() == Count::Unwritten => vec![Effect::Scale(Scale::DOWN)],
             // Some controllers do not scale down past a broken pod.
             Self::Scale if case.workload.capacity == 0 => delete(case.pods_in_the_way()),
@@ -100,7 +101,12 @@ impl Case<'_> {
         if self.status.is_tripped() && !self.is_contained() {
             return self.status.keeps_count();
         }
-        is_to_keep_count(self.rules, self.workload)
+        is_to_keep_count(self.rules, self.workload) || self.is_never_scaled()
+    }
+
+    /// Argo Rollouts acts on zero, and KEDA undoes it.
+    pub fn is_never_scaled(&self) -> bool {
+        self.workload.zero == Zero::Never || self.facts.has_scaled_object || !self.status.keda.is_empty()
     }
 
     /// Only the bad revision is stopped.

@@ -33,6 +33,8 @@ pub enum Transition {
     Probe(ProbeCause),
     /// The probe's pod serves, so it gets the saved count.
     Grow(i32),
+    /// The workload has its count again, and the mask alone stops it from now on.
+    KeepCount,
     /// An apply has written zero over the probe's count.
     Relaunch,
     /// Keep it stopped, with no probes.
@@ -156,6 +158,8 @@ pub enum ProbeCause {
     /// The probe starts early, because of these sources.
     Early(Vec<String>),
     FoundServing,
+    /// It is above zero, and must not be scaled back.
+    FoundRaised,
 }
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,6 @@
 //! A Rollout of Argo Rollouts. Like a Deployment it has a ReplicaSet for each revision.
 //!
-//! At zero replicas every step of an update passes at once. So only a Rollout whose current revision is its stable
-//! one is scaled, and a bad update is aborted instead.
+//! Argo takes a revision at zero replicas for a healthy one, and acts on that. So a Rollout always keeps its count.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,7 +12,7 @@ use crate::{
         Cluster, Optional, Result,
         urls::{DEPLOYMENTS, Kind, REPLICA_SETS, ROLLOUTS, Url},
     },
-    model::{self, Key, Members, Meta, Pod, PodTemplate, Unstoppable, Update, Workload},
+    model::{self, Key, Members, Meta, Pod, PodTemplate, Unstoppable, Update, Workload, Zero},
 };
 
 pub const TEMPLATE_HASH: &str = "rollouts-pod-template-hash";
@@ -32,6 +31,7 @@ pub struct Object {
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
     replicas: Option<i32>,
+    paused: bool,
     selector: Option<Selector>,
     template: PodTemplate,
     workload_ref: Option<Reference>,
@@ -96,7 +96,10 @@ impl From<Object> for Workload {
             ready_pods: status.ready_replicas,
             is_stalled: capacity > 0 && status.replicas == 0,
             pod_refusal: refusal.map(|condition| condition.message),
-            unstoppable: is_in_update.then_some(Unstoppable::InUpdate),
+            zero: Zero::Never,
+            unstoppable: is_in_update
+                .then_some(Unstoppable::InUpdate)
+                .or(spec.paused.then_some(Unstoppable::Paused)),
             update: is_in_update.then_some(Update {
                 stable: status.stable_hash,
                 new: status.current_pod_hash,

@@ -210,9 +210,3 @@ impl Scale {
     /// It fails if the workload has been deployed meanwhile, or has got a Ready pod.
     pub const DOWN: Self = Self { to: 0, only_if: Precondition::Unchanged };
 }
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ScaledObject {
-    pub name: String,
-    pub paused_replicas: Option<String>,
-}

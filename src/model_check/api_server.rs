@@ -12,13 +12,12 @@ pub struct Current {
     pub breaker: bool,
     pub workload: bool,
     pub pods: bool,
-    pub scaled_object: bool,
 }
 
 impl Current {
     pub fn follow(&mut self, before: &Cluster, after: &Cluster) {
         self.breaker &= before.breaker == after.breaker;
-        self.scaled_object &= before.keda_paused_at == after.keda_paused_at;
+
         self.pods &= before.pods == after.pods;
         // A workload's status counts its pods, and those of them that are Ready.
         let counts =
@@ -47,7 +46,7 @@ impl Cluster {
     fn perform(&mut self, effect: &Effect, current: Current) -> Answer {
         match effect {
             Effect::StandIn { wanted } => self.has_stand_in = *wanted,
-            Effect::RestoreKeda if self.keda_paused_at.is_none() => {}
+
             _ if self.frozen_until.is_some() => return Answer::Refused,
             Effect::Scale(scale) => {
                 let holds = match scale.only_if {
@@ -59,14 +58,14 @@ impl Cluster {
                     return Answer::Conflict;
                 }
                 self.scale(scale.to, Manager::Operator);
+                self.is_upgraded = true;
             }
             Effect::DeletePod(_) if !current.pods => return Answer::Conflict,
             Effect::DeletePod(doomed) => self.pods.retain(|pod| pod.template.id() != doomed.name),
             Effect::Wake => self.workload.is_stalled = false,
-            Effect::PauseKeda(_) | Effect::RestoreKeda if !current.scaled_object => return Answer::Conflict,
-            Effect::PauseKeda(count) => self.keda_paused_at = Some(*count),
-            Effect::RestoreKeda => self.keda_paused_at = None,
-            Effect::FailRollout | Effect::RollBack(_) | Effect::Disown => unreachable!("no setup rolls back"),
+            Effect::FailRollout | Effect::RollBack(_) | Effect::Disown | Effect::RestoreKeda => {
+                unreachable!("no setup rolls back, or has a pause of KEDA")
+            }
         }
         Answer::Done
     }

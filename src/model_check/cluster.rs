@@ -22,7 +22,11 @@ const BETWEEN_STARTS: Duration = Duration::from_mins(5);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Setup {
     Scaled,
-    UnderKeda,
+    KeptCount,
+    /// An Argo Rollout. Its first stop is an earlier release's, which scales it to zero.
+    RolloutAtZero,
+    /// KEDA scales it to zero, and a call wakes it unless the responder answers that call.
+    Sleeping,
     Contained,
     Scheduled,
     /// A set whose controller replaces an outdated pod only once that is Ready, and whose pods hold their own data.
@@ -122,9 +126,12 @@ pub struct Cluster {
     pub pods: Vec<Pod>,
     /// When a scheduled run last failed.
     pub run_failed_at: Option<Time>,
-    pub keda_paused_at: Option<i32>,
+    /// The operator is the one of this release, which never scales a Rollout to zero.
+    pub is_upgraded: bool,
+    /// The mask's binding is gone until then.
+    pub unmasked_until: Option<Time>,
     pub has_stand_in: bool,
-    /// Until then admission refuses every write to the workload, its pods and its ScaledObject.
+    /// Until then admission refuses every write to the workload and its pods.
     pub frozen_until: Option<Time>,
     /// The bad template fails this many more times. Then the cause is gone.
     pub failures_left: u8,
@@ -156,7 +163,8 @@ impl Cluster {
             },
             pods: Vec::from_iter((setup == Setup::Contained).then_some(earlier)),
             run_failed_at: None,
-            keda_paused_at: None,
+            is_upgraded: setup != Setup::RolloutAtZero,
+            unmasked_until: None,
             has_stand_in: false,
             frozen_until: None,
             failures_left: failed_probes + 1,
@@ -182,6 +190,9 @@ impl Cluster {
     /// The admission policies of the chart's mask.yaml.
     pub fn is_masked(&self) -> bool {
         let Some((breaker, status)) = self.breaker.as_ref().zip(self.status()) else { return false };
+        if self.unmasked_until.is_some() {
+            return false;
+        }
         let is_before_probe = status.next_probe_at.is_none_or(|due| self.now < due);
         let is_of_trip = match self.setup {
             Setup::Scheduled => is_before_probe,
@@ -237,6 +248,7 @@ impl Cluster {
         self.workload.is_stalled |= self.lacks_pod();
         self.now = until;
         self.frozen_until.take_if(|end| *end <= until);
+        self.unmasked_until.take_if(|end| *end <= until);
     }
 
     /// When the kubelet starts a container next, or the controller a run.
@@ -269,9 +281,15 @@ impl Cluster {
         }
     }
 
-    /// A ScaledObject that is paused at a count has KEDA scale the workload to it.
-    pub fn count_that_keda_wants(&self) -> Option<i32> {
-        self.keda_paused_at.filter(|count| *count != self.workload.count)
+    /// KEDA sees a call only while that waits, and the responder answers at once.
+    pub fn is_woken_by_call(&self) -> bool {
+        self.setup == Setup::Sleeping && self.workload.count == 0 && !self.has_stand_in
+    }
+}
+
+impl Setup {
+    pub fn always_keeps_count(self) -> bool {
+        matches!(self, Self::KeptCount | Self::Sleeping)
     }
 }
 

@@ -53,8 +53,9 @@ impl Model for Exploration {
             Property::always("no pod that holds data is taken", |_, world: &World| {
                 world.keeps(Promise::DataStays)
             }),
-            Property::always("no deploy is scaled to zero", |_, world: &World| {
-                world.keeps(Promise::DeploysStay)
+            Property::always("no deploy is stopped", |_, world: &World| world.keeps(Promise::DeploysStay)),
+            Property::always("a count that is to be kept is never written", |_, world: &World| {
+                world.keeps(Promise::CountStays)
             }),
             Property::always("the saved count is an owner's", |_, world: &World| {
                 world.keeps(Promise::OwnersCountIsSaved)
@@ -100,8 +101,18 @@ fn a_scaled_workload() {
 }
 
 #[test]
-fn a_scaled_workload_under_keda() {
-    explore(Setup::UnderKeda);
+fn a_workload_that_keeps_its_count() {
+    explore(Setup::KeptCount);
+}
+
+#[test]
+fn an_argo_rollout_that_an_earlier_release_left_at_zero() {
+    explore(Setup::RolloutAtZero);
+}
+
+#[test]
+fn a_workload_that_sleeps_under_keda() {
+    explore(Setup::Sleeping);
 }
 
 #[test]

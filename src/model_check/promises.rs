@@ -5,7 +5,7 @@ use super::{
     pass::Write,
 };
 use crate::{
-    api::{BreakerStatus, ConditionType, Notification, Reason, State, Topic, Truth},
+    api::{BreakerStatus, ConditionType, Notification, Reason, State, StopMethod, Topic, Truth},
     decide::Effect,
 };
 
@@ -14,6 +14,7 @@ pub enum Promise {
     ServingPodsStay,
     DataStays,
     DeploysStay,
+    CountStays,
     OwnersCountIsSaved,
     ToldIsTrue,
     EndsWell,
@@ -103,6 +104,10 @@ impl Auditor {
             |cluster: &Cluster| cluster.workload.count > 0 && cluster.pods.iter().any(Pod::holds_data);
         let broken = match write {
             Write::Effect(_) if has_data(before) && !has_data(after) => Some(Promise::DataStays),
+            Write::Effect(Effect::Scale(_)) if before.setup.always_keeps_count() => Some(Promise::CountStays),
+            Write::Effect(Effect::DeletePod(pod)) if pod.name == Template::Fix.id() => {
+                Some(Promise::DeploysStay)
+            }
             Write::Effect(Effect::Scale(scale)) if scale.to == 0 && serving(before) > 0 => {
                 Some(Promise::ServingPodsStay)
             }
@@ -114,10 +119,7 @@ impl Auditor {
             Write::Effect(Effect::DeletePod(_)) => {
                 (serving(after) < serving(before)).then_some(Promise::ServingPodsStay)
             }
-            // KEDA would do what the breaker itself has not been allowed to.
-            Write::Effect(Effect::PauseKeda(count)) => {
-                (*count < seen.least).then_some(Promise::ServingPodsStay)
-            }
+
             Write::Status(status)
                 if status.1.saved_replicas.is_some_and(|count| !self.owners_counts.has(count)) =>
             {
@@ -152,7 +154,7 @@ impl Auditor {
         let is_down = match cluster.setup {
             Setup::Scheduled => true,
             Setup::Contained => cluster.current_pod().is_none(),
-            Setup::Scaled | Setup::UnderKeda | Setup::Stateful => cluster.workload.count == 0,
+            _ => cluster.workload.count == 0 || (status.keeps_count() && cluster.pods.is_empty()),
         };
         let is_limited = status.told.as_ref().is_some_and(|told| told.recent.len() >= MESSAGES_IN_AN_HOUR);
         if status.state == State::Open && is_down {
@@ -168,15 +170,18 @@ impl Auditor {
         let workload = &cluster.workload;
         let runs = match cluster.setup {
             Setup::Scheduled => workload.succeeded_at.is_some(),
-            _ => workload.count == 0 || cluster.current_pod().is_some_and(Pod::serves),
+            _ if workload.count == 0 => cluster.setup != Setup::Sleeping,
+            _ => cluster.current_pod().is_some_and(Pod::serves),
         };
+        // Its owner has turned it off. Zero is no recovery, so the probe waits for a pod.
+        let awaits_pod = |status: &BreakerStatus| status.state == State::HalfOpen && status.keeps_count();
+        if runs && workload.count == 0 && cluster.status().is_some_and(awaits_pod) {
+            return self.right_counts.has(0) && !cluster.has_stand_in;
+        }
         let is_let_go = cluster.breaker.as_ref().is_none_or(|breaker| breaker.marks == Default::default())
             && cluster.status().is_none_or(|status| !status.has_undo());
-        // KEDA takes over any count but zero.
-        let is_up_to_keda = cluster.setup == Setup::UnderKeda && workload.count > 0;
-        runs && (self.right_counts.has(workload.count) || is_up_to_keda)
+        runs && (self.right_counts.has(workload.count) || cluster.setup == Setup::Sleeping)
             && is_let_go
-            && cluster.keda_paused_at.is_none()
             && !cluster.has_stand_in
             && (workload.manager != Some(Manager::Operator) || self.may_stay_manager)
     }
@@ -190,6 +195,9 @@ impl Auditor {
             Topic::Tripped if message.reason == Reason::Contained => {
                 !seen.always_had_bad_pod
                     || message.detail.as_ref().is_some_and(|detail| detail.contains("are to be stopped"))
+            }
+            Topic::Tripped if message.stop == Some(StopMethod::KeepCount) => {
+                message.refusal.is_some() || !seen.always_had_bad_pod
             }
             // It says that the pods are stopped under a raised count.
             Topic::Tripped if message.detail.is_some() => !seen.always_had_bad_pod,

@@ -8,9 +8,10 @@ use super::{
 };
 
 const COUNT_OF_FIX: i32 = 3;
-/// Also KEDA's minimum. No owner sets 1, so that count is always a probe's.
+/// No owner sets 1, so that count is always a probe's.
 const COUNT_BY_HAND: i32 = 2;
 const FREEZE: Duration = Duration::from_secs(60);
+const NO_MASK: Duration = Duration::from_mins(10);
 const SNOOZE: Duration = Duration::from_mins(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,7 +40,8 @@ pub enum Act {
     Start,
     /// The cause is gone, and that start works.
     StartAndWork,
-    KedaScales,
+    /// The mask's binding is deleted, and put back later.
+    LoseMask,
 }
 
 impl Act {
@@ -55,7 +57,7 @@ impl Act {
         Self::Freeze,
         Self::Start,
         Self::StartAndWork,
-        Self::KedaScales,
+        Self::LoseMask,
     ];
 
     pub fn is_possible(self, cluster: &Cluster) -> bool {
@@ -76,8 +78,7 @@ impl Act {
             Self::Freeze => cluster.frozen_until.is_none(),
             Self::Start => cluster.next_start_at().is_some(),
             Self::StartAndWork => cluster.next_start_at().is_some() && cluster.failures_left > 0,
-            Self::KedaScales if cluster.keda_paused_at.is_some() => cluster.count_that_keda_wants().is_some(),
-            Self::KedaScales => cluster.setup == Setup::UnderKeda && workload.count == 0,
+            Self::LoseMask => cluster.setup == Setup::KeptCount && cluster.unmasked_until.is_none(),
         }
     }
 
@@ -108,10 +109,7 @@ impl Act {
                 cluster.failures_left = 0;
                 cluster.start();
             }
-            Self::KedaScales => match cluster.keda_paused_at {
-                Some(count) => cluster.scale(count, Manager::Owner),
-                None => set(COUNT_BY_HAND, cluster, auditor),
-            },
+            Self::LoseMask => cluster.unmasked_until = Some(cluster.now + NO_MASK),
         }
     }
 }

@@ -5,33 +5,31 @@ use serde_json::{Value, json};
 
 use super::cluster::{Breaker, Cluster, Manager, Phase, Pod, Setup, Template, Workload};
 use crate::{
-    api::{
-        Channel, CrashLoopBreaker, FINALIZER, KEDA_ANNOTATION, MANAGER, SAVED_ANNOTATION, SNOOZE_ANNOTATION,
-        Time,
-    },
+    api::{Channel, CrashLoopBreaker, FINALIZER, MANAGER, SAVED_ANNOTATION, SNOOZE_ANNOTATION, Time},
     decide::{
         Facts, MaskTrial, Needs,
         notices::{Audience, Recipient},
         revisions_to_try,
     },
     detect::{Crash, Origin, ReadyClock, Tracker, testing},
-    model::{self, ContainerSpec, FailedRun, Members, Revision, ScaledObject, Schedule},
+    model::{self, ContainerSpec, FailedRun, Members, Revision, Schedule, Zero},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WorkloadRead {
     pub workload: Workload,
     pub has_ready_pod: bool,
+    pub is_upgraded: bool,
 }
 
-/// The last of a pass's reads: the revisions, their pods and the ScaledObject.
+/// The last of a pass's reads: the revisions, their pods and the mask.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MembersRead {
     template: Template,
     revision: u64,
     pods: Vec<Pod>,
     run_failed_at: Option<Time>,
-    keda_paused_at: Option<i32>,
+    has_mask: bool,
     is_masked: bool,
     pub failures: u8,
     /// The operator has seen the latest failure happen, and has not acted on it yet.
@@ -45,7 +43,7 @@ impl MembersRead {
             revision: cluster.workload.revision,
             pods: cluster.pods.clone(),
             run_failed_at: cluster.run_failed_at,
-            keda_paused_at: cluster.keda_paused_at,
+            has_mask: cluster.unmasked_until.is_none(),
             is_masked: cluster.is_masked(),
             failures: cluster.failures,
             is_failure_live: cluster.failures > failures_seen,
@@ -55,13 +53,12 @@ impl MembersRead {
 
 pub fn breaker(setup: Setup, stored: &Breaker) -> CrashLoopBreaker {
     let bad_rollout = if setup == Setup::Contained { "Contain" } else { "Hold" };
-    let spec =
-        json!({"targetRef": {"name": "bot"}, "badRollout": bad_rollout, "trip": {"burstThreshold": 1}});
+    let stop = (setup == Setup::KeptCount).then_some("KeepCount");
+    let spec = json!({"targetRef": {"name": "bot"}, "stop": stop, "badRollout": bad_rollout, "trip": {"burstThreshold": 1}});
     let mut breaker = CrashLoopBreaker::named("shop", "bot", serde_json::from_value(spec).unwrap());
     let annotations = [
         (SNOOZE_ANNOTATION, stored.snoozed_until.map(|until| until.to_string())),
         (SAVED_ANNOTATION, stored.marks.saved_replicas.map(|count| count.to_string())),
-        (KEDA_ANNOTATION, stored.marks.keda.clone()),
         (crate::api::PARK_ANNOTATION, stored.marks.park.clone()),
     ];
     let annotations = annotations.into_iter().filter_map(|(key, value)| Some((key.into(), value?)));
@@ -74,7 +71,10 @@ pub fn breaker(setup: Setup, stored: &Breaker) -> CrashLoopBreaker {
     breaker
 }
 
-pub fn workload(setup: Setup, WorkloadRead { workload, has_ready_pod }: WorkloadRead) -> model::Workload {
+pub fn workload(
+    setup: Setup,
+    WorkloadRead { workload, has_ready_pod, is_upgraded }: WorkloadRead,
+) -> model::Workload {
     let schedule = Schedule { succeeded_at: workload.succeeded_at, ..Schedule::default() };
     let mut view = model::Workload {
         revision: Some(workload.revision),
@@ -83,6 +83,7 @@ pub fn workload(setup: Setup, WorkloadRead { workload, has_ready_pod }: Workload
             .manager
             .map(|by| if by == Manager::Owner { "helm" } else { MANAGER }.into()),
         ready_pods: has_ready_pod.into(),
+        zero: if setup == Setup::RolloutAtZero && is_upgraded { Zero::Never } else { Zero::ByDefault },
         is_stalled: workload.is_stalled && setup != Setup::Scheduled,
         schedule: (setup == Setup::Scheduled).then_some(schedule),
         risk_once_worked: (setup == Setup::Stateful).then_some(model::Risk::DataInPods),
@@ -125,23 +126,19 @@ pub fn gathered(
     let earlier =
         earlier.map(|pod| Revision { capacity: 1, ..revision(pod.template, pod.template as u64 + 1) });
     let current = Some(revision(read.template, read.revision));
-    let scaled_object = ScaledObject {
-        name: "bot".into(),
-        paused_replicas: read.keda_paused_at.map(|count| count.to_string()),
+    let has_scaled_object = needs.surroundings && setup == Setup::Sleeping;
+    let answer = match (read.has_mask, read.is_masked) {
+        (false, _) => MaskTrial::Unanswered,
+        (true, false) => MaskTrial::Admits,
+        (true, true) => MaskTrial::Refuses,
     };
     let members = Members { current, earlier: earlier.collect(), pods, in_the_way, ..Members::default() };
     let needs_trial = breaker.status.iter().any(|status| !revisions_to_try(status, &members).is_empty());
     Facts {
-        mask_trial: needs_trial.then_some(if read.is_masked {
-            MaskTrial::Refuses
-        } else {
-            MaskTrial::Admits
-        }),
+        mask_trial: needs_trial.then_some(answer),
         members: Some(members),
-        scaled_objects: needs
-            .surroundings
-            .then(|| Vec::from_iter((setup == Setup::UnderKeda).then_some(scaled_object))),
-        has_mask: needs.mask,
+        has_scaled_object,
+        has_mask: read.has_mask && needs.mask_beside(has_scaled_object),
         ready_clock,
         crashes,
         ..Facts::default()

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     api_server::Current,
-    cluster::{Cluster, Manager, Pod, Setup},
+    cluster::{Cluster, FIRST_COUNT, Manager, Pod, Setup},
     pass::{Answer, End, Next, Pass, Replays, Who, Write},
     promises::{Auditor, Promise, Seen},
     surprises::{Act, Fault},
@@ -223,7 +223,7 @@ impl World {
             now: after.now,
             frozen_until: after.frozen_until,
             has_stand_in: after.has_stand_in,
-            keda_paused_at: after.keda_paused_at,
+            unmasked_until: after.unmasked_until,
             ..before.clone()
         } != *after;
         self.auditor.may_stay_manager |=
@@ -245,15 +245,19 @@ impl World {
             cluster.has_stand_in = false;
             return;
         }
-        if let Some(count) = cluster.count_that_keda_wants() {
-            return cluster.scale(count, Manager::Owner);
+        if cluster.is_woken_by_call() {
+            return cluster.scale(FIRST_COUNT, Manager::Owner);
         }
         if cluster.next_start_at().is_some_and(|at| at <= cluster.now) {
             return cluster.start();
         }
         let timers = self.processes.iter().filter_map(|process| process.wake_at);
-        let others =
-            [cluster.next_start_at(), cluster.frozen_until, self.delayed.as_ref().map(|write| write.until)];
+        let others = [
+            cluster.next_start_at(),
+            cluster.frozen_until,
+            cluster.unmasked_until,
+            self.delayed.as_ref().map(|write| write.until),
+        ];
         cluster.pass_time(timers.chain(others.into_iter().flatten()).min().unwrap_or(at(HORIZON + 1)));
         for process in &mut self.processes {
             process.has_news |= process.wake_at.take_if(|at| *at <= cluster.now).is_some();
@@ -292,7 +296,11 @@ impl World {
             }
             Next::ReadWorkload => {
                 let has_ready_pod = cluster.pods.iter().any(Pod::serves);
-                running.pass.workload = Some(WorkloadRead { workload: cluster.workload, has_ready_pod });
+                running.pass.workload = Some(WorkloadRead {
+                    workload: cluster.workload,
+                    has_ready_pod,
+                    is_upgraded: cluster.is_upgraded,
+                });
                 running.current.workload = true;
             }
             Next::ReadMembers => {
@@ -310,8 +318,7 @@ impl World {
 
     fn send(&mut self, write: Write, fault: Option<Fault>) {
         let (had_news, Running { current, seen, .. }) = (self.processes[0].has_news, &*self.running());
-        // Each write to a ScaledObject reads it first.
-        let (current, seen) = (Current { scaled_object: true, ..*current }, *seen);
+        let (current, seen) = (*current, *seen);
         let mut answer = Answer::Refused;
         match fault {
             Some(Fault::Refused) => {}
@@ -371,7 +378,7 @@ impl World {
 
     /// One line of a counterexample.
     pub fn describe(&self, step: Option<Step>) -> String {
-        let Cluster { now, workload, pods, keda_paused_at, .. } = &self.cluster;
+        let Cluster { now, workload, pods, .. } = &self.cluster;
         let breaker =
             self.cluster.status().map(|status| (status.state, status.reason, status.saved_replicas));
         let pods: Vec<_> = pods.iter().map(|pod| (pod.template, pod.serves())).collect();
@@ -391,8 +398,6 @@ impl World {
             None => "the end".into(),
         };
         let (second, count, manager) = (now.0 - at(0).0, workload.count, workload.manager);
-        format!(
-            "{second}s {breaker:?}, count {count} of {manager:?}, pods {pods:?}, KEDA {keda_paused_at:?} -> {step}"
-        )
+        format!("{second}s {breaker:?}, count {count} of {manager:?}, pods {pods:?} -> {step}")
     }
 }

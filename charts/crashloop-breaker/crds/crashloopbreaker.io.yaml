@@ -729,7 +729,9 @@ spec:
                 - startedAt
                 type: object
               keda:
-                description: The KEDA ScaledObjects that the breaker has paused.
+                description: >-
+                  The KEDA ScaledObjects that an earlier release has paused. The pauses end at
+                  the next probe or deploy.
                 items:
                   properties:
                     counts:

@@ -26,7 +26,8 @@ rules:
   - {apiGroups: [""], resources: [pods, configmaps], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]}
   - {apiGroups: [""], resources: [events], verbs: [create, list]}
-  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
+  # Get and patch only end the pauses that an earlier release has set.
+- {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
   # For the architecture, where a program cannot run on its node.
   - {apiGroups: [""], resources: [nodes], verbs: [get]}

@@ -35,6 +35,11 @@ impl Case<'_> {
             Transition::ScaleBack => self.scale_back(),
             Transition::Probe(cause) => self.start_probe(cause),
             Transition::Grow(count) => self.launch(*count),
+            Transition::KeepCount => {
+                self.end_contest();
+                (self.status.saved_replicas, self.status.scale_down) = (None, None);
+                self.status.pod_removal.get_or_insert_default();
+            }
             Transition::Relaunch => self.relaunch(),
             Transition::Park => self.open(Reason::Parked),
             Transition::Unpark => self.enter(State::Open, Reason::CrashLooping, String::new()),

@@ -143,7 +143,8 @@ impl Case<'_> {
                 || probe.failures % FULL_SIZE_EVERY == FULL_SIZE_EVERY - 1
         });
         let may_escalate = self.rules.probe.escalate && self.schedule() != Schedule::NeedsDeploy;
-        let is_full_size = self.workload.needs_all_pods || (may_escalate && is_escalated);
+        let is_full_size =
+            self.workload.needs_all_pods || self.is_never_scaled() || (may_escalate && is_escalated);
         self.status.saved_replicas.filter(|_| is_full_size).unwrap_or(self.rules.probe.replicas)
     }
 

@@ -49,7 +49,7 @@ fn note_count(case: &mut Case) {
         // An autoscaler raises a probe to its minimum, through `/scale`, which leaves no manager.
         let is_higher = case.status.saved_replicas.is_none_or(|saved| replicas > saved);
         let is_owners = case.status.state == State::Open || case.workload.is_count_claimed() || is_higher;
-        if is_owners && !case.may_be_kedas_count() {
+        if is_owners {
             case.status.saved_replicas = Some(replicas);
         }
         case.adopt_count(!case.status.is_launching());

@@ -28,9 +28,15 @@ pub fn first_that_applies(case: &Case) -> Option<Transition> {
             open::await_mask,
             open::end_containment,
         ],
-        State::HalfOpen => {
-            &[park::scaled_away, probe::succeed, park::park, probe::relaunch, probe::fail, probe::go_on]
-        }
+        State::HalfOpen => &[
+            probe::stop_scaling,
+            park::scaled_away,
+            probe::succeed,
+            park::park,
+            probe::relaunch,
+            probe::fail,
+            probe::go_on,
+        ],
     };
     let in_any_state: &[Rule] = &[let_go::give_back, let_go::snooze];
     in_any_state.iter().chain(of_state).find_map(|rule| rule(case))

@@ -31,6 +31,9 @@ pub fn try_again(case: &Case) -> Option<Transition> {
     if !is_at_zero && !stop.serving_at_stake(case).is_empty() {
         return Some(Transition::Probe(ProbeCause::FoundServing));
     }
+    if stop == Stop::Scale && !is_at_zero && case.is_never_scaled() && !case.is_parked() {
+        return Some(Transition::Probe(ProbeCause::FoundRaised));
+    }
     if case.has_mask_ended() && !case.is_parked() {
         return Some(Transition::Probe(ProbeCause::Scheduled));
     }

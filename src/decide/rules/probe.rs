@@ -46,6 +46,17 @@ fn lasts_from(case: &Case, serving: &Serving) -> Option<Time> {
     }
 }
 
+/// An earlier release may have left a workload at zero that is never scaled now, or a ScaledObject may have come
+/// since. Its probe gives the whole count back for good.
+pub fn stop_scaling(case: &Case) -> Option<Transition> {
+    if Stop::of(case) != Stop::Scale || !case.is_never_scaled() || case.status.is_launching() {
+        return None;
+    }
+    let has_its_count = case.workload.capacity > 0 || case.facts.has_scaled_object;
+    let is_given_back = has_its_count && case.status.keda.is_empty();
+    count_to_grow_to(case).map(Transition::Grow).or(is_given_back.then_some(Transition::KeepCount))
+}
+
 /// A sync can write back the zero that it read before the probe began.
 pub fn relaunch(case: &Case) -> Option<Transition> {
     if Stop::of(case) != Stop::Scale || case.status.is_launching() || case.workload.capacity > 0 {
@@ -134,18 +145,21 @@ pub fn go_on(case: &Case) -> Option<Transition> {
 
 /// One pod can neither form a quorum nor carry a whole service's load.
 fn grow(case: &Case) -> Option<Transition> {
+    let saved = count_to_grow_to(case).filter(|_| case.rules.probe.escalate)?;
+    let serves_from = case.current_pods().filter_map(|pod| serves_from(case, pod)).min()?;
+    case.is_due(serves_from).then_some(Transition::Grow(saved))
+}
+
+fn count_to_grow_to(case: &Case) -> Option<i32> {
     let saved = case.status.saved_replicas?;
-    let may_grow = case.rules.probe.escalate
-        && !case.status.is_launching()
+    let may_grow = !case.status.is_launching()
         // Only once: a count that is lowered afterwards is someone else's.
         && case.status.probe.as_ref()?.replicas != Some(saved)
         // Changing a count that has a field manager would make the operator its manager, and the next apply would
         // conflict.
         && case.workload.capacity_manager.is_none()
         && (1..saved).contains(&case.workload.capacity);
-    let serves_from =
-        case.current_pods().filter(|_| may_grow).filter_map(|pod| serves_from(case, pod)).min()?;
-    case.is_due(serves_from).then_some(Transition::Grow(saved))
+    may_grow.then_some(saved)
 }
 
 /// A container with no readiness probe is Ready from its start, also one that is about to crash.

@@ -6,7 +6,6 @@ use super::world::{EVERYTHING, TRIPS_ONLY, World};
 use crate::{
     api::{BadRollout, Reason, State, Topic::*},
     decide::{Failure, Onset},
-    model::ScaledObject,
 };
 
 pub fn stuck_rollout(spec: Value) -> World {
@@ -27,7 +26,7 @@ pub fn burst_new_pod(world: &mut World) {
 
 fn contained() -> World {
     let mut world = stuck_rollout(json!({"badRollout": "Contain"}));
-    world.keda = Some(ScaledObject::default());
+
     burst_new_pod(&mut world);
     assert_eq!(world.standing(), (State::Open, Reason::Contained, 1));
     world
@@ -42,7 +41,7 @@ fn only_the_bad_pods_go_and_the_owner_is_told_once() {
         world.crash(1);
         world.pass(2);
     }
-    assert_eq!((world.scalings, world.has_stand_in, &world.keda), (0, false, &Some(ScaledObject::default())));
+    assert_eq!((world.scalings, world.has_stand_in), (0, false));
     assert_eq!((world.told(EVERYTHING), world.sent[0].reason), (vec![Tripped], Reason::Contained));
     assert!(world.status().message.contains("--to-revision=1"));
 }

@@ -44,6 +44,43 @@ fn the_field_and_the_kind_choose_the_method() {
 }
 
 #[test]
+fn a_workload_with_a_scaled_object_keeps_its_count_whatever_the_field_says() {
+    let mut world = World::new(2, json!({"stop": "ScaleToZero"}));
+    (world.has_mask, world.has_scaled_object) = (true, true);
+    world.burst_three_times();
+    assert_eq!(
+        (world.status().stop, world.scalings, world.members.pods.len()),
+        (Some(StopMethod::KeepCount), 0, 0)
+    );
+}
+
+#[test]
+fn what_an_earlier_release_left_at_zero_gets_its_whole_count_at_the_probe_and_keeps_it() {
+    let rollout = || {
+        let mut world = World::tripped(3, json!({}));
+        (world.has_mask, world.workload().zero) = (true, Zero::Never);
+        world
+    };
+    let mut in_probe = rollout();
+    in_probe.workload().zero = Zero::ByDefault;
+    in_probe.await_probe();
+    assert_eq!(in_probe.replicas(), 1);
+    in_probe.workload().zero = Zero::Never;
+    for mut world in [World::paused_at_zero(3), rollout(), in_probe] {
+        world.look();
+        if world.status().state == State::Open {
+            assert_eq!((world.status().stop, world.replicas()), (Some(StopMethod::ScaleToZero), 0));
+            world.await_probe();
+        }
+        assert_eq!((world.replicas(), world.is_keda_paused), (3, false));
+        world.crash_until_open();
+        assert_eq!((world.standing(), world.members.pods.len()), ((State::Open, Reason::ProbeFailed, 3), 0));
+        world.recover_by_probe();
+        assert!(!world.status().has_undo());
+    }
+}
+
+#[test]
 fn a_whole_life_writes_no_count_and_is_told_once() {
     let mut world = stopped(3);
     assert!(world.has_stand_in && world.status().saved_replicas.is_none());

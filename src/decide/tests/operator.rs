@@ -81,14 +81,15 @@ impl World {
             self.facts.ready_clock.observe(&self.members.pods, now);
             self.tracker.acknowledge(&key(), |_| true, receipt);
         }
+        let has_scaled_object = needs.surroundings && self.has_scaled_object;
         let facts = Facts {
             risk: None,
             crashes,
-            has_mask: (self.has_mask || self.has_idle_binding) && needs.mask,
+            has_mask: (self.has_mask || self.has_idle_binding) && needs.mask_beside(has_scaled_object),
             mask_trial: self.try_mask().filter(|_| needs.members),
             served: self.tracker.served(&key()),
             members: needs.members.then(|| self.members.clone()),
-            scaled_objects: needs.surroundings.then(|| Vec::from_iter(self.keda.clone())),
+            has_scaled_object,
             ..self.facts.clone()
         };
         Facts { risk: Needs::risks(&self.breaker, &facts).and(self.facts.risk.clone()), ..facts }
@@ -107,7 +108,7 @@ impl World {
         let is_refused = match effect {
             Effect::Scale(Scale { to: 0, .. }) | Effect::DeletePod(_) => self.refuses.scale_down,
             Effect::Scale(_) | Effect::Wake => self.refuses.scale_up,
-            Effect::PauseKeda(_) | Effect::RestoreKeda => self.refuses.keda,
+            Effect::RestoreKeda => self.refuses.keda,
             Effect::FailRollout | Effect::RollBack(_) => self.refuses.rollback,
             Effect::Disown => false,
             Effect::StandIn { wanted } => self.refuses.stand_in && *wanted != self.has_stand_in,
@@ -135,10 +136,7 @@ impl World {
                 assert!(!self.serves(&self.members.pods[index]), "deleted a pod that serves");
                 self.tracker.forget(&key(), &self.members.pods.remove(index));
             }
-            Effect::PauseKeda(count) => self.keda.as_mut().unwrap().paused_replicas = Some(count.to_string()),
-            Effect::RestoreKeda => {
-                self.keda.as_mut().unwrap().paused_replicas = self.status().keda[0].previous.clone()
-            }
+            Effect::RestoreKeda => self.is_keda_paused = false,
             Effect::StandIn { wanted } => self.has_stand_in = *wanted,
         }
         if *effect == (Effect::StandIn { wanted: true }) {

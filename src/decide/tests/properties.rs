@@ -15,7 +15,7 @@ use crate::{
     api::{ConditionType, CrashLoopBreaker, State, Topic, Truth},
     decide::{Facts, decide, is_routine},
     detect::Roster,
-    model::{Progress, ScaledObject},
+    model::Progress,
 };
 
 #[derive(Clone, Debug)]
@@ -36,12 +36,12 @@ enum Happening {
 }
 
 fn history() -> impl Strategy<Value = Vec<Happening>> {
-    let refusals = any::<[bool; 5]>().prop_map(|[scale_down, scale_up, keda, stand_in, rollback]| Refusals {
+    let refusals = any::<[bool; 4]>().prop_map(|[scale_down, scale_up, stand_in, rollback]| Refusals {
         rollback,
         scale_down,
         scale_up,
-        keda,
         stand_in,
+        keda: false,
     });
     let at_once = prop_oneof![
         6 => (0..4usize).prop_map(Happening::Crash),
@@ -108,11 +108,13 @@ fn check(after_each: impl Fn(&mut World), at_the_end: impl Fn(&mut World)) {
     let setups = (2..5, any::<[bool; 3]>(), actions, history());
     let result = TestRunner::new(config).run(
         &setups,
-        |(replicas, [has_mask, has_keda, has_probe], action, history)| {
+        |(replicas, [has_mask, keeps_count, has_probe], action, history)| {
             let new = if has_probe { World::with_readiness_probe } else { World::new };
-            let mut world = new(replicas, json!({"badRollout": action, "trip": {"burstThreshold": 2}}));
+            let stop = (keeps_count && has_mask).then_some("KeepCount");
+            let mut world =
+                new(replicas, json!({"badRollout": action, "stop": stop, "trip": {"burstThreshold": 2}}));
             world.has_mask = has_mask;
-            world.keda = has_keda.then(|| ScaledObject { name: "bot".into(), paused_replicas: None });
+
             for happening in history {
                 happen(&mut world, happening);
                 after_each(&mut world);
@@ -160,7 +162,7 @@ fn the_status_stays_coherent() {
     let is_coherent = |world: &mut World| {
         let status = world.status();
         let owes_replicas = status.saved_replicas.is_some_and(|saved| saved > 0);
-        assert!(!status.is_tripped() || owes_replicas != status.containment.is_some());
+        assert!(!status.is_tripped() || owes_replicas != status.pod_removal.is_some());
         assert!(world.replicas() > 0 || (status.saved_replicas.is_some() && world.marks.finalizer));
         assert_eq!(status.is_tripped(), status.truth(ConditionType::Tripped) == Truth::True);
         assert!(!status.is_tripped() || status.truth(ConditionType::Healthy) == Truth::False);
@@ -178,7 +180,7 @@ fn once_refusals_stop_and_it_is_healthy_it_has_its_replicas() {
             heal(world);
             assert!(!world.status().has_undo() && !world.has_stand_in, "{}", world.status().message);
             assert_eq!(world.replicas(), world.wanted_by_owner);
-            assert!(world.keda.as_ref().is_none_or(|keda| keda.paused_replicas.is_none()));
+
             assert!(world.told(EVERYTHING).last() != Some(&Topic::Tripped));
         },
     );
@@ -190,15 +192,13 @@ fn the_last_message_matches_the_state() {
         let (status, last) = (world.status(), world.sent.last());
         let says_tripped = last.is_some_and(|last| Topic::of(last.reason) == Topic::Tripped);
         let is_limited = last.and_then(|last| last.quiet_until).is_some_and(|until| world.facts.now < until);
-        if status.state == State::Open && world.replicas() == 0 {
+        let has_no_pods = world.replicas() == 0 || (status.keeps_count() && world.members.pods.is_empty());
+        if status.state == State::Open && has_no_pods {
             assert!(says_tripped && last.unwrap().refusal.is_none(), "at zero, and told {last:?}");
             assert!(Some(last.unwrap().time) >= status.tripped_at, "told only of an earlier stop");
             assert_eq!(world.told(TRIPS_ONLY).last(), Some(&Topic::Tripped));
         }
-        if status.truth(ConditionType::Healthy) == Truth::True
-            && status.saved_replicas.is_none()
-            && !is_limited
-        {
+        if status.truth(ConditionType::Healthy) == Truth::True && !status.is_restoring() && !is_limited {
             assert!(!says_tripped, "healthy, and told {last:?}");
         }
     };

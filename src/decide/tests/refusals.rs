@@ -3,10 +3,7 @@
 use serde_json::json;
 
 use super::world::{EVERYTHING, Refusals, World};
-use crate::{
-    api::{ConditionType, Reason, State, Topic, Truth},
-    model::ScaledObject,
-};
+use crate::api::{ConditionType, Reason, State, Topic, Truth};
 
 #[test]
 fn a_refused_scale_down_is_shown_and_leaves_the_workload_unmasked_and_probed() {
@@ -35,9 +32,7 @@ fn a_refused_scale_down_is_shown_and_leaves_the_workload_unmasked_and_probed() {
 }
 
 fn tripped_beside_keda() -> World {
-    let mut world = World::new(3, json!({}));
-    world.keda = Some(ScaledObject { name: "bot".into(), paused_replicas: None });
-    world.burst_three_times();
+    let mut world = World::paused_at_zero(3);
     world.refuses.keda = true;
     world
 }
@@ -48,10 +43,10 @@ fn a_refused_keda_restore_does_not_turn_detection_off() {
     world.deploy();
     assert_eq!((world.replicas(), world.status().saved_replicas), (3, Some(3)));
     world.burst_three_times();
-    assert_eq!(world.standing(), (State::Open, Reason::CrashLooping, 0));
+    assert_eq!((world.standing(), world.members.pods.len()), ((State::Open, Reason::CrashLooping, 3), 0));
     world.refuses.keda = false;
-    world.deploy();
-    assert_eq!(world.keda.unwrap().paused_replicas, None);
+    world.look();
+    assert!(!world.is_keda_paused);
 }
 
 fn deleted_while_refused() -> World {

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::world::World;
 use crate::{
     api::{KEDA_ANNOTATION, Reason, SAVED_ANNOTATION, Topic},
-    model::{ScaledObject, Workload},
+    model::Workload,
 };
 
 fn successor(of: &Workload, capacity: i32) -> Workload {
@@ -62,15 +62,13 @@ fn the_annotation_means_nothing_beside_a_status() {
 
 #[test]
 fn a_restored_breaker_also_ends_the_pause_of_keda() {
-    let mut world = World::new(3, json!({}));
-    world.keda = Some(ScaledObject { name: "bot".into(), paused_replicas: None });
-    world.burst_three_times();
+    let mut world = World::paused_at_zero(3);
     let annotations =
         [(SAVED_ANNOTATION.into(), "3".into()), (KEDA_ANNOTATION.into(), world.marks.keda.clone().unwrap())];
     world.breaker.metadata.annotations = Some(annotations.into());
     world.breaker.status = None;
     world.look();
-    assert_eq!((world.replicas(), world.keda.unwrap().paused_replicas), (3, None));
+    assert_eq!((world.replicas(), world.is_keda_paused), (3, false));
 
     let hostile = json!([{"name": "bot", "previous": "5000"}]).to_string();
     world.breaker.metadata.annotations = Some([(KEDA_ANNOTATION.into(), hostile)].into());

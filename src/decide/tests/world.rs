@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 use super::kubelet::{APP, container_spec};
 use crate::{
     api::{
-        BreakerStatus, Channel, CrashLoopBreaker, Diagnosis, IncidentSpec, Notification, POLICY_ANNOTATION,
-        Reason, Rules, State, Time, Topic,
+        BreakerStatus, Channel, CrashLoopBreaker, Diagnosis, IncidentSpec, KedaPause, Notification,
+        POLICY_ANNOTATION, Reason, Rules, State, Time, Topic,
     },
     decide::{
         Dependency, Facts, Marks,
         notices::{Audience, Recipient},
     },
     detect::{Origin, Tracker, testing::*},
-    model::{FailedRun, Members, Pod, PodSpec, Revision, ScaledObject, Workload},
+    model::{FailedRun, Members, Pod, PodSpec, Revision, Workload},
 };
 
 /// The receivers, without and with `sendRecovery`.
@@ -51,7 +51,9 @@ pub struct World {
     /// After a long run the kubelet restarts a container at once.
     pub shows_back_off: bool,
     pub refuses: Refusals,
-    pub keda: Option<ScaledObject>,
+    pub has_scaled_object: bool,
+    /// An earlier release has paused it at zero.
+    pub is_keda_paused: bool,
     pub has_stand_in: bool,
     pub marks: Marks,
     /// Every message so far.
@@ -104,7 +106,8 @@ impl World {
             has_leaky_mask: false,
             shows_back_off: true,
             refuses: Refusals::default(),
-            keda: None,
+            has_scaled_object: false,
+            is_keda_paused: false,
             has_stand_in: false,
             sent: Vec::new(),
             marks: Marks::default(),
@@ -150,6 +153,16 @@ impl World {
         let mut world = Self::new(replicas, spec);
         world.burst_three_times();
         assert!(world.status().is_tripped());
+        world
+    }
+
+    /// As formats up to 3 left a workload with a ScaledObject.
+    pub fn paused_at_zero(replicas: i32) -> Self {
+        let mut world = Self::tripped(replicas, json!({}));
+        (world.has_mask, world.has_scaled_object, world.is_keda_paused) = (true, true, true);
+        world.breaker.status.as_mut().unwrap().keda =
+            vec![KedaPause { name: "bot".into(), ..KedaPause::default() }];
+        world.look();
         world
     }
 

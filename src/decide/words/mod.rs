@@ -271,6 +271,7 @@ pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {
         ProbeCause::Scheduled => "it was due".into(),
         ProbeCause::Requested => "it was asked for".into(),
         ProbeCause::Unparked => "it is no longer parked".into(),
+        ProbeCause::FoundRaised => "it has replicas, and is not to be scaled to zero again".into(),
         ProbeCause::FoundServing => "a pod was found serving".into(),
         ProbeCause::Early(sources) => {
             match sources.iter().map(String::as_str).find(|source| *source != PEER) {

@@ -179,12 +179,20 @@ impl Snapshot {
             roster.note(pod, seen_at);
         }
         let Facts {
-            workload, members, scaled_objects, config_hash, has_mask, audience, controls, risk, ..
+            workload,
+            members,
+            has_scaled_object,
+            config_hash,
+            has_mask,
+            audience,
+            controls,
+            risk,
+            ..
         } = facts;
         let facts = Facts {
             workload,
             members,
-            scaled_objects,
+            has_scaled_object,
             config_hash,
             has_mask,
             audience,

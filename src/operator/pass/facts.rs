@@ -112,26 +112,28 @@ impl Operator {
         let keeps_count = is_to_keep_count(&breaker.spec.rules, workload);
         let right =
             OptionFuture::from(needs.right.then(|| kinds::check_right(&self.cluster, &key, keeps_count)));
-        let scaled_objects = OptionFuture::from(acts.then(|| keda::targeting(&self.cluster, &key)));
+        let scaled_object = OptionFuture::from(acts.then(|| keda::has_scaled_object(&self.cluster, &key)));
         let config_hash = needs
             .configs
             .then(|| configs::hash(&self.cluster, workload, self.settings.controls.watches_secrets));
         let seeks_signals = acts && breaker.spec.rules.probe.enabled;
-        let (dependencies, members, right, scaled_objects, config_hash) = futures::join!(
+        let (dependencies, members, right, scaled_object, config_hash) = futures::join!(
             OptionFuture::from(seeks_signals.then(|| self.dependencies(breaker, workload))),
             kinds::members(source, workload),
             right,
-            scaled_objects,
+            scaled_object,
             OptionFuture::from(config_hash),
         );
         let mut refusals = Vec::new();
         let lacks_right = unless_refused(right, &mut refusals)?.is_none() && needs.right;
         let members = unless_refused(Some(members), &mut refusals)?;
-        let scaled_objects = unless_refused(scaled_objects, &mut refusals)?;
+        let has_scaled_object = unless_refused(scaled_object, &mut refusals)?.unwrap_or(false);
         let config_hash = unless_refused(config_hash, &mut refusals)?;
         let dependencies = unless_refused(dependencies, &mut refusals)?;
 
-        let has_mask = OptionFuture::from(needs.mask.then(|| self.has_working_mask(key.kind))).await;
+        let has_mask =
+            OptionFuture::from(needs.mask_beside(has_scaled_object).then(|| self.has_working_mask(key.kind)))
+                .await;
         let has_mask = unless_refused(has_mask, &mut refusals)?.unwrap_or(false);
         members.iter().for_each(|members| self.note_revisions(breaker, workload, members));
         let trial = members.as_ref().map(|members| self.try_mask(breaker, workload, members));
@@ -164,7 +166,7 @@ impl Operator {
             mask_trial,
             lacks_right,
             ready_clock,
-            scaled_objects,
+            has_scaled_object,
             config_hash,
             setup_warning,
             dependencies,

@@ -57,7 +57,7 @@ impl<A: Actor> Requests for A {
                     .await?
                     .map_or(Outcome::Done, Outcome::Answering));
             }
-            (Effect::PauseKeda(count), _) => keda::pause(cluster, breaker, *count).await?,
+
             (Effect::RestoreKeda, _) => keda::restore(cluster, breaker).await?,
             (Effect::Scale(wanted), Some(workload)) => scale::apply(cluster, workload, *wanted).await?,
             (Effect::Wake, Some(workload)) => kinds::wake(cluster, workload).await?,
