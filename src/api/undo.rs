@@ -33,6 +33,9 @@ pub struct ProbeStatus {
     /// A digest of the versions of the pods' ConfigMaps and Secrets when they last ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config_hash: Option<String>,
+    /// Where the mask alone stops the pods: a digest of the workload, without its count and its template, when they last ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workload_hash: Option<String>,
     /// When a change of configuration last started a probe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config_probed_at: Option<Time>,
@@ -42,6 +45,12 @@ pub struct ProbeStatus {
     /// When the latest probe started.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<Time>,
+    /// The workload keeps its count, and that is zero. The probe waits until something wakes it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_asleep: bool,
+    /// When it was last woken during this probe. The timeout runs from then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub woken_at: Option<Time>,
     /// For a CronJob: the probe's Job runs, and those that are scheduled before this time are refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub others_wait_until: Option<Time>,
@@ -84,14 +93,15 @@ impl ProbeStatus {
 }
 
 pub const CONFIG_SOURCE: &str = "config";
+pub const WORKLOAD_SOURCE: &str = "workload";
 pub const RAISE_SOURCE: &str = "raise";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Signal {
     /// A Service, as namespace/name, "peer" for the workloads that began to fail together with this one,
-    /// "other" for the Services that came after the list was full, "config" for a change of configuration, or
-    /// "raise" for a raise of the replicas. A raise by a field manager is "raise:NAME".
+    /// "other" for the Services that came after the list was full, "config" for a change of configuration,
+    /// "workload" for a change of the workload outside its template, or "raise" for a raise of the replicas. A raise by a field manager is "raise:NAME".
     pub source: String,
     /// How many probes it has started. A Service is trusted less with each.
     pub probes: i32,
@@ -102,7 +112,7 @@ pub struct Signal {
 impl Signal {
     /// It comes from something that the owner did.
     pub fn is_owners(&self) -> bool {
-        self.source == CONFIG_SOURCE || is_raise(&self.source)
+        [CONFIG_SOURCE, WORKLOAD_SOURCE].contains(&self.source.as_str()) || is_raise(&self.source)
     }
 }
 

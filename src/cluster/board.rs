@@ -29,6 +29,9 @@ pub struct Answer {
     pub status_code: u16,
     pub message: String,
     pub retry_at: Option<Time>,
+    /// A call may be what wakes the workload, so the stand-in must go at `retry_at`, even while no operator runs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ends_at_retry: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,7 +6,9 @@ use super::{
     case::Case,
     timers::{NOTICEABLE, PROPAGATION},
 };
-use crate::api::{CONFIG_SOURCE, ProbeStatus, RAISE_SOURCE, Schedule, Signal, Time, is_raise};
+use crate::api::{
+    CONFIG_SOURCE, ProbeStatus, RAISE_SOURCE, Schedule, Signal, Time, WORKLOAD_SOURCE, is_raise,
+};
 
 /// The source that stands for all workloads that began to fail together with this one. Their names are
 /// other tenants' business.
@@ -42,11 +44,13 @@ pub fn note_raise(probe: &mut ProbeStatus, manager: Option<&str>) {
 
 /// The edits and raises that no probe has tried yet, each with the time from which it may.
 ///
-/// Whoever raised the count may have mended something that the operator cannot see, such as a Secret.
+/// Whoever raised the count, or changed the workload in another way, may have mended something that the operator cannot see, such as a Secret.
 pub fn owners_attempts<'a>(case: &'a Case, probe: &'a ProbeStatus) -> impl Iterator<Item = (&'a str, Time)> {
     let config = &case.facts.config_hash;
     let edit = (config.is_some() && *config != probe.config_hash).then_some(CONFIG_SOURCE);
-    let sources = edit.into_iter().chain(probe.untried_raise.as_deref());
+    let is_changed = probe.workload_hash.as_ref().is_some_and(|tried| *tried != case.workload.outline_hash);
+    let sources =
+        edit.into_iter().chain(is_changed.then_some(WORKLOAD_SOURCE)).chain(probe.untried_raise.as_deref());
     sources.map(|source| {
         let allowed_from = probe.signal(source).map_or(case.since(), allowed_from);
         (source, if is_raise(source) { after_routine_raise(case, probe, allowed_from) } else { allowed_from })

@@ -156,8 +156,11 @@ fn wants_stand_in(case: &Case) -> bool {
         && status.mask_retry_at.is_none()
         && (status.saved_replicas.is_some() || workload.capacity > 0)
         && workload.ready_pods == 0;
+    // A call that is answered at once may wake nothing.
+    let awaits_call = status.state == State::HalfOpen && case.is_asleep();
     case.enforces()
         && case.rules.response.enabled
         && status.response.is_some()
         && (status.is_tripped() || is_coming_back)
+        && !awaits_call
 }

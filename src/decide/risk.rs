@@ -48,7 +48,17 @@ impl Case<'_> {
                 .filter(|_| self.has_much_to_lose(self.current_revision_has_worked()))
         };
         let of_log = || self.has_logged_before_clean_exit().then_some(Risk::CleanExit);
-        self.hands_off().or_else(of_members).or_else(|| self.facts.risk.clone()).or_else(of_log)
+        self.hands_off()
+            .or_else(of_members)
+            .or_else(|| self.facts.risk.clone())
+            .or_else(of_log)
+            .or_else(|| self.unwatched_secret())
+    }
+
+    fn unwatched_secret(&self) -> Option<Risk> {
+        let secret = self.status.diagnosis.as_ref()?.config.as_ref()?.strip_prefix("secret/")?;
+        (self.keeps_count() && !self.facts.controls.watches_secrets)
+            .then(|| Risk::UnwatchedSecret(secret.into()))
     }
 
     /// Why this pod must not be deleted, for whatever purpose. These are the risks of a stop.

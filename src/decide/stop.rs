@@ -104,6 +104,11 @@ impl Case<'_> {
         is_to_keep_count(self.rules, self.workload) || self.is_never_scaled()
     }
 
+    /// It is stopped with its count kept, and an autoscaler or its owner has set that to zero.
+    pub fn is_asleep(&self) -> bool {
+        self.status.keeps_count() && self.workload.capacity == 0
+    }
+
     /// Argo Rollouts acts on zero, and KEDA undoes it.
     pub fn is_never_scaled(&self) -> bool {
         self.workload.zero == Zero::Never || self.facts.has_scaled_object || !self.status.keda.is_empty()

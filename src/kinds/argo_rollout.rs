@@ -5,7 +5,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Claim, Mask, Target, deployment, url};
+use super::{Claim, Mask, Outlined, Target, deployment, url};
 use crate::{
     api::{Selector, TargetKind},
     cluster::{
@@ -127,7 +127,10 @@ impl Target for Rollout {
     }
 
     async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
-        let Some(mut rollout) = cluster.get::<Object>(&url(key)).await.optional()? else { return Ok(None) };
+        let Some(mut outlined) = cluster.get::<Outlined<Object>>(&url(key)).await.optional()? else {
+            return Ok(None);
+        };
+        let rollout = &mut outlined.object;
         let mut is_known = rollout.spec.workload_ref.is_none();
         let mut is_observed = true;
         if let Some(url) = rollout.referenced()
@@ -136,9 +139,9 @@ impl Target for Rollout {
             is_known = true;
             is_observed = rollout.status.workload_observed_generation == metadata.generation.to_string();
             rollout.spec.template = spec.template;
-            rollout.spec.selector = rollout.spec.selector.or(spec.selector);
+            rollout.spec.selector = rollout.spec.selector.take().or(spec.selector);
         }
-        let mut workload = Workload::from(rollout);
+        let mut workload = outlined.into_workload();
         workload.runs_template &= is_observed;
         workload.unstoppable = workload.unstoppable.or((!is_known).then_some(Unstoppable::ForeignKind));
         Ok(Some(workload))

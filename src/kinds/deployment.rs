@@ -9,7 +9,9 @@ use crate::{
         Cluster, Result,
         urls::{DEPLOYMENTS, Kind, REPLICA_SETS},
     },
-    model::{Key, Members, Meta, Pod, PodTemplate, Progress, Revision, Workload, unless_unreadable},
+    model::{
+        Key, Members, Meta, Pod, PodTemplate, Progress, Revision, Unstoppable, Workload, unless_unreadable,
+    },
 };
 
 const TEMPLATE_HASH: &str = "pod-template-hash";
@@ -84,6 +86,7 @@ impl From<Object> for Workload {
             runs_template: status.observed_generation == metadata.generation && status.updated_replicas > 0,
             is_paused: spec.paused,
             can_roll_back: true,
+            unstoppable: metadata.unsupported_waker().map(Unstoppable::Waker),
             capacity: spec.replicas,
             capacity_manager: metadata.replicas_manager(),
             ready_pods: status.ready_replicas,

@@ -7,6 +7,7 @@ mod deployment;
 mod history;
 pub mod mask;
 pub mod other;
+mod outline;
 mod rights;
 pub mod rollback;
 pub mod sample;
@@ -15,6 +16,7 @@ mod stateful_set;
 mod wake;
 
 pub use cron_job::Job;
+use outline::Outlined;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -61,7 +63,7 @@ trait Target {
     fn claim(pod: &Pod) -> Option<Claim>;
 
     async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
-        Ok(cluster.get::<Self::Object>(&url(key)).await.optional()?.map(Into::into))
+        Ok(cluster.get::<Outlined<Self::Object>>(&url(key)).await.optional()?.map(Outlined::into_workload))
     }
 
     async fn whole_template(cluster: &Cluster, key: &Key) -> Result<Value> {
@@ -162,7 +164,7 @@ pub async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
 
 /// For an object of this kind that a watch has sent.
 pub fn parse(kind: TargetKind, json: &str) -> Option<Workload> {
-    with_target!(kind, T => serde_json::from_str::<<T as Target>::Object>(json).ok().map(Into::into))
+    with_target!(kind, T => serde_json::from_str::<Outlined<<T as Target>::Object>>(json).ok().map(Outlined::into_workload))
 }
 
 /// With every field that its owner has set.

@@ -88,7 +88,9 @@ impl From<Object> for Workload {
         let loses_volumes = spec.persistent_volume_claim_retention_policy.when_scaled == "Delete";
         Self {
             kind: TargetKind::StatefulSet,
-            unstoppable: loses_volumes.then_some(Unstoppable::LosesVolumes),
+            unstoppable: loses_volumes
+                .then_some(Unstoppable::LosesVolumes)
+                .or(metadata.unsupported_waker().map(Unstoppable::Waker)),
             risk_once_worked: spec.risk_once_worked(),
             claim_templates: spec.claim_templates(),
             updates_on_delete: spec.update_strategy.r#type == "OnDelete",

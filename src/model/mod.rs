@@ -103,6 +103,14 @@ impl Meta {
         self.owner_references.iter().find(|owner| owner.controller)
     }
 
+    /// What wakes the workload from zero, if that is known and a stop does not work beside it.
+    pub fn unsupported_waker(&self) -> Option<&'static str> {
+        if self.controller().is_some_and(|owner| owner.group() == "serving.knative.dev") {
+            return Some("Knative");
+        }
+        self.labels.get("sablier.enable").filter(|value| *value == "true").map(|_| "Sablier")
+    }
+
     /// The field manager that owns `.spec.replicas`.
     pub fn replicas_manager(&self) -> Option<String> {
         let owner = self.managed_fields.iter().find(|entry| entry.fields.spec.replicas.is_some());

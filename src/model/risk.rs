@@ -19,6 +19,8 @@ pub enum Risk {
     ExceededQuota(String),
     /// With the level.
     NewerPodSecurity(String),
+    /// With the Secret that its failure points to. Where the count is kept, nothing would show that it has been mended.
+    UnwatchedSecret(String),
     /// It may be a worker that has found its queue empty.
     CleanExit,
 }

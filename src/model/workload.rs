@@ -15,6 +15,8 @@ pub struct Workload {
     pub metadata: Meta,
     pub selector: Selector,
     pub template: PodTemplate,
+    /// A digest of what a deploy can change outside the template and the count, such as a chart's label.
+    pub outline_hash: String,
     /// The number of its newest revision. It lags a change of the template.
     pub revision: Option<u64>,
     /// Its controller has seen the template, and runs pods of it under that number.
@@ -178,6 +180,8 @@ pub enum Unstoppable {
     /// Its controller does nothing, so not even a deploy would start it again.
     Paused,
     ForeignKind,
+    /// With the name of what wakes it. Its callers would not get the responder's answer, or it might not come back.
+    Waker(&'static str),
 }
 
 impl Members {

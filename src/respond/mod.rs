@@ -22,6 +22,7 @@ use tokio::{
 };
 
 use crate::{
+    api::Time,
     cluster::{
         Cluster,
         board::{Answer, Board},
@@ -76,6 +77,8 @@ pub struct Server {
     shared: Arc<Shared>,
     synced: AtomicBool,
     has_answers: AtomicBool,
+    /// By the breaker's UID: when the stand-in of a workload that calls wake has to go.
+    endings: Mutex<HashMap<String, Time>>,
 }
 
 impl Server {
@@ -87,6 +90,7 @@ impl Server {
             shared: Arc::new(shared),
             synced: AtomicBool::new(false),
             has_answers: AtomicBool::new(false),
+            endings: Mutex::default(),
         })
     }
 
@@ -94,7 +98,7 @@ impl Server {
         let stands_in = || self.has_answers.load(Ordering::Relaxed);
         tokio::join!(
             self.watch_board(cluster, namespace, name),
-            step_aside::run(cluster, namespace, stands_in)
+            step_aside::run(cluster, namespace, stands_in, &self.endings)
         );
     }
 
@@ -136,6 +140,9 @@ impl Server {
             };
             ports.insert(number, port);
         }
+        let ending = ports.values().map(|port| &port.answer).filter(|answer| answer.ends_at_retry);
+        *self.endings.lock() =
+            ending.filter_map(|answer| Some((answer.tenant.clone(), answer.retry_at?))).collect();
         self.has_answers.store(!ports.is_empty(), Ordering::Relaxed);
         self.synced.store(true, Ordering::Relaxed);
     }

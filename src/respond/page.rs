@@ -112,7 +112,8 @@ mod tests {
 
     fn answer(accept: &str, generic: bool) -> (String, String) {
         let message = "<script>alert(\"x\")</script>".into();
-        let answer = Answer { tenant: "a".into(), status_code: 410, message, retry_at: None };
+        let answer =
+            Answer { tenant: "a".into(), status_code: 410, message, retry_at: None, ends_at_retry: false };
         let pages = Pages::new(&answer, &ResponderMetrics::new().unwrap().requests);
         let response =
             pages.respond(&HeaderMap::from_iter([(header::ACCEPT, accept.parse().unwrap())]), generic);

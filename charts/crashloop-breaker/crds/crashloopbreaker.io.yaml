@@ -1296,6 +1296,11 @@ spec:
                     format: int32
                     nullable: true
                     type: integer
+                  isAsleep:
+                    description: >-
+                      The workload keeps its count, and that is zero. The probe waits until something
+                      wakes it.
+                    type: boolean
                   lastFailure:
                     description: Why the latest of them did.
                     nullable: true
@@ -1353,8 +1358,8 @@ spec:
                         source:
                           description: |-
                             A Service, as namespace/name, "peer" for the workloads that began to fail together with this one,
-                            "other" for the Services that came after the list was full, "config" for a change of configuration, or
-                            "raise" for a raise of the replicas. A raise by a field manager is "raise:NAME".
+                            "other" for the Services that came after the list was full, "config" for a change of configuration,
+                            "workload" for a change of the workload outside its template, or "raise" for a raise of the replicas. A raise by a field manager is "raise:NAME".
                           type: string
                       required:
                       - probedAt
@@ -1378,6 +1383,15 @@ spec:
                     items:
                       type: string
                     type: array
+                  wokenAt:
+                    description: When it was last woken during this probe. The timeout runs from then.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  workloadHash:
+                    description: "Where the mask alone stops the pods: a digest of the workload, without its count and its template, when they last ran."
+                    nullable: true
+                    type: string
                 type: object
               reason:
                 default: Watching

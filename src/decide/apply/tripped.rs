@@ -122,8 +122,11 @@ impl Case<'_> {
         } else {
             self.launch(self.size_of_probe(sources));
         }
+        let is_asleep = self.is_asleep();
         let probe = self.status.probe.get_or_insert_default();
         probe.started_at = Some(self.now);
+        (probe.is_asleep, probe.woken_at) = (is_asleep, None);
+        probe.workload_hash = self.status.pod_removal.as_ref().map(|_| self.workload.outline_hash.clone());
         probe.others_wait_until = None;
         probe.relaunches.clear();
         probe.request = self.breaker.annotation(PROBE_ANNOTATION).map(Into::into);
@@ -132,7 +135,7 @@ impl Case<'_> {
         let is_asked_for = matches!(cause, ProbeCause::Requested | ProbeCause::Unparked);
         self.status.incident.iter_mut().for_each(|incident| incident.was_helped |= is_asked_for);
         self.status.next_probe_at = None;
-        self.enter(State::HalfOpen, Reason::Probing, words::probing(cause, self.breaker));
+        self.enter(State::HalfOpen, Reason::Probing, words::probing(cause, self.breaker, is_asleep));
     }
 
     fn size_of_probe(&self, sources: &[String]) -> i32 {

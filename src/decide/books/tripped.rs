@@ -70,14 +70,25 @@ pub fn note_masked_pods(case: &mut Case) {
         let since = &mut case.status.containment.get_or_insert_default().unserved_since;
         *since = (!is_served).then(|| since.unwrap_or(case.now));
     }
-    if case.status.state != State::Open {
-        return;
+    let probe = case.status.probe.get_or_insert_default();
+    probe.workload_hash.get_or_insert_with(|| case.workload.outline_hash.clone());
+    if case.status.state == State::HalfOpen {
+        return note_sleep(case);
     }
     if case.status.keeps_count() {
         mask_earlier_revisions(case);
     }
     let has_pods = case.pods().any(|pod| !pod.is_leaving() && case.status.masks(&pod.revision));
     case.status.pod_removal.get_or_insert_default().is_complete = !has_pods;
+}
+
+fn note_sleep(case: &mut Case) {
+    let is_asleep = case.is_asleep();
+    let probe = case.status.probe.get_or_insert_default();
+    if probe.is_asleep && !is_asleep {
+        probe.woken_at = Some(case.now);
+    }
+    probe.is_asleep = is_asleep;
 }
 
 /// A stuck rollout keeps the pods of earlier revisions. None of them is worth keeping, or there would be no trip.

@@ -79,7 +79,7 @@ pub fn fail(case: &Case) -> Option<Transition> {
     }
     // The kubelet ends a start that takes too long for its startup probe, and that is a crash.
     let may_take_longer = stop == Stop::MaskRuns || case.current_pods().any(Pod::is_starting_up);
-    if may_take_longer || !case.is_due(deadline(case)) {
+    if may_take_longer || case.is_asleep() || !case.is_due(deadline(case)) {
         return None;
     }
     let hindrance = case.current_pods().find_map(Pod::hindrance).or(case.workload.pod_refusal.clone());
@@ -125,8 +125,9 @@ fn crash_of(case: &Case, pod: &Pod) -> Option<LastCrash> {
 /// The timeout runs from when a pod was last Ready, or was made to replace one that was lost.
 fn deadline(case: &Case) -> Time {
     let timeout = case.rules.probe.timeout.get();
-    let relaunched_at = case.status.probe.as_ref().and_then(|probe| probe.relaunches.last().copied());
-    let started_at = relaunched_at.unwrap_or(case.since());
+    let probe = case.status.probe.as_ref();
+    let restarted_at = probe.and_then(|probe| probe.woken_at.or(probe.relaunches.last().copied()));
+    let started_at = restarted_at.unwrap_or(case.since());
     let newest_pod = case.current_pods().filter_map(|pod| pod.metadata.creation_timestamp).max();
     let replaced_at = newest_pod.map(|created| created.min(started_at + timeout * MOST_MISHAPS as u32));
     // After the operator restarts, only the nodes' timestamps say when a pod was last Ready.

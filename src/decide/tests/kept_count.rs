@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::world::{EVERYTHING, World};
 use crate::{
-    api::{PARK_ANNOTATION, Reason, State, StopMethod, Topic::*},
+    api::{Diagnosis, PARK_ANNOTATION, Reason, State, StopMethod, Topic::*},
     model::{Progress, Zero},
 };
 
@@ -122,6 +122,32 @@ fn a_changed_count_is_no_signal() {
         assert_eq!((world.standing(), world.pods_made), ((State::Open, Reason::CrashLooping, count), 2));
     }
     assert_eq!(world.status().next_probe_at, next_probe_at);
+}
+
+#[test]
+fn any_other_change_of_the_workload_earns_one_probe() {
+    let mut world = stopped(1);
+    world.workload().outline_hash = "another label".into();
+    world.look();
+    assert!(world.status().message.contains("because the workload changed"));
+    world.crash(0);
+    world.pass(200);
+    assert_eq!((world.status().reason, world.pods_made), (Reason::ProbeFailed, 2));
+}
+
+#[test]
+fn a_failure_that_points_to_a_secret_is_only_reported_unless_its_fix_would_be_seen() {
+    for (stop, watches_secrets, expected) in [
+        ("KeepCount", false, Reason::ReportOnly),
+        ("KeepCount", true, Reason::CrashLooping),
+        ("ScaleToZero", false, Reason::CrashLooping),
+    ] {
+        let mut world = World::new(1, json!({"stop": stop}));
+        (world.has_mask, world.facts.controls.watches_secrets) = (true, watches_secrets);
+        world.diagnosis = Some(Diagnosis { config: Some("secret/db".into()), ..Diagnosis::default() });
+        world.burst_three_times();
+        assert_eq!(world.status().reason, expected);
+    }
 }
 
 #[test]

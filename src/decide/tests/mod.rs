@@ -23,6 +23,7 @@ mod rolled_back;
 mod rules;
 mod runs;
 mod signals;
+mod sleeping;
 mod slow;
 mod snooze;
 mod stored;

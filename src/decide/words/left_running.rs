@@ -69,8 +69,11 @@ fn on_nodes(case: &Case) -> String {
     format!(" on {} of {} nodes ({named}{more})", nodes.len(), case.workload.capacity)
 }
 
-fn unstoppable(cause: Unstoppable) -> &'static str {
-    match cause {
+fn unstoppable(cause: Unstoppable) -> String {
+    let because = match cause {
+        Unstoppable::Waker(name) => {
+            return format!("{name} starts its pods, and would keep its callers waiting");
+        }
         Unstoppable::NoMask => {
             "stopping it takes the chart's admission policy (mask.enabled), which is missing or does not work"
         }
@@ -82,7 +85,8 @@ fn unstoppable(cause: Unstoppable) -> &'static str {
         Unstoppable::KeepsOldPods => {
             "OnDelete or a partition keeps pods at an earlier revision, which a restart would lose"
         }
-    }
+    };
+    because.into()
 }
 
 fn serves(Serving { pod, how, .. }: &Serving) -> String {
@@ -136,6 +140,10 @@ fn risk(risk: &Risk) -> String {
         Risk::NewerPodSecurity(level) => {
             format!("its namespace's Pod Security level, {level}, is newer than its pods, {NO_NEW_PODS}")
         }
+        Risk::UnwatchedSecret(name) => format!(
+            "its failure points to Secret {}, and the operator would not see a fix there (the chart's watchSecrets)",
+            one_line(name)
+        ),
         Risk::CleanExit => {
             "it writes output and then exits with no error, as a worker with an empty queue does".into()
         }

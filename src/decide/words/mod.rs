@@ -13,7 +13,7 @@ use super::{
 use crate::{
     api::{
         BreakerStatus, CONFIG_SOURCE, CannotStart, Cause, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Park,
-        Raise, Reason, Rollback, Rules, ScaleDown, Schedule, Time, is_raise, spoken,
+        Raise, Reason, Rollback, Rules, ScaleDown, Schedule, Time, WORKLOAD_SOURCE, is_raise, spoken,
     },
     model::one_line,
 };
@@ -266,7 +266,7 @@ pub fn stopped_under_raise(replicas: i32) -> String {
     format!("Its pods are stopped. Someone has set its replicas to {replicas}, but its new pods are refused.")
 }
 
-pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {
+pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker, is_asleep: bool) -> String {
     let cause = match cause {
         ProbeCause::Scheduled => "it was due".into(),
         ProbeCause::Requested => "it was asked for".into(),
@@ -276,6 +276,7 @@ pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {
         ProbeCause::Early(sources) => {
             match sources.iter().map(String::as_str).find(|source| *source != PEER) {
                 Some(CONFIG_SOURCE) => "the pods' configuration changed".into(),
+                Some(WORKLOAD_SOURCE) => "the workload changed".into(),
                 Some(source) if is_raise(source) => "its replicas were raised".into(),
                 Some(OTHER) => "a Service in its namespace has a ready endpoint again".into(),
                 Some(service) => format!("Service {service} has a ready endpoint again"),
@@ -289,7 +290,9 @@ pub fn probing(cause: &ProbeCause, breaker: &CrashLoopBreaker) -> String {
         "If a pod stays healthy, the workload keeps running. If it crashes, it is stopped again",
         of_runs,
     );
-    format!("Trying the workload again, because {cause}. {end}.")
+    let start =
+        if is_asleep { " It was at zero replicas, so the trial begins when something wakes it." } else { "" };
+    format!("Trying the workload again, because {cause}.{start} {end}.")
 }
 
 pub fn probe_failure(rules: &Rules, failure: &ProbeFailure) -> String {

@@ -20,8 +20,10 @@ use crate::{
     },
     operator::{
         Operator, Task,
-        memory::directory::Seen,
-        memory::store::{Store, Stored},
+        memory::{
+            directory::Seen,
+            store::{Store, Stored},
+        },
     },
 };
 
@@ -184,6 +186,7 @@ impl Operator {
         key: &Key,
         breaker: &CrashLoopBreaker,
         workload: Option<&Workload>,
+        has_waker: bool,
     ) -> Result<Option<ResponseStatus>> {
         let Some(status) = &breaker.status else { return Ok(None) };
         let Some(workload) = workload else {
@@ -213,6 +216,7 @@ impl Operator {
             status_code: response.status_code,
             message: response.message.clone(),
             retry_at: status.next_probe_at,
+            ends_at_retry: has_waker && status.keeps_count(),
         };
         let pod_labels = &workload.template.labels;
         // Noted before the reads, so that an event during them is not lost.

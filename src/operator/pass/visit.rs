@@ -173,7 +173,8 @@ impl Actor for Visit<'_> {
         facts: &Facts,
         wanted: bool,
     ) -> Result<Option<ResponseStatus>> {
-        self.operator.sync_response(self.key, breaker, facts.workload.as_ref().filter(|_| wanted)).await
+        let workload = facts.workload.as_ref().filter(|_| wanted);
+        self.operator.sync_response(self.key, breaker, workload, facts.has_scaled_object).await
     }
 }
 
