@@ -145,7 +145,8 @@ pub struct BreakerStatus {
     /// The generation of the spec that this status describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// Ready, Tripped and Healthy. Also Reconciling while it is Open, and Contested while someone keeps scaling the workload up.
+    /// Ready, Tripped and Healthy. While it is Open also Reconciling, or Stalled if a Flux Kustomization applies it.
+    /// Contested while someone keeps scaling the workload up.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
@@ -398,6 +399,7 @@ pub enum ConditionType {
     Healthy,
     Contested,
     Reconciling,
+    Stalled,
     #[serde(untagged)]
     #[schemars(skip)]
     Later(LaterWord),

@@ -11,6 +11,7 @@ use crate::{
 
 const FORBIDDEN: &str = "Forbidden";
 const REFUSED: &str = "Refused";
+const KUSTOMIZATION_LABEL: &str = "kustomize.toolkit.fluxcd.io/name";
 
 #[derive(Clone, Copy)]
 pub enum Health<'a> {
@@ -65,6 +66,24 @@ pub fn is_refused(status: &BreakerStatus) -> bool {
     refusal(status).is_some()
 }
 
+/// Makes an Open breaker look unhealthy to the tool that has deployed it.
+///
+/// Tools wait while Reconciling is True, and give up at once on Stalled. Helm would then roll its own fix back. A
+/// Kustomization rolls nothing back, but applies no new commit while it waits.
+fn set_waiting(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, now: Time) {
+    let is_of_kustomization =
+        breaker.metadata.labels.iter().any(|labels| labels.contains_key(KUSTOMIZATION_LABEL));
+    let (wanted, other) = match is_of_kustomization {
+        true => (ConditionType::Stalled, ConditionType::Reconciling),
+        false => (ConditionType::Reconciling, ConditionType::Stalled),
+    };
+    let is_open = status.state == State::Open;
+    status.conditions.retain(|condition| condition.kind != other && (is_open || condition.kind != wanted));
+    if is_open {
+        status.set_condition(wanted, Truth::True, &status.reason.to_string(), words::AWAITS_FIX, now);
+    }
+}
+
 pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) {
     let now = facts.now;
     if let Some(message) = words::open(status, breaker, &facts.debug_pods(breaker)) {
@@ -73,18 +92,7 @@ pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: 
     let truth = if status.is_tripped() { Truth::True } else { Truth::False };
     let message = format!("The breaker is {}.", status.state);
     status.set_condition(ConditionType::Tripped, truth, &status.reason.to_string(), &message, now);
-    // Flux and Helm wait while this is True. They would give up at once on Stalled, also during the fix's own deploy.
-    if status.state == State::Open {
-        status.set_condition(
-            ConditionType::Reconciling,
-            Truth::True,
-            &status.reason.to_string(),
-            words::AWAITS_FIX,
-            now,
-        );
-    } else {
-        status.conditions.retain(|condition| condition.kind != ConditionType::Reconciling);
-    }
+    set_waiting(status, breaker, now);
     if status.condition(ConditionType::Healthy).is_none() {
         set_health(status, Health::Unknown, now);
     }

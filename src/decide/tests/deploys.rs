@@ -106,3 +106,16 @@ fn an_apply_of_the_probes_own_count_stands_too() {
     world.crash_all();
     assert_eq!(world.standing(), (State::Open, Reason::ProbeFailed, 1));
 }
+
+#[test]
+fn an_open_breaker_makes_helm_wait_and_a_kustomization_give_up() {
+    use crate::api::{ConditionType::*, Truth};
+    let mut world = World::tripped(1, json!({}));
+    let shown = |world: &World| [Reconciling, Stalled].map(|kind| world.status().truth(kind) == Truth::True);
+    assert_eq!(shown(&world), [true, false]);
+    world.breaker.metadata.labels = Some([("kustomize.toolkit.fluxcd.io/name".into(), "shop".into())].into());
+    world.look();
+    assert_eq!(shown(&world), [false, true]);
+    world.deploy();
+    assert_eq!(shown(&world), [false, false]);
+}
