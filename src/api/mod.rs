@@ -1,6 +1,7 @@
 //! The custom resources. Doc comments on their fields become the text of `kubectl explain`.
 
 mod breaker;
+mod deployer;
 mod diagnosis;
 mod earlier;
 mod failure;
@@ -18,6 +19,7 @@ mod time;
 mod undo;
 
 pub use breaker::*;
+pub use deployer::*;
 pub use diagnosis::*;
 pub use failure::*;
 pub use incident::*;

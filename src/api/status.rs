@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CannotStart, Containment, Diagnosis, KedaPause, LastCrash, LastGood, LaterWord, Notification, PodRemoval,
-    ProbeStatus, Raise, Reason, Resize, ResponseStatus, Rollback, ScaleDown, Snooze, State, StopMethod,
-    TargetKind, Time, Told,
+    CannotStart, Containment, Deployer, Diagnosis, KedaPause, LastCrash, LastGood, LaterWord, Notification,
+    PodRemoval, ProbeStatus, Raise, Reason, Resize, ResponseStatus, Rollback, ScaleDown, Snooze, State,
+    StopMethod, TargetKind, Time, Told,
 };
 
 /// What the breaker has seen and done.
@@ -31,6 +31,9 @@ pub struct BreakerStatus {
     /// The workload's own controller as KIND.GROUP/NAME, if it has one. A fix belongs there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub controller: Option<String>,
+    /// The tool that deploys the workload, where its labels, annotations or field managers show that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deployed_by: Option<Deployer>,
     /// For the kind Other: the kind that people know it by, such as Kafka or Pod.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner_kind: Option<String>,

@@ -3,20 +3,18 @@
 
 use crate::{
     api::{
-        BreakerStatus, CannotStart, CrashLoopBreaker, Diagnosis, MendedBy, Notification, PROBE_ANNOTATION,
-        Reason, SNOOZE_ANNOTATION, TargetKind,
+        BreakerStatus, CannotStart, CrashLoopBreaker, DeployTool, Deployer, Diagnosis, MendedBy,
+        Notification, Reason, TargetKind,
     },
     model::is_valid_name,
 };
 
+const FIX_AWAITED: &str = "Fix what it waits for";
+
 #[derive(serde::Serialize)]
 pub struct Remedy {
-    pub purpose: &'static str,
-    /// With kubectl alone, for readers who lack our tool.
+    pub purpose: String,
     pub command: String,
-    /// The same with our own command, where there is one.
-    #[serde(skip)]
-    pub own_command: Option<String>,
 }
 
 pub struct Situation<'a> {
@@ -25,6 +23,7 @@ pub struct Situation<'a> {
     pub cannot_start: Option<&'a CannotStart>,
     pub diagnosis: Option<&'a Diagnosis>,
     pub controller: Option<&'a str>,
+    pub deployer: Option<&'a Deployer>,
     pub was_healthy: bool,
 }
 
@@ -36,6 +35,7 @@ impl<'a> Situation<'a> {
             cannot_start: status.cannot_start.as_ref(),
             diagnosis: status.diagnosis.as_ref(),
             controller: status.controller.as_deref(),
+            deployer: status.deployed_by.as_ref(),
             was_healthy: status.was_healthy,
         }
     }
@@ -48,6 +48,7 @@ impl<'a> Situation<'a> {
             cannot_start: notification.cannot_start.as_ref(),
             diagnosis: notification.diagnosis.as_ref(),
             controller: status.and_then(|status| status.controller.as_deref()),
+            deployer: status.and_then(|status| status.deployed_by.as_ref()),
             was_healthy: status.is_some_and(|status| status.was_healthy),
         }
     }
@@ -87,12 +88,12 @@ impl Adviser<'_> {
         format!("kubectl -n {} {arguments}", self.breaker.namespace())
     }
 
-    fn offer(&self, purpose: &'static str, arguments: &str) -> Remedy {
-        Remedy { purpose, command: self.kubectl(arguments), own_command: None }
+    fn offer(&self, purpose: &str, arguments: &str) -> Remedy {
+        remedy(purpose, self.kubectl(arguments))
     }
 
-    fn ours(&self, arguments: &str) -> Option<String> {
-        Some(format!("crashloop-breaker {arguments} -n {}", self.breaker.namespace()))
+    fn ours(&self, purpose: &str, arguments: &str) -> Remedy {
+        remedy(purpose, format!("crashloop-breaker {arguments} -n {}", self.breaker.namespace()))
     }
 
     fn has_runs(&self) -> bool {
@@ -111,21 +112,24 @@ impl Adviser<'_> {
         let service = service
             .filter(|(namespace, _)| *namespace == self.breaker.namespace())
             .map(|(_, name)| format!("service/{name}"));
-        let awaited = upstream.clone().or(service).filter(|name| is_safe(name)).map(|name| Remedy {
-            own_command: upstream.and_then(|_| self.ours(&format!("explain {name}"))),
-            ..self.offer("Fix what it waits for", &format!("describe {name}"))
-        });
+        let awaited = match (upstream.filter(|name| is_safe(name)), service.filter(|name| is_safe(name))) {
+            (Some(workload), _) => Some(self.ours(FIX_AWAITED, &format!("explain {workload}"))),
+            (None, service) => service.map(|service| self.offer(FIX_AWAITED, &format!("describe {service}"))),
+        };
         let config =
             diagnosis.and_then(|diagnosis| diagnosis.config.as_ref()).filter(|config| is_safe(config));
-        let config = config.map(|config| self.offer("Correct its configuration", &format!("edit {config}")));
+        let config = config.map(|config| {
+            self.offer(
+                "Correct its configuration at its source. See what it holds now",
+                &format!("describe {config}"),
+            )
+        });
         [blocked, awaited, config].into_iter().flatten().collect()
     }
 
     fn deploys(&self) -> Vec<Remedy> {
-        let Situation { controller, good_revision, cannot_start, diagnosis, .. } = self.situation;
-        let mut remedies =
-            vec![self.offer("Deploy a fix", &format!("edit {}", controller.unwrap_or(&self.target)))];
-        if let Some(blocked) = cannot_start.filter(|_| self.has_runs()) {
+        let mut remedies = vec![self.fix()];
+        if let Some(blocked) = self.situation.cannot_start.filter(|_| self.has_runs()) {
             let job =
                 self.kubectl(&format!("get pod {} -o jsonpath={{.metadata.labels.job-name}}", blocked.pod));
             remedies.push(self.offer(
@@ -133,31 +137,71 @@ impl Adviser<'_> {
                 &format!("delete job $({job})"),
             ));
         }
-        // A workload's own controller would revert a `rollout undo`, and kubectl has no undo for an Argo Rollout.
-        let has_undo = controller.is_none() && self.breaker.spec.target_ref.kind != TargetKind::Rollout;
-        let helps = has_undo && diagnosis.is_none_or(|diagnosis| !diagnosis.undo_is_useless);
-        if let Some(revision) = good_revision.filter(|_| helps) {
-            remedies.push(self.offer(
-                "Go back to the last good revision",
-                &format!("rollout undo {} --to-revision={revision}", self.target),
-            ));
-        }
+        remedies.extend(self.undo());
         remedies
     }
 
-    fn annotate(&self, annotation: &str) -> String {
-        format!("annotate --overwrite clb/{} {annotation}", self.breaker.name())
+    /// Only the owner knows the command that deploys, so this names the tool and shows where to look.
+    fn fix(&self) -> Remedy {
+        let namespace = self.breaker.namespace();
+        let in_git =
+            |object: String| format!("Commit a fix or a revert in Git, for {object}. See what it deploys");
+        let trace = format!("flux trace {} -n {namespace}", self.target);
+        let Some(Deployer { tool, name, namespace: home }) = self.deployer() else {
+            return self.describe_what_to_fix();
+        };
+        match tool {
+            DeployTool::Helm => remedy(
+                "Deploy a fix with Helm. See its releases",
+                format!("helm history {name} -n {}", home.as_deref().unwrap_or(namespace)),
+            ),
+            DeployTool::ArgoCd => {
+                let name = home.as_ref().map_or(name.clone(), |home| format!("{home}/{name}"));
+                remedy(&in_git(format!("Argo CD's Application {name}")), format!("argocd app history {name}"))
+            }
+            DeployTool::FluxKustomization => remedy(&in_git(format!("Flux's Kustomization {name}")), trace),
+            DeployTool::FluxHelmRelease => remedy(&in_git(format!("Flux's HelmRelease {name}")), trace),
+            DeployTool::Kubectl | DeployTool::Later(_) => self.describe_what_to_fix(),
+        }
+    }
+
+    fn describe_what_to_fix(&self) -> Remedy {
+        let object = self.situation.controller.unwrap_or(&self.target);
+        self.offer("Deploy a fix. See what it runs now", &format!("describe {object}"))
+    }
+
+    /// A workload that a controller makes can carry the marks of the tool that deploys that controller's object.
+    fn deployer(&self) -> Option<&Deployer> {
+        self.situation.deployer.filter(|_| self.situation.controller.is_none())
+    }
+
+    /// An undo with any other tool than the one that deploys the workload is reverted, or fails its next deploy.
+    fn undo(&self) -> Option<Remedy> {
+        let helps = self.situation.diagnosis.is_none_or(|diagnosis| !diagnosis.undo_is_useless);
+        let revision = self.situation.good_revision.filter(|_| helps)?;
+        let Deployer { tool, name, namespace } = self.deployer()?;
+        match tool {
+            DeployTool::Helm => Some(remedy(
+                "Go back to the release before this one",
+                format!(
+                    "helm rollback {name} -n {}",
+                    namespace.as_deref().unwrap_or(self.breaker.namespace())
+                ),
+            )),
+            // kubectl has no undo for an Argo Rollout.
+            DeployTool::Kubectl if self.breaker.spec.target_ref.kind != TargetKind::Rollout => {
+                Some(self.offer(
+                    "Go back to the last good revision",
+                    &format!("rollout undo {} --to-revision={revision}", self.target),
+                ))
+            }
+            _ => None,
+        }
     }
 
     fn tries(&self) -> Vec<Remedy> {
         // Not `rollout restart`: that makes a revision, and a plain undo would then return to the broken one.
-        let probe = Remedy {
-            own_command: self.ours(&format!("probe {}", self.target)),
-            ..self.offer(
-                "Try it again as it is",
-                &self.annotate(&format!("{PROBE_ANNOTATION}=\"$(date +%s)\"")),
-            )
-        };
+        let probe = self.ours("Try it again as it is", &format!("probe {}", self.target));
         let job = self.offer(
             "Start one Job by hand",
             &format!("create job --from={} by-hand-$(date +%s)", self.target),
@@ -170,13 +214,14 @@ impl Adviser<'_> {
     }
 
     fn snooze(&self) -> Option<Remedy> {
-        // The time of a zone two hours ahead, read as UTC. Unlike date's own arithmetic, every system has that.
-        let until = format!("{SNOOZE_ANNOTATION}=$(TZ=UTC-2 date +%FT%TZ)");
-        (self.situation.is_stopped() && !self.has_runs()).then(|| Remedy {
-            own_command: self.ours(&format!("snooze {} --for 2h", self.target)),
-            ..self.offer("Get the pods back for two hours", &self.annotate(&until))
+        (self.situation.is_stopped() && !self.has_runs()).then(|| {
+            self.ours("Get the pods back for two hours", &format!("snooze {} --for 2h", self.target))
         })
     }
+}
+
+fn remedy(purpose: &str, command: String) -> Remedy {
+    Remedy { purpose: purpose.into(), command }
 }
 
 /// Takes `KIND/NAME`.
@@ -186,7 +231,7 @@ fn is_safe(object: &str) -> bool {
 
 /// The end of a status message.
 pub fn for_status(breaker: &CrashLoopBreaker, situation: &Situation) -> String {
-    let sentence = |Remedy { purpose, command, .. }| format!(" {purpose}: `{command}`.");
+    let sentence = |Remedy { purpose, command }| format!(" {purpose}: `{command}`.");
     remedies(breaker, situation).into_iter().map(sentence).collect()
 }
 

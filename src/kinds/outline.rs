@@ -53,7 +53,8 @@ impl<'de, O: de::DeserializeOwned> Deserialize<'de> for Outlined<O> {
 
 impl<O: Into<Workload>> Outlined<O> {
     pub fn into_workload(self) -> Workload {
-        Workload { outline_hash: self.hash, ..self.object.into() }
+        let workload = self.object.into();
+        Workload { outline_hash: self.hash, deployer: workload.metadata.deployer(), ..workload }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Slim views of Kubernetes objects. They parse only the fields in use and accept their absence, which
 //! is what keeps listing a large cluster cheap.
 
+mod deployer;
 mod helpers;
 mod hosts;
 mod http_ports;
@@ -135,6 +136,7 @@ impl Meta {
 #[serde(default)]
 pub struct FieldManager {
     manager: String,
+    operation: String,
     #[serde(deserialize_with = "unless_unreadable")]
     time: Option<Time>,
     #[serde(rename = "fieldsV1")]
@@ -152,6 +154,8 @@ struct ManagedFields {
 struct ManagedSpec {
     #[serde(rename = "f:replicas")]
     replicas: Option<IgnoredAny>,
+    #[serde(rename = "f:template")]
+    template: Option<IgnoredAny>,
     #[serde(rename = "f:jobTemplate")]
     job_template: Option<IgnoredAny>,
 }
@@ -170,6 +174,12 @@ pub struct Annotations {
     pub owner: Option<String>,
     #[serde(rename = "crashloopbreaker.io/receivers")]
     pub receivers: Option<String>,
+    #[serde(rename = "meta.helm.sh/release-name")]
+    pub helm_release: Option<String>,
+    #[serde(rename = "meta.helm.sh/release-namespace")]
+    pub helm_namespace: Option<String>,
+    #[serde(rename = "argocd.argoproj.io/tracking-id")]
+    pub argo_cd_tracking_id: Option<String>,
     #[serde(rename = "crashloopbreaker.io/workload")]
     pub stands_in_for: Option<String>,
     #[serde(rename = "cronjob.kubernetes.io/instantiate")]

@@ -7,7 +7,7 @@
 //! ```
 
 use super::{Key, Meta, Owner, Pod, PodTemplate, Risk};
-use crate::api::{MANAGER, Selector, TargetKind, Time};
+use crate::api::{Deployer, MANAGER, Selector, TargetKind, Time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
@@ -17,6 +17,7 @@ pub struct Workload {
     pub template: PodTemplate,
     /// A digest of what a deploy can change outside the template and the count, such as a chart's label.
     pub outline_hash: String,
+    pub deployer: Option<Deployer>,
     /// The number of its newest revision. It lags a change of the template.
     pub revision: Option<u64>,
     /// Its controller has seen the template, and runs pods of it under that number.

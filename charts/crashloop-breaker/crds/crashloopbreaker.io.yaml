@@ -454,9 +454,9 @@ spec:
                 - since
                 type: object
               conditions:
-                description: >-
-                  Ready, Tripped and Healthy. Also Reconciling while it is Open, and Contested
-                  while someone keeps scaling the workload up.
+                description: |-
+                  Ready, Tripped and Healthy. While it is Open also Reconciling, or Stalled if a Flux Kustomization applies it.
+                  Contested while someone keeps scaling the workload up.
                 items:
                   properties:
                     lastTransitionTime:
@@ -484,6 +484,7 @@ spec:
                       - Healthy
                       - Contested
                       - Reconciling
+                      - Stalled
                       type: string
                   required:
                   - lastTransitionTime
@@ -533,6 +534,31 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              deployedBy:
+                description: >-
+                  The tool that deploys the workload, where its labels, annotations or field
+                  managers show that.
+                nullable: true
+                properties:
+                  name:
+                    description: The name of its release, Application, Kustomization or HelmRelease.
+                    type: string
+                  namespace:
+                    description: The namespace of that, where the workload shows it.
+                    nullable: true
+                    type: string
+                  tool:
+                    description: Which tool.
+                    enum:
+                    - Kubectl
+                    - Helm
+                    - ArgoCD
+                    - FluxKustomization
+                    - FluxHelmRelease
+                    type: string
+                required:
+                - tool
+                type: object
               diagnosis:
                 description: >-
                   Why the workload fails. It is removed when the workload is healthy or deployed

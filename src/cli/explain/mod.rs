@@ -244,10 +244,8 @@ fn next_step(status: &BreakerStatus, breaker: &CrashLoopBreaker, now: Time) -> S
 
 fn commands(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Vec<String> {
     let remedies = advice::remedies(breaker, &Situation::of_status(status));
-    let mut commands: Vec<(&str, String)> = remedies
-        .into_iter()
-        .map(|remedy| (remedy.purpose, remedy.own_command.unwrap_or(remedy.command)))
-        .collect();
+    let mut commands: Vec<(&str, String)> =
+        remedies.iter().map(|remedy| (remedy.purpose.as_str(), remedy.command.clone())).collect();
     let ours = |command: &str| {
         format!(
             "crashloop-breaker {command} {} -n {}",

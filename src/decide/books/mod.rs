@@ -24,6 +24,7 @@ pub fn keep(case: &mut Case) {
     let known_as = case.workload.known_as.as_ref();
     case.status.controller =
         known_as.or(case.workload.metadata.controller()).and_then(|owner| owner.for_kubectl());
+    case.status.deployed_by.clone_from(&case.workload.deployer);
     case.status.owner_kind = known_as.map(|owner| owner.kind.clone());
     note_snooze(case);
     note_edit(case);

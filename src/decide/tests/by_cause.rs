@@ -54,10 +54,11 @@ fn tripped_with(diagnosis: Diagnosis) -> World {
     world
 }
 
-fn purposes(world: &World) -> Vec<&'static str> {
+/// The first sentence of each.
+fn purposes(world: &World) -> Vec<String> {
     remedies(&world.breaker, &Situation::of_status(world.status()))
         .iter()
-        .map(|remedy| remedy.purpose)
+        .map(|remedy| remedy.purpose.split('.').next().unwrap().into())
         .collect()
 }
 
@@ -66,7 +67,7 @@ fn the_schedule_and_the_first_advice_follow_the_cause() {
     for (diagnosis, schedule, is_rare, advice) in [
         (waits_for_db(), Schedule::AwaitsService, true, "Fix what it waits for"),
         (needs_deploy(), Schedule::NeedsDeploy, true, "Deploy a fix"),
-        (bad_config_map(), Schedule::OutsideCause, false, "Correct its configuration"),
+        (bad_config_map(), Schedule::OutsideCause, false, "Correct its configuration at its source"),
         (Diagnosis::default(), Schedule::Usual, false, "Deploy a fix"),
     ] {
         let mut world = tripped_with(diagnosis);
@@ -74,7 +75,11 @@ fn the_schedule_and_the_first_advice_follow_the_cause() {
         world.crash_all();
         let wait = world.status().next_probe_at.unwrap().since(world.facts.now).as_secs();
         assert_eq!(
-            (world.status().probe.as_ref().unwrap().schedule, wait >= 12 * HOUR, purposes(&world)[0]),
+            (
+                world.status().probe.as_ref().unwrap().schedule,
+                wait >= 12 * HOUR,
+                purposes(&world)[0].as_str()
+            ),
             (Some(schedule), is_rare, advice)
         );
     }
@@ -191,7 +196,8 @@ fn an_undo_over_a_broken_config_map_is_not_offered_and_proves_nothing() {
     world.diagnosis = Some(bad_config_map());
     burst_new_pod(&mut world);
     assert!(
-        world.status().rollback.is_none() && !purposes(&world).contains(&"Go back to the last good revision")
+        world.status().rollback.is_none()
+            && !purposes(&world).contains(&"Go back to the last good revision".into())
     );
     world.return_to("v1");
     world.look();

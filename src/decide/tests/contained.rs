@@ -163,3 +163,23 @@ fn a_fix_is_not_contained_for_a_predecessor_that_is_ready_between_its_crashes() 
     world.start(0, true);
     assert_eq!(world.status().reason, Reason::NeverStarts);
 }
+
+#[test]
+fn the_advice_goes_by_the_deploy_tool() {
+    for (tool, expected) in [
+        (json!({"tool": "Helm", "name": "web", "namespace": "apps"}), "`helm rollback web -n apps`"),
+        (json!({"tool": "ArgoCD", "name": "web"}), "a revert in Git, for Argo CD's Application web"),
+        (
+            json!({"tool": "FluxKustomization", "name": "web"}),
+            "a revert in Git, for Flux's Kustomization web",
+        ),
+        (Value::Null, "`crashloop-breaker snooze deployment/bot --for 2h -n shop`"),
+    ] {
+        let mut world = contained();
+        world.workload().deployer = serde_json::from_value(tool).unwrap();
+        world.look();
+        let message = &world.status().message;
+        assert!(message.contains(expected), "{message}");
+        assert!(["undo", " edit ", "TZ="].iter().all(|harmful| !message.contains(harmful)), "{message}");
+    }
+}

@@ -56,13 +56,13 @@ fn a_policy_reports_what_others_look_after_unless_it_is_forced_or_the_breaker_is
 
 #[test]
 fn the_advice_names_the_controller_if_its_name_is_safe_in_a_command() {
-    for (name, edited) in
-        [("main", "edit prometheus.monitoring.coreos.com/main`"), ("$(id)", "edit deployment/bot`")]
+    for (name, command) in
+        [("main", "describe prometheus.monitoring.coreos.com/main`"), ("$(id)", "describe deployment/bot`")]
     {
         let mut world = World::new(2, json!({}));
         give_controller(&mut world, name);
         world.burst_three_times();
-        assert!(world.status().message.contains(edited), "{}", world.status().message);
+        assert!(world.status().message.contains(command), "{}", world.status().message);
     }
 }
 

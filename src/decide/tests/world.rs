@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::kubelet::{APP, container_spec};
 use crate::{
     api::{
-        BreakerStatus, Channel, CrashLoopBreaker, Diagnosis, IncidentSpec, KedaPause, Notification,
-        POLICY_ANNOTATION, Reason, Rules, State, Time, Topic,
+        BreakerStatus, Channel, CrashLoopBreaker, DeployTool, Deployer, Diagnosis, IncidentSpec, KedaPause,
+        Notification, POLICY_ANNOTATION, Reason, Rules, State, Time, Topic,
     },
     decide::{
         Dependency, Facts, Marks,
@@ -132,6 +132,8 @@ impl World {
             Some(Audience { owner: None, recipients, admins: vec![recipient(ADMINS, true)] });
         world.workload().template.main_container = APP.into();
         world.workload().can_roll_back = true;
+        world.workload().deployer =
+            Some(Deployer { tool: DeployTool::Kubectl, name: String::new(), namespace: None });
         world.facts.controls.rollback = true;
         world.deploy();
         world

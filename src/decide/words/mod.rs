@@ -181,7 +181,7 @@ pub fn rolled_back(Rollback { cause, from_revision, to_revision, is_abort, .. }:
 pub fn rollback_failed(rollback: &Rollback, refusal: Option<&str>) -> String {
     let why = refusal.map(|text| format!(" ({text})")).unwrap_or_default();
     format!(
-        "The rollback to revision {} failed{why}. The failing pods are stopped instead, as with badRollout: Contain. Deploy a fix, or undo the rollout.",
+        "The rollback to revision {} failed{why}. The failing pods are stopped instead, as with badRollout: Contain. Deploy a fix, or revert the change.",
         rollback.to_revision
     )
 }

@@ -226,7 +226,9 @@ impl App<'_> {
     pub fn follow_advice(&self, purpose: &str) {
         let status = self.status();
         let (_, rest) = text(&status["message"]).split_once(&format!("{purpose}: `")).unwrap();
-        super::shell::run(rest.split_once('`').unwrap().0);
+        let tools =
+            format!("crashloop-breaker() {{ {} \"$@\"; }}; helm() {{ $HELM4 \"$@\"; }}", super::BINARY);
+        super::shell::run(&format!("{tools}; {}", rest.split_once('`').unwrap().0));
     }
 
     #[track_caller]
