@@ -1,13 +1,13 @@
 //! Kubernetes Events: ours, on the breaker and on its workload, and the kubelet's.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Cluster, Result, urls::EVENTS};
 use crate::{
     api::{CrashLoopBreaker, MANAGER, Time},
     decide::Event,
     diagnose::KubeletEvent,
-    model::{Object, Pod, PodWarning, Workload, one_line},
+    model::{Meta, Object, Pod, PodWarning, Workload, one_line},
 };
 
 /// A failure is only logged: the status already says the same.
@@ -22,33 +22,48 @@ pub async fn emit(cluster: &Cluster, breaker: &CrashLoopBreaker, workload: Optio
     );
     let on_breaker = json!({
         "apiVersion": "crashloopbreaker.io/v1alpha1", "kind": "CrashLoopBreaker",
-        "namespace": namespace, "name": breaker.name(), "uid": breaker.uid(),
+        "name": breaker.name(), "uid": breaker.uid(),
     });
-    let on_workload = workload.map(|Workload { kind, metadata, known_as, .. }| match known_as {
-        Some(owner) => json!({
-            "apiVersion": owner.api_version, "kind": owner.kind,
-            "namespace": namespace, "name": owner.name, "uid": owner.uid,
-        }),
-        None => json!({
-            "apiVersion": kind.api_version(), "kind": kind,
-            "namespace": namespace, "name": metadata.name, "uid": metadata.uid,
-        }),
-    });
-    for involved in [on_breaker].into_iter().chain(on_workload) {
-        let object = json!({
-            "metadata": {"generateName": format!("{MANAGER}-")},
-            "involvedObject": involved,
-            "type": if event.warning { "Warning" } else { "Normal" },
-            "reason": event.reason.to_string(),
-            "message": event.message,
-            "source": {"component": MANAGER},
-            "firstTimestamp": Time::now(),
-            "lastTimestamp": Time::now(),
-            "count": 1,
-        });
-        if let Err(error) = cluster.create::<Object>(&EVENTS.of(namespace), &object).await {
-            tracing::warn!(namespace, breaker = breaker.name(), %error, "cannot emit an Event");
+    create(cluster, namespace, on_breaker, event).await;
+    if let Some(workload) = workload {
+        emit_on_workload(cluster, workload, event).await;
+    }
+}
+
+pub async fn emit_on_workload(cluster: &Cluster, workload: &Workload, event: &Event) {
+    let Workload { kind, metadata, known_as, .. } = workload;
+    let involved = match known_as {
+        Some(owner) => {
+            json!({"apiVersion": owner.api_version, "kind": owner.kind, "name": owner.name, "uid": owner.uid})
         }
+        None => {
+            json!({"apiVersion": kind.api_version(), "kind": kind, "name": metadata.name, "uid": metadata.uid})
+        }
+    };
+    create(cluster, &metadata.namespace, involved, event).await;
+}
+
+/// The Event lies in that namespace, where its tenants can read it.
+pub async fn emit_on_namespace(cluster: &Cluster, Meta { name, uid, .. }: &Meta, event: &Event) {
+    create(cluster, name, json!({"apiVersion": "v1", "kind": "Namespace", "name": name, "uid": uid}), event)
+        .await;
+}
+
+async fn create(cluster: &Cluster, namespace: &str, mut involved: Value, event: &Event) {
+    involved["namespace"] = namespace.into();
+    let object = json!({
+        "metadata": {"generateName": format!("{MANAGER}-")},
+        "involvedObject": involved,
+        "type": if event.warning { "Warning" } else { "Normal" },
+        "reason": event.reason.to_string(),
+        "message": event.message,
+        "source": {"component": MANAGER},
+        "firstTimestamp": Time::now(),
+        "lastTimestamp": Time::now(),
+        "count": 1,
+    });
+    if let Err(error) = cluster.create::<Object>(&EVENTS.of(namespace), &object).await {
+        tracing::warn!(namespace, object = involved["name"].as_str(), %error, "cannot emit an Event");
     }
 }
 

@@ -187,6 +187,7 @@ pub enum EventReason {
     PodReplaced,
     RollbackFailed,
     InvalidSnooze,
+    InvalidSettings,
     EditUndone,
     UnknownReceiver,
 }

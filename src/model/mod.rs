@@ -174,6 +174,8 @@ pub struct Annotations {
     pub owner: Option<String>,
     #[serde(rename = "crashloopbreaker.io/receivers")]
     pub receivers: Option<String>,
+    #[serde(rename = "crashloopbreaker.io/settings")]
+    pub settings: Option<String>,
     #[serde(rename = "meta.helm.sh/release-name")]
     pub helm_release: Option<String>,
     #[serde(rename = "meta.helm.sh/release-namespace")]

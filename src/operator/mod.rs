@@ -75,6 +75,9 @@ pub struct Settings {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Task {
     Workload(Key),
+    /// Its settings annotation has changed.
+    Settings(Key),
+    NamespaceSettings(String),
     PolicyStatus,
     Board,
     Masks,
@@ -232,6 +235,8 @@ impl Operator {
             let started = Instant::now();
             let result = match &task {
                 Task::Workload(key) => self.reconcile(key).await,
+                Task::Settings(key) => self.check_settings(key).await,
+                Task::NamespaceSettings(name) => self.check_namespace_settings(name).await,
                 Task::PolicyStatus => self.report_policies().await,
                 Task::Masks => self.narrow_masks().await,
                 Task::Board => self.tidy_board().await,

@@ -12,8 +12,9 @@ use super::{
 };
 use crate::{
     api::{
-        BreakerStatus, CONFIG_SOURCE, CannotStart, Cause, CrashLoopBreaker, IGNORE_LABEL, LastCrash, Park,
-        Raise, Reason, Rollback, Rules, ScaleDown, Schedule, Time, WORKLOAD_SOURCE, is_raise, spoken,
+        BadSettings, BreakerStatus, CONFIG_SOURCE, CannotStart, Cause, CrashLoopBreaker, IGNORE_LABEL,
+        LastCrash, Park, Raise, Reason, Rollback, Rules, SETTINGS_ANNOTATION, ScaleDown, Schedule, Time,
+        WORKLOAD_SOURCE, is_raise, spoken,
     },
     model::one_line,
 };
@@ -368,7 +369,15 @@ pub fn stood_down(breaker: &CrashLoopBreaker, reason: Reason, acting_breaker: &s
 
 pub fn edit_undone(policy: &str) -> String {
     format!(
-        "The edit was undone, because the policy {policy} sets this breaker's spec. To tune one workload, write a breaker of your own for it. That one takes precedence."
+        "The edit was undone, because the policy {policy} sets this breaker's spec. To tune one workload, give it the annotation {SETTINGS_ANNOTATION}."
+    )
+}
+
+/// `holder` is the object that has the annotation.
+pub fn invalid_settings(holder: &str, problem: &BadSettings) -> String {
+    format!(
+        "The annotation {SETTINGS_ANNOTATION} on {holder} {}. Nothing is stopped until that is corrected.",
+        one_line(&problem.to_string())
     )
 }
 

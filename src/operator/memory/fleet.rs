@@ -5,8 +5,9 @@ use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 use super::other_pods::OtherPods;
 use crate::{
     api::{
-        BreakerStatus, Cause, ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels, Mode,
-        PolicySpec, PolicyStatus, Reason, State, TargetKind, Time, Trip, Truth, digest, record_name,
+        BreakerStatus, Cause, ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels,
+        MOST_SETTINGS_BYTES, Mode, PolicySpec, PolicyStatus, Reason, State, TargetKind, Template, Time, Trip,
+        Truth, digest, record_name,
     },
     decide::Failure,
     model::{Key, Meta, Patterns, opts_out},
@@ -21,12 +22,28 @@ use crate::{
 #[derive(Clone, PartialEq)]
 pub struct Listing {
     pub labels: PackedLabels,
+    pub settings: KeptSettings,
     generation: i64,
 }
 
 impl Listing {
     pub fn of(metadata: &Meta) -> Self {
-        Self { labels: PackedLabels::pack(&metadata.labels), generation: metadata.generation }
+        Self {
+            labels: PackedLabels::pack(&metadata.labels),
+            settings: KeptSettings::of(metadata),
+            generation: metadata.generation,
+        }
+    }
+}
+
+/// The settings annotation. One that is too long is cut to a length that is still too long.
+#[derive(Clone, Default, PartialEq)]
+pub struct KeptSettings(Option<Box<str>>);
+
+impl KeptSettings {
+    pub fn of(metadata: &Meta) -> Self {
+        let text = metadata.annotations.settings.as_deref();
+        Self(text.map(|text| text[..text.ceil_char_boundary(MOST_SETTINGS_BYTES + 1)].into()))
     }
 }
 
@@ -167,6 +184,7 @@ impl Breaker {
 
 impl Stored for Labels {}
 impl Stored for Listing {}
+impl Stored for KeptSettings {}
 impl Stored for Policy {}
 
 impl Stored for Breaker {
@@ -180,6 +198,7 @@ impl Stored for Breaker {
 pub struct Fleet {
     protected_namespaces: Patterns,
     pub namespaces: Store<String, Labels>,
+    pub namespace_settings: Store<String, KeptSettings>,
     /// Each kind has a watch, and so a store, of its own.
     workloads: BTreeMap<TargetKind, Store<Key, Listing>>,
     pub other_pods: OtherPods,
@@ -274,8 +293,9 @@ impl Fleet {
         let keys = self.workloads_with_stem(stem);
         let of_breakers =
             keys.iter().flat_map(|key| self.breakers_of(key)).map(|breaker| breaker.trip.min_uptime.get());
-        let policies = keys.iter().filter_map(|key| self.policy_covering(key));
-        let of_policies = policies.map(|policy| policy.spec.template.rules.trip.min_uptime.get());
+        let templates =
+            keys.iter().filter_map(|key| Some(self.template_for(key, self.policy_covering(key)?)));
+        let of_policies = templates.map(|template| template.rules.trip.min_uptime.get());
         of_breakers.chain(of_policies).max().unwrap_or_default()
     }
 
@@ -298,6 +318,17 @@ impl Fleet {
         let winner =
             policies.min_by_key(|policy| (Reverse(policy.spec.priority), policy.created_at, &policy.name));
         winner.filter(|_| self.exemption(&key.namespace, namespace_labels, labels).is_none())
+    }
+
+    /// The policy's template, under the settings annotations in memory.
+    pub fn template_for(&self, key: &Key, policy: &Policy) -> Template {
+        let kept =
+            [self.namespace_settings.get(&key.namespace), self.listing(key).map(|listing| &listing.settings)];
+        let mut texts = kept.into_iter().filter_map(|settings| settings?.0.as_deref());
+        let template = &policy.spec.template;
+        texts
+            .try_fold(template.clone(), |template, text| template.with_settings(text))
+            .unwrap_or_else(|_| template.stopping_nothing())
     }
 
     /// The policy that guards a workload, by the labels in memory.

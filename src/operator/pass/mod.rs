@@ -12,4 +12,5 @@ mod onsets;
 mod reconcile;
 pub mod requests;
 pub mod risks;
+mod settings;
 mod visit;

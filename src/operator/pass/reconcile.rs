@@ -1,8 +1,9 @@
 //! One pass over one workload: which breakers point at it, and which of them acts.
 
+use super::settings::Tuned;
 use crate::{
     api::{
-        BreakerSpec, CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetKind, TargetRef, Time,
+        BreakerSpec, CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetKind, Template, Time,
         Trip,
     },
     cluster::{Result, breakers, events},
@@ -93,7 +94,7 @@ impl Operator {
 
     fn may_need_breaker(&self, key: &Key, news: &News) -> bool {
         let fleet = self.fleet.lock();
-        let has_need = |policy: &Policy| self.calls_for_breaker(key, policy, news);
+        let has_need = |policy: &Policy| self.calls_for_breaker(key, &fleet.template_for(key, policy), news);
         // Only a live read shows the labels of these.
         if key.kind == TargetKind::Other || fleet.listing(key).is_some_and(|listing| listing.labels.is_cut())
         {
@@ -107,8 +108,8 @@ impl Operator {
         fleet.policy_covering(key).is_some_and(has_need)
     }
 
-    fn calls_for_breaker(&self, key: &Key, policy: &Policy, news: &News) -> bool {
-        let (trip, now) = (&policy.spec.template.rules.trip, Time::now());
+    fn calls_for_breaker(&self, key: &Key, template: &Template, news: &News) -> bool {
+        let (trip, now) = (&template.rules.trip, Time::now());
         let lasting_from: Vec<Time> =
             self.tracker.lock().blockages(key).map(|blockage| blockage.lasting_from(trip)).collect();
         if let Some(next) = lasting_from.iter().filter(|from| **from > now).min() {
@@ -116,7 +117,7 @@ impl Operator {
         }
         news.has_burst(trip)
             || lasting_from.iter().any(|from| *from <= now)
-            || (policy.spec.template.mode == Mode::Enforce && self.may_block_its_fix(key))
+            || (template.mode == Mode::Enforce && self.may_block_its_fix(key))
     }
 
     pub fn may_block_its_fix(&self, key: &Key) -> bool {
@@ -128,9 +129,11 @@ impl Operator {
         let cover = self.cover(key, &subject, &breakers);
         let mut result = Ok(());
         if let Some(policy) = &cover.policy {
-            let spec = policy.spec.template.for_target(TargetRef::new(key.kind, &key.name));
-            let spec = cover.owners_spec.clone().unwrap_or(spec);
-            result = self.apply_policy(policy, spec, &mut breakers, &subject, news).await;
+            let tuned = match cover.owners_spec.clone() {
+                Some(spec) => Tuned { spec, warning: None },
+                None => self.tune(&policy.spec.template, key, &subject, &breakers).await?,
+            };
+            result = self.apply_policy(policy, tuned, &mut breakers, &subject, news).await;
             if result.is_ok() {
                 result = hand_over_snooze(&self.cluster, &mut breakers).await;
             }
@@ -182,7 +185,7 @@ impl Operator {
     async fn apply_policy(
         &self,
         policy: &Policy,
-        spec: BreakerSpec,
+        Tuned { spec, warning }: Tuned,
         breakers: &mut Vec<CrashLoopBreaker>,
         subject: &Subject,
         news: &News,
@@ -201,7 +204,11 @@ impl Operator {
             let seen_generation = breaker.status.as_ref().and_then(|status| status.observed_generation);
             let was_edited = breaker.spec != spec
                 && seen_generation.is_some_and(|seen| Some(seen) != breaker.metadata.generation);
+            let is_spec_new = breaker.spec != spec || breaker.status.is_none();
             breakers::follow_policy(&self.cluster, breaker, &policy.name, spec.clone()).await?;
+            if let Some(warning) = warning.as_ref().filter(|_| is_spec_new) {
+                events::emit(&self.cluster, breaker, subject.workload.as_ref(), warning).await;
+            }
             if was_edited {
                 let event = Event {
                     warning: true,

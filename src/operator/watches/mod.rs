@@ -23,7 +23,7 @@ use crate::{
     operator::{
         Operator, Task,
         memory::{
-            fleet::{Breaker, Fleet, Listing, Policy},
+            fleet::{Breaker, Fleet, KeptSettings, Listing, Policy},
             snapshots::Change,
         },
         queue::Priority,
@@ -178,7 +178,15 @@ impl Operator {
     fn on_namespace(&self, event: &Event<Object>) {
         let entry = |Object { metadata }: &Object| Some((metadata.name.clone(), metadata.labels.clone()));
         let changed = self.fleet.lock().namespaces.apply(event, entry);
-        if let Some(namespace) = changed {
+        let settings =
+            |Object { metadata }: &Object| Some((metadata.name.clone(), KeptSettings::of(metadata)));
+        let retuned = self.fleet.lock().namespace_settings.apply(event, settings);
+        if let (Some(name), Event::Changed(Object { metadata })) = (&retuned, event)
+            && metadata.annotations.settings.is_some()
+        {
+            self.queue.push(Task::NamespaceSettings(name.clone()), Duration::ZERO);
+        }
+        if let Some(namespace) = changed.or(retuned) {
             self.look_at_everything(Some(&namespace));
         }
     }
@@ -207,6 +215,11 @@ impl Operator {
         });
         let labels = |fleet: &Fleet| fleet.listing(&key).map(|listing| listing.labels.clone());
         let before = labels(&fleet);
+        let earlier_settings = fleet.listing(&key).map(|known| known.settings.clone()).unwrap_or_default();
+        if is_changed && listing.settings != earlier_settings {
+            self.queue.push(Task::Settings(key.clone()), Duration::ZERO);
+            self.look_at(&key);
+        }
         fleet.workloads_of(kind).apply(event, |_| Some((key.clone(), listing.clone())));
         let is_relabelled = before != labels(&fleet);
         if is_relabelled {

@@ -1,0 +1,105 @@
+//! The settings annotations of a workload and its namespace: the spec that they give, and telling what is wrong with them.
+
+use serde_json::json;
+
+use crate::{
+    api::{BadSettings, BreakerSpec, CrashLoopBreaker, Labels, TargetKind, TargetRef, Template},
+    cluster::{
+        Error, Optional, Result, events,
+        urls::{BREAKERS, NAMESPACES},
+    },
+    decide::{Event, EventReason, words},
+    model::{Key, Object},
+    operator::{Operator, pass::facts::Subject},
+};
+
+const UNPROCESSABLE: u16 = 422;
+
+/// A policy's spec for one workload.
+pub struct Tuned {
+    pub spec: BreakerSpec,
+    /// If an annotation cannot be used, this says why, and the spec stops nothing.
+    pub warning: Option<Event>,
+}
+
+impl Operator {
+    /// The workload's settings go over its namespace's.
+    pub async fn tune(
+        &self,
+        template: &Template,
+        key: &Key,
+        subject: &Subject,
+        breakers: &[CrashLoopBreaker],
+    ) -> Result<Tuned> {
+        let target = TargetRef::new(key.kind, &key.name);
+        let of_workload =
+            subject.workload.as_ref().map(|workload| (target.for_kubectl(), &workload.metadata));
+        let holders =
+            [(format!("namespace/{}", key.namespace), &subject.namespace)].into_iter().chain(of_workload);
+        let mut tuned = template.clone();
+        for (holder, metadata) in holders {
+            let Some(text) = &metadata.annotations.settings else { continue };
+            let problem = match tuned.with_settings(text) {
+                Ok(changed) => {
+                    tuned = changed;
+                    let spec = tuned.for_target(target.clone());
+                    let is_accepted = breakers.iter().any(|breaker| breaker.spec == spec);
+                    if is_accepted { None } else { self.objection_to(&spec, &key.namespace).await? }
+                }
+                Err(problem) => Some(problem),
+            };
+            if let Some(problem) = problem {
+                let message = words::invalid_settings(&holder, &problem);
+                return Ok(Tuned {
+                    spec: template.stopping_nothing().for_target(target),
+                    warning: Some(Event { warning: true, reason: EventReason::InvalidSettings, message }),
+                });
+            }
+        }
+        Ok(Tuned { spec: tuned.for_target(target), warning: None })
+    }
+
+    /// The schema has the ranges and the rules between fields, so the API server is asked with a dry run.
+    async fn objection_to(&self, spec: &BreakerSpec, namespace: &str) -> Result<Option<BadSettings>> {
+        let mut trial = json!(CrashLoopBreaker::new("", spec.clone()));
+        trial["metadata"] = json!({"generateName": "trial-"});
+        match self.cluster.create::<Object>(&BREAKERS.of(namespace).with("dryRun", "All"), &trial).await {
+            Err(Error::Api { code: UNPROCESSABLE, message }) => {
+                Ok(message.split_once(" is invalid: ").map(|(_, why)| BadSettings::WrongValue(why.into())))
+            }
+            // Any other refusal says nothing about the spec.
+            Err(error) if error.refusal().is_none() => Err(error),
+            _ => Ok(None),
+        }
+    }
+
+    /// For an annotation that has just changed, so that its writer need not wait for a crash to hear of a mistake.
+    pub async fn check_settings(&self, key: &Key) -> Result<()> {
+        let (subject, _) = self.read_subject(key, &[]).await?;
+        let Some(workload) = &subject.workload else { return Ok(()) };
+        if let Some(warning) = self.warning_for(key, &subject, &workload.metadata.labels).await? {
+            events::emit_on_workload(&self.cluster, workload, &warning).await;
+        }
+        Ok(())
+    }
+
+    /// It is judged as it would be for a Deployment with no labels.
+    pub async fn check_namespace_settings(&self, name: &str) -> Result<()> {
+        let url = NAMESPACES.all().child(name).metadata();
+        let Some(Object { metadata }) = self.cluster.get(&url).await.optional()? else { return Ok(()) };
+        let subject = Subject { workload: None, namespace: metadata, read_at: tokio::time::Instant::now() };
+        let key = Key::new(TargetKind::Deployment, name, "any");
+        if let Some(warning) = self.warning_for(&key, &subject, &Labels::new()).await? {
+            events::emit_on_namespace(&self.cluster, &subject.namespace, &warning).await;
+        }
+        Ok(())
+    }
+
+    async fn warning_for(&self, key: &Key, subject: &Subject, labels: &Labels) -> Result<Option<Event>> {
+        let namespace_labels = &subject.namespace.labels;
+        let Some(policy) = self.fleet.lock().policy_for(key, namespace_labels, labels).cloned() else {
+            return Ok(None);
+        };
+        Ok(self.tune(&policy.spec.template, key, subject, &[]).await?.warning)
+    }
+}
