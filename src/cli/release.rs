@@ -33,7 +33,7 @@ pub struct Args {
     /// Every breaker in the namespace, or with -A in the cluster
     #[arg(long)]
     all: bool,
-    /// First stop the operator, given as NAMESPACE/DEPLOYMENT, and also delete the breakers that policies made
+    /// Stop the operator, given as NAMESPACE/DEPLOYMENT, and also delete the breakers that policies made
     #[arg(long, value_name = "OPERATOR", requires = "all")]
     uninstall: Option<String>,
     #[command(flatten)]
@@ -44,31 +44,45 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let cluster = args.connection.connect()?;
-    let namespace = args.scope.resolve(&cluster);
+    let scope = args.scope.resolve(&cluster);
+    let scope = scope.as_deref();
     if let Some(operator) = &args.uninstall {
         let (namespace, name) = operator.split_once('/').context("--uninstall takes NAMESPACE/DEPLOYMENT")?;
+        // Argo CD can kill this at any moment, and no workload may then be left stopped with no operator.
+        if let Err(error) = release_all(&cluster, scope, false).await {
+            output::warn(&format!("{error:#}. It is tried again once the operator has stopped"));
+        }
         stop(&cluster, Key::new(TargetKind::Deployment, namespace, name)).await?;
     }
-    let Listed { readable: mut breakers, unreadable } = match &args.name {
-        Some(name) => Listed {
-            readable: vec![find_breaker(&cluster, namespace.as_deref().unwrap_or_default(), name).await?],
-            ..Listed::default()
-        },
-        None => match breakers::list(&cluster, namespace.as_deref()).await {
-            // CRDs that were deleted first must not keep the chart from going.
-            Err(error) if error.code() == Some(404) && args.uninstall.is_some() => Listed::default(),
-            listed => listed.map_err(explain_list_failure)?,
-        },
-    };
-    if args.all {
-        let is_gone = |uid: &str| breakers.iter().all(|breaker| breaker.uid() != uid);
-        if let Err(error) =
-            stand_in::remove_orphans(&cluster, ENDPOINT_SLICES.within(namespace.as_deref()), is_gone).await
-        {
-            output::warn(&format!("cannot remove the stand-ins that have no breaker: {error}"));
-        }
+    let Some(name) = &args.name else { return release_all(&cluster, scope, args.uninstall.is_some()).await };
+    let readable = vec![find_breaker(&cluster, scope.unwrap_or_default(), name).await?];
+    release_each(&cluster, Listed { readable, ..Listed::default() }, false).await
+}
+
+/// For an operator that is ending. If its Deployment is going too, the chart's hook may never have run.
+pub async fn if_uninstalled(cluster: &Cluster, operator: &Key, scope: Option<&str>) -> anyhow::Result<()> {
+    if kinds::read(cluster, operator).await?.is_some() {
+        return Ok(());
     }
-    let is_leftover = |breaker: &CrashLoopBreaker| args.uninstall.is_some() && breaker.policy().is_some();
+    release_all(cluster, scope, true).await
+}
+
+async fn release_all(cluster: &Cluster, namespace: Option<&str>, is_uninstall: bool) -> anyhow::Result<()> {
+    let listed = match breakers::list(cluster, namespace).await {
+        // CRDs that were deleted first must not keep the chart from going.
+        Err(error) if error.code() == Some(404) && is_uninstall => Listed::default(),
+        listed => listed.map_err(explain_list_failure)?,
+    };
+    let is_gone = |uid: &str| listed.readable.iter().all(|breaker| breaker.uid() != uid);
+    if let Err(error) = stand_in::remove_orphans(cluster, ENDPOINT_SLICES.within(namespace), is_gone).await {
+        output::warn(&format!("cannot remove the stand-ins that have no breaker: {error}"));
+    }
+    release_each(cluster, listed, is_uninstall).await
+}
+
+async fn release_each(cluster: &Cluster, listed: Listed, is_uninstall: bool) -> anyhow::Result<()> {
+    let Listed { readable: mut breakers, unreadable } = listed;
+    let is_leftover = |breaker: &CrashLoopBreaker| is_uninstall && breaker.policy().is_some();
     breakers.retain(|breaker| holds_something(breaker) || is_leftover(breaker));
     for name in &unreadable {
         eprintln!("error: cannot release {name}: this version cannot read it, so use the one that wrote it");
@@ -77,7 +91,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         return output::print("Nothing to release.");
     }
     let releases = stream::iter(&breakers)
-        .map(async |breaker| (breaker, release(&cluster, breaker, is_leftover(breaker)).await));
+        .map(async |breaker| (breaker, release(cluster, breaker, is_leftover(breaker)).await));
     let mut releases = releases.buffer_unordered(8);
     let mut failures = unreadable.len();
     while let Some((breaker, result)) = releases.next().await {

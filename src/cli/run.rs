@@ -2,9 +2,11 @@
 
 use std::{sync::LazyLock, time::Duration};
 
-use super::{Daemon, diagnose::RulesFiles, explain_list_failure, receivers::ReceiversFile, termination};
+use super::{
+    Daemon, diagnose::RulesFiles, explain_list_failure, receivers::ReceiversFile, release, termination,
+};
 use crate::{
-    api::{GoDuration, MANAGER, Period},
+    api::{GoDuration, MANAGER, Period, TargetKind},
     cluster::{
         Cluster,
         lease::Election,
@@ -13,7 +15,7 @@ use crate::{
     decide::{Controls, OutageRule},
     diagnose::Signatures,
     history::Retention,
-    model::{ALWAYS_PROTECTED, PLATFORM_NAMESPACES, Patterns, SpecialNamespaces},
+    model::{ALWAYS_PROTECTED, Key, PLATFORM_NAMESPACES, Patterns, SpecialNamespaces},
     operator::{Operator, Responder, Settings, stored_kinds},
     telemetry,
 };
@@ -71,6 +73,9 @@ pub struct Args {
     /// The name of the responder's Service and ConfigMap, in the operator's namespace
     #[arg(long, value_name = "NAME", requires = "namespace")]
     responder: Option<String>,
+    /// The operator's own Deployment. If that is being deleted when the operator ends, it gives every workload back
+    #[arg(long, value_name = "NAME", requires = "namespace")]
+    release_with: Option<String>,
     /// Publish stand-ins so that kube-proxy prefers any other endpoint. Ingress controllers ignore those
     #[arg(long)]
     stand_in_as_last_resort: bool,
@@ -100,7 +105,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             platform: Patterns::new(&args.platform_namespaces),
         },
         own_namespace: args.namespace.clone(),
-        watch_namespace: args.watch_namespace,
+        watch_namespace: args.watch_namespace.clone(),
         outage: OutageRule {
             workloads: args.outage_workloads,
             within: duration(&args.outage_window, defaults.within),
@@ -125,7 +130,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         Responder::new(namespace, &name, RESPONDER_PORTS, args.stand_in_as_last_resort)
     });
     let election = namespace.map(|namespace| Election::new(&cluster, namespace, MANAGER, identity()));
-    let operator = Operator::new(cluster, settings, responder, receivers)?;
+    let operator = Operator::new(cluster.clone(), settings, responder, receivers)?;
     tokio::select! {
         () = termination()? => {}
         () = Box::pin(operator.run(election.as_ref())) => {}
@@ -133,6 +138,10 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     }
     if let Some(election) = &election {
         election.resign().await;
+    }
+    if let Some((namespace, name)) = namespace.zip(args.release_with) {
+        let deployment = Key::new(TargetKind::Deployment, namespace, &name);
+        release::if_uninstalled(&cluster.unfenced(), &deployment, args.watch_namespace.as_deref()).await?;
     }
     Ok(())
 }

@@ -24,7 +24,11 @@ data:
 ---
 apiVersion: apps/v1
 kind: Deployment
-metadata: {{- include "clb.metadata" $id | nindent 2 }}
+metadata:
+  {{- include "clb.metadata" $id | nindent 2 }}
+  annotations:
+    # Argo CD then deletes it before its rights, so it can give workloads back where the uninstall hook is skipped.
+    argocd.argoproj.io/sync-wave: "1"
 spec:
   replicas: {{ .Values.replicas }}
   selector:
@@ -35,6 +39,7 @@ spec:
       annotations: {{ merge (dict "checksum/config" (print (include "clb.config" .) .Values.privateCA (toJson .Values.diagnosis) | sha256sum)) .Values.podAnnotations | toJson }}
     spec:
       serviceAccountName: crashloop-breaker
+      terminationGracePeriodSeconds: 120
       {{- include "clb.pod" (initial $id) | nindent 6 }}
       containers:
         - name: operator
@@ -88,7 +93,10 @@ spec:
             {{- if .Values.responder.enabled }}
             - --responder=crashloop-breaker-responder
             {{- end }}
-            {{- if .Values.responder.lastResort }}
+            {{- if .Values.releaseOnUninstall }}
+            - --release-with=crashloop-breaker
+            {{- end }}
+{{- if .Values.responder.lastResort }}
             - --stand-in-as-last-resort
             {{- end }}
           env:
