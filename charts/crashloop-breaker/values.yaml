@@ -35,8 +35,11 @@ policy:
   # The mode for every kind but Deployments.
   otherKinds:
     mode: Observe
-  # For all of them, the rest of a breaker's spec: badRollout, trip, health, probe, response and notify.
+  # For all of them, the rest of a breaker's spec: stop, badRollout, trip, health, probe, response and notify.
   template:
+    # KeepCount deletes the pods and refuses new ones, so other tools still show the workload as failing.
+    # They show one that is stopped with ScaleToZero as healthy.
+    stop: KeepCount
     trip:
       # A revision that has worked is left running for this long. One that never worked gets no grace.
       grace: 24h
@@ -90,7 +93,8 @@ watchSecrets: false
 rollback:
   enabled: false
 
-# Guard the Rollouts of Argo Rollouts. This grants the rights to scale them and to abort their updates.
+# Guard the Rollouts of Argo Rollouts. This grants the rights to abort their updates, and to scale up those that an
+# earlier release left at zero.
 argoRollouts:
   enabled: false
 
@@ -123,12 +127,12 @@ privateCA: ""
 releaseOnUninstall: true
 
 monitoring:
-  # These two need the Prometheus Operator's CRDs.
+  # With auto, these two are installed where the Prometheus Operator's CRDs exist. They also take true and false.
   serviceMonitor:
-    enabled: false
+    enabled: auto
     labels: {}
   alerts:
-    enabled: false
+    enabled: auto
     labels: {}
   # A ConfigMap for Grafana's dashboard sidecar.
   dashboard:

@@ -1,7 +1,7 @@
 groups:
   - name: crashloop-breaker
     rules:
-      # A workload at zero replicas no longer fires the usual crash-loop alert.
+      # A workload with no pods no longer fires the usual crash-loop alert.
       - alert: CrashLoopBreakerTripped
         expr: max by (namespace, workload, breaker) (crashloop_breaker_state{state!="Closed"})
         labels: {severity: warning}

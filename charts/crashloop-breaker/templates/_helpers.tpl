@@ -119,6 +119,13 @@ subjects:
 {{- if or (.Values.policy.enforceIn).matchLabels (.Values.policy.enforceIn).matchExpressions }}true{{ end -}}
 {{- end }}
 
+{{/* Such a CRD would drop the field stop. */}}
+{{- define "clb.crdsLackStop" -}}
+{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "clustercrashlooppolicies.crashloopbreaker.io" }}
+{{- if not (hasKey (first .spec.versions).schema.openAPIV3Schema.properties.spec.properties.template.properties "stop") }}true{{ end -}}
+{{- end }}
+{{- end }}
+
 {{/* Such a CRD would drop trip.grace, and refuse the kinds Rollout and Other. */}}
 {{- define "clb.crdsLackGrace" -}}
 {{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "clustercrashlooppolicies.crashloopbreaker.io" }}
@@ -126,11 +133,19 @@ subjects:
 {{- end }}
 {{- end }}
 
-{{/* Takes (list $ MODE). An upgrade with --reuse-values has no grace in its values, and YAML reads 0 as a number. */}}
+{{/* Takes (list $ MODE). An upgrade with --reuse-values has no grace and no stop in its values, and YAML reads 0 as a number. */}}
 {{- define "clb.policyTemplate" -}}
 {{- $template := merge (dict "mode" (last .)) (deepCopy ((first .).Values.policy.template | default dict)) }}
+{{- $_ := set $template "stop" ($template.stop | default "KeepCount") }}
+{{- if include "clb.crdsLackStop" (first .) }}{{ $_ = unset $template "stop" }}{{ end }}
 {{- $trip := $template.trip | default dict }}
-{{- $_ := set $trip "grace" (dig "grace" "24h" $trip | toString) }}
+{{- $_ = set $trip "grace" (dig "grace" "24h" $trip | toString) }}
 {{- if include "clb.crdsLackGrace" (first .) }}{{ $_ = unset $trip "grace" }}{{ end }}
 {{- set $template "trip" $trip | toJson }}
+{{- end }}
+
+{{/* Takes (list $ SETTING KIND). With auto, the object is installed where the cluster knows its kind. */}}
+{{- define "clb.monitors" -}}
+{{- $isKnown := (first .).Capabilities.APIVersions.Has (print "monitoring.coreos.com/v1/" (last .)) }}
+{{- if or (eq (toString (index . 1)) "true") (and (eq (toString (index . 1)) "auto") $isKnown) }}true{{ end -}}
 {{- end }}

@@ -1,6 +1,6 @@
 {{- $metadata := include "clb.metadata" (list $ "monitoring" "crashloop-breaker") | fromYaml }}
 {{- with .Values.monitoring.serviceMonitor }}
-{{- if .enabled }}
+{{- if include "clb.monitors" (list $ .enabled "ServiceMonitor") }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
@@ -14,7 +14,7 @@ spec:
 {{- end }}
 {{- end }}
 {{- with .Values.monitoring.alerts }}
-{{- if .enabled }}
+{{- if include "clb.monitors" (list $ .enabled "PrometheusRule") }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
