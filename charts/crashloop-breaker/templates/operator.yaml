@@ -96,7 +96,7 @@ spec:
             {{- if .Values.releaseOnUninstall }}
             - --release-with=crashloop-breaker
             {{- end }}
-{{- if .Values.responder.lastResort }}
+            {{- if .Values.responder.lastResort }}
             - --stand-in-as-last-resort
             {{- end }}
           env:

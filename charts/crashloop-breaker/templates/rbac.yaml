@@ -27,7 +27,7 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [delete]}
   - {apiGroups: [""], resources: [events], verbs: [create, list]}
   # Get and patch only end the pauses that an earlier release has set.
-- {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
+  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
   # For the architecture, where a program cannot run on its node.
   - {apiGroups: [""], resources: [nodes], verbs: [get]}
