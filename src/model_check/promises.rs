@@ -173,8 +173,11 @@ impl Auditor {
             _ if workload.count == 0 => cluster.setup != Setup::Sleeping,
             _ => cluster.current_pod().is_some_and(Pod::serves),
         };
-        // Its owner has turned it off. Zero is no recovery, so the probe waits for a pod.
-        let awaits_pod = |status: &BreakerStatus| status.state == State::HalfOpen && status.keeps_count();
+        // Its owner has turned it off. Zero is no recovery, so a probe or a trial of the mask waits for a pod.
+        let awaits_pod = |status: &BreakerStatus| {
+            (status.state == State::HalfOpen && status.keeps_count())
+                || (status.mask_retry_at.is_some() && !status.has_undo())
+        };
         if runs && workload.count == 0 && cluster.status().is_some_and(awaits_pod) {
             return self.right_counts.has(0) && !cluster.has_stand_in;
         }

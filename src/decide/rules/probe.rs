@@ -54,7 +54,8 @@ pub fn stop_scaling(case: &Case) -> Option<Transition> {
     }
     let has_its_count = case.workload.capacity > 0 || case.facts.has_scaled_object;
     let is_given_back = has_its_count && case.status.keda.is_empty();
-    count_to_grow_to(case).map(Transition::Grow).or(is_given_back.then_some(Transition::KeepCount))
+    let owed = count_to_grow_to(case).filter(|_| !case.workload.is_count_claimed());
+    owed.map(Transition::Grow).or(is_given_back.then_some(Transition::KeepCount))
 }
 
 /// A sync can write back the zero that it read before the probe began.
@@ -146,7 +147,9 @@ pub fn go_on(case: &Case) -> Option<Transition> {
 
 /// One pod can neither form a quorum nor carry a whole service's load.
 fn grow(case: &Case) -> Option<Transition> {
-    let saved = count_to_grow_to(case).filter(|_| case.rules.probe.escalate)?;
+    // Changing a count that has a field manager would make the operator its manager, and the next apply would conflict.
+    let may_grow = case.rules.probe.escalate && case.workload.capacity_manager.is_none();
+    let saved = count_to_grow_to(case).filter(|_| may_grow)?;
     let serves_from = case.current_pods().filter_map(|pod| serves_from(case, pod)).min()?;
     case.is_due(serves_from).then_some(Transition::Grow(saved))
 }
@@ -156,9 +159,7 @@ fn count_to_grow_to(case: &Case) -> Option<i32> {
     let may_grow = !case.status.is_launching()
         // Only once: a count that is lowered afterwards is someone else's.
         && case.status.probe.as_ref()?.replicas != Some(saved)
-        // Changing a count that has a field manager would make the operator its manager, and the next apply would
-        // conflict.
-        && case.workload.capacity_manager.is_none()
+        
         && (1..saved).contains(&case.workload.capacity);
     may_grow.then_some(saved)
 }
