@@ -33,6 +33,8 @@ struct Case {
     was_healthy: bool,
     /// It has the chart's grace of a day.
     has_grace: bool,
+    /// It is stopped as the chart's policies do it.
+    keeps_count: bool,
     /// None if it never ends.
     outage: Option<i64>,
     is_cause_visible: bool,
@@ -57,7 +59,9 @@ impl Simulation {
     /// Runs for a week, or until the outage is over and every replica is Ready.
     fn run(case: Case, seed: usize) -> Self {
         let grace = if case.has_grace { "24h" } else { "0s" };
-        let mut world = World::with_readiness_probe(case.replicas, json!({"trip": {"grace": grace}}));
+        let stop = if case.keeps_count { "KeepCount" } else { "ScaleToZero" };
+        let mut world =
+            World::with_readiness_probe(case.replicas, json!({"stop": stop,"trip": {"grace": grace}}));
         world.breaker.metadata.uid = Some(seed.to_string());
         world.facts.audience = None;
         world.has_mask = true;
@@ -176,6 +180,18 @@ fn one_that_only_a_deploy_mends_makes_50_times_fewer() {
                 >= 50.0
         );
     }
+}
+
+#[test]
+fn with_the_count_kept_one_replica_makes_50_and_25_times_fewer_too() {
+    for (needs_deploy, of_one, of_twenty) in [(true, 50.0, 20.0), (false, 25.0, 10.0)] {
+        for (replicas, least) in [(1, of_one), (20, of_twenty)] {
+            let case = Case { replicas, needs_deploy, keeps_count: true, ..Case::default() };
+            assert!(reduction(&format!("count kept, needs a deploy: {needs_deploy}"), case, SEEDS) >= least);
+        }
+    }
+    let case = Case { replicas: 1, keeps_count: true, was_healthy: true, has_grace: true, ..Case::default() };
+    assert!(reduction("count kept, was healthy, with grace", case, SEEDS) >= 6.0);
 }
 
 #[test]
