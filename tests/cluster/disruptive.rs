@@ -232,3 +232,74 @@ fn a_release_installs_from_the_registry_that_it_was_pushed_to_and_trusts_a_priva
     assert_has(&server.log(), &["admin@example.com"]);
     upgrade("");
 }
+
+#[test]
+fn while_the_mask_does_not_work_no_pod_is_deleted_and_it_is_stopped_once_it_does() {
+    upgrade("");
+    // With no policy the binding is there and has no effect, as just after an install.
+    for missing in ["validatingadmissionpolicybinding", "validatingadmissionpolicy"] {
+        let space = Space::new("no-mask");
+        let _policy = Policy::of_chart(&space, json!({}));
+        let earlier = space.deploy(&staged::manifest("earlier"));
+        earlier.crash_until_open();
+        run(&format!("kubectl delete {missing} crashloop-breaker-mask"));
+        let has_lost_pod = wait_for("the earlier stop to lose its mask", || earlier.pod_uids().pop());
+        let later = space.deploy(&staged::manifest("later"));
+        let pods = [has_lost_pod, wait_for("its pod", || later.pod_uids().pop())];
+        let apps = [earlier, later];
+        for app in &apps {
+            until("it to be only reported", || {
+                app.crash(0);
+                app.status()["reason"] == "ReportOnly"
+            });
+            assert_has(text(&app.status()["message"]), &["only reported", "admission policy"]);
+        }
+        assert_eq!(apps.each_ref().map(App::pod_uids), pods.map(|uid| vec![uid]));
+        upgrade("");
+        apps.iter().for_each(App::crash_until_open);
+    }
+}
+
+#[test]
+fn an_operator_that_is_deleted_with_no_hook_gives_every_workload_back() {
+    upgrade("");
+    let space = Space::new("no-hook");
+    let _policy = Policy::of_chart(&space, json!({}));
+    let (kept, scaled) =
+        (space.deploy(&staged::manifest("kept")), space.guarded(&staged::manifest("scaled"), json!({})));
+    for app in [&kept, &scaled] {
+        app.expose();
+        app.crash_until_open();
+    }
+    until("the stand-ins", || space.stand_ins().len() == 2);
+    // This is what Argo CD deletes first.
+    run(&format!("kubectl -n {SYSTEM} delete deployment crashloop-breaker --cascade=foreground"));
+    assert_eq!((scaled.replicas(), space.stand_ins().len(), space.breakers().len()), (1, 0, 1));
+    until("the pod", || kept.pods().len() == 1);
+    upgrade("");
+}
+
+#[test]
+fn the_alerts_come_where_their_crds_exist_and_enforcing_in_silence_gets_a_warning() {
+    let rendered = |flags: &str| {
+        run(&format!(
+            "$HELM4 upgrade crashloop-breaker charts/crashloop-breaker -n {SYSTEM} --reset-values --dry-run=server {flags}"
+        ))
+    };
+    let warns = |flags: &str| rendered(flags).contains("WARNING: nobody is told of a stop");
+    assert!(warns("--set policy.mode=Enforce") && warns("--set policy.enforceIn.matchLabels.a=b"));
+    assert!(!warns("") && !warns("-f tests/fixtures/values.yaml --set policy.mode=Enforce"));
+    assert_has(
+        &rendered("--set policy.mode=Enforce,mask.enabled=false"),
+        &["WARNING: the policies stop nothing"],
+    );
+    let _crds = ["PrometheusRule", "ServiceMonitor"]
+        .map(|kind| global::crd("monitoring.coreos.com", kind, json!({"name": "v1"})));
+    until("Helm to see the CRDs", || {
+        rendered("").contains("kind: ServiceMonitor") && rendered("").contains("kind: PrometheusRule")
+    });
+    assert!(
+        !warns("--set policy.mode=Enforce")
+            && warns("--set policy.mode=Enforce,monitoring.alerts.enabled=false")
+    );
+}

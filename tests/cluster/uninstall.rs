@@ -1,12 +1,9 @@
-use crate::{
-    installed::fleet::Policy,
-    support::{shell::run, *},
-};
+use crate::support::{shell::run, *};
 
 #[test]
 fn uninstalling_gives_every_workload_back_and_leaves_nothing() {
     let space = Space::new("uninstall");
-    let _policy = Policy::new(&space, 1, json!({}));
+    let _policy = Policy::of_chart(&space, json!({}));
     let by_policy = space.deploy(&Manifest::new("by-policy").replicas(3));
     let by_hand = space.tripped("by-hand", json!({}));
     let database = space.guarded(&Manifest::new("database").stateful("OrderedReady").replicas(2), json!({}));
@@ -17,6 +14,7 @@ fn uninstalling_gives_every_workload_back_and_leaves_nothing() {
         report.status()["state"] == "Open"
     });
     by_policy.await_trip();
+    assert_eq!(by_policy.status()["stop"], "KeepCount");
     database.await_trip();
     database.mend();
     for app in [&by_hand, &by_policy] {

@@ -1,4 +1,3 @@
-use super::fleet::Policy;
 use crate::support::{
     jobs::{EVERY_MINUTE, NEVER},
     shell::assert_has,

@@ -101,7 +101,7 @@ fn a_template_that_is_only_spelled_another_way_is_still_guarded() {
 #[test]
 fn replacing_it_with_a_fixed_export_gives_the_replicas_back() {
     let space = Space::new("replace");
-    let _policy = super::fleet::Policy::new(&space, 1, json!({}));
+    let _policy = Policy::new(&space, 1, json!({}));
     let by_policy = space.deploy(&Manifest::new("by-policy").replicas(2));
     for app in [space.tripped("by-hand", json!({})), by_policy] {
         app.await_trip();

@@ -1,33 +1,5 @@
 use crate::support::{app::quick_rules, shell::run, *};
 
-/// A policy on one test's namespace.
-pub struct Policy(pub String);
-
-impl Policy {
-    pub fn new(space: &Space, priority: i32, spec: Value) -> Self {
-        let selector = json!({"matchLabels": {"kubernetes.io/metadata.name": space.name}});
-        let template = merged(quick_rules(), json!({"mode": "Enforce"}));
-        Self(api::create(&json!({
-            "apiVersion": "crashloopbreaker.io/v1alpha1", "kind": "ClusterCrashLoopPolicy",
-            "metadata": {"name": format!("{}{}-{priority}", proxy::TEST_POLICY_PREFIX, space.name)},
-            "spec": merged(json!({"priority": priority, "namespaceSelector": selector, "template": template}), spec),
-        })))
-    }
-
-    pub fn await_counts(&self, counts: [u64; 4]) {
-        until("the policy's counts", || {
-            let status = api::get(&self.0)["status"].take();
-            ["covered", "failing", "held", "tripped"].map(|count| status[count].as_u64()) == counts.map(Some)
-        });
-    }
-}
-
-impl Drop for Policy {
-    fn drop(&mut self) {
-        api::delete(&self.0);
-    }
-}
-
 #[test]
 fn only_the_dead_get_breakers_and_a_hand_written_one_takes_precedence() {
     let space = Space::new("fleet");

@@ -97,7 +97,7 @@ fn a_worker_that_exits_0_is_held_and_comes_back_from_a_strict_trip_when_that_cod
 #[test]
 fn a_policy_tells_of_a_container_that_is_oom_killed_every_four_hours_and_never_stops_it() {
     let space = Space::new("slow-loop");
-    let _policy = super::fleet::Policy::new(&space, 1, json!({}));
+    let _policy = Policy::new(&space, 1, json!({}));
     let app = space.deploy(&staged::manifest("leak"));
     let pod = wait_for("the pod", || app.pods().pop());
     for death in 1..=3 {

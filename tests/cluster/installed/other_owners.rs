@@ -1,6 +1,5 @@
 //! Pods whose owner is of no kind that a breaker stops.
 
-use super::fleet::Policy;
 use crate::support::{shell::assert_has, *};
 
 fn create_pod<'a>(space: &'a Space, name: &str, owner: &str, metadata: Value) -> App<'a> {

@@ -1,4 +1,3 @@
-use super::fleet::Policy;
 use crate::support::{
     shell::{assert_has, attempt, run},
     *,

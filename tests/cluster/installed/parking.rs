@@ -1,6 +1,6 @@
 //! An owner who is at work on a workload.
 
-use super::{fleet::Policy, stateful_sets::with_volumes};
+use super::stateful_sets::with_volumes;
 use crate::support::{
     shell::{assert_has, attempt},
     *,

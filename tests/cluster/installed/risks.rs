@@ -1,7 +1,6 @@
 //! What might not come back is left to the kubelet, as it would be with no breaker. Beside it runs a copy with
 //! `trip.force`, which shows the harm.
 
-use super::fleet::Policy;
 use crate::support::{global::Global, shell::assert_has, *};
 
 /// Both have worked.

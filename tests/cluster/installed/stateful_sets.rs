@@ -1,4 +1,3 @@
-use super::fleet::Policy;
 use crate::support::{shell::assert_has, *};
 
 /// Two replicas, each with a volume of its own.
@@ -28,7 +27,7 @@ fn trips_and_comes_back(pod_management: &str) {
     space.write("db", "");
     let app = space.guarded(
         &with_volumes(&space, Manifest::new("db").stateful(pod_management)),
-        json!({"trip": {"force": pod_management == "OrderedReady"}}),
+        json!({"stop": "ScaleToZero", "trip": {"force": pod_management == "OrderedReady"}}),
     );
     app.await_ready(2);
     let before = volumes(&space);
@@ -37,8 +36,7 @@ fn trips_and_comes_back(pod_management: &str) {
     assert_eq!((before.len(), volumes(&space)), (2, before));
 
     app.raise(3);
-    let refusals = space.path("api/v1", "events?fieldSelector=reason=FailedCreate");
-    until("the mask", || json!(api::list(&refusals)).to_string().contains("describe clb db"));
+    app.await_refusal();
     app.raise(2);
     app.mend();
     app.request_probe();
@@ -79,7 +77,7 @@ fn a_stateful_set_that_would_lose_its_volumes_is_never_scaled_down() {
     let changed_later = space.guarded(&staged::manifest("later").stateful("Parallel").replicas(2), json!({}));
     changed_later.crash_until_open();
     api::merge(&changed_later.path(), &loses_volumes);
-    until("it to be given back", || changed_later.replicas() == 2);
+    until("it to be given back", || changed_later.pods().len() == 2);
     assert_has(text(&changed_later.status()["message"]), &["would delete its volumes"]);
 }
 

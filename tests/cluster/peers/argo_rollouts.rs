@@ -37,3 +37,21 @@ fn a_bad_canary() {
 fn a_bad_preview() {
     with_controller(|space| bad_update(space, blue_green()));
 }
+
+#[test]
+#[ignore = "needs ARGO_ROLLOUTS"]
+fn a_paused_rollout() {
+    with_controller(paused_rollout_loops);
+}
+
+#[test]
+#[ignore = "needs ARGO_ROLLOUTS"]
+fn a_broken_migration_keeps_its_deployment() {
+    with_controller(broken_rollout_takes_over);
+}
+
+#[test]
+#[ignore = "needs ARGO_ROLLOUTS"]
+fn blue_green_keeps_its_active_service() {
+    with_controller(broken_preview_beside_active_pods);
+}

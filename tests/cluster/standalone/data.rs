@@ -1,7 +1,7 @@
 //! Pods and claims that hold data.
 
 use crate::{
-    installed::{fleet::Policy, stateful_sets::with_volumes},
+    installed::stateful_sets::with_volumes,
     support::{
         operator::Operator,
         shell::{Process, assert_has, attempt, run},

@@ -29,12 +29,14 @@ enum Life {
     BadRollout(Action),
 }
 
-const LIVES: [Life; 5] = [
+const LIVES: [Life; 7] = [
     Life::Of(Kind::Deployment),
     Life::Of(Kind::StatefulSet),
     Life::Of(Kind::CronJob),
     Life::BadRollout(Action::Contain),
     Life::BadRollout(Action::Rollback),
+    Life::Of(Kind::DeploymentThatKeepsItsCount),
+    Life::Of(Kind::Rollout),
 ];
 
 impl Life {
@@ -49,7 +51,9 @@ impl Life {
     fn writes(self) -> Vec<&'static str> {
         let own: &[&str] = match self {
             Self::Of(Kind::CronJob) => &[],
-            Self::Of(_) => &["/scale", "/endpointslices", "/configmaps"],
+            Self::Of(Kind::Deployment) => &["/scale", "/endpointslices", "/configmaps"],
+            Self::Of(Kind::StatefulSet) => &["/pods/", "/statefulsets/", "/endpointslices", "/configmaps"],
+            Self::Of(_) => &["/pods/", "/replicasets/", "/endpointslices", "/configmaps"],
             Self::BadRollout(Action::Contain) => &["/replicasets/", "/pods/"],
             Self::BadRollout(Action::Rollback) => &["/deployments/bot?"],
         };
@@ -82,7 +86,8 @@ fn a_lasting_refusal_of_any_write_changes_no_outcome() {
             LIVES.into_iter().flat_map(|life| life.writes().into_iter().map(move |part| (life, part)));
         pairs.flat_map(|(life, part)| codes.map(|code| (life, Refusal::lasting(part, code)))).collect()
     } else {
-        let parts = ["/scale", "/endpointslices", "/events", "/pods/", "/bot/status"];
+        let parts =
+            ["/scale", "/endpointslices", "/events", "/pods/", "/bot/status", "/pods/", "/replicasets/"];
         let refusals = parts.into_iter().zip(codes.into_iter().cycle());
         LIVES.into_iter().zip(refusals.map(|(part, code)| Refusal::lasting(part, code))).collect()
     };
@@ -102,7 +107,7 @@ fn a_fault_at_any_write_changes_no_outcome() {
         places.flat_map(|(life, nth)| FAULTS.map(|fault| (life, (nth, fault)))).collect()
     } else {
         // Every step has at least five writes.
-        LIVES.into_iter().cycle().zip(FAULTS.map(|fault| (random.usize(..5), fault))).collect()
+        LIVES.into_iter().zip(FAULTS.into_iter().cycle().map(|fault| (random.usize(..5), fault))).collect()
     };
     let lives = cases.len();
     let faults = live_each(cases, |case, proxy| proxy.plan.lock().fault = Some(*case));

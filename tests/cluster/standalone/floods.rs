@@ -1,10 +1,7 @@
 //! Many pods that no guarded workload owns. `SWEEP=all` runs the larger numbers.
 
 use super::messages::config_flag;
-use crate::{
-    installed::fleet::Policy,
-    support::{inbox::Inbox, operator::Operator, proxy::Proxy, shell::run, *},
-};
+use crate::support::{inbox::Inbox, operator::Operator, proxy::Proxy, shell::run, *};
 
 fn reporting(space: &Space) -> Policy {
     Policy::new(space, 1, json!({"kinds": ["Deployment", "Other"], "template": {"notify": {"holds": true}}}))

@@ -1,9 +1,6 @@
 //! Who keeps the grace, under a policy like the chart's. Its breakers are made only at the first burst.
 
-use crate::{
-    installed::fleet::Policy,
-    support::{operator::Operator, *},
-};
+use crate::support::{operator::Operator, *};
 
 fn with_grace(space: &Space) -> Policy {
     let template = json!({"trip": {"grace": "24h"}, "health": {"stableFor": "2m"}});

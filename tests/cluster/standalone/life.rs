@@ -2,6 +2,7 @@
 
 use super::rig::Rig;
 use crate::support::{proxy::Proxy, *};
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
@@ -25,11 +26,13 @@ const STEPS: [(Step, &str, &str, u64, usize); 7] = [
     (Step::Deletion, "", "", 3, 3),
 ];
 
-/// The kinds that can be stopped.
+/// The kinds that can be stopped. A plain Deployment is the only one that is scaled to zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Deployment,
+    DeploymentThatKeepsItsCount,
     StatefulSet,
+    Rollout,
     CronJob,
 }
 
@@ -37,7 +40,8 @@ impl Kind {
     fn manifest(self) -> Manifest {
         let deployment = staged::manifest("bot").replicas(3);
         match self {
-            Self::Deployment => deployment,
+            Self::Deployment | Self::DeploymentThatKeepsItsCount => deployment,
+            Self::Rollout => deployment.rollout(),
             Self::StatefulSet => deployment.stateful("OrderedReady"),
             Self::CronJob => deployment.scheduled(jobs::NEVER, "Never"),
         }
@@ -45,6 +49,9 @@ impl Kind {
 
     /// Plays the kubelet, and for a CronJob the clock too.
     fn run_pods(self, app: &App, fails: bool) {
+        if self == Self::Rollout {
+            played_argo::play_controller(app.space);
+        }
         match self {
             Self::CronJob if app.has_unfinished_job() => app.end_job_pods(fails.into()),
             Self::CronJob => app.start_job(),
@@ -84,10 +91,16 @@ fn observe(app: &App, rig: &Rig) -> Value {
 
 /// `disturb` is called just before each step.
 pub fn live(kind: Kind, name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(Step, &Proxy)) -> Outcome {
+    if kind == Kind::Rollout {
+        LazyLock::force(&played_argo::CRD);
+    }
     let space = Space::new("life");
     let mut rig = Rig::start(&space, prepare);
     let proxy = rig.proxy.clone();
     let spec = json!({"trip": {"burstThreshold": 2, "burstCooldown": "1s", "force": kind == Kind::StatefulSet}, "health": {"stableFor": "1s"}});
+    let spec =
+        merged(spec, json!({"stop": (kind == Kind::DeploymentThatKeepsItsCount).then_some("KeepCount")}));
+    let is_scaled = kind == Kind::Deployment;
     let app = space.deploy(&kind.manifest());
     app.expose();
     let mut most_writes_in_a_step = 0;
@@ -104,8 +117,8 @@ pub fn live(kind: Kind, name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(S
         }
         let held = u64::from(state == "Open");
         let expected = kind.narrow(json!({
-            "state": state, "reason": reason, "replicas": replicas, "ready": replicas, "pods": replicas,
-            "messageIds": message_ids, "saved": 3 * held, "finalizers": held, "standIns": held, "masks": held,
+            "state": state, "reason": reason, "replicas": if is_scaled { replicas } else { 3 }, "ready": replicas, "pods": replicas,
+            "messageIds": message_ids, "saved": if is_scaled { 3 * held } else { 0 }, "finalizers": held, "standIns": held, "masks": held,
             "answers": held, "pending": false, "ownsReplicas": false, "refusesJobs": state == "Open",
         }));
         rig.await_outcome(&format!("{step:?} of a {kind:?} under {name}"), &expected, |rig| {
@@ -120,8 +133,10 @@ pub fn live(kind: Kind, name: &str, prepare: impl Fn(&Proxy), disturb: impl Fn(S
         });
         let writes = proxy.writes().split_off(earlier_writes);
         most_writes_in_a_step = most_writes_in_a_step.max(writes.len());
+        let mut scalings = writes.iter().filter(|write| write.path.contains("/scale"));
+        assert!(is_scaled || scalings.clone().count() == 0, "{step:?} under {name} wrote the count");
         let scaled_down =
-            writes.iter().any(|write| write.code == Some(200) && write.body.contains(r#""replicas":0"#));
+            scalings.any(|write| write.code == Some(200) && write.body.contains(r#""replicas":0"#));
         assert!(state == "Open" || !scaled_down, "{step:?} under {name} was scaled to zero");
     }
     let faults = proxy.plan.lock().struck;

@@ -10,6 +10,7 @@ mod grace;
 mod held;
 mod hostile_logs;
 mod in_flight;
+mod kept_count;
 mod leadership;
 pub mod life;
 pub mod mail;

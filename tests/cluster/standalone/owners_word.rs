@@ -1,12 +1,9 @@
 //! An owner's breaker beside a policy's.
 
-use crate::{
-    installed::fleet::Policy,
-    support::{
-        operator::Operator,
-        shell::{assert_has, run},
-        *,
-    },
+use crate::support::{
+    operator::Operator,
+    shell::{assert_has, run},
+    *,
 };
 
 #[test]

@@ -1,7 +1,4 @@
-use crate::{
-    installed::fleet::Policy,
-    support::{operator::Operator, *},
-};
+use crate::support::{operator::Operator, *};
 
 #[test]
 fn operators_that_watch_a_namespace_each_add_up_a_policys_counts() {

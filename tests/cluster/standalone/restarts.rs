@@ -94,7 +94,7 @@ fn a_pod_that_stays_waiting_does_not_make_a_policys_breaker_again_and_again() {
     let space = Space::new("churn");
     let proxy = Proxy::start(&space);
     let rules = json!({"trip": {"burstThreshold": 2}, "health": {"stableFor": "1s", "forgiveAfter": "1s"}});
-    let _policy = crate::installed::fleet::Policy::new(&space, 1, json!({"template": rules}));
+    let _policy = Policy::new(&space, 1, json!({"template": rules}));
     let _operator = Operator::start(&space, &proxy.flag);
     let app = space.deploy(&staged::manifest("bot").replicas(2));
     let pods = wait_for("the pods", || Some(app.pods()).filter(|pods| pods.len() == 2));

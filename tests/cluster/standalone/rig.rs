@@ -18,8 +18,10 @@ impl<'a> Rig<'a> {
         stage_responder(space);
         let config =
             space.write("config.json", json!({"receivers": {"default": {"webhook": {"url": inbox.url()}}}}));
-        let flags =
-            format!("-n {} --responder responder --rollback --config {config} {}", space.name, proxy.flag);
+        let flags = format!(
+            "-n {} --responder responder --rollback --argo-rollouts --config {config} {}",
+            space.name, proxy.flag
+        );
         prepare(&proxy);
         let operator = spawn(space, &flags, &proxy);
         operator.await_log("leading");

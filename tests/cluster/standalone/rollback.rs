@@ -2,7 +2,7 @@ use std::time::{Duration, Instant};
 
 use super::messages::config_flag;
 use crate::{
-    installed::{fleet::Policy, helm::try_helm},
+    installed::helm::try_helm,
     support::{
         inbox::Inbox,
         operator::Operator,

@@ -49,6 +49,10 @@ impl Manifest {
         self.with(json!({"kind": "StatefulSet", "spec": {"serviceName": "none", "podManagementPolicy": pod_management}}))
     }
 
+    pub fn rollout(self) -> Self {
+        self.with(json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout"}))
+    }
+
     pub fn per_node(self) -> Self {
         self.with(json!({"kind": "DaemonSet", "spec": {"replicas": null}}))
     }
@@ -175,6 +179,10 @@ impl App<'_> {
         api::get(&self.path())["spec"]["replicas"].as_u64().unwrap_or(1)
     }
 
+    pub fn generation(&self) -> Value {
+        api::get(&self.path())["metadata"]["generation"].take()
+    }
+
     pub fn scale(&self, count: u32) {
         api::merge(&format!("{}/scale", self.path()), &json!({"spec": {"replicas": count}}));
     }
@@ -274,9 +282,21 @@ impl App<'_> {
 
     #[track_caller]
     pub fn await_trip(&self) {
-        self.space.until(&format!("{} to trip", self.name), || {
-            self.status()["state"] == "Open" && self.replicas() == 0 && self.pods().is_empty()
-        });
+        self.space.until(&format!("{} to trip", self.name), || self.is_stopped());
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        let status = self.status();
+        let is_done = status["podRemoval"]["isComplete"] == true || self.replicas() == 0;
+        status["state"] == "Open" && is_done && self.pods().is_empty()
+    }
+
+    /// Until its controller has asked for a pod, and the mask has refused that.
+    #[track_caller]
+    pub fn await_refusal(&self) {
+        let refusals = self.space.path("api/v1", "events?fieldSelector=reason=FailedCreate");
+        let words = format!("describe clb {}", self.name);
+        super::until("the mask", || json!(api::list(&refusals)).to_string().contains(&words));
     }
 
     /// The operator has seen every earlier change to the workload once it has noted this one.

@@ -7,6 +7,8 @@ pub mod global;
 pub mod inbox;
 pub mod jobs;
 pub mod operator;
+pub mod played_argo;
+mod policy;
 pub mod proxy;
 pub mod shell;
 pub mod space;
@@ -15,6 +17,7 @@ pub mod staged;
 use std::time::{Duration, Instant};
 
 pub use app::{App, Manifest, probing};
+pub use policy::Policy;
 pub use serde_json::{Value, json};
 pub use shell::{BINARY, SYSTEM};
 pub use space::Space;

@@ -147,6 +147,7 @@ impl Drop for Space {
         }
         // Much cheaper than deleting the namespace, and done even if no operator is left to let go.
         for (group, kind) in [
+            (super::argo::ARGO, "rollouts"),
             ("apis/apps/v1", "deployments"),
             ("apis/apps/v1", "statefulsets"),
             ("apis/apps/v1", "daemonsets"),

@@ -87,7 +87,7 @@ impl App<'_> {
     pub fn crash_until_open(&self) {
         until("the trip", || {
             self.crash(0);
-            self.status()["state"] == "Open" && self.replicas() == 0 && self.pods().is_empty()
+            self.is_stopped()
         });
     }
 
