@@ -23,6 +23,8 @@ fn wait_of_fix(app: &App, meanwhile: impl FnOnce()) -> f64 {
 }
 
 pub fn run() {
+    // Where the count is kept, a fix does not wait for the operator at all.
+    gauge::have_policy_stop_with("ScaleToZero");
     let operator = gauge::operator("");
     let space = Space::new("fixes");
     let apps: Vec<App> =

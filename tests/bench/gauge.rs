@@ -27,6 +27,12 @@ pub fn operator(flags: &str) -> Process {
     process
 }
 
+pub fn have_policy_stop_with(method: &str) {
+    run(&format!(
+        r#"kubectl patch clp catch-all --type merge -p '{{"spec":{{"template":{{"stop":"{method}"}}}}}}'"#
+    ));
+}
+
 /// For what can take longer than any test may.
 pub fn patiently(mut holds: impl FnMut() -> bool) {
     let started = Instant::now();

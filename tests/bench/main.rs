@@ -7,6 +7,7 @@ mod gauge;
 mod large;
 mod latency;
 mod population;
+mod refusals;
 mod replay;
 mod report;
 mod responder;
@@ -28,10 +29,14 @@ fn main() {
         ("large", large::run),
         ("footprint", footprint::run),
     ];
+    if only.as_ref().is_some_and(|only| only.contains("refusals")) {
+        return refusals::run();
+    }
     population::add_nodes();
     for (name, run) in benchmarks {
         if only.as_ref().is_none_or(|only| only.contains(name)) {
             println!("\n## {name}");
+            gauge::have_policy_stop_with("KeepCount");
             gauge::await_quiet_cluster();
             run();
         }

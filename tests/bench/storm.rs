@@ -63,7 +63,7 @@ fn apps(spaces: &[Space]) -> Vec<App<'_>> {
     spaces.iter().flat_map(|space| (0..100).map(|index| space.app(&format!("app-{index}")))).collect()
 }
 
-/// From the first crash until all are at zero with a stand-in.
+/// From the first crash until all have no pod and have a stand-in.
 fn seconds_of_storm(spaces: &[Space], trip_all: impl FnOnce()) -> f64 {
     let started = Instant::now();
     population::crash_all(spaces);
@@ -80,12 +80,20 @@ pub fn run() {
         "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
         "metadata": {"name": "responder", "namespace": SYSTEM, "labels": labels}, "endpoints": [{"addresses": ["10.244.3.251"]}],
     }));
+    gauge::have_policy_stop_with("ScaleToZero");
     let sample = Sample::take();
     let spaces = exposed_workloads();
     let bare = seconds_of_storm(&spaces, || in_parallel(&apps(&spaces), |app| sample.send_bare(app)));
     println!("the {} writes of a trip, sent bare for 1,000 workloads: {bare:.0} s", sample.writes.len());
     drop(spaces);
 
+    for method in ["ScaleToZero", "KeepCount"] {
+        gauge::have_policy_stop_with(method);
+        storm(method, bare);
+    }
+}
+
+fn storm(method: &str, bare: f64) {
     let operator = gauge::operator("");
     let spaces = exposed_workloads();
     let mut most_files = 0;
@@ -102,7 +110,7 @@ pub fn run() {
         })
     });
     println!(
-        "1,000 workloads at zero with a stand-in after {own:.0} s, ratio {:.1}; peak memory {:.1} MiB; at most {most_files} open files",
+        "{method}: 1,000 workloads stopped with a stand-in after {own:.0} s, ratio {:.1}; peak memory {:.1} MiB; at most {most_files} open files",
         own / bare,
         gauge::peak_mib(&operator)
     );
