@@ -57,10 +57,15 @@ pub fn try_again(case: &Case) -> Option<Transition> {
 
 /// Pods left over from before the stop would be mistaken for the probe's.
 fn is_stopping(case: &Case) -> bool {
+    // A deletion can be refused for ever.
+    let may_still_go = || !case.is_due(case.since() + NOTICEABLE);
     match Stop::of(case) {
         Stop::Scale if case.workload.capacity == 0 => case.current_pods().next().is_some(),
+        Stop::Scale if case.status.raise().is_some() => {
+            case.current_pods().any(|pod| case.is_left_by_probe(pod)) && may_still_go()
+        }
         Stop::Scale => case.count() == Count::Unwritten && case.status.scale_down_refused_since().is_none(),
-        Stop::MaskPods => !case.pods_to_remove().is_empty() && !case.is_due(case.since() + NOTICEABLE),
+        Stop::MaskPods => !case.pods_to_remove().is_empty() && may_still_go(),
         Stop::MaskRuns => false,
     }
 }

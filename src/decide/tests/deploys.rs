@@ -119,3 +119,18 @@ fn an_open_breaker_makes_helm_wait_and_a_kustomization_give_up() {
     world.deploy();
     assert_eq!(shown(&world), [false, false]);
 }
+
+#[test]
+fn an_edit_is_not_judged_by_the_pod_of_the_probe_before_it() {
+    let mut world = World::new(1, json!({}));
+    (world.has_mask, world.facts.config_hash) = (true, Some("bad".into()));
+    world.burst_three_times();
+    world.scale(1);
+    world.crash(0);
+    let left_over = world.members.pods[0].metadata.uid.clone();
+    world.facts.config_hash = Some("good".into());
+    world.look();
+    world.pass(5);
+    assert_eq!(world.status().state, State::HalfOpen);
+    assert_ne!(world.members.pods[0].metadata.uid, left_over);
+}
