@@ -9,13 +9,13 @@ use serde::Serialize;
 
 use crate::{
     api::{
-        BreakerSpec, BreakerStatus, CrashLoopBreaker, POLICY_ANNOTATION, Reason, State, TargetKind,
-        TargetRef, Time,
+        BreakerSpec, BreakerStatus, CrashLoopBreaker, POLICY_ANNOTATION, Reason, State, StopMethod,
+        TargetKind, TargetRef, Time,
     },
     decide::{Decision, Facts, Failure, Onset, OutageRule, Outcome, decide, notices::Audience, settle},
     detect::{Origin, PodFailure, ReadyClock, Roster, Tracker},
     kinds,
-    model::{FailedRun, Key, Members, Pod, Revision, SpecialNamespaces},
+    model::{FailedRun, Key, Members, Pod, Revision, SpecialNamespaces, Zero},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -108,7 +108,9 @@ impl Rehearsal {
 
     fn look_at(&mut self, key: &Key) {
         let Some(mut subject) = self.subjects.remove(key) else { return };
-        let spec = BreakerSpec { target_ref: TargetRef::new(key.kind, &key.name), ..self.spec.clone() };
+        let mut spec = BreakerSpec { target_ref: TargetRef::new(key.kind, &key.name), ..self.spec.clone() };
+        // A recording shows no mask, and both ways of stopping come at the same moment.
+        spec.rules.stop = Some(StopMethod::ScaleToZero);
         let name = CrashLoopBreaker::name_for_policy(&spec.target_ref);
         let mut breaker = CrashLoopBreaker::named(&key.namespace, &name, spec);
         breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), String::new())].into());
@@ -235,6 +237,7 @@ impl Subject {
             })
             .collect();
         let mut workload = kinds::blank(breaker.spec.target_ref.kind);
+        workload.zero = Zero::ByDefault;
         if let Some(schedule) = &mut workload.schedule {
             // Pods do not show a change of jobTemplate.
             schedule.succeeded_at = self.succeeded_at;
@@ -277,6 +280,15 @@ mod tests {
 
     fn crashed(second: i64) -> Pod {
         pod("a", "v1", None, &container(second as u32 / 60, &backing_off(), &ended(at(second), at(second))))
+    }
+
+    #[test]
+    fn a_workload_that_would_keep_its_count_trips_like_any_other() {
+        let mut spec = BreakerSpec::default();
+        spec.rules.stop = Some(StopMethod::KeepCount);
+        let mut rehearsal = Rehearsal::new(spec);
+        (0..30).for_each(|minute| rehearsal.play(Change::Modified, crashed(minute * 60)));
+        assert_eq!(rehearsal.verdicts()[0].reason, Reason::CrashLooping);
     }
 
     #[test]
