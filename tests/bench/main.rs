@@ -11,6 +11,7 @@ mod refusals;
 mod replay;
 mod report;
 mod responder;
+mod sleeping;
 mod storm;
 #[allow(dead_code, unused_imports, reason = "the cluster tests use the rest")]
 #[path = "../cluster/support/mod.rs"]
@@ -29,8 +30,10 @@ fn main() {
         ("large", large::run),
         ("footprint", footprint::run),
     ];
-    if only.as_ref().is_some_and(|only| only.contains("refusals")) {
-        return refusals::run();
+    let mut with_node: Vec<(&str, fn())> = vec![("sleeping", sleeping::run), ("refusals", refusals::run)];
+    with_node.retain(|(name, _)| only.as_ref().is_some_and(|only| only.contains(name)));
+    if !with_node.is_empty() {
+        return with_node.into_iter().for_each(|(_, run)| run());
     }
     population::add_nodes();
     for (name, run) in benchmarks {

@@ -76,18 +76,26 @@ fn the_standby_takes_over_and_stand_ins_follow_the_responders_pods() {
 }
 
 #[test]
-fn with_no_operator_a_stand_in_steps_aside_for_a_fixed_workload() {
+fn with_no_operator_a_stand_in_steps_aside_for_a_fixed_workload_and_for_a_call_that_is_to_wake_one() {
     upgrade("");
     let space = Space::new("unattended");
     let [fixed, broken] = ["fixed", "broken"].map(|name| space.tripped(name, json!({})));
     let addresses = [&fixed, &broken].map(App::expose);
     addresses.iter().for_each(|address| await_answer(address, "http/1.1 503"));
+    let sleeper = space.deploy(&staged::manifest("sleeper"));
+    keda::idle_scaled_object(&sleeper, json!({}));
+    sleeper.expose();
+    sleeper.guard(json!({"probe": {"enabled": true, "minInterval": "40s"}}));
+    sleeper.crash_until_open();
+    sleeper.scale(0);
+    until("its stand-in", || space.stand_ins().len() == 3);
     upgrade("--set replicas=0");
     fixed.deploy_fix();
     fixed.scale(1);
     fixed.await_ready(1);
     until("every answer to be the workload's", || count_answers(&addresses[0], "fixed serves") == 60);
-    assert_eq!(space.stand_ins().len(), 1);
+    until("the sleeper's stand-in to go at its probe", || space.stand_ins().len() == 1);
+    assert_eq!(sleeper.status()["state"], "Open");
     await_answer(&addresses[1], "http/1.1 503");
     upgrade("");
 }
@@ -102,7 +110,7 @@ fn the_charts_options_work() {
     ));
     upgrade(
         "--set mask.enabled=false,watchSecrets=true,captureLogs=false,responder.lastResort=true,policy.mode=Enforce \
-         --set policy.template.trip.burstThreshold=1,policy.otherKinds=null,rollback.enabled=true \
+         --set policy.template.stop=ScaleToZero,policy.template.trip.burstThreshold=1,policy.otherKinds=null,rollback.enabled=true \
          --set receivers.default.webhook.url.secretKeyRef.name=hooks,receivers.default.webhook.url.secretKeyRef.key=url",
     );
     let secret = space.create("v1", "Secret", "settings", json!({}));

@@ -9,7 +9,7 @@ mod costs;
 mod disruptive;
 /// The chart's operator runs from the image, under its own service account.
 mod installed;
-/// Real Argo Rollouts, Flux, Argo CD and KEDA, which `hack/test` runs only if it is told where they are.
+/// Real Argo Rollouts, Flux, Argo CD, KEDA and Knative, which `hack/test` runs only if it is told where they are.
 mod peers;
 /// The chart's operator is scaled to zero. Each test runs its own, on its own namespace.
 mod standalone;

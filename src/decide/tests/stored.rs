@@ -66,7 +66,18 @@ fn objects_of_the_second_format_open_whole_and_yield_their_write_in_flight() {
 
 #[test]
 fn objects_of_the_third_format_open_whole() {
-    for name in ["bare", "open", "parked", "stateful-set"] {
+    for name in [
+        "bare",
+        "failing",
+        "open",
+        "parked",
+        "contained",
+        "stateful-set",
+        "rollout",
+        "rollout-probing",
+        "keda",
+        "keda-probing",
+    ] {
         assert_opens_whole::<CrashLoopBreaker>(&format!("format-3/{name}"));
     }
     assert_opens_whole::<CrashLoopIncident>("format-3/record");

@@ -1,5 +1,6 @@
-use super::{Peer, git_ops::*};
+use super::git_ops::*;
 use crate::support::{
+    peer::Peer,
     shell::{Process, free_port},
     *,
 };
@@ -111,10 +112,26 @@ fn without_self_heal() {
 
 #[test]
 #[ignore = "needs ARGO_CD"]
+fn under_the_charts_policy() {
+    let space = Space::new("argo-cd-kept");
+    let (repository, _argo_cd) = (Repository::new(&space), start(&space));
+    let application = application(&space, &repository, self_heal());
+    live_with_count_kept(&space, &repository, &application, &format!("Argo CD's Application {}", space.name));
+}
+
+#[test]
+#[ignore = "needs ARGO_CD"]
 fn our_own_chart() {
+    // Taking the hook out of the chart does what Argo CD does when it skips the hook.
+    for change in ["true", "rm chart/templates/uninstall.yaml"] {
+        install_and_delete_our_chart(change);
+    }
+}
+
+fn install_and_delete_our_chart(change: &str) {
     let space = Space::new("argo-cd-chart");
     let (repository, _argo_cd) = (Repository::new(&space), start(&space));
-    let commit = repository.commit_chart();
+    let commit = repository.commit_chart(change);
     let source = json!({"path": "chart", "helm": {"releaseName": "crashloop-breaker", "skipCrds": true, "valuesObject": chart_values()}});
     let settings = json!({"metadata": {"finalizers": ["resources-finalizer.argocd.argoproj.io"]}, "spec": {"source": source, "destination": {"namespace": SYSTEM}}});
     let application = application(&space, &repository, merged(self_heal(), settings));

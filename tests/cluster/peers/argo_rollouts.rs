@@ -1,5 +1,4 @@
-use super::Peer;
-use crate::support::{argo::*, shell::free_port, *};
+use crate::support::{argo::*, peer::Peer, shell::free_port, *};
 
 fn with_controller(life: impl FnOnce(&Space)) {
     let space = Space::new("real-argo");

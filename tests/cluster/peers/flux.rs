@@ -1,5 +1,6 @@
-use super::{Peer, git_ops::*};
+use super::git_ops::*;
 use crate::support::{
+    peer::Peer,
     shell::{Process, free_port},
     *,
 };
@@ -70,4 +71,38 @@ fn with_drift_corrected_every_five_seconds() {
 #[ignore = "needs FLUX"]
 fn with_drift_corrected_every_hour() {
     live_under_flux("1h");
+}
+
+/// The timeout is at its default, which is nearly the whole interval.
+#[test]
+#[ignore = "needs FLUX"]
+fn a_fix_does_not_wait_for_the_health_check_of_an_open_breaker() {
+    let space = Space::new("flux-wait");
+    let repository = Repository::new(&space);
+    let (_controllers, source) = start(&space, &repository);
+    let spec = json!({"sourceRef": {"kind": "GitRepository", "name": "shop"}, "prune": true, "wait": true, "interval": "1h"});
+    let kustomization = space.create(KUSTOMIZATIONS, "Kustomization", "shop", json!({"spec": spec}));
+    let (flux, app) = (Flux { source, kustomization }, space.app("bot"));
+    let breaker = json!({
+        "apiVersion": "crashloopbreaker.io/v1alpha1", "kind": "CrashLoopBreaker", "metadata": {"name": "bot", "namespace": space.name},
+        "spec": merged(app::quick_rules(), json!({"targetRef": {"name": "bot"}})),
+    });
+    let commit = repository.commit(&space, &[Manifest::new("bot").within(&space), breaker.clone()]);
+    app.await_trip();
+    flux.await_verdict(&space, &commit, false, "a stop");
+    repository.commit(&space, &[Manifest::new("bot").fixed().within(&space), breaker]);
+    app.await_back("Deployed", 1);
+    space.kubectl("delete kustomizations,gitrepositories --all");
+}
+
+#[test]
+#[ignore = "needs FLUX"]
+fn under_the_charts_policy() {
+    let space = Space::new("flux-kept");
+    let repository = Repository::new(&space);
+    let (_controllers, source) = start(&space, &repository);
+    let spec = json!({"sourceRef": {"kind": "GitRepository", "name": "shop"}, "prune": true, "wait": true, "interval": "5s", "timeout": "15s"});
+    let kustomization = space.create(KUSTOMIZATIONS, "Kustomization", "shop", json!({"spec": spec}));
+    live_with_count_kept(&space, &repository, &Flux { source, kustomization }, "Flux's Kustomization shop");
+    space.kubectl("delete kustomizations,gitrepositories --all");
 }

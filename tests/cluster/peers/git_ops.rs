@@ -42,8 +42,17 @@ impl Repository {
         .into()
     }
 
-    pub fn commit_chart(&self) -> String {
-        self.commit_after(&format!("cp -r {}/charts/crashloop-breaker chart", env!("CARGO_MANIFEST_DIR")))
+    pub fn commit(&self, space: &Space, objects: &[Value]) -> String {
+        let documents = Vec::from_iter(objects.iter().map(Value::to_string)).join("\n---\n");
+        self.commit_after(&format!("cp {} bot.yaml", space.write("bot.yaml", documents)))
+    }
+
+    /// `change` is a command that edits the copy.
+    pub fn commit_chart(&self, change: &str) -> String {
+        self.commit_after(&format!(
+            "cp -r {}/charts/crashloop-breaker chart && {change}",
+            env!("CARGO_MANIFEST_DIR")
+        ))
     }
 }
 
@@ -72,6 +81,14 @@ pub trait Tool {
 
     /// None until it has tried this commit, and then whether it shows that as deployed and healthy.
     fn verdict_on(&self, commit: &str) -> Option<bool>;
+
+    #[track_caller]
+    fn await_verdict(&self, space: &Space, commit: &str, is_healthy: bool, step: &str) {
+        space.until(&format!("the tool to show {step} as healthy: {is_healthy}"), || {
+            self.refresh();
+            self.verdict_on(commit) == Some(is_healthy)
+        });
+    }
 }
 
 struct Wishes {
@@ -103,17 +120,12 @@ fn objects(space: &Space, wishes: &Wishes) -> [Value; 3] {
 pub fn live(space: &Space, repository: &Repository, tool: &impl Tool) {
     let app = space.app("bot");
     let push = |wishes: &Wishes| {
-        let documents = objects(space, wishes).map(|object| object.to_string()).join("\n---\n");
-        let commit = repository.commit_after(&format!("cp {} bot.yaml", space.write("bot.yaml", documents)));
+        let commit = repository.commit(space, &objects(space, wishes));
         tool.refresh();
         commit
     };
-    let await_verdict = |commit: &str, is_healthy: bool, step: &str| {
-        space.until(&format!("the tool to show {step} as healthy: {is_healthy}"), || {
-            tool.refresh();
-            tool.verdict_on(commit) == Some(is_healthy)
-        });
-    };
+    let await_verdict =
+        |commit: &str, is_healthy, step: &str| tool.await_verdict(space, commit, is_healthy, step);
     let await_stop = || space.until("the stop", || app.status()["state"] == "Open" && app.pods().is_empty());
     let mut wishes = Wishes { setting: "bad", app: "bot", bad_rollout: "Contain", is_ignored: false };
     app.mend();
@@ -168,6 +180,32 @@ pub fn live(space: &Space, repository: &Repository, tool: &impl Tool) {
     let commit = push(&wishes);
     app.await_reason("Ignored");
     await_verdict(&commit, true, "an ignored breaker");
+}
+
+/// No breaker is in Git, so the tool goes by the workload alone.
+pub fn live_with_count_kept(space: &Space, repository: &Repository, tool: &impl Tool, advice: &str) {
+    let _policy = Policy::of_chart(space, json!({"trip": {"grace": "0s"}}));
+    let app = space.app("bot");
+    let push = |setting, name| {
+        let wishes = Wishes { setting, app: name, bad_rollout: "Hold", is_ignored: false };
+        repository.commit(space, &objects(space, &wishes)[..2])
+    };
+    app.mend();
+    let commit = push("bad", "bot");
+    tool.refresh();
+    app.await_trip();
+    app.await_message(advice);
+    tool.await_verdict(space, &commit, false, "a stop");
+    assert_eq!((app.is_stopped(), app.generation()), (true, json!(1)), "nothing drifts");
+    tool.await_verdict(space, &push("good", "bot"), true, "a fix to the ConfigMap");
+    app.await_back("ProbeSucceeded", 2);
+
+    app.spoil();
+    app.await_trip();
+    space.write("mended", "");
+    tool.await_verdict(space, &push("good", "mended"), true, "a fix to the template");
+    app.await_ready(2);
+    app.await_nothing_to_undo();
 }
 
 pub fn chart_values() -> Value {

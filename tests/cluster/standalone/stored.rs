@@ -9,10 +9,16 @@ fn fixture(name: &str) -> Value {
 
 /// A new workload, and what identifies its revision.
 pub fn workload<'a>(space: &'a Space, name: &str, replicas: u32) -> (App<'a>, Value) {
-    let operator = Operator::start(space, "");
-    let app = space.guarded(&staged::manifest(name).replicas(replicas), json!({}));
+    workload_of(space, &staged::manifest(name).replicas(replicas))
+}
+
+fn workload_of<'a>(space: &'a Space, manifest: &Manifest) -> (App<'a>, Value) {
+    let operator = Operator::start(space, "--argo-rollouts");
+    let app = space.guarded(manifest, json!({}));
     let rollout = wait_for("the rollout", || {
-        Some(app.status()["rollout"].take()).filter(|one| one["replicaSetUid"].is_string())
+        played_argo::play_controller(space);
+        let has_revision = |one: &Value| one["replicaSetUid"].is_string() || one["revisionHash"].is_string();
+        Some(app.status()["rollout"].take()).filter(has_revision)
     });
     drop(operator);
     api::delete(&app.breaker_path());
@@ -117,6 +123,93 @@ fn what_the_second_format_stored_carries_on_from_each_step_of_a_trip() {
                 && items(&app.breaker()["metadata"]["finalizers"]).is_empty()
         })
     });
+}
+
+/// Until it serves at that count, with nothing left to undo.
+fn await_whole(app: &App, count: u64) {
+    until(&format!("{} to serve at its count", app.name), || {
+        played_argo::play_controller(app.space);
+        app.start_new_pods(0);
+        api::get(&app.path())["status"]["readyReplicas"] == count
+            && app.replicas() == count
+            && items(&app.breaker()["metadata"]["finalizers"]).is_empty()
+    });
+}
+
+#[test]
+fn what_the_third_format_stored_carries_on_from_each_state() {
+    let space = Space::new("stored-3");
+    // Each with the count that it had been scaled to, and its own.
+    let states =
+        [("failing", 3, 3), ("open", 0, 2), ("parked", 0, 1), ("contained", 3, 3), ("stateful-set", 0, 1)];
+    let workloads = states.map(|(state, scaled_to, _)| {
+        let manifest = staged::manifest(state).replicas(scaled_to);
+        workload_of(
+            &space,
+            &if state == "stateful-set" { manifest.stateful("OrderedReady") } else { manifest },
+        )
+    });
+    for (app, rollout) in &workloads {
+        store(app, &format!("format-3/{}", app.name), rollout);
+    }
+    let _operator = Operator::start(&space, "");
+    for ((app, _), (.., count)) in workloads.iter().zip(states) {
+        app.request_probe();
+        await_whole(app, count);
+    }
+}
+
+/// Its probe fails with the whole count, which it keeps from then on.
+fn fails_a_probe_and_recovers(app: &App) {
+    let has_asked = std::cell::Cell::new(app.status()["state"] == "HalfOpen");
+    until("its whole count", || {
+        played_argo::play_controller(app.space);
+        if !has_asked.replace(true) {
+            app.request_probe();
+        }
+        app.pods().len() == 3 && app.status()["stop"] == "KeepCount"
+    });
+    app.crash_until_open();
+    assert_eq!((app.replicas(), text(&app.status()["reason"])), (3, "ProbeFailed"));
+    app.request_probe();
+    await_whole(app, 3);
+}
+
+#[test]
+fn a_rollout_that_the_third_format_scaled_gets_its_whole_count_back_for_good() {
+    std::sync::LazyLock::force(&played_argo::CRD);
+    for (state, scaled_to) in [("rollout", 0), ("rollout-probing", 1)] {
+        let space = Space::new("stored-rollout");
+        let (app, rollout) = workload_of(&space, &staged::manifest("bot").rollout().replicas(3));
+        [0, scaled_to].into_iter().for_each(|count| app.scale(count));
+        store(&app, &format!("format-3/{state}"), &rollout);
+        let _operator = Operator::start(&space, "--argo-rollouts");
+        fails_a_probe_and_recovers(&app);
+    }
+}
+
+#[test]
+fn a_pause_of_keda_that_the_third_format_stored_ends_at_the_probe_or_the_deploy() {
+    const PAUSE: &str = "autoscaling.keda.sh/paused-replicas";
+    for (state, paused_at, is_deployed) in [("keda", 0, false), ("keda-probing", 1, false), ("keda", 0, true)]
+    {
+        let space = Space::new("stored-keda");
+        let (app, rollout) = workload(&space, "keda", 0);
+        app.scale(paused_at);
+        let path = keda::idle_scaled_object(
+            &app,
+            json!({"annotations": {PAUSE: paused_at.to_string(), "other": "kept"}}),
+        );
+        store(&app, &format!("format-3/{state}"), &rollout);
+        let _operator = Operator::start(&space, "");
+        if is_deployed {
+            app.deploy_revision("2");
+            await_whole(&app, 3);
+        } else {
+            fails_a_probe_and_recovers(&app);
+        }
+        assert_eq!(api::get(&path)["metadata"]["annotations"], json!({"other": "kept"}));
+    }
 }
 
 #[test]

@@ -53,7 +53,7 @@ pub fn stable_revision_loops(space: &Space, template: Template) {
     app.await_failed_probes(1);
     app.await_trip();
     app.await_refusal();
-    assert_eq!(app.generation(), 1, "only its owner has written it");
+    assert_eq!((app.replicas(), text(&app.status()["stop"])), (count, "KeepCount"));
     app.mend();
     app.request_probe();
     app.await_back("ProbeSucceeded", count);
