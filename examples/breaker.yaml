@@ -6,6 +6,8 @@ metadata:
 spec:
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: billing-bot}
   mode: Enforce
+  # Other tools read zero replicas as healthy. With KeepCount they still show the workload as failing.
+  stop: ScaleToZero
   badRollout: Hold
   trip:
     burstThreshold: 3

@@ -9,5 +9,6 @@ spec:
     matchLabels: {environment: preview}
   template:
     mode: Enforce
+    stop: KeepCount
     trip: {grace: 1h}
     response: {message: "This preview keeps crashing. Push a fix to bring it back."}

@@ -159,7 +159,6 @@ fn count_to_grow_to(case: &Case) -> Option<i32> {
     let may_grow = !case.status.is_launching()
         // Only once: a count that is lowered afterwards is someone else's.
         && case.status.probe.as_ref()?.replicas != Some(saved)
-        
         && (1..saved).contains(&case.workload.capacity);
     may_grow.then_some(saved)
 }
