@@ -44,7 +44,8 @@ pub fn note_raise(probe: &mut ProbeStatus, manager: Option<&str>) {
 
 /// The edits and raises that no probe has tried yet, each with the time from which it may.
 ///
-/// Whoever raised the count, or changed the workload in another way, may have mended something that the operator cannot see, such as a Secret.
+/// Whoever raised the count, or changed the workload in another way, may have mended something that the operator
+/// cannot see, such as a Secret.
 pub fn owners_attempts<'a>(case: &'a Case, probe: &'a ProbeStatus) -> impl Iterator<Item = (&'a str, Time)> {
     let config = &case.facts.config_hash;
     let edit = (config.is_some() && *config != probe.config_hash).then_some(CONFIG_SOURCE);

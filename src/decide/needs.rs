@@ -96,7 +96,7 @@ impl Needs {
         let may_contain =
             breaker.spec.rules.bad_rollout.may_contain() && !status.is_tripped() && !status.was_healthy;
         // A containment becomes a trip when its earlier pods are gone.
-        let may_stop_all = may_trip || status.containment.is_some();
+        let may_stop_all = (may_trip || status.containment.is_some()) && workload.unstoppable.is_none();
         Self {
             members: true,
             mask: (enforces && may_contain)

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::world::{EVERYTHING, World};
 use crate::{
     api::{Diagnosis, PARK_ANNOTATION, Reason, State, StopMethod, Topic::*},
-    model::{Progress, Zero},
+    decide::Needs,
+    model::{Progress, Unstoppable, Zero},
 };
 
 pub fn keeping_count(replicas: i32, mut spec: Value) -> World {
@@ -77,6 +78,21 @@ fn what_an_earlier_release_left_at_zero_gets_its_whole_count_at_the_probe_and_ke
         assert_eq!((world.standing(), world.members.pods.len()), ((State::Open, Reason::ProbeFailed, 3), 0));
         world.recover_by_probe();
         assert!(!world.status().has_undo());
+    }
+}
+
+#[test]
+fn a_kind_that_is_never_stopped_costs_no_read_of_the_mask() {
+    for (unstoppable, needs_mask) in [(None, true), (Some(Unstoppable::PerNode), false)] {
+        let mut world = keeping_count(1, json!({"trip": {"burstThreshold": 1}}));
+        world.workload().unstoppable = unstoppable;
+        world.is_attended = false;
+        world.crash(0);
+        let (crashes, _) = world.tracker.crashes(&crate::detect::testing::key(), world.facts.now);
+        assert_eq!(
+            Needs::of(&world.breaker, world.facts.workload.as_ref().unwrap(), &crashes).mask,
+            needs_mask
+        );
     }
 }
 
