@@ -66,6 +66,11 @@ pub fn is_refused(status: &BreakerStatus) -> bool {
     refusal(status).is_some()
 }
 
+pub fn refused_in_this_state_since(status: &BreakerStatus) -> Option<Time> {
+    let ready = status.condition(ConditionType::Ready).filter(|_| is_refused(status))?;
+    Some(ready.last_transition_time.max(status.since?))
+}
+
 /// Makes an Open breaker look unhealthy to the tool that has deployed it.
 ///
 /// Tools wait while Reconciling is True, and give up at once on Stalled. Helm would then roll its own fix back. A

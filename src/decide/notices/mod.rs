@@ -13,14 +13,14 @@ use std::time::Duration;
 
 use super::{
     Facts,
-    conditions::is_refused,
+    conditions::refused_in_this_state_since,
     timers::{NOTICEABLE, Timers},
     transition::Event,
 };
 use crate::{
     api::{
-        BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Notification, Reason, State, Told,
-        Truth,
+        BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Notification, Reason, State, Time,
+        Told, Truth,
     },
     model::Pod,
 };
@@ -177,11 +177,11 @@ fn owes_trip(
         || told.incident != incident.id
         || told.contained != status.containment.is_some();
     if let Some(removal) = &status.pod_removal {
-        let has_lasted = |time| status.since.is_some_and(|since| timers.is_due(since + time));
+        let has_lasted = |since: Option<Time>, time| since.is_some_and(|since| timers.is_due(since + time));
         return match removal.is_complete {
             true => is_news || told.refused,
-            false if status.containment.is_some() => is_news && has_lasted(LASTING),
-            false => is_news && is_refused(status) && has_lasted(NOTICEABLE),
+            false if status.containment.is_some() => is_news && has_lasted(status.since, LASTING),
+            false => is_news && has_lasted(refused_in_this_state_since(status), NOTICEABLE),
         };
     }
     let Some(down) = &status.scale_down else { return false };
