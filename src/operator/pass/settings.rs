@@ -50,9 +50,11 @@ impl Operator {
             };
             if let Some(problem) = problem {
                 let message = words::invalid_settings(&holder, &problem);
+                let warning = Event { warning: true, reason: EventReason::InvalidSettings, message };
                 return Ok(Tuned {
                     spec: template.stopping_nothing().for_target(target),
-                    warning: Some(Event { warning: true, reason: EventReason::InvalidSettings, message }),
+                    // The off switch has lowered the policy's mode, so a valid mode would look like a raised one.
+                    warning: (!self.settings.controls.observe_only).then_some(warning),
                 });
             }
         }
