@@ -27,7 +27,7 @@ fn an_owner_with_the_edit_role_explains_debugs_snoozes_fixes_and_reads_the_recor
             "no database",
             "Timeline",
             "What happens next",
-            "edit deployment/bot",
+            "describe deployment/bot",
         ],
     );
     assert!(explained.lines().count() <= 40, "{explained}");

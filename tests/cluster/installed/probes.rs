@@ -144,7 +144,7 @@ fn no_undo_is_offered_after_a_restart_over_a_broken_config_map() {
     app.await_healthy(1);
     api::merge(&config, &json!({"data": {"SITE_MODE": "typo"}}));
     space.kubectl("rollout restart deployment/bot");
-    app.await_message("edit configmap/site");
+    app.await_message("describe configmap/site");
     assert!(!text(&app.status()["message"]).contains("rollout undo"));
     space.kubectl("rollout undo deployment/bot");
     app.await_message("healthy only once a new pod works");

@@ -162,7 +162,7 @@ fn a_stuck_rollout_whose_good_pods_meet_an_outage_keeps_them() {
     app.deploy_bad_revision();
     app.await_reason("StillServing");
     app.spoil();
-    app.await_message("would not come back from zero");
+    app.await_message("would not come back after a stop");
     app.await_more_restarts(4);
     app.mend();
     space.until("the good pod", || api::get(&app.path())["status"]["readyReplicas"] == 1);
@@ -181,7 +181,7 @@ fn a_policy_reports_what_an_operator_owns_or_what_asks_not_to_be_disturbed() {
     let touchy =
         space.deploy(&Manifest::new("touchy").with(json!({"spec": {"template": {"metadata": annotations}}})));
     owned.await_message("ConfigMap database controls it");
-    assert_has(text(&owned.status()["message"]), &["edit configmap/database"]);
+    assert_has(text(&owned.status()["message"]), &["describe configmap/database"]);
     touchy.await_message("ask not to be disturbed");
 
     let platform = Space::new("gke");

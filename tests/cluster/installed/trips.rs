@@ -26,7 +26,7 @@ fn exit_1_trips_and_describe_tells_the_whole_story() {
         &space.kubectl("get clb -o wide"),
         &["KIND", "CONTAINER", "EXIT", "NEXT PROBE", " app ", " 1 "],
     );
-    let story = ["container app exited with code 1", "fatal: no database", "edit deployment/bot"];
+    let story = ["container app exited with code 1", "fatal: no database", "describe deployment/bot"];
     assert_has(&space.kubectl("describe clb bot"), &story);
     for kind in ["CrashLoopBreaker", "Deployment"] {
         until("the Event", || app.event_reasons(kind).contains(&"CrashLooping".into()));

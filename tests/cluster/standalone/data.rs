@@ -28,9 +28,13 @@ fn a_restart_in_an_outage_deletes_no_member(strategy: Value) {
 
     app.spoil();
     app.await_message("its data is in emptyDir");
-    let rows: Value =
-        serde_json::from_str(&run(&format!("{BINARY} scan -n {} -o json", space.name))).unwrap();
-    assert_eq!([&rows[0]["action"], &rows[0]["breakerReason"]], ["report", "ReportOnly"]);
+    // A member that has just started again counts as serving for a moment.
+    space.until("a scan to say that it is only reported", || {
+        let rows: Value =
+            serde_json::from_str(&run(&format!("{BINARY} scan -n {} -o json", space.name))).unwrap();
+        assert_ne!(rows[0]["action"], "trip");
+        [&rows[0]["action"], &rows[0]["breakerReason"]] == ["report", "ReportOnly"]
+    });
     space.kubectl("rollout restart statefulset/db");
     space.until("the rollout to wait", || {
         assert_eq!(app.pod_uids(), members);
@@ -69,7 +73,7 @@ fn stays_stopped_until_the_last_debug_pod_is_gone(space: &Space, manifest: Manif
     assert_has(&attempt(&format!("{BINARY} probe db -n {}", space.name)).unwrap_err(), &["has its claims"]);
 
     space.kubectl(&format!("rollout restart {}/db", app.kind));
-    app.raise(2);
+    app.scale(2);
     let refusals = space.path("api/v1", "events?fieldSelector=reason=FailedCreate");
     until("the new revision to be refused", || {
         json!(api::list(&refusals)).to_string().contains("a debug pod has the claims")

@@ -39,12 +39,12 @@ fn each_loop_that_is_left_running_gets_one_message_with_its_cause_and_next_step(
     space.kubectl(r#"patch deployment stuck -p '{"spec": {"template": {"spec": {"containers": [{"name": "app", "command": ["false"]}]}}}}'"#);
 
     let expected: [(&str, &[&str]); 7] = [
-        ("agent", &["ReportOnly", "on 1 of 1 nodes (node)", "edit daemonset/agent"]),
-        ("typo", &["NeverStarts", "127.0.0.1:1/mistyped", "edit deployment/typo"]),
+        ("agent", &["ReportOnly", "on 1 of 1 nodes (node)", "describe daemonset/agent"]),
+        ("typo", &["NeverStarts", "127.0.0.1:1/mistyped", "describe deployment/typo"]),
         ("no-secret", &["NeverStarts", "CreateContainerConfigError", "keys", "describe pod"]),
         ("no-volume", &["NeverStarts", "FailedMount", "certs", "describe pod"]),
-        ("sidecar", &["StillServing", "container shipper exited", "edit deployment/sidecar"]),
-        ("told", &["WouldTrip", "exited with code 1", "edit deployment/told"]),
+        ("sidecar", &["StillServing", "container shipper exited", "describe deployment/sidecar"]),
+        ("told", &["WouldTrip", "exited with code 1", "describe deployment/told"]),
         ("stuck", &["StillServing", "is Ready", "rollout undo deployment/stuck --to-revision=1"]),
     ];
     space.until("the messages", || inbox.letters().len() >= expected.len());

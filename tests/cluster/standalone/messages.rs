@@ -78,7 +78,8 @@ fn an_incident_sends_one_signed_message_across_failed_probes_and_restarts() {
     ));
     assert_eq!(letter.header("webhook-signature"), format!("v1,{}", signature.trim()));
     assert!(!letter.body.contains("no database"), "logs are opt-in");
-    let story = ["Cluster:  test", "revision 1", "container app exited with code 1", "edit deployment/bot"];
+    let story =
+        ["Cluster:  test", "revision 1", "container app exited with code 1", "describe deployment/bot"];
     assert_has(text(&mails(&space)[0]["body"]), &story);
 }
 

@@ -53,7 +53,10 @@ fn an_alert_outlasts_restarts_and_a_broken_fix_and_resolves_when_the_workload_is
     app.crash_until_open();
     let alert = wait_for("the alert", || alerts().pop());
     assert_eq!([&alert["labels"]["workload"], &alert["labels"]["team"]], ["bot", "billing"]);
-    assert_has(text(&alert["annotations"]["description"]), &["exited with code 1", "edit deployment/bot"]);
+    assert_has(
+        text(&alert["annotations"]["description"]),
+        &["exited with code 1", "describe deployment/bot"],
+    );
     app.deploy_revision("still-broken");
     app.await_reason("Deployed");
     app.crash_until_open();

@@ -194,8 +194,8 @@ fn a_pause_of_keda_that_the_third_format_stored_ends_at_the_probe_or_the_deploy(
     for (state, paused_at, is_deployed) in [("keda", 0, false), ("keda-probing", 1, false), ("keda", 0, true)]
     {
         let space = Space::new("stored-keda");
-        let (app, rollout) = workload(&space, "keda", 0);
-        app.scale(paused_at);
+        let (app, rollout) = workload(&space, "keda", 3);
+        [0, paused_at].into_iter().for_each(|count| app.scale(count));
         let path = keda::idle_scaled_object(
             &app,
             json!({"annotations": {PAUSE: paused_at.to_string(), "other": "kept"}}),
