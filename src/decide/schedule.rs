@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{case::Case, early};
+use super::{case::Case, early, timers::NOTICEABLE};
 use crate::api::{MendedBy, Reason, Schedule, Time, digest_number};
 
 /// The wait for a probe is stretched by up to this many thousandths, so that workloads do not probe in step.
@@ -46,6 +46,8 @@ impl Case<'_> {
         let stretch = digest_number(&format!("{}/{opened_at}", self.breaker.uid())) % (JITTER + 1);
         let due = opened_at + wait + Duration::from_secs(wait.as_secs() * stretch / 1000);
         let due = early::after_routine_raise(self, probe, due);
-        Some(early::owners_attempts(self, probe).map(|(_, allowed_from)| allowed_from).fold(due, Time::min))
+        // The mask ends at this time, so the last probe's pods need a moment to go first.
+        let attempts = early::owners_attempts(self, probe).map(|(_, from)| from.max(opened_at + NOTICEABLE));
+        Some(attempts.fold(due, Time::min))
     }
 }

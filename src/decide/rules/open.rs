@@ -34,10 +34,8 @@ pub fn try_again(case: &Case) -> Option<Transition> {
     if stop == Stop::Scale && !is_at_zero && case.is_never_scaled() && !case.is_parked() {
         return Some(Transition::Probe(ProbeCause::FoundRaised));
     }
-    if case.has_mask_ended() && !case.is_parked() {
-        return Some(Transition::Probe(ProbeCause::Scheduled));
-    }
-    if is_stopping(case) || case.has_lent_its_claims() {
+    let has_mask_ended = case.has_mask_ended() && !case.is_parked();
+    if (is_stopping(case) && !has_mask_ended) || case.has_lent_its_claims() {
         return None;
     }
     let probe = case.status.probe.as_ref()?;
@@ -52,7 +50,8 @@ pub fn try_again(case: &Case) -> Option<Transition> {
     if case.rules.probe.enabled && !sources.is_empty() {
         return Some(Transition::Probe(ProbeCause::Early(sources)));
     }
-    case.is_due(case.status.next_probe_at?).then_some(Transition::Probe(ProbeCause::Scheduled))
+    let is_due = has_mask_ended || case.is_due(case.status.next_probe_at?);
+    is_due.then_some(Transition::Probe(ProbeCause::Scheduled))
 }
 
 /// Pods left over from before the stop would be mistaken for the probe's.
