@@ -160,6 +160,9 @@ impl Case<'_> {
     pub(super) fn relaunch(&mut self) {
         let (now, usual) = (self.now, self.rules.probe.replicas);
         self.probe().relaunches.push(now);
+        if self.status.is_stopped_by_mask() {
+            return self.adopt_count(false);
+        }
         let count = self.probe().replicas.unwrap_or(usual);
         self.launch(count);
     }

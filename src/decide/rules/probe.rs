@@ -9,6 +9,7 @@ use crate::{
         case::Case,
         serving::{How, Serving},
         stop::Stop,
+        timers::NOTICEABLE,
         transition::{ProbeFailure, Reprieve},
     },
     detect,
@@ -140,9 +141,18 @@ fn deadline(case: &Case) -> Time {
 pub fn go_on(case: &Case) -> Option<Transition> {
     match Stop::of(case) {
         Stop::Scale => grow(case),
-        Stop::MaskPods => None,
+        Stop::MaskPods => wake_again(case),
         Stop::MaskRuns => hold_other_runs(case),
     }
+}
+
+/// An API server may see the lifted mask late, and refuse the controller back into its back-off.
+fn wake_again(case: &Case) -> Option<Transition> {
+    let probe = case.status.probe.as_ref()?;
+    let has_no_pod = !case.is_asleep() && case.current_pods().next().is_none();
+    let may_wake = has_no_pod && !case.status.is_launching() && probe.relaunches.len() < MOST_MISHAPS;
+    let woken_at = probe.relaunches.last().copied().unwrap_or(case.since());
+    (may_wake && case.is_due(woken_at + NOTICEABLE)).then_some(Transition::Relaunch)
 }
 
 /// One pod can neither form a quorum nor carry a whole service's load.

@@ -247,3 +247,34 @@ fn a_refused_deletion_is_told_as_such_and_then_corrected() {
     world.look();
     assert_eq!((world.sent.len(), &world.sent[1].refusal, world.members.pods.len()), (2, &None, 0));
 }
+
+#[test]
+fn an_edit_during_a_probe_is_tried_by_new_pods_and_counts_towards_its_limit() {
+    let mut world = keeping_count(1, json!({}));
+    world.facts.config_hash = Some("bad".into());
+    world.burst_three_times();
+    for edits in 1..=2 {
+        world.await_probe();
+        let left_over = world.members.pods[0].metadata.uid.clone();
+        world.facts.config_hash = Some(format!("edit {edits}"));
+        world.pass(5);
+        world.crash(0);
+        world.pass(1);
+        assert_eq!(world.status().state, State::HalfOpen);
+        assert_ne!(world.members.pods[0].metadata.uid, left_over);
+        assert_eq!(world.status().probe.as_ref().unwrap().signal("config").unwrap().probes, edits);
+        world.crash_until_open();
+    }
+}
+
+#[test]
+fn a_controller_that_tried_too_soon_is_woken_again() {
+    let mut world = stopped(1);
+    world.await_probe();
+    world.members.pods.clear();
+    world.workload().is_stalled = true;
+    world.look();
+    world.pass(15);
+    assert_eq!((world.standing(), world.members.pods.len()), ((State::HalfOpen, Reason::Probing, 1), 1));
+    assert_eq!(world.scalings, 0);
+}
