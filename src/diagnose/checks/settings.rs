@@ -88,8 +88,10 @@ fn missing_variable(evidence: &Evidence, name: &str, diagnosis: &mut Diagnosis) 
             let all = Vec::from_iter(sources.iter().map(|source| config_in_words(source))).join(" or ");
             diagnosis.say(format!("{needs}, which would come from {all}."), format!("Add {name} to {all}."));
             // The keys of a Secret are never read.
-            diagnosis.confirmed = sources.iter().all(|source| source.starts_with("configmap/"));
-            diagnosis.config = Some(first.clone());
+            let secret = sources.iter().find(|source| source.starts_with("secret/"));
+            diagnosis.confirmed = secret.is_none();
+            // A fix in a Secret may go unseen, so that is the one to point to.
+            diagnosis.config = Some(secret.unwrap_or(first).clone());
             diagnosis.lies_outside();
         }
     }

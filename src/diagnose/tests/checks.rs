@@ -20,6 +20,13 @@ fn volume(source: Value, path: &str, mut container: Value) -> Spec {
 }
 
 #[test]
+fn a_variable_that_may_come_from_a_secret_points_to_that_secret() {
+    let sources = json!({"envFrom": [{"configMapRef": {"name": "a"}}, {"secretRef": {"name": "b"}}]});
+    let evidence = Evidence { spec: spec(sources, json!({})), ..evidence(1, "KeyError: 'API_URL'") };
+    assert_eq!(diagnose(&evidence).config.as_deref(), Some("secret/b"));
+}
+
+#[test]
 fn each_cause_is_checked_against_the_spec() {
     let plain = |container| spec(container, json!({}));
     let settings = || volume(json!({"configMap": {"name": "site"}}), "/etc/nginx", json!({}));
