@@ -325,10 +325,9 @@ impl Fleet {
         let kept =
             [self.namespace_settings.get(&key.namespace), self.listing(key).map(|listing| &listing.settings)];
         let mut texts = kept.into_iter().filter_map(|settings| settings?.0.as_deref());
-        let template = &policy.spec.template;
-        texts
-            .try_fold(template.clone(), |template, text| template.with_settings(text))
-            .unwrap_or_else(|_| template.stopping_nothing())
+        let lay_over =
+            |template: Template, text| template.with_settings(text).map_err(|_| template.stopping_nothing());
+        texts.try_fold(policy.spec.template.clone(), lay_over).unwrap_or_else(|fallback| fallback)
     }
 
     /// The policy that guards a workload, by the labels in memory.

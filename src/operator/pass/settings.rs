@@ -15,6 +15,8 @@ use crate::{
 
 const UNPROCESSABLE: u16 = 422;
 
+type Usable = std::result::Result<Template, BadSettings>;
+
 /// A policy's spec for one workload.
 pub struct Tuned {
     pub spec: BreakerSpec,
@@ -39,26 +41,39 @@ impl Operator {
         let mut tuned = template.clone();
         for (holder, metadata) in holders {
             let Some(text) = &metadata.annotations.settings else { continue };
-            let problem = match tuned.with_settings(text) {
-                Ok(changed) => {
-                    tuned = changed;
-                    let spec = tuned.for_target(target.clone());
-                    let is_accepted = breakers.iter().any(|breaker| breaker.spec == spec);
-                    if is_accepted { None } else { self.objection_to(&spec, &key.namespace).await? }
+            match self.lay_over(&tuned, text, key, breakers).await? {
+                Ok(changed) => tuned = changed,
+                Err(problem) => {
+                    let message = words::invalid_settings(&holder, &problem);
+                    let warning = Event { warning: true, reason: EventReason::InvalidSettings, message };
+                    return Ok(Tuned {
+                        spec: parked_spec(breakers)
+                            .unwrap_or_else(|| tuned.stopping_nothing().for_target(target)),
+                        // The off switch has lowered the policy's mode, so a valid mode would look like a raised one.
+                        warning: (!self.settings.controls.observe_only).then_some(warning),
+                    });
                 }
-                Err(problem) => Some(problem),
-            };
-            if let Some(problem) = problem {
-                let message = words::invalid_settings(&holder, &problem);
-                let warning = Event { warning: true, reason: EventReason::InvalidSettings, message };
-                return Ok(Tuned {
-                    spec: template.stopping_nothing().for_target(target),
-                    // The off switch has lowered the policy's mode, so a valid mode would look like a raised one.
-                    warning: (!self.settings.controls.observe_only).then_some(warning),
-                });
             }
         }
         Ok(Tuned { spec: tuned.for_target(target), warning: None })
+    }
+
+    async fn lay_over(
+        &self,
+        template: &Template,
+        text: &str,
+        key: &Key,
+        breakers: &[CrashLoopBreaker],
+    ) -> Result<Usable> {
+        let changed = match template.with_settings(text) {
+            Ok(changed) => changed,
+            Err(problem) => return Ok(Err(problem)),
+        };
+        let spec = changed.for_target(TargetRef::new(key.kind, &key.name));
+        if breakers.iter().any(|breaker| breaker.spec == spec) {
+            return Ok(Ok(changed));
+        }
+        Ok(self.objection_to(&spec, &key.namespace).await?.map_or(Ok(changed), Err))
     }
 
     /// The schema has the ranges and the rules between fields, so the API server is asked with a dry run.
@@ -104,4 +119,12 @@ impl Operator {
         };
         Ok(self.tune(&policy.spec.template, key, subject, &[]).await?.warning)
     }
+}
+
+/// A typo must not end a park, least of all while a debug pod has the workload's claims.
+fn parked_spec(breakers: &[CrashLoopBreaker]) -> Option<BreakerSpec> {
+    let is_parked = |breaker: &&CrashLoopBreaker| {
+        breaker.policy().is_some() && (breaker.park_request().is_some() || !breaker.debug_pods().is_empty())
+    };
+    breakers.iter().find(is_parked).map(|breaker| breaker.spec.clone())
 }

@@ -72,3 +72,26 @@ fn the_mode_of_the_charts_own_policy_cannot_be_raised() {
     });
     assert_eq!(app.breaker()["spec"]["mode"], "Observe");
 }
+
+#[test]
+fn a_typo_ends_no_park_and_keeps_the_namespaces_settings() {
+    let space = Space::new("typo");
+    let _policy = Policy::of_chart(&space, json!({}));
+    let app = space.deploy(&staged::manifest("bot"));
+    app.crash_until_open();
+    shell::run(&format!("{BINARY} park bot -n {}", space.name));
+    app.await_message("parked");
+    api::merge(&app.path(), &with_settings("probe: {timeOut: 30m}"));
+    await_warning(&space, "bot");
+    app.expose();
+    until("a later pass to answer for it", || app.status()["response"].to_string().contains("bot"));
+    assert_eq!([&app.breaker()["spec"]["mode"], &app.status()["reason"]], ["Enforce", "Parked"]);
+
+    api::merge(&space.own_path(), &with_settings("mode: Observe"));
+    let other = space.deploy(&staged::manifest("other").with(with_settings("probe: {timeOut: 30m}")));
+    until("its breaker", || {
+        other.crash(0);
+        !other.breaker().is_null()
+    });
+    assert_eq!(other.breaker()["spec"]["mode"], "Observe");
+}
