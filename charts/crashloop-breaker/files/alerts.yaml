@@ -6,7 +6,7 @@ groups:
         expr: max by (namespace, workload, breaker) (crashloop_breaker_state{state!="Closed"})
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.namespace }}/{{ $labels.workload }} kept failing, and it or its newest revision is stopped."
+          summary: "{{ $labels.namespace }}/{{ $labels.workload }} kept failing, and it or its newest revision is stopped or on trial."
           description: "kubectl -n {{ $labels.namespace }} describe clb {{ $labels.breaker }}"
       - alert: CrashLoopBreakerHeld
         expr: max by (namespace, workload, breaker, reason) (crashloop_breaker_state{reason=~"StillServing|RollingOut|WouldTrip|ReportOnly|InGrace|SlowLoop|NeverStarts"})

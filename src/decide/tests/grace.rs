@@ -147,7 +147,7 @@ fn observe_mode_shows_the_grace_and_then_the_trip_that_it_would_make() {
     let mut world = has_worked();
     world.breaker.spec.mode = Mode::Observe;
     world.burst_three_times();
-    assert!(world.status().message.contains("Enforce mode would have it scaled to zero"));
+    assert!(world.status().message.contains("Enforce mode would have it stopped"));
     world.pass(DAY - 900);
     world.burst_three_times();
     assert_eq!(world.status().reason, Reason::WouldTrip);

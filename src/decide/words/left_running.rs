@@ -16,8 +16,7 @@ use crate::{
 
 pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
     let breaker = case.breaker;
-    let stopped = if case.keeps_count() || case.is_scheduled() { "stopped" } else { "scaled to zero" };
-    let spared = |because: String| format!("Not {stopped}, because {because}.");
+    let spared = |because: String| format!("Not stopped, because {because}.");
     let why = match hold {
         Hold::Serving(serving @ Serving { how: How::Worked(_), .. }) => {
             spared(serves(serving) + " in its last run") + " It is stopped only if its runs stop doing any work."
@@ -36,7 +35,7 @@ pub fn held(hold: &Hold, crash: &LastCrash, case: &Case) -> String {
         ),
         Hold::Unstoppable(cause @ Unstoppable::NoMask) => format!("It is only reported for now, because {}.", unstoppable(*cause)),
 Hold::Unstoppable(cause) => format!("It is only reported and never stopped, because {}.", unstoppable(*cause)),
-        Hold::Risk(cause) => format!("It is only reported and never stopped, because {}. To have it stopped anyway, set trip.force: true.", risk(cause)),
+        Hold::Risk(cause) => format!("It is only reported and never stopped, because {}. To have it stopped anyway, set trip.force: true in a breaker of its own.", risk(cause)),
         Hold::BlocksFix { pod, loss: Some(loss) } => format!(
             "The rollout waits until the outdated pod {pod} is Ready. The breaker does not delete that pod, because {}. If you accept that risk, delete it yourself.",
             risk(loss)
@@ -48,9 +47,9 @@ Hold::Unstoppable(cause) => format!("It is only reported and never stopped, beca
         Hold::Grace { until, is_assumed } => {
             let has = if *is_assumed { "may have" } else { "has" };
             let then = if case.enforces() { "it is" } else { "Enforce mode would have it" };
-            format!("It {has} worked before, so it is left running until {until}. If it still fails then, {then} {stopped}.")
+            format!("It {has} worked before, so it is left running until {until}. If it still fails then, {then} stopped.")
         }
-        Hold::NotEnforcing => format!("In Enforce mode it would have been {stopped}."),
+        Hold::NotEnforcing => "In Enforce mode it would have been stopped.".into(),
     };
     format!("Crash-looping{}: {crash}. {why}", on_nodes(case))
 }
@@ -113,7 +112,6 @@ pub fn given_back(reprieve: &Reprieve) -> String {
         Reprieve::NotEnforcing => LETS_GO.into(),
         Reprieve::Unstoppable(cause) => format!("It is given back, because {}.", unstoppable(*cause)),
         Reprieve::Risk(cause) => format!("It is given back, because {}.", risk(cause)),
-
         Reprieve::NothingServes => {
             "It is no longer contained, because no earlier pod serves any more.".into()
         }
