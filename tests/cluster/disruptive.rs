@@ -310,4 +310,7 @@ fn the_alerts_come_where_their_crds_exist_and_enforcing_in_silence_gets_a_warnin
         !warns("--set policy.mode=Enforce")
             && warns("--set policy.mode=Enforce,monitoring.alerts.enabled=false")
     );
+    let doubts = |flags: &str| rendered(flags).contains("Check that your Prometheus loads them");
+    assert!(doubts("--set policy.mode=Enforce"));
+    assert!(!doubts("--set policy.mode=Enforce,monitoring.alerts.labels.release=prometheus"));
 }
