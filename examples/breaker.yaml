@@ -6,8 +6,8 @@ metadata:
 spec:
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: billing-bot}
   mode: Enforce
-  # Other tools read zero replicas as healthy. With KeepCount they still show the workload as failing.
-  stop: ScaleToZero
+  # Other tools read zero replicas as healthy. To have them show the workload as failing, add this line:
+  # stop: KeepCount
   badRollout: Hold
   trip:
     burstThreshold: 3

@@ -7,7 +7,7 @@ fn pods_that_the_kubelet_rejects_trip_and_fail_a_probe() {
         |name| Manifest::new(name).pod(json!({"nodeName": "node", "nodeSelector": {"disk": "none"}}));
     for manifest in [misplaced("bot"), misplaced("db").stateful("OrderedReady")] {
         let app = space.guarded(&manifest, json!({"trip": {"burstThreshold": 2, "restartsPerBurst": 3}}));
-        until("the trip", || app.status()["state"] == "Open" && app.replicas() == 0);
+        until("the trip", || app.is_stopped() || (app.status()["state"] == "Open" && app.replicas() == 0));
         assert_has(text(&app.status()["message"]), &["NodeAffinity"]);
         app.request_probe();
         app.await_failed_probes(1);

@@ -320,9 +320,9 @@ impl App<'_> {
     #[track_caller]
     pub fn await_ready(&self, count: u64) {
         self.space.until(&format!("{count} ready replicas of {}", self.name), || {
-            let deployment = api::get(&self.path());
-            let status = &deployment["status"];
-            [&deployment["spec"]["replicas"], &status["readyReplicas"], &status["replicas"]] == [count; 3]
+            let workload = api::get(&self.path());
+            let (wanted, status) = (workload["spec"]["replicas"].as_u64().unwrap_or(1), &workload["status"]);
+            wanted == count && [&status["readyReplicas"], &status["replicas"]] == [count; 2]
         });
     }
 
