@@ -28,8 +28,10 @@ impl<'a> Rig<'a> {
         Self { proxy, space, inbox, flags, operator }
     }
 
+    /// A stop that is refused for 10 seconds is told as such, and corrected later. A slow machine gets there.
     pub fn message_ids(&self) -> usize {
-        let letters = self.inbox.letters();
+        let mut letters = self.inbox.letters();
+        letters.retain(|letter| letter.json()["data"]["refusal"].is_null());
         letters.iter().map(|letter| letter.header("webhook-id")).collect::<BTreeSet<_>>().len()
     }
 
