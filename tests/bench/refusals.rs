@@ -29,7 +29,6 @@ struct Cost {
     writes: usize,
     refused_pods: usize,
     by_operator: usize,
-    seconds: f64,
 }
 
 fn deployed(metadata: Value) -> Space {
@@ -80,8 +79,8 @@ impl Group {
             BufReader::new(log).lines().map_while(Result::ok).filter(|line| line.contains(&self.space.name));
         let mut cost = Cost::default();
         for request in lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok()) {
-            let time = |field: &str| text(&request[field]).parse::<Timestamp>().unwrap();
-            let (began, verb) = (time("requestReceivedTimestamp"), text(&request["verb"]));
+            let began: Timestamp = text(&request["requestReceivedTimestamp"]).parse().unwrap();
+            let verb = text(&request["verb"]);
             // The benchmark's own requests have no user agent.
             if verb == "watch"
                 || request["userAgent"].is_null()
@@ -95,7 +94,6 @@ impl Group {
             cost.refused_pods += usize::from(is_refused && request["objectRef"]["resource"] == "pods");
             cost.by_operator +=
                 usize::from(text(&request["user"]["username"]).ends_with(":crashloop-breaker"));
-            cost.seconds += time("stageTimestamp").duration_since(began).as_secs_f64();
         }
         cost
     }
@@ -109,9 +107,9 @@ pub fn run() {
     ];
     std::thread::sleep(HOUR);
     for group in groups {
-        let Cost { requests, writes, refused_pods, by_operator, seconds } = group.cost();
+        let Cost { requests, writes, refused_pods, by_operator } = group.cost();
         println!(
-            "{}: {requests} requests, of which {writes} writes, {refused_pods} refused pods and {by_operator} by the operator; {seconds:.0} s to answer",
+            "{}: {requests} requests, of which {writes} writes, {refused_pods} refused pods and {by_operator} by the operator",
             group.name
         );
     }
