@@ -324,10 +324,14 @@ impl Fleet {
     pub fn template_for(&self, key: &Key, policy: &Policy) -> Template {
         let kept =
             [self.namespace_settings.get(&key.namespace), self.listing(key).map(|listing| &listing.settings)];
-        let mut texts = kept.into_iter().filter_map(|settings| settings?.0.as_deref());
-        let lay_over =
-            |template: Template, text| template.with_settings(text).map_err(|_| template.stopping_nothing());
-        texts.try_fold(policy.spec.template.clone(), lay_over).unwrap_or_else(|fallback| fallback)
+        let mut template = policy.spec.template.clone();
+        for text in kept.into_iter().filter_map(|settings| settings?.0.as_deref()) {
+            match template.with_settings(text) {
+                Ok(changed) => template = changed,
+                Err(_) => return template.stopping_nothing(),
+            }
+        }
+        template
     }
 
     /// The policy that guards a workload, by the labels in memory.
