@@ -84,7 +84,13 @@ impl Case<'_> {
         is_unchanged && self.workload.capacity > 0 && self.is_unsure()
     }
 
-    fn is_unsure(&self) -> bool {
+    /// A write of zero that waits for an empty workload would still apply after the pods of a failed probe are deleted.
+    pub fn note_write_of_zero(&mut self) {
+        let until = self.now + LONGEST_WRITE;
+        self.status.resize.iter_mut().for_each(|resize| resize.unsure_until = Some(until));
+    }
+
+    pub fn is_unsure(&self) -> bool {
         self.status.resize.and_then(|resize| resize.unsure_until).is_some_and(|until| !self.is_due(until))
     }
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, PARK_ANNOTATION, Park, Reason, ResponseStatus, State},
-    model::{Pod, PodVersion, Refusal, Scale},
+    model::{Pod, PodVersion, Precondition, Refusal, Scale},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -109,6 +109,11 @@ pub fn plan(case: &mut Case, transition: Option<&Transition>) -> Vec<Effect> {
     // Each try is saved before it is sent, so that whoever closes the breaker knows what may still arrive.
     if case.status.state == State::Open && moves.contains(&Effect::Scale(Scale::DOWN)) {
         case.resize_to(0);
+    }
+    let awaits_no_pods =
+        |effect: &Effect| matches!(effect, Effect::Scale(Scale { only_if: Precondition::IsEmptyAt(_), .. }));
+    if case.is_never_scaled() && moves.iter().any(awaits_no_pods) {
+        case.note_write_of_zero();
     }
     // The pause keeps the workload at zero, so it ends ahead of a write that raises the count.
     let is_pause_over =

@@ -54,7 +54,7 @@ pub fn stop_scaling(case: &Case) -> Option<Transition> {
         return None;
     }
     let has_its_count = case.workload.capacity > 0 || case.facts.has_scaled_object;
-    let is_given_back = has_its_count && case.status.keda.is_empty();
+    let is_given_back = has_its_count && case.status.keda.is_empty() && !case.is_unsure();
     let owed = count_to_grow_to(case).filter(|_| !case.workload.is_count_claimed());
     owed.map(Transition::Grow).or(is_given_back.then_some(Transition::KeepCount))
 }
@@ -72,6 +72,10 @@ pub fn fail(case: &Case) -> Option<Transition> {
     let stop = Stop::of(case);
     // A pod that serves soon proves itself, or stops serving.
     if !stop.serving_at_stake(case).is_empty() {
+        return None;
+    }
+    // It is stopped by the mask next time, once `stop_scaling` may forget its count.
+    if stop == Stop::Scale && case.is_never_scaled() && case.is_unsure() {
         return None;
     }
     let crash = if stop == Stop::MaskRuns { failed_run(case) } else { fatal_crash(case) };
