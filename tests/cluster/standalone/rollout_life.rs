@@ -58,6 +58,13 @@ pub fn owns_fields(app: &App) -> bool {
     items(&api::get(&app.path())["metadata"]["managedFields"]).iter().any(is_own)
 }
 
+/// Its pods' spec differs too, or the diagnosis would say that going back cannot help.
+fn deploy_bad(app: &App) {
+    let template =
+        json!({"metadata": {"labels": {"revision": "bad"}}, "spec": {"enableServiceLinks": false}});
+    api::merge(&app.path(), &json!({"spec": {"template": template}}));
+}
+
 pub fn live(action: Action, name: &str, disturb: impl Fn(&Proxy)) -> Outcome {
     let space = Space::new("rollout-life");
     let mut rig = Rig::start(&space, |_| ());
@@ -68,7 +75,7 @@ pub fn live(action: Action, name: &str, disturb: impl Fn(&Proxy)) -> Outcome {
         let earlier_writes = rig.proxy.writes().len();
         disturb(&rig.proxy);
         match step {
-            Step::BadDeploy | Step::BadDeployAgain => app.deploy_revision("bad"),
+            Step::BadDeploy | Step::BadDeployAgain => deploy_bad(&app),
             Step::FailedProbe | Step::GoodProbe => app.request_probe(),
         }
         let expected = json!({
