@@ -7,7 +7,7 @@ pub fn needing(name: &str, address: &str) -> Manifest {
     let call = format!(r"printf 'GET / HTTP/1.0\r\n\r\n' | nc -w 2 {address} 80");
     Manifest::new(name)
         .replicas(2)
-        .starting_with(&format!("cat /flags/last-words\n{call} | grep -q serves && FIXED=1"))
+        .starting_with(&format!("cat /flags/last-words 2>/dev/null\n{call} | grep -q serves && FIXED=1"))
 }
 
 /// A Deployment at zero with a Service, and that Service's address.
@@ -48,20 +48,23 @@ fn a_service_of_another_namespace_counts_if_the_log_the_environment_or_the_break
     let (database, address) = stopped_database(&data);
     // Each has a namespace of its own, so that none is woken by a neighbour.
     let spaces = [Space::new("far-log"), Space::new("far-env"), Space::new("far-listed")];
-    spaces[0].write("last-words", format!("cannot reach database.{}:5432", data.name));
+    spaces[0].write("last-words", format!("cannot reach database.{}:5432\n", data.name));
     let check = needing("bot", &address);
     let url = json!([{"name": "APP", "value": "bot"}, {"name": "URL", "value": format!("postgres://database.{}.svc/shop", data.name)}]);
     let listed = json!({"probe": {"dependsOn": [{"name": "database", "namespace": data.name}]}});
     let apps = [
-        spaces[0].guarded(&check, merged(probing(), json!({"trip": {"burstThreshold": 2}}))),
+        // Containers restart so fast here that a log can be gone before it is read. Each burst reads it anew.
+        spaces[0].guarded(&check, merged(probing(), json!({"trip": {"burstThreshold": 3}}))),
         spaces[1].guarded(&check.clone().container(json!({"env": url})), probing()),
         spaces[2].guarded(&check, merged(probing(), listed)),
     ];
     let unrelated = space.guarded(&check, probing());
     unrelated.await_trip();
+    let awaited = json!([format!("{}/database", data.name)]);
     for app in &apps {
         app.await_trip();
-        app.await_message(&format!("waiting for Service {}/database", data.name));
+        let what = format!("the app in {} to wait for the database", app.space.name);
+        until(&what, || app.status()["probe"]["waitsFor"] == awaited);
     }
     assert_eq!(unrelated.status()["probe"]["waitsFor"], Value::Null);
     database.scale(1);
