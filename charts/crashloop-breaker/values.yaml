@@ -67,6 +67,7 @@ platformNamespaces:
 outage:
   # 0 turns the hold off.
   workloads: 10
+  # When one of those that failed together recovers, the others are probed. With 0s, each failure stands alone.
   window: 15m
   hold: 2h
 

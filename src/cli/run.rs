@@ -43,9 +43,9 @@ pub struct Args {
     /// How many workloads failing together are a widespread failure; 0 turns that hold off
     #[arg(long, value_name = "COUNT", default_value_t = OutageRule::default().workloads)]
     outage_workloads: usize,
-    /// How close together they must begin to fail [default: 15m]
+    /// How close together they must begin to fail; with 0s each failure stands alone [default: 15m]
     #[arg(long, value_name = "DURATION")]
-    outage_window: Option<GoDuration>,
+    outage_window: Option<GoDuration<0>>,
     /// How long they are held [default: 2h]
     #[arg(long, value_name = "DURATION")]
     outage_hold: Option<GoDuration>,
@@ -108,7 +108,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         watch_namespace: args.watch_namespace.clone(),
         outage: OutageRule {
             workloads: args.outage_workloads,
-            within: duration(&args.outage_window, defaults.within),
+            within: args.outage_window.as_ref().map_or(defaults.within, GoDuration::get),
             hold_for: duration(&args.outage_hold, defaults.hold_for),
         },
         history: Retention {

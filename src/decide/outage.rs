@@ -24,7 +24,7 @@ impl Default for OutageRule {
 
 impl OutageRule {
     pub fn are_together(&self, onset: Time, other: Time) -> bool {
-        onset.since(other).max(other.since(onset)) <= self.within
+        !self.within.is_zero() && onset.since(other).max(other.since(onset)) <= self.within
     }
 
     /// Those of the other workloads that count towards an outage in `own_namespace`, up to as many as make one.

@@ -1,11 +1,13 @@
 //! Many workloads that fail together.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::world::{ADMINS, EVERYTHING, World};
 use crate::{
-    api::{Reason, State, Topic},
-    decide::{Failure, Onset},
+    api::{Reason, State, Time, Topic},
+    decide::{Failure, Onset, OutageRule},
     detect::testing::at,
 };
 
@@ -28,6 +30,13 @@ fn reason_beside(onsets: &[Vec<Onset>]) -> Reason {
 fn ten_workloads_within_fifteen_minutes_are_an_outage_and_nine_are_not() {
     assert_eq!(reason_beside(&[onsets(8, "shop", -900), onsets(20, "shop", -901)]), Reason::CrashLooping);
     assert_eq!(reason_beside(&[onsets(9, "shop", -900)]), Reason::WidespreadFailure);
+}
+
+#[test]
+fn with_a_window_of_zero_no_two_workloads_fail_together() {
+    let within = |seconds| OutageRule { within: Duration::from_secs(seconds), ..OutageRule::default() };
+    assert!(within(1).are_together(Time(7), Time(7)));
+    assert!(!within(0).are_together(Time(7), Time(7)));
 }
 
 #[test]
