@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::{app::quick_rules, shell::run, *};
 
 static CHARTS_TEMPLATE: LazyLock<Value> = LazyLock::new(|| {
-    let rendered = run("$HELM4 template charts/crashloop-breaker --show-only templates/policy.yaml");
+    let rendered = run("helm template charts/crashloop-breaker --show-only templates/policy.yaml");
     serde_saphyr::from_multiple::<Value>(&rendered).unwrap()[0]["spec"]["template"].take()
 });
 
