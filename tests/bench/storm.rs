@@ -89,8 +89,16 @@ pub fn run() {
 
     for method in ["ScaleToZero", "KeepCount"] {
         gauge::have_policy_stop_with(method);
+        free_all_ports();
         storm(method, bare);
     }
+}
+
+/// The responder's ports rest after a storm, and there are too few for two.
+fn free_all_ports() {
+    shell::run(&format!(
+        r#"kubectl -n {SYSTEM} patch configmap crashloop-breaker-responder --type merge -p '{{"data":null}}'"#
+    ));
 }
 
 fn storm(method: &str, bare: f64) {
