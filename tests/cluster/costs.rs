@@ -103,7 +103,7 @@ fn a_pod_that_leaves_its_workload_no_longer_holds_a_trip() {
 }
 
 #[test]
-fn a_healthy_workload_that_is_scaled_causes_no_request() {
+fn a_healthy_workload_that_is_scaled_or_annotated_causes_no_request() {
     let space = Space::new("idle");
     let (proxy, operator) = start(&space);
     let app = healthy(&space, 2, json!({}));
@@ -123,7 +123,10 @@ fn a_healthy_workload_that_is_scaled_causes_no_request() {
         });
     };
     scale_to(3);
-    let asked = proxy.requests_during(|| [5, 2, 4].into_iter().for_each(scale_to));
+    let asked = proxy.requests_during(|| {
+        space.kubectl(&format!("annotate deployment {} owner=shop", app.name));
+        [5, 2, 4].into_iter().for_each(scale_to);
+    });
     assert!(asked.is_empty(), "{asked:#?}");
     app.deploy_revision("2");
     until("the deploy to be noticed", || app.status()["revision"] == "2");

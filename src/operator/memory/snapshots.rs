@@ -282,7 +282,8 @@ fn has_same_members(status: &BreakerStatus, before: &Workload, after: &Workload)
     // With no pods, only the workload shows that a revision was deleted and made again.
     !(status.is_tripped() && before.is_at_rest)
         && before.metadata.uid == after.metadata.uid
-        && before.outline_hash == after.outline_hash
+        && before.metadata.labels == after.metadata.labels
+        && before.metadata.annotations.settings == after.metadata.annotations.settings
         && (&before.template.hash, before.revision) == (&after.template.hash, after.revision)
         && (before.is_paused, before.updates_on_delete) == (after.is_paused, after.updates_on_delete)
         && (before.capacity == after.capacity || !(is_count_noted || may_block))
