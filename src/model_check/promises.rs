@@ -72,6 +72,8 @@ pub struct Auditor {
     /// A pod has served while the operator was the count's manager, which only a change to zero undoes.
     pub may_stay_manager: bool,
     pub has_made_way: bool,
+    /// A write has been refused, or has not been answered in time.
+    pub has_seen_refusal: bool,
     last_word: LastWord,
 }
 
@@ -92,6 +94,7 @@ impl Auditor {
             right_counts: counts,
             may_stay_manager: false,
             has_made_way: false,
+            has_seen_refusal: false,
             last_word: LastWord::NotStopped,
         }
     }
@@ -199,12 +202,11 @@ impl Auditor {
                 !seen.always_had_bad_pod
                     || message.detail.as_ref().is_some_and(|detail| detail.contains("are to be stopped"))
             }
-            Topic::Tripped if message.stop == Some(StopMethod::KeepCount) => {
-                message.refusal.is_some() || !seen.always_had_bad_pod
-            }
+            Topic::Tripped if message.refusal.is_some() => self.has_seen_refusal,
+            Topic::Tripped if message.stop == Some(StopMethod::KeepCount) => !seen.always_had_bad_pod,
             // It says that the pods are stopped under a raised count.
             Topic::Tripped if message.detail.is_some() => !seen.always_had_bad_pod,
-            Topic::Tripped => message.refusal.is_some() || seen.least == 0,
+            Topic::Tripped => seen.least == 0,
             Topic::Recovered | Topic::Released => {
                 !cluster.is_masked() && (seen.most > 0 || self.right_counts.has(0))
             }

@@ -341,6 +341,7 @@ impl World {
                 }
             }
         }
+        self.auditor.has_seen_refusal |= matches!(answer, Answer::Refused | Answer::TimedOut);
         self.running().pass.answers.push(answer);
     }
 
