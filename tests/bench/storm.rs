@@ -96,9 +96,8 @@ pub fn run() {
 
 /// The responder's ports rest after a storm, and there are too few for two.
 fn free_all_ports() {
-    shell::run(&format!(
-        r#"kubectl -n {SYSTEM} patch configmap crashloop-breaker-responder --type merge -p '{{"data":null}}'"#
-    ));
+    let ports = format!("/api/v1/namespaces/{SYSTEM}/configmaps/crashloop-breaker-responder");
+    api::merge(&ports, &json!({"data": null}));
 }
 
 fn storm(method: &str, bare: f64) {
