@@ -17,18 +17,43 @@ fn apply(app: &App, count: u32) {
     app.space.kubectl(&format!("apply --server-side --validate=false -f {file}"));
 }
 
-#[test]
-fn a_refused_write_on_the_way_through_zero_loses_neither_the_count_nor_the_next_apply() {
-    let space = Space::new("through-zero");
-    let proxy = Proxy::start(&space);
-    let _operator = Operator::start(&space, &proxy.flag);
+/// Part of the write that takes a count which the operator has just raised back to zero.
+const BACK_TO_ZERO: &str = r#""op":"replace","path":"/spec","value":{}"#;
+
+/// Its zero has a field manager, so the operator raises it and passes through zero again to start it.
+fn stopped_with_an_applied_zero(space: &Space) -> App<'_> {
     let app = space.app("bot");
     apply(&app, 4);
     app.guard(json!({}));
     app.crash_until_open();
     apply(&app, 0);
-    let to_zero = r#""op":"replace","path":"/spec","value":{}"#;
-    proxy.plan.lock().refusals.push(Refusal { part: to_zero.into(), code: 403, times: 1 });
+    app
+}
+
+/// A raise also fails when the owner has just set a count, and zero must not be written over that.
+#[test]
+fn a_raise_that_fails_is_not_followed_by_the_write_of_zero() {
+    let space = Space::new("failed-raise");
+    let proxy = Proxy::start(&space);
+    let _operator = Operator::start(&space, &proxy.flag);
+    let app = stopped_with_an_applied_zero(&space);
+    proxy.plan.lock().refusals.push(Refusal { part: "/scale?".into(), code: 409, times: 1 });
+    let mut writes = proxy.requests_during(|| {
+        app.request_probe();
+        until("the launch", || app.status()["probe"]["launched"] == true);
+    });
+    writes.retain(|write| write.is_write() && write.path.contains("/scale?"));
+    let writes_zero: Vec<bool> = writes.iter().map(|write| write.body.contains(BACK_TO_ZERO)).collect();
+    assert!(writes_zero.starts_with(&[false, false]) && writes_zero.contains(&true), "{writes:#?}");
+}
+
+#[test]
+fn a_refused_write_on_the_way_through_zero_loses_neither_the_count_nor_the_next_apply() {
+    let space = Space::new("through-zero");
+    let proxy = Proxy::start(&space);
+    let _operator = Operator::start(&space, &proxy.flag);
+    let app = stopped_with_an_applied_zero(&space);
+    proxy.plan.lock().refusals.push(Refusal { part: BACK_TO_ZERO.into(), code: 403, times: 1 });
     app.request_probe();
     until("the launch", || app.status()["probe"]["launched"] == true);
     until("the recovery", || {
