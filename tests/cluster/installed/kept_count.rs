@@ -116,6 +116,17 @@ fn two_broken_revisions_are_both_stopped_and_a_new_label_earns_a_probe() {
 }
 
 #[test]
+fn a_new_annotation_earns_a_probe() {
+    let space = Space::new("kept-annotated");
+    let _policy = Policy::of_chart(&space, json!({}));
+    let app = space.deploy(&Manifest::new("bot"));
+    app.await_trip();
+    app.mend();
+    space.kubectl("annotate deployment bot checksum/config=2");
+    app.await_back("ProbeSucceeded", 1);
+}
+
+#[test]
 fn a_failure_that_points_to_a_secret_is_only_reported() {
     let space = Space::new("kept-secret");
     let _policy = Policy::of_chart(&space, json!({"trip": {"burstThreshold": 2}}));
