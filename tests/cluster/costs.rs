@@ -144,7 +144,7 @@ fn a_throttled_list_waits_as_it_is_told_and_goes_on_from_its_page() {
     let proxy = Proxy::start(&space);
     proxy.plan.lock().throttled = Some("/jobs?limit=500&continue=ey");
     let asked = proxy.requests_during(|| drop(Operator::start(&space, &proxy.flag)));
-    api::delete(&space.path("apis/batch/v1", "jobs"));
+    api::delete_all(&space.path("apis/batch/v1", "jobs"));
 
     let pages: Vec<&Exchange> = asked.iter().filter(|one| one.path.contains("/jobs?limit=500")).collect();
     let [_first, refused, repeated] = pages[..] else { panic!("{pages:#?}") };

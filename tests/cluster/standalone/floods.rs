@@ -85,7 +85,7 @@ fn messages_about_runners(flags: &str, reason: &str) -> Vec<[String; 2]> {
     until("all to be told", || {
         space.breakers().iter().filter(is_told).count() == count || inbox.letters().len() > 10
     });
-    api::delete(&space.path("api/v1", "pods"));
+    api::delete_all(&space.path("api/v1", "pods"));
     until("their breakers to go", || space.breakers().is_empty() || inbox.letters().len() > 10);
     let letters = inbox.letters().into_iter().map(|letter| letter.json());
     letters.map(|letter| [&letter["type"], &letter["data"]["reason"]].map(|word| text(word).into())).collect()

@@ -78,6 +78,14 @@ pub fn delete(path: &str) {
     send(Method::DELETE, path, &Value::Null);
 }
 
+/// Deletes one object at a time, because one request for hundreds of them times out on a busy machine.
+#[track_caller]
+pub fn delete_all(collection: &str) {
+    for object in list(collection) {
+        delete(&format!("{collection}/{}", text(&object["metadata"]["name"])));
+    }
+}
+
 /// Where an object of this kind is created.
 pub fn collection(object: &Value) -> String {
     let version = text(&object["apiVersion"]);

@@ -157,7 +157,7 @@ impl Drop for Space {
             ("api/v1", "services"),
             (BREAKERS, "crashloopbreakers"),
         ] {
-            api::delete(&self.path(group, kind));
+            api::delete_all(&self.path(group, kind));
         }
         for breaker in self.breakers() {
             let path = self.app(text(&breaker["metadata"]["name"])).breaker_path();
