@@ -202,10 +202,12 @@ impl Auditor {
                 !seen.always_had_bad_pod
                     || message.detail.as_ref().is_some_and(|detail| detail.contains("are to be stopped"))
             }
-            Topic::Tripped if message.refusal.is_some() => self.has_seen_refusal,
-            Topic::Tripped if message.stop == Some(StopMethod::KeepCount) => !seen.always_had_bad_pod,
+            Topic::Tripped if message.refusal.is_some() && !self.has_seen_refusal => false,
             // It says that the pods are stopped under a raised count.
             Topic::Tripped if message.detail.is_some() => !seen.always_had_bad_pod,
+            // It says that the stop was refused, so the pods may still be there.
+            Topic::Tripped if message.refusal.is_some() => true,
+            Topic::Tripped if message.stop == Some(StopMethod::KeepCount) => !seen.always_had_bad_pod,
             Topic::Tripped => seen.least == 0,
             Topic::Recovered | Topic::Released => {
                 !cluster.is_masked() && (seen.most > 0 || self.right_counts.has(0))
