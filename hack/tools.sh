@@ -45,10 +45,10 @@ static_binary() {
     -- -C target-feature=+crt-static | jq -r '.executable // empty'
 }
 
-# Builds a test or bench target and prints its path.
+# Builds the tests or the benchmark of one target, and prints their path.
 test_binary() {
   cargo test --locked --no-run --message-format=json-render-diagnostics "$@" |
-    jq -r 'select(.target.kind == ["test"] or .target.kind == ["bench"]) | .executable'
+    jq -r 'select(.profile.test) | .executable'
 }
 
 # After the user's own PATH, so that their programs win.
