@@ -1,16 +1,15 @@
 //! The breaker's rules. No I/O and no clock.
 //!
 //! ```text
-//! breaker + Facts ─► books ─► rules ─► apply ─► plan ─► gate ─► status and Effects
-//!                   what is   the one                               │ the caller
-//!                   so        Transition        settle ◄─ Outcomes ◄┘
+//! breaker + Facts ─► observe ─► rules ─► apply ─► plan ─► gate ─► status and Effects
+//!                   what is     the one                               │ the caller
+//!                   so          Transition        settle ◄─ Outcomes ◄┘
 //! ```
 //!
 //! All that is left to do follows from the status, so a caller that crashed half-way simply starts over.
 
 pub mod advice;
 mod apply;
-mod books;
 mod case;
 mod conditions;
 mod count;
@@ -20,6 +19,7 @@ mod effects;
 mod facts;
 mod gate;
 mod grace;
+mod observe;
 
 mod lead;
 mod mask;
@@ -93,12 +93,12 @@ impl Decision {
 pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
     let mut case = Case::new(breaker, facts, breaker.status.clone().unwrap_or_default().upgraded());
     notices::adopt_earlier_release(&mut case.status, facts);
-    books::note_restored_count(&mut case);
+    observe::note_restored_count(&mut case);
     let mut transition = None;
     if let Some(reason) = facts.workload.as_ref().map_or(Some(Reason::TargetNotFound), |_| facts.stand_down) {
         case.stand_down(reason);
     } else {
-        books::keep(&mut case);
+        observe::all(&mut case);
         transition = rules::first_that_applies(&case);
         transition.iter().for_each(|transition| case.apply(transition));
         // Another pass follows, because the new state has its own rules and timers, and may need pods that were not

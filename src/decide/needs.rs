@@ -2,9 +2,9 @@
 
 use super::{
     Effect, Facts, Transition,
-    books::is_deploy,
     conditions::is_refused,
     count, decide, is_to_keep_count,
+    observe::is_deploy,
     transition::{Hold, ProbeFailure},
 };
 use crate::{

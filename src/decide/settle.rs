@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    Decision, Effect, Event, Facts, Outcome, books, case::Case, conditions, notices, transition::EventReason,
-    words,
+    Decision, Effect, Event, Facts, Outcome, case::Case, conditions, notices, observe,
+    transition::EventReason, words,
 };
 use crate::api::{ConditionType, CrashLoopBreaker, State};
 
@@ -34,7 +34,7 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
         if decision.news.has_new_cause {
             case.begin_new_incident();
         }
-        books::note_next_probe(&mut case);
+        observe::note_next_probe(&mut case);
     }
     let Case { mut status, events, timers, .. } = case;
     if status.state == State::Closed && status.saved_replicas.is_none() && status.keda.is_empty() {

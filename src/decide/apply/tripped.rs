@@ -7,9 +7,9 @@ use crate::{
         ConditionType, LastCrash, PROBE_ANNOTATION, PodRemoval, ProbeStatus, Reason, Schedule, State, Truth,
     },
     decide::{
-        EventReason, books,
+        EventReason,
         case::Case,
-        early,
+        early, observe,
         transition::{ProbeCause, ProbeFailure},
         words,
     },
@@ -74,7 +74,7 @@ impl Case<'_> {
                 if self.is_contained() { Reason::Contained } else { reason },
                 String::new(),
             );
-            books::note_masked_pods(self);
+            observe::note_masked_pods(self);
         } else {
             self.enter(State::Open, reason, String::new());
             if self
@@ -87,7 +87,7 @@ impl Case<'_> {
                 self.resize_to(0);
             }
         }
-        books::note_next_probe(self);
+        observe::note_next_probe(self);
     }
 
     pub(super) fn scale_back(&mut self) {

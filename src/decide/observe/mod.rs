@@ -1,4 +1,4 @@
-//! Bookkeeping: recording facts in the status. Nothing here stops or starts anything.
+//! Recording what is observed in the status. Nothing here stops or starts anything.
 
 mod blocked_pod;
 mod bursts;
@@ -15,7 +15,7 @@ pub use tripped::{note_masked_pods, note_next_probe};
 use super::{EventReason, Failure, case::Case, words};
 use crate::api::{Reason, Snooze, Time};
 
-pub fn keep(case: &mut Case) {
+pub fn all(case: &mut Case) {
     // A deploy counts once the debug pods are gone.
     let is_following_deploys = !case.has_lent_its_claims();
     if is_following_deploys {
