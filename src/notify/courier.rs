@@ -9,8 +9,8 @@ use prometheus::IntCounterVec;
 use super::{
     Receivers,
     alertmanager::{REPEAT_EVERY, REPEAT_RESOLUTION_FOR},
+    batching::{self, BatchCandidate},
     config::{Sender, TURNS},
-    fellows::{self, Fellow},
     message::Message,
 };
 use crate::{
@@ -144,7 +144,7 @@ impl Courier {
         key: &Key,
         breaker: &CrashLoopBreaker,
         status: &BreakerStatus,
-        fellows: &[(Key, Fellow)],
+        candidates: &[(Key, BatchCandidate)],
         ended: impl Fn(&Key) + Clone + Send + 'static,
     ) {
         if !status.reason.is_obstacle() || !status.notifications.is_empty() {
@@ -167,7 +167,7 @@ impl Courier {
             let is_made =
                 |key: &Key, id: &AttemptId| all.get(key).is_some_and(|attempts| attempts.contains_key(id));
             let Some(mut shared) =
-                fellows::sharing(notification, &id, fellows, Time::now()).filter(|_| !is_made(key, &id))
+                batching::sharing(notification, &id, candidates, Time::now()).filter(|_| !is_made(key, &id))
             else {
                 continue;
             };

@@ -2,9 +2,9 @@
 
 mod alertmanager;
 mod audience;
+mod batching;
 mod config;
 mod courier;
-mod fellows;
 mod http;
 mod message;
 mod pace;
@@ -18,7 +18,7 @@ mod tests;
 mod webhook;
 
 pub use alertmanager::TEST_STANDS_FOR;
+pub use batching::BatchCandidate;
 pub use config::Receivers;
 pub use courier::Courier;
-pub use fellows::Fellow;
 pub use message::Message;

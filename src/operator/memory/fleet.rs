@@ -11,7 +11,7 @@ use crate::{
     },
     decide::Failure,
     model::{Key, Meta, Patterns, opts_out},
-    notify::Fellow,
+    notify::BatchCandidate,
     operator::{
         memory::store::{Store, Stored},
         queue::Priority,
@@ -108,7 +108,7 @@ pub struct Breaker {
     pub state: State,
     pub reason: Reason,
     pub cause: Option<Cause>,
-    fellow: Option<Box<Fellow>>,
+    candidate: Option<Box<BatchCandidate>>,
     pub failing: bool,
     /// It has tripped, or may soon.
     pub may_mask: bool,
@@ -158,7 +158,9 @@ impl Breaker {
             state: status.state,
             reason: status.reason,
             cause: status.diagnosis.as_ref().map(|diagnosis| diagnosis.cause),
-            fellow: Fellow::of(&status).filter(|_| breaker.spec.mode.tells_of_loops()).map(Box::new),
+            candidate: BatchCandidate::of(&status)
+                .filter(|_| breaker.spec.mode.tells_of_loops())
+                .map(Box::new),
             failing: status.failing_since.is_some(),
             may_mask: status.is_tripped()
                 || (breaker.spec.mode == Mode::Enforce
@@ -239,13 +241,13 @@ impl Fleet {
     }
 
     /// The others in its namespace that may share a message, if this one has one to share.
-    pub fn fellows_of(&self, own: &Key, status: &BreakerStatus) -> Vec<(Key, Fellow)> {
+    pub fn batch_candidates(&self, own: &Key, status: &BreakerStatus) -> Vec<(Key, BatchCandidate)> {
         let shares = status.notifications.iter().any(|known| known.gist.is_some() && known.is_pending());
         let from_namespace = self.breakers.starting_at((Key::first_in(&own.namespace), String::new()));
         let others = from_namespace
             .take_while(|((key, _), _)| shares && key.namespace == own.namespace)
             .filter(|((key, _), _)| key != own);
-        others.filter_map(|((key, _), breaker)| Some((key.clone(), *breaker.fellow.clone()?))).collect()
+        others.filter_map(|((key, _), breaker)| Some((key.clone(), *breaker.candidate.clone()?))).collect()
     }
 
     /// The workloads that a pod with this stem may belong to. All but the longest names are their own stem.

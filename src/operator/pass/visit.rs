@@ -219,8 +219,8 @@ impl Witness for Visit<'_> {
             self.operator.recorder.tidy_soon();
         }
         let queue = self.operator.queue.clone();
-        let fellows = self.operator.fleet.lock().fellows_of(self.key, &decision.status);
+        let candidates = self.operator.fleet.lock().batch_candidates(self.key, &decision.status);
         let wake = move |key: &Key| queue.push(Task::Workload(key.clone()), Duration::ZERO);
-        self.operator.courier.dispatch(self.key, breaker, &decision.status, &fellows, wake);
+        self.operator.courier.dispatch(self.key, breaker, &decision.status, &candidates, wake);
     }
 }

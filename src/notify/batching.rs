@@ -11,7 +11,7 @@ use crate::{
 
 /// What is kept of a breaker that may share a message.
 #[derive(Clone, PartialEq)]
-pub struct Fellow {
+pub struct BatchCandidate {
     /// None for one of an outage.
     upstream: Option<Upstream>,
     last_word: Option<Topic>,
@@ -25,7 +25,7 @@ struct Owed {
     owner: Option<String>,
 }
 
-impl Fellow {
+impl BatchCandidate {
     pub fn of(status: &BreakerStatus) -> Option<Self> {
         let mut next = deliveries::due(status, Time(i64::MAX));
         next.retain(|(notification, attempt)| notification.gist.is_some() && !attempt.channel.has_alerts());
@@ -65,17 +65,19 @@ impl Fellow {
 pub fn sharing(
     notification: &Notification,
     attempt: &AttemptId,
-    fellows: &[(Key, Fellow)],
+    candidates: &[(Key, BatchCandidate)],
     now: Time,
 ) -> Option<Vec<(Key, AttemptId)>> {
     let topic = Topic::of(notification.reason);
-    let is_fellow = |fellow: &Fellow| {
+    let may_share = |candidate: &BatchCandidate| {
         notification.gist.is_some()
-            && fellow.upstream == notification.upstream
+            && candidate.upstream == notification.upstream
             && !attempt.channel.has_alerts()
     };
-    let fellows = || fellows.iter().filter(|(_, fellow)| is_fellow(fellow));
-    if notification.gather_until > Some(now) && fellows().any(|(_, fellow)| fellow.is_on_its_way_to(topic)) {
+    let candidates = || candidates.iter().filter(|(_, candidate)| may_share(candidate));
+    if notification.gather_until > Some(now)
+        && candidates().any(|(_, candidate)| candidate.is_on_its_way_to(topic))
+    {
         return None;
     }
     // A mail goes to the workload's owner.
@@ -85,9 +87,9 @@ pub fn sharing(
             && (owed.owner == notification.owner || attempt.channel != Channel::Smtp)
     };
     Some(
-        fellows()
-            .filter_map(|(key, fellow)| {
-                Some((key.clone(), fellow.owed.iter().find(is_alike)?.attempt.clone()))
+        candidates()
+            .filter_map(|(key, candidate)| {
+                Some((key.clone(), candidate.owed.iter().find(is_alike)?.attempt.clone()))
             })
             .collect(),
     )
