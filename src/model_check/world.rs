@@ -240,7 +240,7 @@ impl World {
 
     fn wait(&mut self) {
         let cluster = &mut self.cluster;
-        // One of the operator's chores.
+        // One of the operator's tasks.
         if cluster.has_stand_in && cluster.status().is_none_or(|status| status.response.is_none()) {
             cluster.has_stand_in = false;
             return;

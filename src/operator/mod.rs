@@ -3,23 +3,23 @@
 //! ```text
 //! watches ─► memory
 //!    └─────► queue ─┬─► pass     one workload: read, decide, write
-//!                   └─► chores   masks, counts, records and stand-ins
+//!                   └─► tasks   masks, counts, records and stand-ins
 //! ```
 
-mod chores;
 mod memory;
 mod pass;
 mod queue;
+mod tasks;
 mod upgrade;
 mod watches;
 
-pub use chores::response::Responder;
 #[cfg(test)]
 pub use pass::act::Requests;
 pub use pass::{
     act::{Witness, carry_out},
     requests::Actor,
 };
+pub use tasks::response::Responder;
 pub use watches::stored_kinds;
 
 use std::{
@@ -51,9 +51,9 @@ use crate::{
     notify::{Courier, Receivers},
     telemetry::{OperatorMetrics, Report},
 };
-use chores::{masks, recorder, response};
 use memory::{directory::Directory, fleet::Fleet, snapshots::Snapshots};
 use queue::{Priority, Queue};
+use tasks::{masks, recorder, response};
 use watches::dependencies;
 
 const WORKERS: usize = 8;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Chore, RecordKey};
+use super::{RecordKey, RecordTask};
 use crate::{
     api::{CrashLoopIncident, IncidentSpec, Time},
     cluster::{
@@ -34,7 +34,7 @@ impl Operator {
 
     fn rescue_soon(&self, key: RecordKey, record: IncidentSpec) {
         self.recorder.deleted.lock().insert(key.clone(), record.outliving(&key.namespace, Time::now()));
-        self.recorder.queue.push(Chore::Rescue(key), Duration::ZERO);
+        self.recorder.queue.push(RecordTask::Rescue(key), Duration::ZERO);
     }
 
     pub(super) async fn rescue_record(&self, key: &RecordKey) -> Result<()> {

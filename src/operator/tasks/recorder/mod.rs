@@ -34,7 +34,7 @@ struct RecordKey {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Chore {
+enum RecordTask {
     Write(RecordKey),
     /// Keep a deleted record, if its namespace has taken it along.
     Rescue(RecordKey),
@@ -43,7 +43,7 @@ enum Chore {
 
 #[derive(Default)]
 pub struct Recorder {
-    queue: Queue<Chore>,
+    queue: Queue<RecordTask>,
     waiting: Mutex<BTreeMap<RecordKey, Vec<Sighting>>>,
     /// The records that are to be rescued, already without their logs.
     deleted: Mutex<BTreeMap<RecordKey, IncidentSpec>>,
@@ -64,7 +64,7 @@ impl Recorder {
     }
 
     pub fn tidy_soon(&self) {
-        self.queue.push(Chore::Tidy, TIDY_DELAY);
+        self.queue.push(RecordTask::Tidy, TIDY_DELAY);
     }
 }
 
@@ -93,27 +93,27 @@ impl Operator {
             sightings.remove(1);
         }
         sightings.push(sighting);
-        self.recorder.queue.push(Chore::Write(key), DELAY);
+        self.recorder.queue.push(RecordTask::Write(key), DELAY);
     }
 
     pub async fn keep_records(&self) {
-        tokio::join!(self.do_chores_of_records(), self.watch_deleted_records());
+        tokio::join!(self.work_on_records(), self.watch_deleted_records());
     }
 
-    async fn do_chores_of_records(&self) {
+    async fn work_on_records(&self) {
         let recorder = &self.recorder;
         recorder.tidy_soon();
         loop {
-            let chore = recorder.queue.next(Priority::Normal).await;
-            let result = match &chore {
-                Chore::Write(key) => self.write_record(key).await,
-                Chore::Rescue(key) => self.rescue_record(key).await,
-                Chore::Tidy => self.tidy_records(false).await,
+            let task = recorder.queue.next(Priority::Normal).await;
+            let result = match &task {
+                RecordTask::Write(key) => self.write_record(key).await,
+                RecordTask::Rescue(key) => self.rescue_record(key).await,
+                RecordTask::Tidy => self.tidy_records(false).await,
             };
             if let Err(error) = &result {
-                tracing::warn!(?chore, %error, "cannot keep the incident records; will try again");
+                tracing::warn!(?task, %error, "cannot keep the incident records; will try again");
             }
-            recorder.queue.finish(chore, result.is_ok());
+            recorder.queue.finish(task, result.is_ok());
         }
     }
 
@@ -157,7 +157,7 @@ impl Operator {
     /// At most once an hour for records that are kept for days.
     fn tidy_at(&self, time: Time) {
         let slack = (self.settings.history.keep / 100).min(Duration::from_hours(1));
-        self.recorder.queue.push(Chore::Tidy, time.remaining() + slack);
+        self.recorder.queue.push(RecordTask::Tidy, time.remaining() + slack);
     }
 
     async fn tidy_records(&self, needs_room: bool) -> Result<()> {
