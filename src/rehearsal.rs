@@ -13,7 +13,7 @@ use crate::{
         TargetKind, TargetRef, Time,
     },
     decide::{Decision, Facts, Failure, Onset, OutageRule, Outcome, decide, notices::Audience, settle},
-    detect::{Origin, PodFailure, ReadyClock, Roster, Tracker},
+    detect::{Origin, PodCache, PodFailure, ReadyClock, Tracker},
     kinds,
     model::{FailedRun, Key, Members, Pod, Revision, SpecialNamespaces, Zero},
 };
@@ -54,7 +54,7 @@ pub struct Rehearsal {
 #[derive(Default)]
 struct Subject {
     status: Option<BreakerStatus>,
-    roster: Roster,
+    pod_cache: PodCache,
     /// Revision ids with the creation of their first pod. The last is the current revision.
     revisions: Vec<(String, Option<Time>)>,
     ready_clock: ReadyClock,
@@ -92,7 +92,7 @@ impl Rehearsal {
         self.tracker.disown(pod);
         let from_namespace = self.subjects.range_mut(Key::first_in(&pod.metadata.namespace)..);
         for (_, subject) in from_namespace.take_while(|(key, _)| key.namespace == pod.metadata.namespace) {
-            subject.roster.forget(&pod.metadata.uid);
+            subject.pod_cache.forget(&pod.metadata.uid);
         }
     }
 
@@ -196,7 +196,7 @@ fn failed_run(workload: &Key, pod: &Pod) -> Option<FailedRun> {
 impl Subject {
     fn wanted_replicas(&self, revision: &str) -> i32 {
         let to_come = usize::from(self.replaces.as_deref() == Some(revision));
-        self.roster.staying(revision).max(to_come).try_into().unwrap_or(i32::MAX)
+        self.pod_cache.staying(revision).max(to_come).try_into().unwrap_or(i32::MAX)
     }
 
     fn apply(&mut self, change: Change, pod: Pod, now: Time) {
@@ -210,12 +210,12 @@ impl Subject {
         }
         if change == Change::Added {
             self.replaces = None;
-        } else if self.roster.has(&pod.metadata.uid) && PodFailure::of(&pod).is_some() {
+        } else if self.pod_cache.has(&pod.metadata.uid) && PodFailure::of(&pod).is_some() {
             self.replaces = Some(pod.revision.clone());
         }
         match change {
-            Change::Deleted => self.roster.forget(&pod.metadata.uid),
-            _ => self.roster.note(pod, now),
+            Change::Deleted => self.pod_cache.forget(&pod.metadata.uid),
+            _ => self.pod_cache.note(pod, now),
         }
         // An undo shows as an earlier revision that has pods when the newest has none left.
         if let Some(running) = self.revisions.iter().rposition(|(uid, _)| self.wanted_replicas(uid) > 0) {
@@ -246,7 +246,7 @@ impl Subject {
             workload.capacity = revisions.iter().map(|revision| revision.capacity).sum();
         }
         workload.template.hash = revisions.last().map(|last| last.template_hash.clone()).unwrap_or_default();
-        let pods = self.roster.pods(&mut self.ready_clock, now);
+        let pods = self.pod_cache.pods(&mut self.ready_clock, now);
         Facts {
             now,
             workload: Some(workload),

@@ -6,11 +6,11 @@
 
 mod age;
 mod blockage;
+mod pod_cache;
 mod readiness;
 mod record;
 mod replaced;
 mod restarts;
-mod roster;
 mod run;
 mod slow;
 #[cfg(test)]
@@ -21,10 +21,10 @@ mod tracker;
 
 pub use age::{has_run_long, lasting_back_off};
 pub use blockage::Blockage;
+pub use pod_cache::PodCache;
 pub use readiness::ReadyClock;
 pub use record::{Served, ready_for};
 pub use replaced::PodFailure;
-pub use roster::Roster;
 pub use run::{Run, Work};
 pub use tracker::Tracker;
 

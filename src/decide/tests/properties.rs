@@ -14,7 +14,7 @@ use super::world::{EVERYTHING, Refusals, TRIPS_ONLY, World};
 use crate::{
     api::{ConditionType, CrashLoopBreaker, State, Topic, Truth},
     decide::{Facts, decide, is_routine},
-    detect::Roster,
+    detect::PodCache,
     model::Progress,
 };
 
@@ -247,12 +247,12 @@ fn a_decision_that_is_routine_from_memory_is_what_live_reads_would_give() {
     fn compare(breaker: &CrashLoopBreaker, live: &Facts) {
         let mut remembered = live.clone();
         let Some(members) = remembered.members.as_mut() else { return };
-        let mut roster = Roster::default();
+        let mut pod_cache = PodCache::default();
         for pod in members.pods.drain(..) {
             let seen_at = live.ready_clock.ready_since(&pod).unwrap_or(live.now);
-            roster.note(pod, seen_at);
+            pod_cache.note(pod, seen_at);
         }
-        members.pods = roster.pods(&mut remembered.ready_clock, live.now);
+        members.pods = pod_cache.pods(&mut remembered.ready_clock, live.now);
         if is_routine(breaker, &remembered) {
             let outcome = |facts| {
                 let decision = decide(breaker, facts);

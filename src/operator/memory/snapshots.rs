@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, State, TargetKind, Time},
     decide::Facts,
-    detect::{ReadyClock, Roster},
+    detect::{PodCache, ReadyClock},
     kinds,
     model::{Key, Members, Pod, Workload},
 };
@@ -31,7 +31,7 @@ struct Snapshot {
     breaker: CrashLoopBreaker,
     /// Without the pods, and without what is in memory anyway.
     facts: Facts,
-    roster: Roster,
+    pod_cache: PodCache,
     used_at: u64,
     /// As it stands in the total.
     bytes: usize,
@@ -83,7 +83,7 @@ impl Snapshots {
         self.note_use(key);
         let snapshot = self.kept.get(key)?;
         let mut facts = snapshot.facts.clone();
-        facts.members.as_mut()?.pods = snapshot.roster.pods(clock, now);
+        facts.members.as_mut()?.pods = snapshot.pod_cache.pods(clock, now);
         facts.ready_clock = clock.clone();
         Some((snapshot.breaker.clone(), facts))
     }
@@ -118,7 +118,9 @@ impl Snapshots {
         let from_namespace = self.kept.range(Key::first_in(namespace)..);
         let mut in_namespace = from_namespace.take_while(|(key, _)| key.namespace == *namespace);
         let owner = in_namespace
-            .find(|(key, snapshot)| key.kind != TargetKind::Other && snapshot.roster.has(&pod.metadata.uid))?
+            .find(|(key, snapshot)| {
+                key.kind != TargetKind::Other && snapshot.pod_cache.has(&pod.metadata.uid)
+            })?
             .0
             .clone();
         self.discard(&owner);
@@ -173,10 +175,10 @@ impl Snapshot {
         }
         workload.metadata.managed_fields = Vec::new();
         breaker.metadata.managed_fields = None;
-        let mut roster = Roster::default();
+        let mut pod_cache = PodCache::default();
         for pod in std::mem::take(&mut facts.members.as_mut()?.pods) {
             let seen_at = facts.ready_clock.ready_since(&pod).unwrap_or(facts.now);
-            roster.note(pod, seen_at);
+            pod_cache.note(pod, seen_at);
         }
         let Facts {
             workload,
@@ -200,7 +202,7 @@ impl Snapshot {
             risk,
             ..Facts::default()
         };
-        Some(Self { breaker, facts, roster, used_at: 0, bytes: 0 })
+        Some(Self { breaker, facts, pod_cache, used_at: 0, bytes: 0 })
     }
 
     /// Returns false if the facts can no longer be told without a read.
@@ -219,11 +221,11 @@ impl Snapshot {
             // It may have been the last, and then the workload is gone too.
             Change::PodGone(_) if workload.known_as.is_some() => return false,
             Change::Pod(pod)
-                if is_current(&pod) || (self.roster.has(&pod.metadata.uid) && !pod.is_leaving()) =>
+                if is_current(&pod) || (self.pod_cache.has(&pod.metadata.uid) && !pod.is_leaving()) =>
             {
-                self.roster.note(*pod, Time::now());
+                self.pod_cache.note(*pod, Time::now());
             }
-            Change::PodGone(pod) if is_current(&pod) => self.roster.forget(&pod.metadata.uid),
+            Change::PodGone(pod) if is_current(&pod) => self.pod_cache.forget(&pod.metadata.uid),
             Change::Workload(changed) if version(&changed) <= version(workload) => {}
             Change::Workload(changed) if has_same_members(status, workload, &changed) => {
                 *workload = *changed;
@@ -249,7 +251,7 @@ impl Snapshot {
         let crash = self.breaker.status.as_ref().and_then(|status| status.last_crash.as_ref());
         let log = crash.and_then(|crash| crash.log_tail.as_ref()).map_or(0, String::len);
         let revisions = self.facts.members.iter().flat_map(Members::revisions).count();
-        BASE_BYTES + of_breaker + of_workload + log + revisions * REVISION_BYTES + self.roster.bytes()
+        BASE_BYTES + of_breaker + of_workload + log + revisions * REVISION_BYTES + self.pod_cache.bytes()
     }
 }
 
@@ -261,7 +263,7 @@ fn version(workload: &Workload) -> u64 {
 fn can_follow(status: &BreakerStatus, workload: &Workload, members: &Members) -> bool {
     let Some(current) = &members.current else { return false };
     if !kinds::is_followed(workload.kind) || status.suspect_since.is_some() {
-        // While `suspectSince` is set the newest Ready pod counts, but the roster keeps only the oldest.
+        // While `suspectSince` is set the newest Ready pod counts, but the pod cache keeps only the oldest.
         false
     } else if workload.schedule.is_some() {
         // Pods alone do not show which Jobs are running.

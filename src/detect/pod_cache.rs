@@ -16,7 +16,7 @@ const WHOLE_POD_BYTES: usize = 1500;
 const STEADY_POD_BYTES: usize = 200;
 
 #[derive(Default)]
-pub struct Roster {
+pub struct PodCache {
     /// By UID, the pods that are not steady.
     whole: BTreeMap<String, Box<Pod>>,
     /// By revision.
@@ -82,7 +82,7 @@ fn is_steady(pod: &Pod) -> bool {
     pod.is_ready() && !pod.is_leaving() && has_never_crashed
 }
 
-impl Roster {
+impl PodCache {
     /// `seen_at`: since when it has been in this state, if that is news.
     pub fn note(&mut self, mut pod: Pod, seen_at: Time) {
         let uid = pod.metadata.uid.clone();
@@ -158,26 +158,26 @@ mod tests {
         pod(name, "a", Some(at(since)), &container(0, &running(at(since)), &Value::Null))
     }
 
-    fn shown(roster: &Roster) -> Vec<(String, Option<Time>)> {
+    fn shown(pod_cache: &PodCache) -> Vec<(String, Option<Time>)> {
         let mut clock = ReadyClock::default();
-        let pods = roster.pods(&mut clock, at(100));
+        let pods = pod_cache.pods(&mut clock, at(100));
         pods.iter().map(|pod| (pod.metadata.name.clone(), clock.ready_since(pod))).collect()
     }
 
     #[test]
     fn the_pod_that_has_been_ready_longest_speaks_for_the_steady_ones() {
-        let mut roster = Roster::default();
+        let mut pod_cache = PodCache::default();
         for (name, since) in [("second", 2), ("first", 1), ("third", 3)] {
-            roster.note(ready(name, since), at(since));
+            pod_cache.note(ready(name, since), at(since));
         }
-        roster.note(ready("first", 1), at(50));
-        assert_eq!(shown(&roster), [("first".into(), Some(at(1)))]);
+        pod_cache.note(ready("first", 1), at(50));
+        assert_eq!(shown(&pod_cache), [("first".into(), Some(at(1)))]);
 
-        roster.note(pod("first", "a", None, &container(1, &backing_off(), &ended(at(1), at(60)))), at(60));
-        assert_eq!(shown(&roster), [("first".into(), None), ("second".into(), Some(at(2)))]);
-        roster.note(ready("second", 70), at(70));
-        roster.forget("first");
-        assert_eq!(shown(&roster), [("third".into(), Some(at(3)))]);
-        assert_eq!(roster.staying("a"), 2);
+        pod_cache.note(pod("first", "a", None, &container(1, &backing_off(), &ended(at(1), at(60)))), at(60));
+        assert_eq!(shown(&pod_cache), [("first".into(), None), ("second".into(), Some(at(2)))]);
+        pod_cache.note(ready("second", 70), at(70));
+        pod_cache.forget("first");
+        assert_eq!(shown(&pod_cache), [("third".into(), Some(at(3)))]);
+        assert_eq!(pod_cache.staying("a"), 2);
     }
 }
