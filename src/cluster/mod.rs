@@ -3,7 +3,6 @@
 pub mod admission;
 pub mod api_backends;
 pub mod back_off;
-pub mod board;
 pub mod breakers;
 pub mod bypasses;
 mod client;
@@ -18,6 +17,7 @@ pub mod logs;
 mod page;
 pub mod protobuf;
 mod reads;
+pub mod responder_config;
 pub mod stand_in;
 mod throttle;
 pub mod urls;

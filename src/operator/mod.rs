@@ -79,7 +79,7 @@ enum Task {
     Settings(Key),
     NamespaceSettings(String),
     PolicyStatus,
-    Board,
+    UnusedPorts,
     Masks,
     OrphanedStandIns,
 }
@@ -215,7 +215,7 @@ impl Operator {
         self.narrowings.lock().clear();
         self.look_at_everything(None);
         if let Some(responder) = &self.responder {
-            responder.board.refresh(None).await;
+            responder.config.refresh(None).await;
         }
         let all_other_work = async {
             self.synced().await;
@@ -239,7 +239,7 @@ impl Operator {
                 Task::NamespaceSettings(name) => self.check_namespace_settings(name).await,
                 Task::PolicyStatus => self.report_policies().await,
                 Task::Masks => self.narrow_masks().await,
-                Task::Board => self.tidy_board().await,
+                Task::UnusedPorts => self.free_unused_ports().await,
                 Task::OrphanedStandIns => self.remove_orphaned_stand_ins().await,
             };
             self.metrics.reconcile_seconds.observe(started.elapsed().as_secs_f64());
@@ -272,7 +272,7 @@ impl Operator {
             .for_each(|key| self.look_at_as(fleet.priority(&key), &key));
         self.recount();
         self.review_masks();
-        self.queue.push(Task::Board, Duration::ZERO);
+        self.queue.push(Task::UnusedPorts, Duration::ZERO);
     }
 
     /// With live reads, so that no event that was lost or misread can strand a workload.

@@ -1,4 +1,4 @@
-//! The responder: listens on each port of the board and gives that port's answer to every request.
+//! The responder: listens on each port that its ConfigMap lists, and gives that port's answer to every request.
 
 mod connection;
 mod html;
@@ -25,7 +25,7 @@ use crate::{
     api::Time,
     cluster::{
         Cluster,
-        board::{Answer, Board},
+        responder_config::{Answer, ResponderConfig},
         urls::CONFIG_MAPS,
         watch::{Event, Start},
     },
@@ -97,21 +97,21 @@ impl Server {
     pub async fn run(&self, cluster: &Cluster, namespace: &str, name: &str) {
         let stands_in = || self.has_answers.load(Ordering::Relaxed);
         tokio::join!(
-            self.watch_board(cluster, namespace, name),
+            self.watch_config(cluster, namespace, name),
             step_aside::run(cluster, namespace, stands_in, &self.endings)
         );
     }
 
-    async fn watch_board(&self, cluster: &Cluster, namespace: &str, name: &str) {
+    async fn watch_config(&self, cluster: &Cluster, namespace: &str, name: &str) {
         let mut ports = HashMap::new();
         let mut listed = None;
         let url = CONFIG_MAPS.of(namespace).only(name);
         crate::cluster::watch::watch(cluster, url, Start::WithList, |event| match event {
             Event::ListStarted => listed = None,
-            Event::Listed(board) => listed = Some(board),
+            Event::Listed(config) => listed = Some(config),
             Event::ListEnded => self.follow(&mut ports, &listed.take().unwrap_or_default()),
-            Event::Changed(board) => self.follow(&mut ports, &board),
-            Event::Deleted(_) => self.follow(&mut ports, &Board::default()),
+            Event::Changed(config) => self.follow(&mut ports, &config),
+            Event::Deleted(_) => self.follow(&mut ports, &ResponderConfig::default()),
             Event::Connected(is_up) => {
                 self.shared.metrics.watch_up.set(is_up.into());
                 let mut blind_since = self.shared.blind_since.lock();
@@ -121,9 +121,9 @@ impl Server {
         .await;
     }
 
-    fn follow(&self, ports: &mut HashMap<u16, Port>, board: &Board) {
+    fn follow(&self, ports: &mut HashMap<u16, Port>, config: &ResponderConfig) {
         let mut previous = std::mem::take(ports);
-        for (number, answer) in board.answers() {
+        for (number, answer) in config.answers() {
             let pages = || Arc::new(Pages::new(answer, &self.shared.metrics.requests));
             let port = match previous.remove(&number).filter(|port| port.answer.tenant == answer.tenant) {
                 Some(port) if port.answer == *answer => port,

@@ -14,7 +14,7 @@ use mediatype::{
 use prometheus::{IntCounter, IntCounterVec};
 
 use super::html::Html;
-use crate::{api::Time, cluster::board::Answer};
+use crate::{api::Time, cluster::responder_config::Answer};
 
 const GENERIC_MESSAGE: &str =
     "This service is paused because it keeps failing to start. Please try again later.";
@@ -148,7 +148,7 @@ mod tests {
     }
 
     #[test]
-    fn a_responder_that_has_lost_the_board_shows_nobodys_message() {
+    fn a_responder_that_has_lost_its_config_shows_nobodys_message() {
         assert_eq!(answer("*/*", true).1.trim(), GENERIC_MESSAGE);
     }
 }

@@ -28,7 +28,7 @@ impl Sample {
         app.expose();
         app.crash_until_open();
         gauge::await_idle(&operator);
-        // Those to the board, the masks and the policy are shared with other trips, and records can wait.
+        // Those to the responder's ConfigMap, the masks and the policy are shared with other trips, and records can wait.
         let is_its_own = |write: &Exchange| {
             write.path.contains(&space.name)
                 && !write.path.contains("/crashloopincidents")

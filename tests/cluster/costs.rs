@@ -153,7 +153,7 @@ fn a_throttled_list_waits_as_it_is_told_and_goes_on_from_its_page() {
 }
 
 #[test]
-fn a_full_board_shows_in_the_status_until_there_is_room() {
+fn a_full_responder_config_shows_in_the_status_until_there_is_room() {
     let space = Space::new("full");
     stage_responder(&space);
     // For one answer of 500 characters that take three bytes each.

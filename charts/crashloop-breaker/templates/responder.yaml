@@ -2,7 +2,7 @@
 {{- $id := list $ "responder" "crashloop-breaker-responder" }}
 {{- include "clb.companions" $id }}
 ---
-# The board. The operator writes each port's answer into it.
+# The operator writes each port's answer into this ConfigMap.
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "clb.metadata" $id | nindent 2 }}

@@ -7,9 +7,8 @@ use parking_lot::Mutex;
 use crate::{
     api::{CrashLoopBreaker, Labels, ResponseStatus},
     cluster::{
-        Cluster, Result,
-        board::{Answer, BoardWriter, NoRoom},
-        bypasses,
+        Cluster, Result, bypasses,
+        responder_config::{Answer, NoRoom, ResponderConfigWriter},
         stand_in::{self, StandIn},
         urls::{CONFIG_MAPS, ENDPOINT_SLICES, NAMESPACES, PEER_AUTHENTICATIONS, ROUTES},
         watch::{Event, Start},
@@ -33,13 +32,13 @@ pub const RESPONDER: &str = "responder";
 const WATCH_LAG: Duration = Duration::from_secs(10);
 const MAX_REPORTED: usize = 20;
 
-/// The responder's Service and its board, which share a name.
+/// The responder's Service and its config, which share a name.
 pub struct Responder {
     namespace: String,
     name: String,
     owner: tokio::sync::OnceCell<Owner>,
     conditions: EndpointConditions,
-    pub board: BoardWriter,
+    pub config: ResponderConfigWriter,
     /// Each of the Service's slices, as its address type and ready endpoints.
     slices: Mutex<Store<String, (String, Vec<Endpoint>)>>,
 }
@@ -57,7 +56,7 @@ impl Responder {
                 serving: Some(true),
                 terminating: Some(last_resort),
             },
-            board: BoardWriter::new(namespace, name, ports),
+            config: ResponderConfigWriter::new(namespace, name, ports),
             slices: Mutex::default(),
             owner: tokio::sync::OnceCell::new(),
         }
@@ -108,14 +107,14 @@ impl Operator {
                 self.republish_all();
             }
         });
-        tokio::join!(pods, self.watch_board(responder));
+        tokio::join!(pods, self.watch_config(responder));
     }
 
-    /// Posts the answers again if someone else rewrites the board, as `helm upgrade --force-replace` does.
-    async fn watch_board(&self, responder: &Responder) {
+    /// Posts the answers again if someone else rewrites the config, as `helm upgrade --force-replace` does.
+    async fn watch_config(&self, responder: &Responder) {
         let (latest, changed) = (Cell::new(None), tokio::sync::Notify::new());
-        let board = CONFIG_MAPS.of(&responder.namespace).only(&responder.name).metadata();
-        let watching = self.follow("board", board, Start::WithList, |event| {
+        let config = CONFIG_MAPS.of(&responder.namespace).only(&responder.name).metadata();
+        let watching = self.follow("board", config, Start::WithList, |event| {
             if let Event::Listed(Object { metadata }) | Event::Changed(Object { metadata }) = event {
                 latest.set(metadata.resource_version.parse().ok());
                 changed.notify_one();
@@ -124,7 +123,7 @@ impl Operator {
         let checking = async {
             loop {
                 changed.notified().await;
-                if responder.board.refresh(latest.get()).await {
+                if responder.config.refresh(latest.get()).await {
                     self.republish_all();
                 }
             }
@@ -162,7 +161,7 @@ impl Operator {
     }
 
     async fn take_down(&self, responder: &Responder, is_over: impl Fn(&str) -> bool) -> Result<()> {
-        if responder.board.take_down(&self.cluster, is_over).await? {
+        if responder.config.take_down(&self.cluster, is_over).await? {
             self.republish(None, |_, notes| notes.awaits_room);
         }
         Ok(())
@@ -251,7 +250,7 @@ impl Operator {
         let mut report = ResponseStatus::default();
         let port = match services.is_empty() {
             true => Err(NoRoom::NoPort),
-            false => responder.board.post(&self.cluster, answer).await?,
+            false => responder.config.post(&self.cluster, answer).await?,
         };
         self.note(key, |notes| notes.awaits_room = port == Err(NoRoom::Full));
         report.port = port.ok().map(i32::from);
@@ -334,7 +333,7 @@ impl Operator {
     }
 
     /// Frees the ports of breakers that went, or were released, without this operator's help.
-    pub async fn tidy_board(&self) -> Result<()> {
+    pub async fn free_unused_ports(&self) -> Result<()> {
         let Some(responder) = &self.responder else { return Ok(()) };
         self.take_down(responder, |tenant| !self.responds(tenant)).await
     }

@@ -129,7 +129,7 @@ impl Operator {
             self.review_masks();
         }
         if matches!(event, Event::Deleted(_)) {
-            self.queue.push(Task::Board, Duration::ZERO);
+            self.queue.push(Task::UnusedPorts, Duration::ZERO);
         }
         if let Event::Deleted(breaker) = event
             && breaker["status"]["incident"]

@@ -75,14 +75,14 @@ pub struct Outcome {
 fn observe(app: &App, rig: &Rig) -> Value {
     let (breaker, deployment) = (api::get(&app.breaker_path()), api::get(&app.path()));
     let status = &breaker["status"];
-    let board = api::get(&app.space.path("api/v1", "configmaps/responder"));
+    let config = api::get(&app.space.path("api/v1", "configmaps/responder"));
     json!({
         "state": text(&status["state"]), "reason": text(&status["reason"]),
         "replicas": deployment["spec"]["replicas"], "ready": deployment["status"]["readyReplicas"].as_u64().unwrap_or(0),
         "pods": app.pods().len(), "messageIds": rig.message_ids(), "saved": status["savedReplicas"].as_u64().unwrap_or(0),
         "finalizers": items(&breaker["metadata"]["finalizers"]).len(), "standIns": app.space.stand_ins().len(),
         "masks": breaker["metadata"]["labels"].as_object().map_or(0, serde_json::Map::len),
-        "answers": board["data"].to_string().matches("tenant").count(),
+        "answers": config["data"].to_string().matches("tenant").count(),
         "refusesJobs": app.kind == "CronJob" && app.refuses_job_in(0),
         "pending": status["notifications"].to_string().contains("Pending"),
         "ownsReplicas": items(&deployment["metadata"]["managedFields"]).iter().any(|entry| entry["manager"] == "crashloop-breaker" && entry["subresource"] != "status"),

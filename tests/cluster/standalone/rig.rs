@@ -65,7 +65,7 @@ impl Drop for LastSeen {
     }
 }
 
-/// A board and an endpoint, with no pod behind them.
+/// A ConfigMap and an endpoint, with no pod behind them.
 pub fn stage_responder(space: &Space) {
     space.create("v1", "ConfigMap", "responder", json!({}));
     let labels = json!({"kubernetes.io/service-name": "responder"});

@@ -1,4 +1,4 @@
-//! The board: a ConfigMap that tells the responder what to answer on each port.
+//! The ConfigMap that tells the responder what to answer on each port.
 //!
 //! It is all that the responder can read, and the only record of which port is whose.
 
@@ -16,7 +16,7 @@ use crate::{
     model::{Meta, Object},
 };
 
-/// Longer than a responder can hold an old board without noticing, so a reused port is never mistaken.
+/// Longer than a responder can hold an old config without noticing, so a reused port is never mistaken.
 const QUARANTINE: Duration = Duration::from_mins(10);
 /// What the values of a ConfigMap may add up to.
 const MOST_BYTES: usize = 1 << 20;
@@ -47,7 +47,7 @@ impl Entry {
     }
 }
 
-/// Why an answer is not on the board.
+/// Why an answer is not in the ConfigMap.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum NoRoom {
     #[error("the responder has no port free")]
@@ -55,7 +55,7 @@ pub enum NoRoom {
     #[error("the responder's ConfigMap is full")]
     Full,
     #[error("the responder's ConfigMap is missing")]
-    NoBoard,
+    NoConfigMap,
 }
 
 /// An answer's port.
@@ -63,7 +63,7 @@ pub type Placement = std::result::Result<u16, NoRoom>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(from = "ConfigMap")]
-pub struct Board {
+pub struct ResponderConfig {
     version: String,
     bytes: usize,
     /// The entries that are not written yet, as text.
@@ -78,7 +78,7 @@ struct ConfigMap {
     data: BTreeMap<String, String>,
 }
 
-impl From<ConfigMap> for Board {
+impl From<ConfigMap> for ResponderConfig {
     fn from(map: ConfigMap) -> Self {
         let entry =
             |(port, entry): (&String, &String)| Some((port.parse().ok()?, serde_json::from_str(entry).ok()?));
@@ -91,7 +91,7 @@ impl From<ConfigMap> for Board {
     }
 }
 
-impl Board {
+impl ResponderConfig {
     pub fn answers(&self) -> impl Iterator<Item = (u16, &Answer)> {
         self.entries.iter().filter_map(|(port, entry)| match entry {
             Entry::Taken(answer) => Some((*port, answer)),
@@ -131,16 +131,16 @@ impl Board {
     }
 }
 
-pub struct BoardWriter {
+pub struct ResponderConfigWriter {
     url: Url,
     ports: RangeInclusive<u16>,
-    /// The board as last read or written. Holding the lock makes writes take turns.
-    known: tokio::sync::Mutex<Option<Board>>,
-    /// Each write sends the whole board to every responder, so one write includes the entries of all waiting callers.
+    /// The config as last read or written. Holding the lock makes writes take turns.
+    known: tokio::sync::Mutex<Option<ResponderConfig>>,
+    /// Each write sends the whole config to every responder, so one write includes the entries of all waiting callers.
     waiting: parking_lot::Mutex<Vec<Answer>>,
 }
 
-impl BoardWriter {
+impl ResponderConfigWriter {
     pub fn new(namespace: &str, name: &str, ports: RangeInclusive<u16>) -> Self {
         let url = CONFIG_MAPS.of(namespace).child(name);
         Self { url, ports, known: Default::default(), waiting: Default::default() }
@@ -148,26 +148,26 @@ impl BoardWriter {
 
     pub async fn post(&self, cluster: &Cluster, answer: Answer) -> Result<Placement> {
         self.waiting.lock().push(answer.clone());
-        let place_all = |board: &mut Board| {
+        let place_all = |config: &mut ResponderConfig| {
             for other in std::mem::take(&mut *self.waiting.lock()) {
                 // Each waiting caller finds out in its own turn whether its entry was written.
-                let _ = board.place(other, self.ports.clone(), Time::now());
+                let _ = config.place(other, self.ports.clone(), Time::now());
             }
-            board.place(answer.clone(), self.ports.clone(), Time::now())
+            config.place(answer.clone(), self.ports.clone(), Time::now())
         };
         let placed = self.edit(cluster, place_all).await;
         self.waiting.lock().retain(|other| other.tenant != answer.tenant);
-        Ok(placed?.unwrap_or(Err(NoRoom::NoBoard)))
+        Ok(placed?.unwrap_or(Err(NoRoom::NoConfigMap)))
     }
 
     /// Returns whether that made room.
     pub async fn take_down(&self, cluster: &Cluster, is_over: impl Fn(&str) -> bool) -> Result<bool> {
-        let free = |board: &mut Board| {
-            let over = board.answers().filter(|(_, answer)| is_over(&answer.tenant));
+        let free = |config: &mut ResponderConfig| {
+            let over = config.answers().filter(|(_, answer)| is_over(&answer.tenant));
             let ports: Vec<u16> = over.map(|(port, _)| port).collect();
             ports
                 .into_iter()
-                .filter(|port| board.set(*port, Entry::Freed { freed_at: Time::now() }).is_ok())
+                .filter(|port| config.set(*port, Entry::Freed { freed_at: Time::now() }).is_ok())
                 .count()
         };
         Ok(self.edit(cluster, free).await?.is_some_and(|freed| freed > 0))
@@ -176,27 +176,31 @@ impl BoardWriter {
     /// Drops the copy in memory unless it is at least at `version`. Returns whether there is now none.
     pub async fn refresh(&self, version: Option<u64>) -> bool {
         let mut known = self.known.lock().await;
-        known.take_if(|board| version.is_none() || board.version.parse().ok() < version);
+        known.take_if(|config| version.is_none() || config.version.parse().ok() < version);
         known.is_none()
     }
 
-    /// None if there is no board.
-    async fn edit<T>(&self, cluster: &Cluster, change: impl FnOnce(&mut Board) -> T) -> Result<Option<T>> {
+    /// None if there is no config.
+    async fn edit<T>(
+        &self,
+        cluster: &Cluster,
+        change: impl FnOnce(&mut ResponderConfig) -> T,
+    ) -> Result<Option<T>> {
         let mut known = self.known.lock().await;
-        let Some(mut board) = (match known.take() {
-            Some(board) => Some(board),
+        let Some(mut config) = (match known.take() {
+            Some(config) => Some(config),
             None => cluster.get(&self.url).await.optional()?,
         }) else {
             return Ok(None);
         };
-        let result = change(&mut board);
-        let data = std::mem::take(&mut board.changes);
+        let result = change(&mut config);
+        let data = std::mem::take(&mut config.changes);
         if !data.is_empty() {
-            let patch = json!({"metadata": {"resourceVersion": board.version}, "data": data});
+            let patch = json!({"metadata": {"resourceVersion": config.version}, "data": data});
             let Object { metadata } = cluster.merge(&self.url.clone().metadata(), &patch).await?;
-            board.version = metadata.resource_version;
+            config.version = metadata.resource_version;
         }
-        *known = Some(board);
+        *known = Some(config);
         Ok(Some(result))
     }
 }
@@ -207,15 +211,15 @@ mod tests {
 
     #[test]
     fn a_port_stays_with_its_tenant_and_rests_before_it_is_reused() {
-        let board: Board = serde_json::from_value(json!({"data": {
+        let config: ResponderConfig = serde_json::from_value(json!({"data": {
             "1": r#"{"freedAt": "1970-01-01T00:00:00Z"}"#,
             "2": r#"{"tenant": "a", "statusCode": 503, "message": ""}"#,
             "junk": "",
         }}))
         .unwrap();
-        assert_eq!(board.port_for("a", 1..=3, Time(600)), Some(2));
-        assert_eq!(board.port_for("b", 1..=3, Time(599)), Some(3));
-        assert_eq!(board.port_for("b", 1..=2, Time(599)), None);
-        assert_eq!(board.port_for("b", 1..=3, Time(600)), Some(1));
+        assert_eq!(config.port_for("a", 1..=3, Time(600)), Some(2));
+        assert_eq!(config.port_for("b", 1..=3, Time(599)), Some(3));
+        assert_eq!(config.port_for("b", 1..=2, Time(599)), None);
+        assert_eq!(config.port_for("b", 1..=3, Time(600)), Some(1));
     }
 }
