@@ -17,7 +17,7 @@ mod model_check;
 mod notify;
 mod operator;
 mod redact;
-mod rehearsal;
+mod replay;
 mod respond;
 mod survey;
 mod telemetry;

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     api::{BadRollout, BreakerSpec, Mode, Rules, TargetRef, Template},
     model::Pod,
-    rehearsal::{Change, Rehearsal},
+    replay::{EventType, Replay},
 };
 
 #[derive(clap::Args)]
@@ -38,14 +38,14 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         }
         None => BreakerSpec::default(),
     };
-    let mut rehearsal = Rehearsal::new(spec);
-    play(&args.file, &mut rehearsal).with_context(|| {
+    let mut replay = Replay::new(spec);
+    play(&args.file, &mut replay).with_context(|| {
         format!(
             "cannot replay {} as `kubectl get pods -w --output-watch-events -o json`",
             args.file.display()
         )
     })?;
-    let mut verdicts = rehearsal.verdicts();
+    let mut verdicts = replay.verdicts();
     verdicts.retain(|verdict| args.namespace.as_ref().is_none_or(|only| *only == verdict.namespace));
     match args.output {
         Format::Json => output::json(&verdicts),
@@ -77,7 +77,7 @@ struct WatchEvent {
     object: Option<Box<serde_json::value::RawValue>>,
 }
 
-fn play(path: &Path, rehearsal: &mut Rehearsal) -> anyhow::Result<()> {
+fn play(path: &Path, replay: &mut Replay) -> anyhow::Result<()> {
     let mut played = 0;
     for event in serde_json::Deserializer::from_reader(input::open(path)?).into_iter() {
         let number = played + 1;
@@ -94,17 +94,17 @@ fn play(path: &Path, rehearsal: &mut Rehearsal) -> anyhow::Result<()> {
             Err(error) => bail!("it is not a pod watch in JSON: {error}"),
         };
         played = number;
-        let change = match kind.as_str() {
-            "ADDED" => Change::Added,
-            "MODIFIED" => Change::Modified,
-            "DELETED" => Change::Deleted,
+        let event = match kind.as_str() {
+            "ADDED" => EventType::Added,
+            "MODIFIED" => EventType::Modified,
+            "DELETED" => EventType::Deleted,
             "BOOKMARK" | "ERROR" => continue,
             _ => bail!("it is not a pod watch: event {number} has the type {kind:?}"),
         };
         let pod: Pod = serde_json::from_str(object.get())
             .with_context(|| format!("it is not a pod watch: event {number} holds no pod"))?;
         ensure!(pod.kind == "Pod", "it is not a pod watch: event {number} holds a {:?}", pod.kind);
-        rehearsal.play(change, pod);
+        replay.play(event, pod);
     }
     ensure!(played > 0, "it holds no events");
     Ok(())

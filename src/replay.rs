@@ -19,7 +19,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Change {
+pub enum EventType {
     Added,
     Modified,
     Deleted,
@@ -40,10 +40,10 @@ pub struct Verdict {
 }
 
 #[derive(Default)]
-pub struct Rehearsal {
+pub struct Replay {
     spec: BreakerSpec,
     tracker: Tracker,
-    subjects: BTreeMap<Key, Box<Subject>>,
+    workloads: BTreeMap<Key, Box<RecordedWorkload>>,
     wakes: BTreeSet<(Time, Key)>,
     /// Of the workloads that are failing.
     onsets: BTreeSet<(Time, Key)>,
@@ -52,7 +52,7 @@ pub struct Rehearsal {
 }
 
 #[derive(Default)]
-struct Subject {
+struct RecordedWorkload {
     status: Option<BreakerStatus>,
     pod_cache: PodCache,
     /// Revision ids with the creation of their first pod. The last is the current revision.
@@ -64,35 +64,35 @@ struct Subject {
     wake_at: Option<Time>,
 }
 
-impl Rehearsal {
+impl Replay {
     pub fn new(mut spec: BreakerSpec) -> Self {
         spec.rules.probe.enabled = false;
         spec.rules.response.enabled = false;
         Self { spec, ..Self::default() }
     }
 
-    pub fn play(&mut self, change: Change, mut pod: Pod) {
+    pub fn play(&mut self, event: EventType, mut pod: Pod) {
         self.advance_to(pod.trusted_time().unwrap_or_default());
         let Some(key) = kinds::claim(&mut pod) else { return self.disown(&pod) };
-        match change {
+        match event {
             // kubectl prints the pods that already exist as added, with their history.
-            Change::Added => drop(self.tracker.observe(&key, &pod, Origin::Listed, self.now)),
-            Change::Modified => drop(self.tracker.observe(&key, &pod, Origin::Watched, self.now)),
-            Change::Deleted => self.tracker.forget(&key, &pod),
+            EventType::Added => drop(self.tracker.observe(&key, &pod, Origin::Listed, self.now)),
+            EventType::Modified => drop(self.tracker.observe(&key, &pod, Origin::Watched, self.now)),
+            EventType::Deleted => self.tracker.forget(&key, &pod),
         }
-        if let Some(run) = failed_run(&key, &pod).filter(|_| change != Change::Deleted) {
-            let origin = if change == Change::Added { Origin::Listed } else { Origin::Watched };
+        if let Some(run) = failed_run(&key, &pod).filter(|_| event != EventType::Deleted) {
+            let origin = if event == EventType::Added { Origin::Listed } else { Origin::Watched };
             self.tracker.observe_run(run, origin, self.now);
         }
-        self.subjects.entry(key.clone()).or_default().apply(change, pod, self.now);
+        self.workloads.entry(key.clone()).or_default().apply(event, pod, self.now);
         self.look_at(&key);
     }
 
     fn disown(&mut self, pod: &Pod) {
         self.tracker.disown(pod);
-        let from_namespace = self.subjects.range_mut(Key::first_in(&pod.metadata.namespace)..);
-        for (_, subject) in from_namespace.take_while(|(key, _)| key.namespace == pod.metadata.namespace) {
-            subject.pod_cache.forget(&pod.metadata.uid);
+        let from_namespace = self.workloads.range_mut(Key::first_in(&pod.metadata.namespace)..);
+        for (_, recorded) in from_namespace.take_while(|(key, _)| key.namespace == pod.metadata.namespace) {
+            recorded.pod_cache.forget(&pod.metadata.uid);
         }
     }
 
@@ -107,18 +107,18 @@ impl Rehearsal {
     }
 
     fn look_at(&mut self, key: &Key) {
-        let Some(mut subject) = self.subjects.remove(key) else { return };
+        let Some(mut recorded) = self.workloads.remove(key) else { return };
         let mut spec = BreakerSpec { target_ref: TargetRef::new(key.kind, &key.name), ..self.spec.clone() };
         // A recording shows no mask, and both ways of stopping come at the same moment.
         spec.rules.stop = Some(StopMethod::ScaleToZero);
         let name = CrashLoopBreaker::name_for_policy(&spec.target_ref);
         let mut breaker = CrashLoopBreaker::named(&key.namespace, &name, spec);
         breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), String::new())].into());
-        breaker.status = subject.status.take();
+        breaker.status = recorded.status.take();
         if let Some(onset) = breaker.status.as_ref().and_then(BreakerStatus::onset) {
             self.onsets.remove(&(onset, key.clone()));
         }
-        if let Some(wake_at) = subject.wake_at {
+        if let Some(wake_at) = recorded.wake_at {
             self.wakes.remove(&(wake_at, key.clone()));
         }
 
@@ -127,7 +127,7 @@ impl Rehearsal {
             crashes,
             stand_down: self.special.protected.matches(&key.namespace).then_some(Reason::Protected),
             is_platform_namespace: self.special.platform.matches(&key.namespace),
-            ..subject.facts(&breaker, self.now)
+            ..recorded.facts(&breaker, self.now)
         };
         let mut decision = decide(&breaker, &facts);
         facts.onsets = self.onsets_beside(key, &decision);
@@ -138,11 +138,11 @@ impl Rehearsal {
         settle(&mut decision, &outcomes, &breaker, &facts);
         self.tracker.acknowledge(key, |revision| facts.covers(revision), receipt);
 
-        subject.wake_at = decision.wake_at();
-        self.wakes.extend(subject.wake_at.map(|wake_at| (wake_at, key.clone())));
+        recorded.wake_at = decision.wake_at();
+        self.wakes.extend(recorded.wake_at.map(|wake_at| (wake_at, key.clone())));
         self.onsets.extend(decision.status.onset().map(|onset| (onset, key.clone())));
-        subject.status = Some(decision.status);
-        self.subjects.insert(key.clone(), subject);
+        recorded.status = Some(decision.status);
+        self.workloads.insert(key.clone(), recorded);
     }
 
     /// Only as many as can change the decision: to look at all for each event would take quadratic time.
@@ -162,8 +162,8 @@ impl Rehearsal {
     }
 
     pub fn verdicts(self) -> Vec<Verdict> {
-        let verdict = |(key, subject): (Key, Box<Subject>)| {
-            let status = subject.status.unwrap_or_default();
+        let verdict = |(key, recorded): (Key, Box<RecordedWorkload>)| {
+            let status = recorded.status.unwrap_or_default();
             Verdict {
                 namespace: key.namespace,
                 name: key.name,
@@ -175,7 +175,7 @@ impl Rehearsal {
                 tripped_at: status.tripped_at,
             }
         };
-        self.subjects.into_iter().map(verdict).collect()
+        self.workloads.into_iter().map(verdict).collect()
     }
 }
 
@@ -193,13 +193,13 @@ fn failed_run(workload: &Key, pod: &Pod) -> Option<FailedRun> {
     })
 }
 
-impl Subject {
+impl RecordedWorkload {
     fn wanted_replicas(&self, revision: &str) -> i32 {
         let to_come = usize::from(self.replaces.as_deref() == Some(revision));
         self.pod_cache.staying(revision).max(to_come).try_into().unwrap_or(i32::MAX)
     }
 
-    fn apply(&mut self, change: Change, pod: Pod, now: Time) {
+    fn apply(&mut self, event: EventType, pod: Pod, now: Time) {
         if pod.status.phase == "Succeeded" && pod.metadata.deletion_timestamp.is_none() {
             self.succeeded_at = self.succeeded_at.max(pod.newest_time());
         }
@@ -208,13 +208,13 @@ impl Subject {
             let position = self.revisions.partition_point(|(_, other)| *other <= created);
             self.revisions.insert(position, (pod.revision.clone(), created));
         }
-        if change == Change::Added {
+        if event == EventType::Added {
             self.replaces = None;
         } else if self.pod_cache.has(&pod.metadata.uid) && PodFailure::of(&pod).is_some() {
             self.replaces = Some(pod.revision.clone());
         }
-        match change {
-            Change::Deleted => self.pod_cache.forget(&pod.metadata.uid),
+        match event {
+            EventType::Deleted => self.pod_cache.forget(&pod.metadata.uid),
             _ => self.pod_cache.note(pod, now),
         }
         // An undo shows as an earlier revision that has pods when the newest has none left.
@@ -271,10 +271,10 @@ mod tests {
     use crate::detect::testing::*;
 
     /// Plays a quarter of an hour, in which `events` is called once a minute.
-    fn verdict(events: impl Fn(i64) -> Vec<(Change, Pod)>) -> (State, Reason) {
-        let mut rehearsal = Rehearsal::new(BreakerSpec::default());
-        (0..15).flat_map(|minute| events(minute * 60)).for_each(|(change, pod)| rehearsal.play(change, pod));
-        let verdict = rehearsal.verdicts().remove(0);
+    fn verdict(events: impl Fn(i64) -> Vec<(EventType, Pod)>) -> (State, Reason) {
+        let mut replay = Replay::new(BreakerSpec::default());
+        (0..15).flat_map(|minute| events(minute * 60)).for_each(|(event, pod)| replay.play(event, pod));
+        let verdict = replay.verdicts().remove(0);
         (verdict.state, verdict.reason)
     }
 
@@ -286,9 +286,9 @@ mod tests {
     fn a_workload_that_would_keep_its_count_trips_like_any_other() {
         let mut spec = BreakerSpec::default();
         spec.rules.stop = Some(StopMethod::KeepCount);
-        let mut rehearsal = Rehearsal::new(spec);
-        (0..30).for_each(|minute| rehearsal.play(Change::Modified, crashed(minute * 60)));
-        assert_eq!(rehearsal.verdicts()[0].reason, Reason::CrashLooping);
+        let mut replay = Replay::new(spec);
+        (0..30).for_each(|minute| replay.play(EventType::Modified, crashed(minute * 60)));
+        assert_eq!(replay.verdicts()[0].reason, Reason::CrashLooping);
     }
 
     #[test]
@@ -301,7 +301,7 @@ mod tests {
             let in_namespace = |second| {
                 let mut pod = crashed(second);
                 pod.metadata.namespace = namespace.into();
-                vec![(Change::Modified, pod)]
+                vec![(EventType::Modified, pod)]
             };
             assert_eq!(verdict(in_namespace).1, reason);
         }
@@ -321,7 +321,7 @@ mod tests {
                 let statuses = &mut pod.status.container_statuses;
                 statuses.push(serde_json::from_value(container(0, &running(at(0)), &Value::Null)).unwrap());
                 (statuses[0].name, statuses[1].name) = (looping.into(), other.into());
-                vec![(Change::Modified, pod)]
+                vec![(EventType::Modified, pod)]
             };
             assert_eq!(verdict(with_helper).0, state);
         }
@@ -335,7 +335,7 @@ mod tests {
             pod.metadata.creation_timestamp = Some(at(second));
             let mut evicted = pod.clone();
             (evicted.status.phase, evicted.status.reason) = ("Failed".into(), Some("Evicted".into()));
-            vec![(Change::Added, pod), (Change::Modified, evicted)]
+            vec![(EventType::Added, pod), (EventType::Modified, evicted)]
         };
         assert_eq!(verdict(life).0, State::Open);
     }
