@@ -9,7 +9,7 @@ use crate::{
     api::{Diagnosis, Time},
     cli::diagnose::read_log,
     diagnose::{self, Evidence, KubeletEvent, Signatures, Spec},
-    inquiry::Question,
+    evidence::Question,
     model::Pod,
     redact::Literals,
 };

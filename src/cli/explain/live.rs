@@ -9,7 +9,7 @@ use crate::{
     cli::output,
     cluster::urls::PODS,
     detect,
-    inquiry::{Inquiry, most_telling},
+    evidence::{Collector, most_telling},
     model::Pod,
     survey::Owner,
 };
@@ -23,13 +23,13 @@ pub struct LiveFailure {
 
 /// `name` is that of a pod or of its workload, with or without `KIND/`. None if no such pod fails.
 pub async fn of_pods(
-    inquiry: &Inquiry<'_>,
+    collector: &Collector<'_>,
     namespace: &str,
     name: &str,
 ) -> anyhow::Result<Option<LiveFailure>> {
     let (now, mut pods) = (Time::now(), Vec::new());
     let keep = |pod: crate::cluster::Result<Pod>| pods.extend(pod.ok().filter(|pod| is_named(pod, name)));
-    inquiry.cluster.for_each_pod(&PODS.of(namespace), keep).await.context("cannot list pods")?;
+    collector.cluster.for_each_pod(&PODS.of(namespace), keep).await.context("cannot list pods")?;
     let serves = pods.iter().any(Pod::is_ready);
     pods.retain(|pod| fails(pod, now) && !(serves && pod.has_ended()));
     let owners: BTreeSet<String> = pods
@@ -44,8 +44,8 @@ pub async fn of_pods(
     );
     let Some(question) = most_telling(pods.iter(), now) else { return Ok(None) };
     let Some(pod) = question.pod else { return Ok(None) };
-    let Some((diagnosis, log_tail)) = inquiry.diagnose_pod(pod).await else { return Ok(None) };
-    inquiry.gaps().iter().for_each(|gaps| output::warn(gaps));
+    let Some((diagnosis, log_tail)) = collector.diagnose_pod(pod).await else { return Ok(None) };
+    collector.gaps().iter().for_each(|gaps| output::warn(gaps));
     let crash = LastCrash { log_tail, ..question.crash };
     Ok(Some(LiveFailure { owner: Owner::of(pod), crash, cannot_start: question.cannot_start, diagnosis }))
 }

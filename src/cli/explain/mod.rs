@@ -14,7 +14,7 @@ use crate::{
         advice::{self, Situation},
         words,
     },
-    inquiry::Inquiry,
+    evidence::Collector,
     survey::Owner,
 };
 
@@ -48,7 +48,7 @@ pub async fn run(Args { subject, rules }: Args) -> anyhow::Result<()> {
                     target if target.kind == TargetKind::Other => target.name.clone(),
                     target => target.for_kubectl(),
                 });
-            of_pods(&Inquiry::of_user(&cluster, &signatures), namespace, &name).await?
+            of_pods(&Collector::of_user(&cluster, &signatures), namespace, &name).await?
         }
     };
     let sections = match (&breaker, live, &record) {

@@ -21,7 +21,7 @@ use crate::{
         urls::{NAMESPACES, PODS},
     },
     diagnose::Signatures,
-    inquiry::Inquiry,
+    evidence::Collector,
     model::Object,
     survey::{Loop, Survey},
 };
@@ -95,18 +95,18 @@ async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Resu
     let cluster = args.connection.connect()?;
     let (survey, namespace) = survey_cluster(&cluster, args).await?;
     let (mut loops, suspects) = (survey.loops(namespace.as_deref()), survey.suspects());
-    let inquiry = Inquiry::of_user(&cluster, signatures);
+    let collector = Collector::of_user(&cluster, signatures);
     let progress = ProgressBar::new(loops.len() as u64)
         .with_style(ProgressStyle::with_template("{spinner} {pos} of {len} workloads diagnosed")?);
     let diagnose = async |row: &mut Loop| {
         if let Some((pod, _)) = suspects.get(&(row.namespace.as_str(), row.pod.as_str())).copied() {
-            row.diagnosis = inquiry.diagnose_pod(pod).await.map(|(diagnosis, _)| diagnosis);
+            row.diagnosis = collector.diagnose_pod(pod).await.map(|(diagnosis, _)| diagnosis);
         }
         progress.inc(1);
     };
     futures::stream::iter(&mut loops).for_each_concurrent(DIAGNOSES_AT_ONCE, diagnose).await;
     progress.finish_and_clear();
-    inquiry.gaps().iter().for_each(|gaps| output::warn(gaps));
+    collector.gaps().iter().for_each(|gaps| output::warn(gaps));
     follow_breakers(&cluster, namespace.as_deref(), &mut loops).await;
     Ok(Scan { loops, namespace, pod_count: survey.pod_count() })
 }

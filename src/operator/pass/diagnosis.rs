@@ -8,7 +8,7 @@ use crate::{
     api::{Cause, Diagnosis},
     decide::{Decision, Facts, Transition},
     diagnose::{Reading, diagnose},
-    inquiry::{Inquiry, Question},
+    evidence::{Collector, Question},
     model::log_tail::Log,
 };
 
@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// None if the diagnosis in the status stands.
 pub async fn of_decision(
-    inquiry: &Inquiry<'_>,
+    collector: &Collector<'_>,
     facts: &Facts,
     decision: &Decision,
     log: Option<&Log>,
@@ -44,7 +44,7 @@ pub async fn of_decision(
     // A log that was out of reach leaves that of an earlier burst with the same exit.
     let text = log.map(|log| log.text.as_str()).or(question.crash.log_tail.as_deref());
     let deadline = Instant::now() + PATIENCE;
-    let Ok(reading) = timeout_at(deadline, inquiry.read_words(&question, text)).await else {
+    let Ok(reading) = timeout_at(deadline, collector.read_words(&question, text)).await else {
         let known =
             status.diagnosis.clone().unwrap_or_else(|| diagnose(&question.evidence(Reading::default())));
         return Some(Diagnosis { is_cut_short: true, ..known });
@@ -53,7 +53,7 @@ pub async fn of_decision(
     if known.is_some_and(|known| !may_have_changed(known, decision)) {
         return None;
     }
-    let Ok(mut diagnosis) = timeout_at(deadline, inquiry.diagnose(&question, reading.clone())).await else {
+    let Ok(mut diagnosis) = timeout_at(deadline, collector.diagnose(&question, reading.clone())).await else {
         // What the cluster showed at an earlier burst says more than the log alone.
         let known = known.cloned().unwrap_or_else(|| diagnose(&question.evidence(reading)));
         return Some(Diagnosis { is_cut_short: true, ..known });

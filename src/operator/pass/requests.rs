@@ -8,7 +8,7 @@ use crate::{
     cluster::{Cluster, Result, breakers, events, keda, logs},
     decide::{Decision, Effect, Facts, Marks, Outcome},
     diagnose::Signatures,
-    inquiry::Inquiry,
+    evidence::Collector,
     kinds::{self, argo_rollout, rollback, scale},
     model::log_tail::Log,
 };
@@ -95,14 +95,14 @@ impl<A: Actor> Requests for A {
         let Some(signatures) = decision.needs_diagnosis().then(|| self.signatures()).flatten() else {
             return;
         };
-        let inquiry = Inquiry {
+        let collector = Collector {
             cluster: self.cluster(),
             signatures,
             reads_logs: self.captures_logs(),
             is_users: false,
             gaps: Default::default(),
         };
-        if let Some(diagnosis) = diagnosis::of_decision(&inquiry, facts, decision, log).await {
+        if let Some(diagnosis) = diagnosis::of_decision(&collector, facts, decision, log).await {
             decision.set_diagnosis(diagnosis, breaker);
         }
     }

@@ -27,7 +27,7 @@ const JUST_BEFORE: Duration = Duration::from_hours(1);
 const INSTALLATION: Duration = Duration::from_secs(2);
 const MOST_CONFIG_MAPS: usize = 8;
 
-pub struct Inquiry<'a> {
+pub struct Collector<'a> {
     pub cluster: &'a Cluster,
     pub signatures: &'a Arc<Signatures>,
     pub reads_logs: bool,
@@ -37,7 +37,7 @@ pub struct Inquiry<'a> {
     pub gaps: Mutex<BTreeSet<&'static str>>,
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> Collector<'a> {
     pub fn of_user(cluster: &'a Cluster, signatures: &'a Arc<Signatures>) -> Self {
         Self { cluster, signatures, reads_logs: true, is_users: true, gaps: Mutex::default() }
     }

@@ -1,6 +1,6 @@
 //! Looking up the host that a workload cannot reach. Nothing is ever resolved or called.
 
-use super::{Inquiry, Question, most_telling};
+use super::{Collector, Question, most_telling};
 use crate::{
     api::{Cause, Selector, TargetKind, Time, Upstream},
     cluster::{
@@ -13,7 +13,7 @@ use crate::{
     survey::Owner,
 };
 
-impl Inquiry<'_> {
+impl Collector<'_> {
     pub(super) async fn dependency(&self, question: &Question<'_>, reading: &Reading) -> Option<Dependency> {
         let subject = reading
             .subject
