@@ -19,7 +19,7 @@ mod operator;
 mod redact;
 mod replay;
 mod respond;
-mod survey;
+mod scan;
 mod telemetry;
 
 use std::process::ExitCode;

@@ -10,7 +10,7 @@ use crate::{
     diagnose::{Dependency, Reading, UpstreamState, near_spelling},
     kinds,
     model::{EndpointSlice, Key, Object, SERVICE_LABEL, Service, is_valid_name},
-    survey::Owner,
+    scan::Owner,
 };
 
 impl Collector<'_> {

@@ -13,7 +13,7 @@ use anyhow::{Context, bail, ensure};
 use walkdir::WalkDir;
 
 use super::{input, output};
-use crate::survey::Survey;
+use crate::scan::Scanner;
 pub use clues::Clues;
 use filter::{Filter, Logs};
 use node::{Found, Node};
@@ -22,19 +22,19 @@ const MOST_NAMED: usize = 5;
 const TAR_MAGIC_AT: usize = 257;
 
 /// Each path is one dump, taken at one time.
-pub fn survey(paths: &[PathBuf]) -> anyhow::Result<(Survey, Clues)> {
-    let (mut survey, mut clues) = (Survey::default(), Clues::default());
+pub fn read(paths: &[PathBuf]) -> anyhow::Result<(Scanner, Clues)> {
+    let (mut scanner, mut clues) = (Scanner::default(), Clues::default());
     for path in paths {
         let read = if path.is_dir() { read_folder(path) } else { read_file(path).and_then(with_pods) };
         let mut found = read.with_context(|| format!("cannot read {} as a dump of pods", path.display()))?;
         if !found.passed_over.is_empty() {
             output::warn(&format!("in {}, skipped {}", path.display(), passed_over(&found)));
         }
-        found.survey.end_dump();
-        survey.merge(found.survey);
+        found.scanner.end_dump();
+        scanner.merge(found.scanner);
         clues.merge(found.clues);
     }
-    Ok((survey, clues))
+    Ok((scanner, clues))
 }
 
 fn passed_over(found: &Found) -> String {
@@ -51,10 +51,10 @@ fn some_of(mut names: Vec<String>) -> String {
 }
 
 fn with_pods(found: Found) -> anyhow::Result<Found> {
-    if found.survey.pod_count() == 0 && !found.passed_over.is_empty() {
+    if found.scanner.pod_count() == 0 && !found.passed_over.is_empty() {
         bail!("it holds no pods that can be judged, only {}", passed_over(&found));
     }
-    ensure!(found.survey.pod_count() > 0 || found.has_pod_list, "it holds no pods");
+    ensure!(found.scanner.pod_count() > 0 || found.has_pod_list, "it holds no pods");
     Ok(found)
 }
 

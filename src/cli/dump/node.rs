@@ -12,11 +12,11 @@ use super::{
     clues::{Clues, pod_id},
     filter::count_object,
 };
-use crate::{model::Pod, survey::Survey};
+use crate::{model::Pod, scan::Scanner};
 
 #[derive(Default)]
 pub struct Found {
-    pub survey: Survey,
+    pub scanner: Scanner,
     pub clues: Clues,
     /// There is a list that would hold pods, if there were any.
     pub has_pod_list: bool,
@@ -29,7 +29,7 @@ impl Found {
         match node {
             Node::Pod { pod, spec } => {
                 let id = pod_id(&pod.metadata.namespace, &pod.metadata.name);
-                if self.survey.add(*pod) {
+                if self.scanner.add(*pod) {
                     self.clues.specs.insert(id, spec);
                 }
             }
@@ -41,7 +41,7 @@ impl Found {
     }
 
     pub fn merge(&mut self, other: Self) {
-        self.survey.merge(other.survey);
+        self.scanner.merge(other.scanner);
         self.clues.merge(other.clues);
         self.has_pod_list |= other.has_pod_list;
         for (what, count) in other.passed_over {

@@ -11,7 +11,7 @@ use crate::{
     detect,
     evidence::{Collector, most_telling},
     model::Pod,
-    survey::Owner,
+    scan::Owner,
 };
 
 pub struct LiveFailure {

@@ -15,7 +15,7 @@ use crate::{
         words,
     },
     evidence::Collector,
-    survey::Owner,
+    scan::Owner,
 };
 
 use live::{LiveFailure, of_pods};

@@ -23,7 +23,7 @@ use crate::{
     diagnose::Signatures,
     evidence::Collector,
     model::Object,
-    survey::{Loop, Survey},
+    scan::{Loop, Scanner},
 };
 
 const DIAGNOSES_AT_ONCE: usize = 4;
@@ -68,12 +68,12 @@ struct Scan {
 }
 
 fn scan_dumps(args: &Args, signatures: &Signatures) -> anyhow::Result<Scan> {
-    let (survey, clues) = dump::survey(&args.filename)?;
+    let (scanner, clues) = dump::read(&args.filename)?;
     let namespace = args.scope.namespace.clone().filter(|_| !args.scope.all_namespaces);
     if let Some(name) = &namespace {
-        ensure!(survey.namespaces.contains(name), "the dump holds no pod of a namespace {name:?}");
+        ensure!(scanner.namespaces.contains(name), "the dump holds no pod of a namespace {name:?}");
     }
-    let (mut loops, suspects, mut without_log) = (survey.loops(namespace.as_deref()), survey.suspects(), 0);
+    let (mut loops, suspects, mut without_log) = (scanner.loops(namespace.as_deref()), scanner.suspects(), 0);
     for row in &mut loops {
         let suspect = suspects.get(&(row.namespace.as_str(), row.pod.as_str()));
         if let Some((diagnosis, has_log)) =
@@ -88,13 +88,13 @@ fn scan_dumps(args: &Args, signatures: &Signatures) -> anyhow::Result<Scan> {
             "the dump holds no log for {without_log} of these workloads, so their cause is Unknown"
         ));
     }
-    Ok(Scan { loops, namespace, pod_count: survey.pod_count() })
+    Ok(Scan { loops, namespace, pod_count: scanner.pod_count() })
 }
 
 async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result<Scan> {
     let cluster = args.connection.connect()?;
-    let (survey, namespace) = survey_cluster(&cluster, args).await?;
-    let (mut loops, suspects) = (survey.loops(namespace.as_deref()), survey.suspects());
+    let (scanner, namespace) = read_pods(&cluster, args).await?;
+    let (mut loops, suspects) = (scanner.loops(namespace.as_deref()), scanner.suspects());
     let collector = Collector::of_user(&cluster, signatures);
     let progress = ProgressBar::new(loops.len() as u64)
         .with_style(ProgressStyle::with_template("{spinner} {pos} of {len} workloads diagnosed")?);
@@ -108,7 +108,7 @@ async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Resu
     progress.finish_and_clear();
     collector.gaps().iter().for_each(|gaps| output::warn(gaps));
     follow_breakers(&cluster, namespace.as_deref(), &mut loops).await;
-    Ok(Scan { loops, namespace, pod_count: survey.pod_count() })
+    Ok(Scan { loops, namespace, pod_count: scanner.pod_count() })
 }
 
 async fn follow_breakers(cluster: &Cluster, namespace: Option<&str>, loops: &mut Vec<Loop>) {
@@ -129,15 +129,15 @@ async fn follow_breakers(cluster: &Cluster, namespace: Option<&str>, loops: &mut
     }
 }
 
-async fn survey_cluster(cluster: &Cluster, args: &Args) -> anyhow::Result<(Survey, Option<String>)> {
+async fn read_pods(cluster: &Cluster, args: &Args) -> anyhow::Result<(Scanner, Option<String>)> {
     let namespace = args.scope.resolve(cluster);
     let progress =
         ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {pos} pods read")?);
-    let mut survey = Survey::live(Time::now());
+    let mut scanner = Scanner::live(Time::now());
     let listed = cluster
         .for_each_pod(&PODS.within(namespace.as_deref()), |pod| {
             match pod {
-                Ok(pod) => _ = survey.add(pod),
+                Ok(pod) => _ = scanner.add(pod),
                 Err(error) => progress.suspend(|| output::warn(&error.to_string())),
             }
             progress.inc(1);
@@ -145,10 +145,10 @@ async fn survey_cluster(cluster: &Cluster, args: &Args) -> anyhow::Result<(Surve
         .await;
     progress.finish_and_clear();
     listed.context("cannot list pods")?;
-    if let Some(name) = namespace.as_deref().filter(|_| survey.pod_count() == 0) {
+    if let Some(name) = namespace.as_deref().filter(|_| scanner.pod_count() == 0) {
         check_namespace(cluster, name).await?;
     }
-    Ok((survey, namespace))
+    Ok((scanner, namespace))
 }
 
 /// The API server lists no pods, with no error, for a namespace that does not exist.

@@ -3,7 +3,7 @@
 use crate::{
     api::{Cause, NO_EXIT_CODE, Reason},
     cli::output,
-    survey::{Action, Loop},
+    scan::{Action, Loop},
 };
 
 pub fn print(loops: &[Loop]) -> anyhow::Result<()> {

@@ -23,10 +23,10 @@ use crate::{
 
 /// Keeps the pods that may loop, and a few bytes of each other one.
 #[derive(Default)]
-pub struct Survey {
+pub struct Scanner {
     rules: Rules,
     /// By a hash of the pod's names and UID, so that one which appears twice counts once.
-    pods: HashMap<u64, Sighting>,
+    pods: HashMap<u64, ScannedPod>,
     pub namespaces: BTreeSet<String>,
     now: Time,
     /// `now` is the real time, and no pod moves it.
@@ -34,15 +34,15 @@ pub struct Survey {
     special: SpecialNamespaces,
 }
 
-struct Sighting {
+struct ScannedPod {
     newest_time: Time,
     /// The time of its dump, once that has been read to the end.
     taken_at: Option<Time>,
     owner: u64,
-    state: State,
+    state: PodState,
 }
 
-enum State {
+enum PodState {
     Suspect(Box<Pod>),
     Runs,
     Succeeded,
@@ -53,7 +53,7 @@ fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
-impl Survey {
+impl Scanner {
     /// For a dump, use `default`. Its time is the newest timestamp of any pod.
     pub fn live(now: Time) -> Self {
         Self { now, is_live: true, ..Self::default() }
@@ -71,23 +71,23 @@ impl Survey {
         let (id, owner) =
             (hash((&pod.metadata.namespace, &pod.metadata.name, &pod.metadata.uid)), hash(Owner::of(&pod)));
         let state = if !finding::of(&pod, &self.rules, self.now).is_empty() || Blockage::of(&pod).is_some() {
-            State::Suspect(pod.into())
+            PodState::Suspect(pod.into())
         } else if pod.status.phase == "Succeeded" && pod.metadata.deletion_timestamp.is_none() {
-            State::Succeeded
+            PodState::Succeeded
         } else if pod.is_ready() && !pod.is_leaving() {
-            State::Runs
+            PodState::Runs
         } else {
-            State::Other
+            PodState::Other
         };
-        let is_kept = matches!(state, State::Suspect(_));
-        self.keep_newer(id, Sighting { newest_time, taken_at: None, owner, state });
+        let is_kept = matches!(state, PodState::Suspect(_));
+        self.keep_newer(id, ScannedPod { newest_time, taken_at: None, owner, state });
         is_kept
     }
 
     /// The pods that may loop, by their namespace and name, each with the time of its snapshot.
     pub fn suspects(&self) -> HashMap<(&str, &str), (&Pod, Time)> {
-        let suspects = self.pods.values().filter_map(|sighting| match &sighting.state {
-            State::Suspect(pod) => Some((&**pod, sighting.taken_at.unwrap_or(self.now))),
+        let suspects = self.pods.values().filter_map(|scanned| match &scanned.state {
+            PodState::Suspect(pod) => Some((&**pod, scanned.taken_at.unwrap_or(self.now))),
             _ => None,
         });
         suspects
@@ -95,41 +95,41 @@ impl Survey {
             .collect()
     }
 
-    fn keep_newer(&mut self, id: u64, sighting: Sighting) {
-        let age = |sighting: &Sighting| (sighting.newest_time, sighting.taken_at);
-        if self.pods.get(&id).is_none_or(|known| age(known) <= age(&sighting)) {
-            self.pods.insert(id, sighting);
+    fn keep_newer(&mut self, id: u64, scanned: ScannedPod) {
+        let age = |scanned: &ScannedPod| (scanned.newest_time, scanned.taken_at);
+        if self.pods.get(&id).is_none_or(|known| age(known) <= age(&scanned)) {
+            self.pods.insert(id, scanned);
         }
     }
 
     pub fn merge(&mut self, other: Self) {
         self.now = self.now.max(other.now);
         self.namespaces.extend(other.namespaces);
-        other.pods.into_iter().for_each(|(id, sighting)| self.keep_newer(id, sighting));
+        other.pods.into_iter().for_each(|(id, scanned)| self.keep_newer(id, scanned));
     }
 
     /// Fixes the time of these pods, so that a later dump does not make them look recovered.
     pub fn end_dump(&mut self) {
-        self.pods.values_mut().for_each(|sighting| sighting.taken_at = Some(self.now));
+        self.pods.values_mut().for_each(|scanned| scanned.taken_at = Some(self.now));
     }
 
     /// One row for each workload, worst first.
     pub fn loops(&self, namespace: Option<&str>) -> Vec<Loop> {
         let mut owners = BTreeMap::new();
         let mut pods_by_owner = HashMap::<u64, row::Pods>::new();
-        for sighting in self.pods.values() {
-            let pods = pods_by_owner.entry(sighting.owner).or_default();
-            match &sighting.state {
-                State::Suspect(pod) => {
-                    owners.insert(Owner::of(pod), sighting.owner);
-                    pods.suspects.push((pod, sighting.taken_at.unwrap_or(self.now)));
+        for scanned in self.pods.values() {
+            let pods = pods_by_owner.entry(scanned.owner).or_default();
+            match &scanned.state {
+                PodState::Suspect(pod) => {
+                    owners.insert(Owner::of(pod), scanned.owner);
+                    pods.suspects.push((pod, scanned.taken_at.unwrap_or(self.now)));
                 }
-                State::Runs => {
+                PodState::Runs => {
                     pods.has_sound_pod = true;
-                    pods.ready_at = pods.ready_at.max(Some(sighting.newest_time));
+                    pods.ready_at = pods.ready_at.max(Some(scanned.newest_time));
                 }
-                State::Succeeded => pods.succeeded_at = pods.succeeded_at.max(Some(sighting.newest_time)),
-                State::Other => {}
+                PodState::Succeeded => pods.succeeded_at = pods.succeeded_at.max(Some(scanned.newest_time)),
+                PodState::Other => {}
             }
         }
         let wanted =

@@ -3,10 +3,10 @@ use serde_json::{Value, json};
 use super::{Action::*, *};
 use crate::{detect::testing::*, model::PodCondition};
 
-fn survey(now: i64, pods: impl IntoIterator<Item = Pod>) -> Vec<Loop> {
-    let mut survey = Survey { now: at(now), ..Survey::default() };
-    pods.into_iter().for_each(|pod| _ = survey.add(pod));
-    survey.loops(None)
+fn scan(now: i64, pods: impl IntoIterator<Item = Pod>) -> Vec<Loop> {
+    let mut scanner = Scanner { now: at(now), ..Scanner::default() };
+    pods.into_iter().for_each(|pod| _ = scanner.add(pod));
+    scanner.loops(None)
 }
 
 fn crashing(name: &str) -> Pod {
@@ -35,20 +35,20 @@ fn ended_pod(phase: &str, second: i64) -> Pod {
 fn a_pod_between_crashes_may_have_recovered_and_one_that_has_is_left_out() {
     let between =
         || [pod("a", "v1", Some(at(0)), &container(7, &running(at(0)), &ended(at(-345), at(-300))))];
-    let row = &survey(30, between())[0];
+    let row = &scan(30, between())[0];
     assert_eq!(
         (row.failed_starts_per_week, row.action, row.may_have_recovered),
         (7 * 24 * 3600 / 345, Hold, true)
     );
-    assert_eq!(survey(600, between()), []);
+    assert_eq!(scan(600, between()), []);
 }
 
 #[test]
 fn a_slow_loop_is_listed_until_it_has_outlasted_its_runs() {
     let slow = || [pod("a", "v1", Some(at(0)), &container(430, &running(at(0)), &ended(at(-720), at(0))))];
-    let row = &survey(700, slow())[0];
+    let row = &scan(700, slow())[0];
     assert_eq!((row.failed_starts_per_week, row.action), (840, Report));
-    assert_eq!(survey(1440, slow()), []);
+    assert_eq!(scan(1440, slow()), []);
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn a_back_off_with_many_restarts_is_listed_whatever_the_last_state() {
     for (last_state, action) in [(Value::Null, Trip), (by_node, Report), (ended(at(-90_000), at(0)), Report)]
     {
         assert_eq!(
-            survey(0, [pod("a", "v1", None, &container(57, &backing_off(), &last_state))])[0].action,
+            scan(0, [pod("a", "v1", None, &container(57, &backing_off(), &last_state))])[0].action,
             action
         );
     }
@@ -65,7 +65,7 @@ fn a_back_off_with_many_restarts_is_listed_whatever_the_last_state() {
 
 #[test]
 fn the_action_follows_the_kind_and_what_still_serves() {
-    assert_eq!(survey(0, [crashing("a"), healthy("b", -9)])[0].action, Hold);
+    assert_eq!(scan(0, [crashing("a"), healthy("b", -9)])[0].action, Hold);
     let mut made_now = crashing("a");
     made_now.metadata.creation_timestamp = Some(at(0));
     let mut of_argo = crashing("a");
@@ -78,7 +78,7 @@ fn the_action_follows_the_kind_and_what_still_serves() {
         (owned_by("Job", "bot-87654321", made_now), ("Job", "bot-87654321", Report)),
         (of_argo, ("Rollout", "bot", Trip)),
     ] {
-        let row = &survey(0, [pod])[0];
+        let row = &scan(0, [pod])[0];
         assert_eq!((row.kind.as_str(), row.name.as_str(), row.action), expected);
     }
 }
@@ -89,9 +89,9 @@ fn failed_jobs_are_a_loop_unless_a_later_one_succeeded() {
         owned_by("Job", &format!("report-2954000{week}"), ended_pod(phase, week * 7 * 24 * 3600))
     };
     let failures = || (0..3).map(|week| run("Failed", week));
-    let row = &survey(0, failures())[0];
+    let row = &scan(0, failures())[0];
     assert_eq!((row.pods, row.failed_starts_per_week, row.action), (3, 1, Trip));
-    assert_eq!(survey(0, failures().chain([run("Succeeded", 3)])), []);
+    assert_eq!(scan(0, failures().chain([run("Succeeded", 3)])), []);
 }
 
 #[test]
@@ -104,8 +104,8 @@ fn rejected_pods_are_a_loop_unless_a_later_one_runs() {
             pod
         })
     };
-    assert_eq!(survey(9, rejected())[0].reason, "SysctlForbidden");
-    assert_eq!(survey(9, rejected().chain([healthy("b", 5)])), []);
+    assert_eq!(scan(9, rejected())[0].reason, "SysctlForbidden");
+    assert_eq!(scan(9, rejected().chain([healthy("b", 5)])), []);
 }
 
 #[test]
@@ -117,28 +117,28 @@ fn a_pod_that_cannot_start_is_reported() {
         &container(0, &json!({"waiting": {"reason": "ImagePullBackOff"}}), &Value::Null),
     );
     typo.metadata.creation_timestamp = Some(at(0));
-    let row = &survey(0, [typo])[0];
+    let row = &scan(0, [typo])[0];
     assert_eq!((row.reason.as_str(), row.action), ("ImagePullBackOff", Report));
 }
 
 #[test]
 fn a_pod_that_appears_twice_counts_once_in_its_later_state() {
-    assert_eq!(survey(0, [crashing("a"), crashing("a")])[0].restarts, 40);
-    assert_eq!(survey(0, [healthy("a", 5), crashing("a")]), []);
+    assert_eq!(scan(0, [crashing("a"), crashing("a")])[0].restarts, 40);
+    assert_eq!(scan(0, [healthy("a", 5), crashing("a")]), []);
 }
 
 #[test]
 fn a_pod_that_is_ready_is_no_trip_although_it_crashed_earlier() {
     let ready = pod("a", "v1", Some(at(0)), &container(4, &running(at(0)), &ended(at(-50), at(-40))));
-    assert_eq!(survey(30, [ready])[0].action, Hold);
+    assert_eq!(scan(30, [ready])[0].action, Hold);
 }
 
 #[test]
 fn a_job_in_its_first_retries_is_no_trip() {
     let retries = (0..3).map(|second| owned_by("Job", "report-29540000", ended_pod("Failed", second)));
-    assert_eq!(survey(9, retries)[0].action, Hold);
+    assert_eq!(scan(9, retries)[0].action, Hold);
     let restarting = pod("a", "v1", None, &container(3, &backing_off(), &ended(at(-1), at(0))));
-    assert_eq!(survey(9, [owned_by("Job", "report-29540000", restarting)])[0].action, Hold);
+    assert_eq!(scan(9, [owned_by("Job", "report-29540000", restarting)])[0].action, Hold);
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn an_eviction_that_never_happened_hides_no_loop() {
         last_transition_time: Some(at(-90_000)),
         ..PodCondition::default()
     });
-    assert_eq!(survey(0, [pod])[0].action, Trip);
+    assert_eq!(scan(0, [pod])[0].action, Trip);
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn the_rate_follows_a_shortened_back_off() {
     let rate = |restarts| {
         let waiting =
             json!({"waiting": {"reason": "CrashLoopBackOff", "message": "back-off 20s restarting"}});
-        survey(0, [pod("a", "v1", None, &container(restarts, &waiting, &ended(at(0), at(0))))])[0]
+        scan(0, [pod("a", "v1", None, &container(restarts, &waiting, &ended(at(0), at(0))))])[0]
             .failed_starts_per_week
     };
     assert_eq!((rate(2), rate(400)), (7 * 24 * 3600 / 300, 7 * 24 * 3600 / 20));
@@ -174,7 +174,7 @@ fn what_a_policy_leaves_alone_is_only_reported() {
     for edit in edits {
         let mut pod = crashing("a");
         edit(&mut pod);
-        assert_eq!(survey(0, [pod])[0].action, Report);
+        assert_eq!(scan(0, [pod])[0].action, Report);
     }
 }
 
@@ -183,7 +183,7 @@ fn a_node_whose_clock_runs_ahead_hides_no_loop() {
     let between = pod("a", "v1", None, &container(28, &running(at(0)), &ended(at(-301), at(-300))));
     let mut ahead = owned_by("StatefulSet", "other", healthy("b", 400 * 24 * 3600));
     ahead.metadata.creation_timestamp = Some(at(-7200));
-    assert_eq!(survey(0, [between, ahead]).len(), 1);
+    assert_eq!(scan(0, [between, ahead]).len(), 1);
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn deaths_hours_apart_are_a_slow_loop_if_they_fill_the_pods_life() {
         let mut pod =
             pod("a", "v1", Some(at(0)), &container(40, &running(at(0)), &ended(at(-4 * HOUR), at(0))));
         pod.metadata.creation_timestamp = Some(at(-age));
-        assert_eq!(survey(HOUR, [pod]).len(), rows);
+        assert_eq!(scan(HOUR, [pod]).len(), rows);
     }
 }
 
@@ -201,9 +201,9 @@ fn deaths_hours_apart_are_a_slow_loop_if_they_fill_the_pods_life() {
 fn an_owner_is_known_by_its_group_and_a_deployment_config_by_its_mark() {
     let mut foreign = owned_by("StatefulSet", "cache", crashing("a"));
     foreign.metadata.owner_references[0].api_version = "apps.kruise.io/v1beta1".into();
-    assert!(!survey(0, [foreign])[0].guardable);
+    assert!(!scan(0, [foreign])[0].guardable);
     let mut of_config = owned_by("ReplicationController", "legacy-3", crashing("a"));
     of_config.metadata.labels = serde_json::from_value(json!({"deploymentconfig": "legacy"})).unwrap();
-    let row = &survey(0, [of_config])[0];
+    let row = &scan(0, [of_config])[0];
     assert_eq!((row.kind.as_str(), row.name.as_str()), ("DeploymentConfig", "legacy"));
 }
