@@ -17,7 +17,7 @@ mod respond;
 mod run;
 mod scan;
 mod snooze;
-mod subject;
+mod workload_name;
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
@@ -33,7 +33,7 @@ use crate::{
 };
 use connection::Connection;
 
-use subject::{Subject, find_breaker};
+use workload_name::{WorkloadName, find_breaker};
 
 /// Stops Kubernetes crash loops: stops a workload that keeps failing, until it is fixed
 #[derive(Parser)]
@@ -50,7 +50,7 @@ enum Command {
     /// Start one pod of a workload that only sleeps, to look around in
     Debug(debug::Args),
     /// Ask a tripped breaker to try its workload now
-    Probe(Subject),
+    Probe(WorkloadName),
     /// Keep a tripped workload stopped, with no probes, while you work on it
     Park(park::Args),
     /// Give a workload back for a while, and keep the evidence

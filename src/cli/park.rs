@@ -3,7 +3,7 @@
 use anyhow::{bail, ensure};
 use serde_json::json;
 
-use super::{Subject, output, subject::await_breaker};
+use super::{WorkloadName, output, workload_name::await_breaker};
 use crate::{
     api::{CrashLoopBreaker, PARK_ANNOTATION, PROBE_ANNOTATION, Park, Reason, State},
     cluster::{Cluster, breakers},
@@ -14,15 +14,15 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    subject: Subject,
+    named: WorkloadName,
     /// End the park, and try the workload again
     #[arg(long)]
     end: bool,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let cluster = args.subject.connection.connect()?;
-    let breaker = args.subject.breaker(&cluster).await?;
+    let cluster = args.named.connection.connect()?;
+    let breaker = args.named.breaker(&cluster).await?;
     let workload = breaker.spec.target_ref.for_kubectl();
     if args.end {
         let debug_pods = breaker.debug_pods();

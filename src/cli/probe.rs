@@ -3,12 +3,12 @@
 use anyhow::ensure;
 use serde_json::json;
 
-use super::{Subject, output, subject::ensure_no_debug_pod};
+use super::{WorkloadName, output, workload_name::ensure_no_debug_pod};
 use crate::{api::PROBE_ANNOTATION, cluster::breakers, model::Object};
 
-pub async fn run(subject: Subject) -> anyhow::Result<()> {
-    let cluster = subject.connection.connect()?;
-    let breaker = subject.breaker(&cluster).await?;
+pub async fn run(named: WorkloadName) -> anyhow::Result<()> {
+    let cluster = named.connection.connect()?;
+    let breaker = named.breaker(&cluster).await?;
     let (namespace, name) = (breaker.namespace(), breaker.name());
     ensure!(breaker.is_tripped(), "{namespace}/{name} is Closed, so there is nothing to probe");
     ensure_no_debug_pod(&breaker)?;

@@ -4,8 +4,8 @@ use anyhow::{Context, bail};
 use serde_json::json;
 
 use super::{
-    Subject, output,
-    subject::{await_breaker, ensure_no_debug_pod, look_for_breaker},
+    WorkloadName, output,
+    workload_name::{await_breaker, ensure_no_debug_pod, look_for_breaker},
 };
 use crate::{
     api::{BreakerSpec, CrashLoopBreaker, Mode, POLICY_ANNOTATION, Period, SNOOZE_ANNOTATION, Time},
@@ -16,7 +16,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    subject: Subject,
+    named: WorkloadName,
     /// How long, such as 30m, 2h or 1d
     #[arg(long = "for", value_name = "PERIOD", required_unless_present = "end")]
     period: Option<Period>,
@@ -26,25 +26,24 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let cluster = args.subject.connection.connect()?;
+    let cluster = args.named.connection.connect()?;
     let Some(period) = args.period else {
-        let breaker = args.subject.breaker(&cluster).await?;
+        let breaker = args.named.breaker(&cluster).await?;
         annotate(&cluster, &breaker, None).await?;
         return output::print(&format!("Ended the snooze of {}.", breaker.spec.target_ref.for_kubectl()));
     };
     let asked = Time::now() + period.0;
-    let breaker =
-        match look_for_breaker(&cluster, args.subject.namespace(&cluster), &args.subject.name).await? {
-            Some(breaker) => {
-                if let Some(status) = breaker.status.as_ref().filter(|status| status.reason.is_obstacle()) {
-                    bail!("there is nothing to snooze. {}", status.message);
-                }
-                ensure_no_debug_pod(&breaker)?;
-                annotate(&cluster, &breaker, Some(asked)).await?;
-                breaker
+    let breaker = match look_for_breaker(&cluster, args.named.namespace(&cluster), &args.named.name).await? {
+        Some(breaker) => {
+            if let Some(status) = breaker.status.as_ref().filter(|status| status.reason.is_obstacle()) {
+                bail!("there is nothing to snooze. {}", status.message);
             }
-            None => create_snoozed_breaker(&cluster, &args.subject, asked).await?,
-        };
+            ensure_no_debug_pod(&breaker)?;
+            annotate(&cluster, &breaker, Some(asked)).await?;
+            breaker
+        }
+        None => create_snoozed_breaker(&cluster, &args.named, asked).await?,
+    };
     let workload = breaker.spec.target_ref.for_kubectl();
     let granted = await_breaker(&cluster, &breaker, "the snooze", |latest| {
         let latest = latest
@@ -66,13 +65,13 @@ async fn annotate(cluster: &Cluster, breaker: &CrashLoopBreaker, until: Option<T
 /// The breaker that a policy would make. The operator gives it that policy's spec, or removes it if there is none.
 async fn create_snoozed_breaker(
     cluster: &Cluster,
-    subject: &Subject,
+    named: &WorkloadName,
     until: Time,
 ) -> anyhow::Result<CrashLoopBreaker> {
-    let target_ref = subject.existing_workload(cluster).await?;
+    let target_ref = named.existing_workload(cluster).await?;
     let name = CrashLoopBreaker::name_for_policy(&target_ref);
     let spec = BreakerSpec { target_ref, mode: Mode::Observe, ..BreakerSpec::default() };
-    let mut breaker = CrashLoopBreaker::named(subject.namespace(cluster), &name, spec);
+    let mut breaker = CrashLoopBreaker::named(named.namespace(cluster), &name, spec);
     breaker.metadata.annotations = Some(
         [(POLICY_ANNOTATION.into(), String::new()), (SNOOZE_ANNOTATION.into(), until.to_string())].into(),
     );

@@ -11,7 +11,7 @@ use kube::api::ObjectMeta;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Subject, output, park, termination};
+use super::{WorkloadName, output, park, termination};
 use crate::{
     api::{BreakerStatus, Period},
     cluster::{
@@ -30,7 +30,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(300);
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    subject: Subject,
+    named: WorkloadName,
     /// The container, if not the one that crashed last or the main one
     #[arg(short, long)]
     container: Option<String>,
@@ -49,12 +49,12 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let cluster = args.subject.connection.connect()?;
-    let namespace = args.subject.namespace(&cluster);
-    let breaker = args.subject.breaker_if_readable(&cluster).await?;
+    let cluster = args.named.connection.connect()?;
+    let namespace = args.named.namespace(&cluster);
+    let breaker = args.named.breaker_if_readable(&cluster).await?;
     let workload = match &breaker {
         Some(breaker) => breaker.spec.target_ref.clone(),
-        None => args.subject.existing_workload(&cluster).await?,
+        None => args.named.existing_workload(&cluster).await?,
     };
     let crash = breaker.as_ref().and_then(|breaker| breaker.status.as_ref()?.last_crash.as_ref());
     let key = Key::new(workload.kind, namespace, &workload.name);

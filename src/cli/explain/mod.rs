@@ -3,7 +3,7 @@
 mod live;
 mod screen;
 
-use super::{Subject, diagnose::RulesFiles, output, subject::ensure_one};
+use super::{WorkloadName, diagnose::RulesFiles, output, workload_name::ensure_one};
 use crate::{
     api::{
         BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, CrashLoopIncident, Diagnosis,
@@ -28,23 +28,23 @@ const WHY_IT_FAILS: &str = "Why it fails";
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    subject: Subject,
+    named: WorkloadName,
     #[command(flatten)]
     rules: RulesFiles,
 }
 
-pub async fn run(Args { subject, rules }: Args) -> anyhow::Result<()> {
+pub async fn run(Args { named, rules }: Args) -> anyhow::Result<()> {
     let signatures = rules.signatures()?;
-    let cluster = subject.connection.connect()?;
-    let namespace = subject.namespace(&cluster);
-    let breaker = subject.breaker_if_readable(&cluster).await?;
-    let record = latest_record(&cluster, &subject, breaker.as_ref()).await?;
+    let cluster = named.connection.connect()?;
+    let namespace = named.namespace(&cluster);
+    let breaker = named.breaker_if_readable(&cluster).await?;
+    let record = latest_record(&cluster, &named, breaker.as_ref()).await?;
     let status = breaker.as_ref().and_then(|breaker| breaker.status.as_ref());
     let live = match status.is_some_and(|status| status.diagnosis.is_some() || status.is_tripped()) {
         true => None,
         false => {
             let name =
-                breaker.as_ref().map_or(subject.name.clone(), |breaker| match &breaker.spec.target_ref {
+                breaker.as_ref().map_or(named.name.clone(), |breaker| match &breaker.spec.target_ref {
                     target if target.kind == TargetKind::Other => target.name.clone(),
                     target => target.for_kubectl(),
                 });
@@ -58,7 +58,7 @@ pub async fn run(Args { subject, rules }: Args) -> anyhow::Result<()> {
         (None, Some(live), _) => of_live_failure(&live),
         (None, None, Some(record)) => of_record_alone(namespace, record),
         (None, None, None) => {
-            let workload = subject.existing_workload(&cluster).await?.for_kubectl();
+            let workload = named.existing_workload(&cluster).await?.for_kubectl();
             vec![format!("No pod of {workload} is failing. It has no breaker and no incident on record.")]
         }
     };
@@ -68,16 +68,16 @@ pub async fn run(Args { subject, rules }: Args) -> anyhow::Result<()> {
 /// None also where the CRDs are missing, or the user may not read records.
 async fn latest_record(
     cluster: &Cluster,
-    subject: &Subject,
+    named: &WorkloadName,
     breaker: Option<&CrashLoopBreaker>,
 ) -> anyhow::Result<Option<CrashLoopIncident>> {
     let targets: Vec<TargetRef> = match breaker {
         Some(breaker) => vec![breaker.spec.target_ref.clone()],
-        None => subject.candidates().collect(),
+        None => named.candidates().collect(),
     };
     let mut records = Vec::new();
     for target in &targets {
-        match incidents::of_workload(cluster, subject.namespace(cluster), target).await {
+        match incidents::of_workload(cluster, named.namespace(cluster), target).await {
             Err(error) if matches!(error.code(), Some(403 | 404)) => return Ok(None),
             found => records.extend(found?),
         }

@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
-pub struct Subject {
+pub struct WorkloadName {
     /// The workload as NAME or KIND/NAME, or its breaker
     pub name: String,
     /// The namespace, if not the context's
@@ -30,7 +30,7 @@ pub struct Subject {
     pub connection: Connection,
 }
 
-impl Subject {
+impl WorkloadName {
     pub fn namespace<'a>(&'a self, cluster: &'a Cluster) -> &'a str {
         self.namespace.as_deref().unwrap_or(cluster.default_namespace())
     }
