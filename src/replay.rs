@@ -12,7 +12,7 @@ use crate::{
         BreakerSpec, BreakerStatus, CrashLoopBreaker, POLICY_ANNOTATION, Reason, State, StopMethod,
         TargetKind, TargetRef, Time,
     },
-    decide::{Decision, Facts, Failure, Onset, OutageRule, Outcome, decide, notices::Audience, settle},
+    decide::{Decision, Facts, FailureKind, Onset, OutageRule, Outcome, decide, notices::Audience, settle},
     detect::{Origin, PodCache, PodFailure, ReadyClock, Tracker},
     kinds,
     model::{FailedRun, Key, Members, Pod, Revision, SpecialNamespaces, Zero},
@@ -157,7 +157,7 @@ impl Replay {
         let counted =
             rule.counted(&key.namespace, together.map(|(at, other)| (other.namespace.as_str(), *at)));
         counted
-            .map(|(namespace, at)| Onset { namespace: namespace.into(), at, failure: Failure::Loop })
+            .map(|(namespace, at)| Onset { namespace: namespace.into(), at, failure: FailureKind::Loop })
             .collect()
     }
 

@@ -46,7 +46,7 @@ pub use facts::{Controls, Facts};
 
 pub use mask::{MaskTrial, revisions_to_try};
 pub use needs::Needs;
-pub use outage::{Failure, Onset, OutageRule};
+pub use outage::{FailureKind, Onset, OutageRule};
 pub use routine::is_routine;
 pub use serving::pod_serves;
 pub use settle::settle;

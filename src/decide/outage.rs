@@ -48,18 +48,18 @@ impl OutageRule {
 pub struct Onset {
     pub namespace: String,
     pub at: Time,
-    pub failure: Failure,
+    pub failure: FailureKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Failure {
+pub enum FailureKind {
     Loop,
     /// Work that runs once and has failed, such as a Job that no CronJob made. It may be over for good.
     OneOff,
     CannotStart,
 }
 
-impl Failure {
+impl FailureKind {
     pub fn of(status: &BreakerStatus) -> Self {
         let has_ended = status.last_crash.as_ref().is_some_and(|crash| crash.job.is_some() || crash.pod_lost);
         if status.owner_kind.is_some() && has_ended { Self::OneOff } else { Self::Loop }
@@ -70,10 +70,10 @@ impl Case<'_> {
     /// When the hold ends, if a failure that began at `onset` is part of an outage.
     ///
     /// Only loops keep a loop from being stopped. The other failures are never stopped, and share an outage's message.
-    pub fn end_of_outage(&self, onset: Time, failure: Failure) -> Option<Time> {
+    pub fn end_of_outage(&self, onset: Time, failure: FailureKind) -> Option<Time> {
         let rule = self.facts.outage;
         let alike =
-            self.facts.onsets.iter().filter(|other| [Failure::Loop, failure].contains(&other.failure));
+            self.facts.onsets.iter().filter(|other| [FailureKind::Loop, failure].contains(&other.failure));
         let together = alike.filter(|other| rule.are_together(onset, other.at));
         let others = together.map(|other| (other.namespace.as_str(), other.at));
         let failing = 1 + rule.counted(self.breaker.namespace(), others).count();
@@ -82,6 +82,6 @@ impl Case<'_> {
 
     /// For a failure that the status does not record as an onset.
     pub fn is_in_outage(&self, onset: Time) -> bool {
-        self.end_of_outage(onset, Failure::Loop).is_some_and(|end| !self.is_due(end))
+        self.end_of_outage(onset, FailureKind::Loop).is_some_and(|end| !self.is_due(end))
     }
 }

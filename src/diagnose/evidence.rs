@@ -20,7 +20,7 @@ pub struct Evidence {
     pub has_worked: bool,
     /// The kubelet's Events say that this probe has killed the container.
     pub killed_by: Option<ProbeKind>,
-    pub dependency: Option<Dependency>,
+    pub dependency: Option<DependencyState>,
     pub config_maps: Vec<ConfigMap>,
     pub architecture: Option<String>,
 }
@@ -66,7 +66,7 @@ impl KubeletEvent {
 
 /// What the cluster says of the host that the workload cannot reach.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Dependency {
+pub enum DependencyState {
     NoService {
         name: String,
         near: Option<String>,

@@ -7,14 +7,18 @@ use crate::{
         breakers,
         urls::{ENDPOINT_SLICES, PODS, SERVICES},
     },
-    diagnose::{Dependency, Reading, UpstreamState, near_spelling},
+    diagnose::{DependencyState, Reading, UpstreamState, near_spelling},
     kinds,
     model::{EndpointSlice, Key, Object, SERVICE_LABEL, Service, is_valid_name},
     scan::Owner,
 };
 
 impl Collector<'_> {
-    pub(super) async fn dependency(&self, question: &Question<'_>, reading: &Reading) -> Option<Dependency> {
+    pub(super) async fn dependency(
+        &self,
+        question: &Question<'_>,
+        reading: &Reading,
+    ) -> Option<DependencyState> {
         let subject = reading
             .subject
             .as_ref()
@@ -57,7 +61,7 @@ impl Collector<'_> {
                 .map(Into::into);
             let elsewhere =
                 if labels.len() == 1 && self.is_users { self.namespace_with(name).await } else { None };
-            return (may_tell_all && is_service).then_some(Dependency::NoService {
+            return (may_tell_all && is_service).then_some(DependencyState::NoService {
                 name: title,
                 near,
                 elsewhere,
@@ -70,21 +74,21 @@ impl Collector<'_> {
         if let Some(asked) =
             port.filter(|port| may_tell_all && service.spec.cluster_ip != "None" && !ports.contains(port))
         {
-            return Some(Dependency::NoPort { service: title, asked, ports });
+            return Some(DependencyState::NoPort { service: title, asked, ports });
         }
         let slices = self
             .cluster
             .list::<EndpointSlice>(&ENDPOINT_SLICES.of(namespace).labelled(SERVICE_LABEL, name))
             .await;
         if self.unless_failed("EndpointSlices", slices)?.iter().any(EndpointSlice::has_serving_endpoint) {
-            return Some(Dependency::Up { service: title });
+            return Some(DependencyState::Up { service: title });
         }
         let upstream = if may_tell_all { self.upstream(service).await } else { None };
         let own_name = question.workload.map(|workload| workload.metadata.name.as_str()).filter(|_| is_own);
         // If the Service selects the workload's own pods, it is no upstream.
         let is_itself =
             upstream.as_ref().is_some_and(|(upstream, _)| Some(upstream.name.as_str()) == own_name);
-        (!is_itself).then_some(Dependency::Down {
+        (!is_itself).then_some(DependencyState::Down {
             service: title,
             id: format!("{namespace}/{name}"),
             upstream,

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     Claim, Mask, Target,
-    sample::{Outline, Sample},
+    sample::{PodOutline, Sample},
 };
 use crate::{
     api::TargetKind,
@@ -79,7 +79,7 @@ async fn sample_of_namespace(cluster: &Cluster, key: &Key) -> Result<Sample> {
     let mut pods = Vec::new();
     let keep = |pod: Result<Pod>| pods.extend(pod.ok().filter(|pod| key_of(pod) == *key));
     cluster.for_each_pod(&PODS.of(&key.namespace), keep).await?;
-    Ok(Sample::of(pods.iter().map(|pod| (pod.metadata.name.as_str(), Outline::of(pod))).collect()))
+    Ok(Sample::of(pods.iter().map(|pod| (pod.metadata.name.as_str(), PodOutline::of(pod))).collect()))
 }
 
 /// From the oldest to the newest.

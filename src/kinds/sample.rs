@@ -19,12 +19,12 @@ enum Standing {
 
 /// The little that decides whether a pod is in the sample.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Outline {
+pub struct PodOutline {
     standing: Standing,
     changed_at: Time,
 }
 
-impl Outline {
+impl PodOutline {
     pub fn of(pod: &Pod) -> Self {
         let has_died = pod.containers().any(|container| container.latest_end().is_some());
         let standing = match () {
@@ -46,7 +46,7 @@ pub struct Sample {
 
 impl Sample {
     /// Those that changed last, of each standing, and the one that has been Ready longest.
-    pub fn of(mut pods: Vec<(&str, Outline)>) -> Self {
+    pub fn of(mut pods: Vec<(&str, PodOutline)>) -> Self {
         pods.sort_by_key(|(_, pod)| Reverse(pod.changed_at));
         let with =
             |standing| pods.iter().filter(move |(_, pod)| pod.standing == standing).map(|(name, _)| *name);
@@ -68,7 +68,7 @@ mod tests {
     #[test]
     fn a_large_owner_is_known_by_its_latest_failures_and_its_steadiest_pod() {
         let names: Vec<String> = (0..1000).map(|number| number.to_string()).collect();
-        let outline = |number| Outline {
+        let outline = |number| PodOutline {
             standing: if number % 2 == 0 { Standing::Ready } else { Standing::Failing },
             changed_at: Time(number),
         };

@@ -2,7 +2,7 @@
 
 use crate::{
     api::{CannotStart, Reason},
-    decide::{Failure, case::Case, conditions::Health, words},
+    decide::{FailureKind, case::Case, conditions::Health, words},
     detect::Blockage,
 };
 
@@ -30,7 +30,8 @@ pub fn note(case: &mut Case) {
 
 /// Many that cannot start are one outage, such as that of a registry.
 fn hold(case: &mut Case, pod: &CannotStart) {
-    case.status.held_until = case.status.held_until.max(case.end_of_outage(pod.since, Failure::CannotStart));
+    case.status.held_until =
+        case.status.held_until.max(case.end_of_outage(pod.since, FailureKind::CannotStart));
     let (reason, message) = match case.status.held_until.filter(|until| !case.is_due(*until)) {
         Some(_) => (Reason::WidespreadFailure, words::never_starts_in_outage(pod)),
         None => (Reason::NeverStarts, words::never_starts(pod)),

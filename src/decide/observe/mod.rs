@@ -12,7 +12,7 @@ mod tripped;
 pub use revision::is_deploy;
 pub use tripped::{note_masked_pods, note_next_probe};
 
-use super::{EventReason, Failure, case::Case, words};
+use super::{EventReason, FailureKind, case::Case, words};
 use crate::api::{Reason, Snooze, Time};
 
 pub fn all(case: &mut Case) {
@@ -95,6 +95,7 @@ fn note_outage(case: &mut Case) {
     let status = &case.status;
     let is_failing = status.failing_since.is_some() || status.cannot_start.is_some();
     let earlier = status.held_until.filter(|until| is_failing || !case.is_due(*until));
-    let until = status.onset().and_then(|onset| case.end_of_outage(onset, Failure::of(status))).or(earlier);
+    let until =
+        status.onset().and_then(|onset| case.end_of_outage(onset, FailureKind::of(status))).or(earlier);
     case.status.held_until = until.filter(|_| case.facts.outage.workloads > 0);
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::world::{EVERYTHING, TRIPS_ONLY, World};
 use crate::{
     api::{BadRollout, Reason, State, Topic::*},
-    decide::{Failure, Onset},
+    decide::{FailureKind, Onset},
 };
 
 pub fn stuck_rollout(spec: Value) -> World {
@@ -73,7 +73,7 @@ fn it_is_held_by_default_with_no_mask_in_an_outage_and_if_it_was_healthy() {
         |world| world.has_mask = false,
         |world| {
             world.facts.onsets =
-                vec![Onset { namespace: "shop".into(), at: world.facts.now, failure: Failure::Loop }; 9]
+                vec![Onset { namespace: "shop".into(), at: world.facts.now, failure: FailureKind::Loop }; 9]
         },
         World::serve,
     ];

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::world::{ADMINS, EVERYTHING, TRIPS_ONLY, World};
 use crate::{
     api::{Mode, Reason, State, Topic::*},
-    decide::{Failure, Onset},
+    decide::{FailureKind, Onset},
     detect::testing::at,
 };
 
@@ -64,7 +64,8 @@ fn a_hold_ends_in_a_recovery_and_only_who_heard_that_hears_of_its_return() {
 fn an_outage_is_told_to_the_admins_unless_another_breaker_has_done_that() {
     for is_told in [false, true] {
         let mut world = World::new(1, json!({"mode": "Notify"}));
-        world.facts.onsets = vec![Onset { namespace: "shop".into(), at: at(0), failure: Failure::Loop }; 9];
+        world.facts.onsets =
+            vec![Onset { namespace: "shop".into(), at: at(0), failure: FailureKind::Loop }; 9];
         world.facts.is_outage_told = is_told;
         world.burst_three_times();
         world.burst_three_times();
@@ -117,7 +118,7 @@ fn an_outages_alert_is_resolved_when_no_workload_is_held_any_more() {
     let mut world = World::new(1, json!({}));
     world.facts.audience.as_mut().unwrap().admins[0].channel = Ok(crate::api::Channel::PagerDuty);
     world.facts.onsets =
-        vec![Onset { namespace: "shop".into(), at: world.facts.now, failure: Failure::Loop }; 9];
+        vec![Onset { namespace: "shop".into(), at: world.facts.now, failure: FailureKind::Loop }; 9];
     world.burst_three_times();
     world.pass(60);
     world.facts.are_others_held = true;

@@ -7,15 +7,15 @@ use serde_json::json;
 use super::world::{ADMINS, EVERYTHING, World};
 use crate::{
     api::{Reason, State, Time, Topic},
-    decide::{Failure, Onset, OutageRule},
+    decide::{FailureKind, Onset, OutageRule},
     detect::testing::at,
 };
 
 fn onsets(count: usize, namespace: &str, second: i64) -> Vec<Onset> {
-    vec![Onset { namespace: namespace.into(), at: at(second), failure: Failure::Loop }; count]
+    vec![Onset { namespace: namespace.into(), at: at(second), failure: FailureKind::Loop }; count]
 }
 
-fn failing_as(failure: Failure) -> Vec<Onset> {
+fn failing_as(failure: FailureKind) -> Vec<Onset> {
     onsets(20, "shop", 0).into_iter().map(|onset| Onset { failure, ..onset }).collect()
 }
 
@@ -41,7 +41,7 @@ fn with_a_window_of_zero_no_two_workloads_fail_together() {
 
 #[test]
 fn what_does_not_loop_keeps_no_loop_from_being_stopped() {
-    for failure in [Failure::OneOff, Failure::CannotStart] {
+    for failure in [FailureKind::OneOff, FailureKind::CannotStart] {
         assert_eq!(reason_beside(&[failing_as(failure)]), Reason::CrashLooping);
     }
 }
@@ -55,10 +55,10 @@ fn many_that_cannot_start_are_one_outage_and_share_their_messages_after_it() {
         world.pass(700);
         world
     };
-    let alone = blocked_beside(failing_as(Failure::OneOff));
+    let alone = blocked_beside(failing_as(FailureKind::OneOff));
     assert_eq!((alone.status().reason, &alone.sent[0].gist), (Reason::NeverStarts, &None));
 
-    let mut world = blocked_beside(failing_as(Failure::CannotStart));
+    let mut world = blocked_beside(failing_as(FailureKind::CannotStart));
     assert_eq!(world.status().reason, Reason::WidespreadFailure);
     assert_eq!((world.told(ADMINS), world.told(EVERYTHING)), (vec![Topic::Held], Vec::new()));
     world.pass(7200);
@@ -131,7 +131,7 @@ fn nothing_trips_on_the_burst_that_starts_its_spell() {
 #[test]
 fn an_outage_of_pods_that_could_not_start_does_not_hold_the_loop_that_follows() {
     let mut world = World::new(1, json!({}));
-    world.facts.onsets = failing_as(Failure::CannotStart);
+    world.facts.onsets = failing_as(FailureKind::CannotStart);
     world.keep_waiting(0, "ImagePullBackOff");
     world.pass(700);
     assert_eq!(world.status().reason, Reason::WidespreadFailure);

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     api::{ConditionType, Reason, State, Topic::*},
-    decide::{Failure, Onset},
+    decide::{FailureKind, Onset},
     model::Progress,
 };
 
@@ -86,7 +86,7 @@ fn nothing_is_rolled_back_if_it_was_healthy_with_no_good_revision_or_in_an_outag
         World::serve,
         |world| {
             world.facts.onsets =
-                vec![Onset { namespace: "shop".into(), at: world.facts.now, failure: Failure::Loop }; 9]
+                vec![Onset { namespace: "shop".into(), at: world.facts.now, failure: FailureKind::Loop }; 9]
         },
         |world| {
             world.lose_status();

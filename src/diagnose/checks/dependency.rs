@@ -2,7 +2,7 @@
 
 use crate::{
     api::{Cause, Diagnosis, MendedBy},
-    diagnose::{Dependency, Evidence, UpstreamState},
+    diagnose::{DependencyState, Evidence, UpstreamState},
 };
 
 const OWN_POD: [&str; 4] = ["localhost", "127.0.0.1", "::1", "[::1]"];
@@ -12,33 +12,33 @@ pub fn unreachable(evidence: &Evidence, diagnosis: &mut Diagnosis) {
     let Some(dependency) = &evidence.dependency else { return unchecked(evidence, diagnosis) };
     diagnosis.confirmed = true;
     match dependency {
-        Dependency::NoService { name, near: Some(near), .. } => diagnosis.say(
+        DependencyState::NoService { name, near: Some(near), .. } => diagnosis.say(
             format!("There is no Service {name}. There is one named {near}."),
             format!("Change {name} to {near} in its settings."),
         ),
-        Dependency::NoService { name, elsewhere: Some(namespace), .. } => diagnosis.say(
+        DependencyState::NoService { name, elsewhere: Some(namespace), .. } => diagnosis.say(
             format!("There is no Service {name} in its namespace. There is one in namespace {namespace}."),
             format!("Change {name} to {name}.{namespace} in its settings."),
         ),
-        Dependency::NoService { name, .. } => diagnosis.say(
+        DependencyState::NoService { name, .. } => diagnosis.say(
             format!("There is no Service {name}."),
             "Create that Service, or correct the name in its settings.",
         ),
-        Dependency::NoPort { service, asked, ports } => {
+        DependencyState::NoPort { service, asked, ports } => {
             let ports = Vec::from_iter(ports.iter().map(u16::to_string)).join(", ");
             diagnosis.say(
                 format!("It calls Service {service} on port {asked}, but that has only {ports}."),
                 "Correct the port in its settings, or in the Service.",
             );
         }
-        Dependency::Up { service } => {
+        DependencyState::Up { service } => {
             diagnosis.confirmed = false;
             diagnosis.say(
                 format!("It could not reach Service {service}, which has a ready pod now."),
                 "If it goes on failing, check that Service's target port, and the NetworkPolicies.",
             );
         }
-        Dependency::Down { service, id, upstream } => {
+        DependencyState::Down { service, id, upstream } => {
             diagnosis.service = Some(id.clone());
             let name =
                 upstream.as_ref().map_or(format!("what stands behind Service {service}"), |(upstream, _)| {

@@ -108,7 +108,7 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn no_masked_secret_reaches_any_field(crash in 0..SEEN.len(), leak in leak(), word in 0..12usize, is_json: bool) {
+    fn no_redacted_secret_reaches_any_field(crash in 0..SEEN.len(), leak in leak(), word in 0..12usize, is_json: bool) {
         let with_leak = |line: &str| {
             let mut words: Vec<&str> = line.split(' ').collect();
             words.insert(word.min(words.len()), &leak);

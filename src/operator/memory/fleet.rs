@@ -9,7 +9,7 @@ use crate::{
         MOST_SETTINGS_BYTES, Mode, PolicySpec, PolicyStatus, Reason, State, TargetKind, Template, Time, Trip,
         Truth, digest, record_name,
     },
-    decide::Failure,
+    decide::FailureKind,
     model::{Key, Meta, Patterns, opts_out},
     notify::BatchCandidate,
     operator::{
@@ -115,7 +115,7 @@ pub struct Breaker {
     /// A debug pod has its workload's claims, so the mask refuses every revision.
     pub masks_every_revision: bool,
     pub onset: Option<Time>,
-    pub failure: Failure,
+    pub failure: FailureKind,
     /// If this breaker knows that its outage's message was sent: when the hold for that outage ends.
     pub told_outage: Option<Time>,
     /// Healthy with no bursts: a pod that is Ready tells it nothing new.
@@ -169,7 +169,7 @@ impl Breaker {
                         || status.mask_retry_at.is_some())),
             masks_every_revision: has_debug_pods && status.is_tripped(),
             onset: status.onset(),
-            failure: Failure::of(&status),
+            failure: FailureKind::of(&status),
             told_outage: status.told.as_ref().and_then(|told| told.outage),
             calm: status.is_idle() && status.truth(ConditionType::Healthy) == Truth::True,
             trip: breaker.spec.rules.trip.clone(),

@@ -7,19 +7,19 @@ use std::{
 
 use super::store::{Store, Stored};
 use crate::{
-    kinds::sample::{Outline, Sample},
+    kinds::sample::{PodOutline, Sample},
     model::{Key, Pod},
 };
 
 #[derive(Default)]
 pub struct OtherPods {
     /// By a hash of the owner's key, since there can be very many, and by name.
-    pods: Store<(u64, Box<str>), Outline>,
+    pods: Store<(u64, Box<str>), PodOutline>,
     /// The ReplicaSets that have no owner, although a Deployment has the name that their pods point to.
     pub orphans: BTreeSet<Key>,
 }
 
-impl Stored for Outline {}
+impl Stored for PodOutline {}
 
 fn place(owner: &Key, pod_name: &str) -> (u64, Box<str>) {
     (BuildHasherDefault::<DefaultHasher>::default().hash_one(owner), pod_name.into())
@@ -27,7 +27,7 @@ fn place(owner: &Key, pod_name: &str) -> (u64, Box<str>) {
 
 impl OtherPods {
     pub fn note(&mut self, owner: &Key, pod: &Pod) {
-        self.pods.insert(place(owner, &pod.metadata.name), Outline::of(pod));
+        self.pods.insert(place(owner, &pod.metadata.name), PodOutline::of(pod));
     }
 
     /// Returns whether it was known.
@@ -51,7 +51,7 @@ impl OtherPods {
         Sample::of(self.of(owner).collect())
     }
 
-    fn of(&self, owner: &Key) -> impl Iterator<Item = (&str, Outline)> {
+    fn of(&self, owner: &Key) -> impl Iterator<Item = (&str, PodOutline)> {
         let first = place(owner, "");
         let own = self.pods.starting_at(first.clone()).take_while(move |((hash, _), _)| *hash == first.0);
         own.map(|((_, name), outline)| (&**name, *outline))

@@ -2,7 +2,7 @@
 
 use crate::{
     api::{TargetKind, Time},
-    decide::{Failure, Onset},
+    decide::{FailureKind, Onset},
     detect::{Crash, Tracker},
     model::Key,
     operator::memory::fleet::Fleet,
@@ -16,14 +16,15 @@ pub fn beside(own: &Key, crashes: &[Crash], fleet: &Fleet, tracker: &Tracker) ->
     // Only a live crash can stop it.
     if crashes.iter().any(|crash| crash.live) {
         let waiting = tracker.workloads_with_news().filter(|key| *key != own);
-        onsets.extend(
-            waiting.filter_map(|key| Some(onset(key, uncounted_burst(key, fleet, tracker)?, Failure::Loop))),
-        );
+        onsets
+            .extend(waiting.filter_map(|key| {
+                Some(onset(key, uncounted_burst(key, fleet, tracker)?, FailureKind::Loop))
+            }));
     }
     if blocked_since(own, tracker).is_some() {
         let others = tracker.workloads().filter(|key| *key != own);
         onsets.extend(
-            others.filter_map(|key| Some(onset(key, blocked_since(key, tracker)?, Failure::CannotStart))),
+            others.filter_map(|key| Some(onset(key, blocked_since(key, tracker)?, FailureKind::CannotStart))),
         );
     }
     onsets
