@@ -1,6 +1,7 @@
 //! The custom resources. Doc comments on their fields become the text of `kubectl explain`.
 
 mod breaker;
+mod condition;
 mod deployer;
 mod diagnosis;
 mod earlier;
@@ -20,6 +21,7 @@ mod time;
 mod undo;
 
 pub use breaker::*;
+pub use condition::*;
 pub use deployer::*;
 pub use diagnosis::*;
 pub use failure::*;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CannotStart, Containment, Deployer, Diagnosis, KedaPause, LastCrash, LastGood, LaterWord, Notification,
+    CannotStart, Condition, Containment, Deployer, Diagnosis, KedaPause, LastCrash, LastGood, Notification,
     PodRemoval, ProbeStatus, Raise, Reason, Resize, ResponseStatus, Rollback, ScaleDown, Snooze, State,
     StopMethod, TargetKind, Time, Told,
 };
@@ -284,39 +284,6 @@ impl BreakerStatus {
         let oldest_burst = self.served_at.and(self.bursts.first().copied());
         self.failing_since.map(|since| oldest_burst.map_or(since, |burst| burst.max(since)))
     }
-
-    pub fn is_contested(&self) -> bool {
-        self.truth(ConditionType::Contested) == Truth::True
-    }
-
-    pub fn condition(&self, kind: ConditionType) -> Option<&Condition> {
-        self.conditions.iter().find(|condition| condition.kind == kind)
-    }
-
-    pub fn truth(&self, kind: ConditionType) -> Truth {
-        self.condition(kind).map_or(Truth::Unknown, |condition| condition.status)
-    }
-
-    pub fn set_condition(
-        &mut self,
-        kind: ConditionType,
-        status: Truth,
-        reason: &str,
-        message: &str,
-        now: Time,
-    ) {
-        let unchanged = self.condition(kind).filter(|condition| condition.status == status);
-        let last_transition_time = unchanged.map_or(now, |condition| condition.last_transition_time);
-        self.conditions.retain(|condition| condition.kind != kind);
-        self.conditions.push(Condition {
-            kind,
-            status,
-            reason: reason.into(),
-            message: message.into(),
-            last_transition_time,
-        });
-        self.conditions.sort_by_key(|condition| condition.kind);
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -377,40 +344,4 @@ pub struct Incident {
     /// Since then someone has edited one of those, or has asked for a probe.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_helped: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Condition {
-    /// Which condition.
-    #[serde(rename = "type")]
-    pub kind: ConditionType,
-    /// Whether it holds.
-    pub status: Truth,
-    /// Why, in one word.
-    pub reason: String,
-    /// Why, in a sentence.
-    pub message: String,
-    /// When the status last changed.
-    pub last_transition_time: Time,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub enum ConditionType {
-    Ready,
-    Tripped,
-    Healthy,
-    Contested,
-    Reconciling,
-    Stalled,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub enum Truth {
-    True,
-    False,
-    Unknown,
 }
