@@ -14,9 +14,9 @@ use crate::{
         stand_in,
         urls::ENDPOINT_SLICES,
     },
-    decide::{EventReason, Facts, Needs, decide},
+    decide::{Facts, Needs, decide},
     kinds::{self, scale},
-    model::{Key, Scale},
+    model::{EventReason, Key, Scale},
     operator::{Actor, Witness, carry_out},
 };
 

@@ -5,9 +5,7 @@ use serde_json::{Value, json};
 use super::{Cluster, Result, urls::EVENTS};
 use crate::{
     api::{CrashLoopBreaker, MANAGER, Time},
-    decide::Event,
-    diagnose::KubeletEvent,
-    model::{Meta, Object, Pod, PodWarning, Workload, one_line},
+    model::{Event, KubeletEvent, Meta, Object, Pod, PodWarning, Workload, one_line},
 };
 
 /// A failure is only logged: the status already says the same.

@@ -2,11 +2,11 @@
 
 use std::{sync::LazyLock, time::Duration};
 
-use super::{Event, Facts, lead, timers::Timers};
+use super::{Facts, lead, timers::Timers};
 use crate::{
     api::{BadRollout, BreakerStatus, CrashLoopBreaker, LastCrash, Mode, Rules, Time},
     detect::{self, Blockage, Crash},
-    model::{Pod, Revision, Unstoppable, Workload},
+    model::{Event, Pod, Revision, Unstoppable, Workload},
 };
 
 static NO_WORKLOAD: LazyLock<Workload> = LazyLock::new(Workload::default);

@@ -51,9 +51,12 @@ pub use routine::is_routine;
 pub use serving::pod_serves;
 pub use settle::settle;
 pub use stop::is_to_keep_count;
-pub use transition::{Event, EventReason, Transition};
+pub use transition::Transition;
 
-use crate::api::{BreakerStatus, CrashLoopBreaker, Reason, Time};
+use crate::{
+    api::{BreakerStatus, CrashLoopBreaker, Reason, Time},
+    model::Event,
+};
 use case::{Case, News};
 use timers::Timers;
 

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::{
-    Decision, Effect, Event, Facts, Outcome, case::Case, conditions, notices, observe,
-    transition::EventReason, words,
+use super::{Decision, Effect, Facts, Outcome, case::Case, conditions, notices, observe, words};
+use crate::{
+    api::{ConditionType, CrashLoopBreaker, State},
+    model::{Event, EventReason},
 };
-use crate::api::{ConditionType, CrashLoopBreaker, State};
 
 /// How long a deleted breaker at least goes on trying what the API server refuses.
 const DELETION_PATIENCE: Duration = Duration::from_secs(30);

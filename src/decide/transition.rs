@@ -1,7 +1,5 @@
 //! What a rule can decide. `apply` writes it into the status.
 
-use std::fmt;
-
 use super::serving::{How, Serving};
 use crate::{
     api::{LastCrash, Reason, Time},
@@ -168,35 +166,4 @@ pub enum ProbeFailure {
     /// With what a pod was waiting for, if that is known.
     TimedOut(Option<String>),
     KeptAtZero,
-}
-
-/// A Kubernetes Event.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Event {
-    pub warning: bool,
-    pub reason: EventReason,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum EventReason {
-    Entered(Reason),
-    ScaledBack,
-    Contested,
-    Abandoned,
-    PodReplaced,
-    RollbackFailed,
-    InvalidSnooze,
-    InvalidSettings,
-    EditUndone,
-    UnknownReceiver,
-}
-
-impl fmt::Display for EventReason {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Entered(reason) => reason.fmt(f),
-            other => fmt::Debug::fmt(other, f),
-        }
-    }
 }

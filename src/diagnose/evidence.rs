@@ -1,9 +1,10 @@
 //! What a diagnosis rests on. Whatever could not be read is absent.
 
-use serde::Deserialize;
-
 use super::{KILLED, Reading, Spec};
-use crate::api::{CannotStart, Cause, LastCrash, Time, Upstream};
+use crate::{
+    api::{CannotStart, Cause, LastCrash, Time, Upstream},
+    model::KubeletEvent,
+};
 
 #[derive(Default)]
 pub struct Evidence {
@@ -40,24 +41,14 @@ impl ProbeKind {
             Self::Startup => "startup",
         }
     }
-}
 
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct KubeletEvent {
-    pub reason: String,
-    pub message: String,
-    pub last_timestamp: Option<Time>,
-}
-
-impl KubeletEvent {
     /// The probe that has caused this crash, if the Event says so.
-    pub fn probe_behind(&self, crash: &LastCrash) -> Option<ProbeKind> {
+    pub fn behind(crash: &LastCrash, event: &KubeletEvent) -> Option<Self> {
         let says = |kind: &ProbeKind| {
-            self.message.starts_with(&format!("Container {} failed {} probe", crash.container, kind.word()))
+            event.message.starts_with(&format!("Container {} failed {} probe", crash.container, kind.word()))
         };
         // The kubelet drops Events that repeat often, so an older one still counts for an end that looks like a kill.
-        let is_of_run = self.last_timestamp.is_some_and(|time| crash.time.since(time) <= crash.ran_for());
+        let is_of_run = event.last_timestamp.is_some_and(|time| crash.time.since(time) <= crash.ran_for());
         let looks_killed =
             KILLED.contains(&crash.exit_code) || (crash.exit_code == 0 && crash.ran_for_seconds > 1);
         ProbeKind::ALL.into_iter().find(says).filter(|_| is_of_run || looks_killed)

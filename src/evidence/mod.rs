@@ -135,7 +135,7 @@ impl<'a> Collector<'a> {
     async fn killing_probe(&self, question: &Question<'_>, evidence: &Evidence) -> Option<ProbeKind> {
         ProbeKind::ALL.iter().find_map(|kind| evidence.spec.probe(*kind))?;
         let kills = self.unless_failed("Events", events::kills(self.cluster, question.pod?).await)?;
-        kills.iter().find_map(|kill| kill.probe_behind(&question.crash))
+        kills.iter().find_map(|kill| ProbeKind::behind(&question.crash, kill))
     }
 
     async fn config_maps(&self, question: &Question<'_>, spec: &Spec) -> Vec<ConfigMap> {

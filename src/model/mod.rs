@@ -2,6 +2,7 @@
 //! is what keeps listing a large cluster cheap.
 
 mod deployer;
+mod event;
 mod helpers;
 mod hosts;
 mod http_ports;
@@ -15,6 +16,7 @@ mod service;
 mod template;
 mod workload;
 
+pub use event::*;
 pub use hosts::*;
 pub use http_ports::*;
 pub use namespaces::*;

@@ -8,9 +8,9 @@ use serde_json::Value;
 use crate::{
     api::{Diagnosis, Time},
     cli::diagnose::read_log,
-    diagnose::{self, Evidence, KubeletEvent, Signatures, Spec},
+    diagnose::{self, Evidence, ProbeKind, Signatures, Spec},
     evidence::Question,
-    model::Pod,
+    model::{KubeletEvent, Pod},
     redact::Literals,
 };
 
@@ -77,7 +77,7 @@ impl Clues {
                 .get(&id)
                 .into_iter()
                 .flatten()
-                .find_map(|kill| kill.probe_behind(&question.crash)),
+                .find_map(|kill| ProbeKind::behind(&question.crash, kill)),
             ..question.evidence(question.read(log.as_deref(), true, signatures))
         };
         Some((diagnose::diagnose(&evidence), log.is_some() || question.cannot_start.is_some()))

@@ -3,12 +3,13 @@
 use crate::{
     api::{BreakerStatus, Incident, LastCrash, Reason, State, Time, digest},
     decide::{
-        Event, EventReason, OutageRule,
+        OutageRule,
         advice::{self, Situation},
         case::Case,
         conditions::{self, Health},
         words,
     },
+    model::{Event, EventReason},
 };
 
 impl Case<'_> {

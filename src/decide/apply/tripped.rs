@@ -7,12 +7,12 @@ use crate::{
         ConditionType, LastCrash, PROBE_ANNOTATION, PodRemoval, ProbeStatus, Reason, Schedule, State, Truth,
     },
     decide::{
-        EventReason,
         case::Case,
         early, observe,
         transition::{ProbeCause, ProbeFailure},
         words,
     },
+    model::EventReason,
 };
 
 /// This many scale-backs within the window make a contest.

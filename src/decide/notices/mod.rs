@@ -15,14 +15,13 @@ use super::{
     Facts,
     conditions::refused_in_this_state_since,
     timers::{NOTICEABLE, Timers},
-    transition::Event,
 };
 use crate::{
     api::{
         BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Notification, Reason, State, Time,
         Told, Truth,
     },
-    model::Pod,
+    model::{Event, Pod},
 };
 use tell::Teller;
 

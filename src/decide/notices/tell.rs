@@ -8,11 +8,8 @@ use crate::{
         Advised, BreakerStatus, ConditionType, CrashLoopBreaker, Delivery, DeliveryState, Incident,
         Notification, Reason, Time, Told, Topic, Truth,
     },
-    decide::{
-        advice,
-        transition::{Event, EventReason},
-        words,
-    },
+    decide::{advice, words},
+    model::{Event, EventReason},
 };
 
 const KEPT_NOTIFICATIONS: usize = 8;

@@ -12,8 +12,11 @@ mod tripped;
 pub use revision::is_deploy;
 pub use tripped::{note_masked_pods, note_next_probe};
 
-use super::{EventReason, FailureKind, case::Case, words};
-use crate::api::{Reason, Snooze, Time};
+use super::{FailureKind, case::Case, words};
+use crate::{
+    api::{Reason, Snooze, Time},
+    model::EventReason,
+};
 
 pub fn all(case: &mut Case) {
     // A deploy counts once the debug pods are gone.

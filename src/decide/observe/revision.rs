@@ -5,12 +5,11 @@ use std::time::Duration;
 use crate::{
     api::{BreakerStatus, ConditionType, LastGood, Reason, Rollout, Truth},
     decide::{
-        EventReason,
         case::Case,
         conditions::{self, Health},
         words,
     },
-    model::Workload,
+    model::{EventReason, Workload},
 };
 
 const MOST_ROLLBACK_ATTEMPTS: usize = 8;

@@ -7,10 +7,10 @@ use crate::{
         Trip,
     },
     cluster::{Result, breakers, events},
-    decide::{Event, EventReason, Facts, Needs, decide, set_refused, words},
+    decide::{Facts, Needs, decide, set_refused, words},
     detect::Crash,
     kinds,
-    model::{Key, Refusal},
+    model::{Event, EventReason, Key, Refusal},
     operator::{
         Operator, Task,
         memory::fleet::{Breaker, Policy},

@@ -8,8 +8,8 @@ use crate::{
         Error, Optional, Result, events,
         urls::{BREAKERS, NAMESPACES},
     },
-    decide::{Event, EventReason, words},
-    model::{Key, Object},
+    decide::words,
+    model::{Event, EventReason, Key, Object},
     operator::{Operator, pass::facts::Subject},
 };
 

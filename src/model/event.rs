@@ -1,0 +1,46 @@
+//! Kubernetes Events: ours, and the kubelet's.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+use crate::api::{Reason, Time};
+
+/// One that the breaker emits.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub warning: bool,
+    pub reason: EventReason,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EventReason {
+    Entered(Reason),
+    ScaledBack,
+    Contested,
+    Abandoned,
+    PodReplaced,
+    RollbackFailed,
+    InvalidSnooze,
+    InvalidSettings,
+    EditUndone,
+    UnknownReceiver,
+}
+
+impl fmt::Display for EventReason {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Entered(reason) => reason.fmt(f),
+            other => fmt::Debug::fmt(other, f),
+        }
+    }
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct KubeletEvent {
+    pub reason: String,
+    pub message: String,
+    pub last_timestamp: Option<Time>,
+}
