@@ -123,3 +123,12 @@ pub fn record_name(target: &TargetRef, incident_id: &str) -> String {
 pub fn workload_digest(target: &TargetRef) -> String {
     digest(&target.for_kubectl())
 }
+
+/// What a record's metadata says.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RecordStub {
+    pub namespace: String,
+    pub name: String,
+    pub created_at: Time,
+    pub ended_at: Option<Time>,
+}

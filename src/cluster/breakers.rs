@@ -15,7 +15,7 @@ use crate::{
         BreakerSpec, BreakerStatus, CrashLoopBreaker, DEBUG_PODS_ANNOTATION, FINALIZER, KEDA_ANNOTATION,
         MASK_LABEL, PARK_ANNOTATION, POLICY_ANNOTATION, SAVED_ANNOTATION, SNOOZE_ANNOTATION,
     },
-    decide::Marks,
+    model::Marks,
 };
 
 pub fn url(breaker: &CrashLoopBreaker) -> Url {

@@ -8,10 +8,9 @@ use super::{
 };
 use crate::{
     api::{
-        CrashLoopIncident, ENDED_LABEL, NAMESPACE_LABEL, TargetRef, Time, WORKLOAD_LABEL, record_name,
-        workload_digest,
+        CrashLoopIncident, ENDED_LABEL, NAMESPACE_LABEL, RecordStub, TargetRef, Time, WORKLOAD_LABEL,
+        record_name, workload_digest,
     },
-    history::Stub,
     model::Object,
 };
 
@@ -50,10 +49,10 @@ pub async fn save(cluster: &Cluster, namespace: &str, mut record: CrashLoopIncid
     }
 }
 
-pub async fn stubs(cluster: &Cluster, namespace: Option<&str>) -> Result<Vec<Stub>> {
+pub async fn stubs(cluster: &Cluster, namespace: Option<&str>) -> Result<Vec<RecordStub>> {
     let mut stubs = Vec::new();
     let collect = |Object { metadata }| {
-        stubs.push(Stub {
+        stubs.push(RecordStub {
             ended_at: metadata.labels.get(ENDED_LABEL).and_then(|seconds| seconds.parse().ok()).map(Time),
             created_at: metadata.creation_timestamp.unwrap_or_default(),
             namespace: metadata.namespace,
@@ -64,6 +63,6 @@ pub async fn stubs(cluster: &Cluster, namespace: Option<&str>) -> Result<Vec<Stu
     Ok(stubs)
 }
 
-pub async fn delete(cluster: &Cluster, record: &Stub) -> Result<()> {
+pub async fn delete(cluster: &Cluster, record: &RecordStub) -> Result<()> {
     cluster.delete_if(&url(&record.namespace, &record.name), &json!({})).await
 }

@@ -7,10 +7,9 @@ use futures::AsyncReadExt;
 use super::{Cluster, DEADLINE, Error, Result, urls::PODS};
 use crate::{
     api::LastCrash,
-    diagnose::MOST_LINES,
     model::{
         Pod,
-        log_tail::{Log, LogEnd},
+        log_tail::{Log, LogEnd, MOST_LINES},
     },
 };
 

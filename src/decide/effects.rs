@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, PARK_ANNOTATION, Park, Reason, ResponseStatus, State},
-    model::{Pod, PodVersion, Precondition, Refusal, Scale},
+    model::{Marks, Pod, PodVersion, Precondition, Refusal, Scale},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -54,32 +54,20 @@ pub enum Outcome {
     Unsure,
 }
 
-/// What a breaker's metadata carries.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Marks {
-    pub finalizer: bool,
-    pub mask: bool,
-    pub saved_replicas: Option<i32>,
-    pub keda: Option<String>,
-    pub park: Option<String>,
-    pub debug_pods: Option<String>,
-}
-
-impl Marks {
-    pub fn of(status: &BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) -> Self {
-        // `release` sends no messages, and there may be no operator left that could send them.
-        let stays_for_alert = !facts.is_release && deliveries::must_stay_for_alert(status, breaker);
-        Self {
-            finalizer: status.has_undo() || stays_for_alert,
-            // Pods that cannot be scaled away must still be replaced when they are lost.
-            mask: (status.has_undo() && status.scale_down_refused_since().is_none())
-                || status.mask_retry_at.is_some(),
-            saved_replicas: status.saved_replicas,
-            keda: (!status.keda.is_empty()).then(|| serde_json::json!(status.keda).to_string()),
-            park: park_annotation(status, breaker),
-            debug_pods: Some(facts.debug_pods(breaker).join(","))
-                .filter(|pods| status.is_tripped() && !pods.is_empty()),
-        }
+/// What the breaker's metadata must say for this status.
+pub fn marks(status: &BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) -> Marks {
+    // `release` sends no messages, and there may be no operator left that could send them.
+    let stays_for_alert = !facts.is_release && deliveries::must_stay_for_alert(status, breaker);
+    Marks {
+        finalizer: status.has_undo() || stays_for_alert,
+        // Pods that cannot be scaled away must still be replaced when they are lost.
+        mask: (status.has_undo() && status.scale_down_refused_since().is_none())
+            || status.mask_retry_at.is_some(),
+        saved_replicas: status.saved_replicas,
+        keda: (!status.keda.is_empty()).then(|| serde_json::json!(status.keda).to_string()),
+        park: park_annotation(status, breaker),
+        debug_pods: Some(facts.debug_pods(breaker).join(","))
+            .filter(|pods| status.is_tripped() && !pods.is_empty()),
     }
 }
 

@@ -41,7 +41,7 @@ pub mod words;
 
 pub use conditions::set_refused;
 pub use early::{Dependency, PEER};
-pub use effects::{Effect, Marks, Outcome};
+pub use effects::{Effect, Outcome, marks};
 pub use facts::{Controls, Facts};
 
 pub use mask::{MaskTrial, revisions_to_try};

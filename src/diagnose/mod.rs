@@ -15,7 +15,7 @@ mod spec;
 mod tests;
 
 pub use evidence::*;
-pub use log::{MOST_LINES, Reading};
+pub use log::Reading;
 pub use signatures::{Signature, Signatures};
 pub use spec::Spec;
 

@@ -7,5 +7,5 @@ mod summary;
 mod tests;
 
 pub use record::Sighting;
-pub use retention::{Retention, Stub};
+pub use retention::Retention;
 pub use summary::{Day, Summary, Totals};

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use crate::api::Time;
+use crate::api::{RecordStub, Time};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Retention {
@@ -18,24 +18,20 @@ impl Default for Retention {
     }
 }
 
-/// What a record's metadata says.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Stub {
-    pub namespace: String,
-    pub name: String,
-    pub created_at: Time,
-    pub ended_at: Option<Time>,
-}
-
 impl Retention {
-    pub fn expires_at(&self, record: &Stub) -> Option<Time> {
+    pub fn expires_at(&self, record: &RecordStub) -> Option<Time> {
         record.ended_at.map(|ended_at| ended_at + self.keep)
     }
 
     /// Takes those to remove out of `records`. `needs_room`: another is about to be made.
-    pub fn take_surplus(&self, records: &mut Vec<Stub>, needs_room: bool, now: Time) -> Vec<Stub> {
-        let has_expired = |record: &mut Stub| self.expires_at(record).is_some_and(|time| time <= now);
-        let mut surplus: Vec<Stub> = records.extract_if(.., has_expired).collect();
+    pub fn take_surplus(
+        &self,
+        records: &mut Vec<RecordStub>,
+        needs_room: bool,
+        now: Time,
+    ) -> Vec<RecordStub> {
+        let has_expired = |record: &mut RecordStub| self.expires_at(record).is_some_and(|time| time <= now);
+        let mut surplus: Vec<RecordStub> = records.extract_if(.., has_expired).collect();
         if records.len() + usize::from(needs_room) <= self.max_records {
             return surplus;
         }
@@ -44,7 +40,7 @@ impl Retention {
         // The namespace with the most loses its oldest first, so one team's previews push out only their own.
         records.sort_by_key(|record| std::cmp::Reverse((record.ended_at.is_none(), record.created_at)));
         let mut counts = BTreeMap::<String, usize>::new();
-        let mut ranked: Vec<(usize, Stub)> = Vec::new();
+        let mut ranked: Vec<(usize, RecordStub)> = Vec::new();
         for record in records.drain(..) {
             let count = counts.entry(record.namespace.clone()).or_default();
             *count += 1;

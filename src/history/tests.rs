@@ -1,13 +1,13 @@
 use std::time::Duration;
 
 use super::*;
-use crate::api::{IncidentSpec, LastCrash, Moment, Reason, State, Time};
+use crate::api::{IncidentSpec, LastCrash, Moment, Reason, RecordStub, State, Time};
 
 const HOUR: i64 = 3600;
 
-fn stub(namespace: &str, time: i64, has_ended: bool) -> Stub {
+fn stub(namespace: &str, time: i64, has_ended: bool) -> RecordStub {
     let ended_at = has_ended.then_some(Time(time));
-    Stub {
+    RecordStub {
         namespace: namespace.into(),
         name: format!("{namespace}-{time}"),
         created_at: Time(time),

@@ -2,6 +2,8 @@
 
 use crate::redact::{Literals, redact};
 
+/// How many of a log's last lines are read for a diagnosis.
+pub const MOST_LINES: usize = 500;
 const KEPT_LINES: usize = 50;
 const KEPT_BYTES: usize = 4096;
 /// More than is kept, so that a secret which begins before the cut is still recognised.

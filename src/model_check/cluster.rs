@@ -10,8 +10,8 @@ use std::{
 
 use crate::{
     api::{BreakerStatus, State, Time, Told},
-    decide::Marks,
     detect::testing::at,
+    model::Marks,
 };
 
 pub const FIRST_COUNT: i32 = 4;

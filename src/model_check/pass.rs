@@ -18,7 +18,8 @@ use super::{
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, Reason, Time},
     cluster::{Error, Result},
-    decide::{Decision, Effect, Facts, Marks, Needs, Outcome, decide},
+    decide::{Decision, Effect, Facts, Needs, Outcome, decide},
+    model::Marks,
     operator::{Requests, Witness, carry_out},
 };
 

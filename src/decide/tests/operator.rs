@@ -3,7 +3,7 @@
 use super::world::World;
 use crate::{
     api::{BreakerStatus, DEBUG_PODS_ANNOTATION, MANAGER, PARK_ANNOTATION},
-    decide::{Effect, Facts, Marks, MaskTrial, Needs, Outcome, decide, revisions_to_try, settle},
+    decide::{Effect, Facts, MaskTrial, Needs, Outcome, decide, marks, revisions_to_try, settle},
     detect::testing::key,
     history::Sighting,
     model::{Pod, Progress, Refusal, Scale},
@@ -39,7 +39,7 @@ impl World {
             let wakes_at_once =
                 decision.wake_at() == Some(facts.now) && (!has_failed || decision.transition.is_some());
             self.events.extend(decision.events.iter().map(|event| event.reason.to_string()));
-            self.marks = Marks::of(&decision.status, &decided_on, &facts);
+            self.marks = marks(&decision.status, &decided_on, &facts);
             self.annotate(PARK_ANNOTATION, self.marks.park.clone().as_deref());
             self.annotate(DEBUG_PODS_ANNOTATION, self.marks.debug_pods.clone().as_deref());
             if let Some(latest) = decision.status.notifications.last()

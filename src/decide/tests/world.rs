@@ -11,11 +11,11 @@ use crate::{
         Notification, POLICY_ANNOTATION, Reason, Rules, State, Time, Topic,
     },
     decide::{
-        Dependency, Facts, Marks,
+        Dependency, Facts,
         notices::{Audience, Recipient},
     },
     detect::{Origin, Tracker, testing::*},
-    model::{FailedRun, Members, Pod, PodSpec, Revision, Workload},
+    model::{FailedRun, Marks, Members, Pod, PodSpec, Revision, Workload},
 };
 
 /// The receivers, without and with `sendRecovery`.

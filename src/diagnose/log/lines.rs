@@ -4,9 +4,8 @@ use super::{
     structured,
     vocabulary::{Mark, Marks},
 };
-use crate::diagnose::Signatures;
+use crate::{diagnose::Signatures, model::log_tail::MOST_LINES};
 
-pub const MOST_LINES: usize = 500;
 pub const LONGEST_LINE: usize = 2000;
 /// A level stands near the start of its line.
 const LEVEL_WITHIN: usize = 90;

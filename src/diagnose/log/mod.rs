@@ -12,8 +12,6 @@ mod structured;
 mod subjects;
 pub mod vocabulary;
 
-pub use lines::MOST_LINES;
-
 use super::Signatures;
 use crate::{api::Cause, redact::redact};
 use blocks::Block;

@@ -4,8 +4,8 @@
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, State},
     cluster::{Error, Result, breakers},
-    decide::{Decision, Effect, Facts, Marks, Outcome, settle},
-    model::{Refusal, log_tail::Log},
+    decide::{Decision, Effect, Facts, Outcome, marks, settle},
+    model::{Marks, Refusal, log_tail::Log},
 };
 
 /// The requests of a pass. The model check answers them one at a time, in place of the API server.
@@ -52,7 +52,7 @@ pub async fn carry_out(
     let decided_on = breaker.clone();
     let mark_if_tripped = async {
         if decision.status.is_tripped() {
-            actor.mark(breaker, Marks::of(&decision.status, &decided_on, facts)).await
+            actor.mark(breaker, marks(&decision.status, &decided_on, facts)).await
         } else {
             Ok(())
         }
@@ -97,7 +97,7 @@ pub async fn carry_out(
     }
     actor.emit_events(breaker, facts, decision).await;
     saved?;
-    actor.mark(breaker, Marks::of(&decision.status, &decided_on, facts)).await?;
+    actor.mark(breaker, marks(&decision.status, &decided_on, facts)).await?;
     results.first_error.map_or(Ok(()), Err)
 }
 

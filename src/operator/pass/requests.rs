@@ -6,11 +6,11 @@ use super::{act::Requests, diagnosis};
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, ResponseStatus},
     cluster::{Cluster, Result, breakers, events, keda, logs},
-    decide::{Decision, Effect, Facts, Marks, Outcome},
+    decide::{Decision, Effect, Facts, Outcome},
     diagnose::Signatures,
     evidence::Collector,
     kinds::{self, argo_rollout, rollback, scale},
-    model::log_tail::Log,
+    model::{Marks, log_tail::Log},
 };
 
 pub const LOG_PATIENCE: Duration = Duration::from_secs(2);

@@ -8,10 +8,10 @@ use std::{collections::BTreeMap, time::Duration};
 use parking_lot::Mutex;
 
 use crate::{
-    api::{BreakerStatus, CrashLoopBreaker, CrashLoopIncident, IncidentSpec, Time, record_name},
+    api::{BreakerStatus, CrashLoopBreaker, CrashLoopIncident, IncidentSpec, RecordStub, Time, record_name},
     cluster::{Result, incidents},
     decide::Facts,
-    history::{Sighting, Stub},
+    history::Sighting,
     model::Key,
     operator::{
         Operator,
@@ -177,7 +177,7 @@ impl Operator {
     }
 
     /// The incident's breaker is gone or has a newer incident, and the end of this one was never recorded.
-    async fn end_if_abandoned(&self, stub: &mut Stub) -> Result<()> {
+    async fn end_if_abandoned(&self, stub: &mut RecordStub) -> Result<()> {
         let key = RecordKey { namespace: stub.namespace.clone(), name: stub.name.clone() };
         let is_followed = self
             .fleet
