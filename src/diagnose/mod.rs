@@ -13,6 +13,7 @@ mod signatures;
 mod spec;
 #[cfg(test)]
 mod tests;
+mod vocabulary;
 
 pub use evidence::*;
 pub use log::Reading;

@@ -1,9 +1,7 @@
 //! Grouping lines into blocks: one record of a logger, or one exception with its stack and its causes.
 
-use super::{
-    lines::{Level, Line, Role},
-    vocabulary::Mark,
-};
+use super::lines::{Level, Line, Role};
+use crate::diagnose::vocabulary::Mark;
 
 #[derive(Clone, Copy)]
 pub struct Block<'a> {

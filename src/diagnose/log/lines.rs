@@ -1,10 +1,13 @@
 //! From the text of a log to its lines, each with the part that it plays.
 
-use super::{
-    structured,
-    vocabulary::{Mark, Marks},
+use super::structured;
+use crate::{
+    diagnose::{
+        Signatures,
+        vocabulary::{Mark, Marks},
+    },
+    model::log_tail::MOST_LINES,
 };
-use crate::{diagnose::Signatures, model::log_tail::MOST_LINES};
 
 pub const LONGEST_LINE: usize = 2000;
 /// A level stands near the start of its line.

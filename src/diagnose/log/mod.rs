@@ -10,14 +10,12 @@ mod search;
 mod shape;
 mod structured;
 mod subjects;
-pub mod vocabulary;
 
 use super::Signatures;
-use crate::{api::Cause, redact::redact};
+use crate::{api::Cause, diagnose::vocabulary::Mark, redact::redact};
 use blocks::Block;
 use lines::{Level, Line, Role};
 use search::{Hit, Search};
-use vocabulary::Mark;
 
 /// How many blocks may follow the fatal error, such as those of a shutdown.
 const FATAL_WITHIN: usize = 25;

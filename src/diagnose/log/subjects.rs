@@ -4,8 +4,11 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::Deserialize;
 
-use super::{lines::Line, shape, vocabulary::Mark};
-use crate::{api::Cause, diagnose::pattern::Pattern};
+use super::{lines::Line, shape};
+use crate::{
+    api::Cause,
+    diagnose::{pattern::Pattern, vocabulary::Mark},
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

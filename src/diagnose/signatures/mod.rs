@@ -5,11 +5,11 @@ use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::{
-    log::vocabulary::{self, Mark, Marks},
-    pattern::Pattern,
+use super::pattern::Pattern;
+use crate::{
+    api::Cause,
+    diagnose::vocabulary::{self, Mark, Marks},
 };
-use crate::api::Cause;
 
 const BUILT_IN: [&str; 17] = [
     include_str!("system.yaml"),
