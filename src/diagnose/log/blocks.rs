@@ -1,6 +1,9 @@
 //! Grouping lines into blocks: one record of a logger, or one exception with its stack and its causes.
 
-use super::lines::{Level, Line, Role};
+use super::{
+    level::Level,
+    lines::{Line, Role},
+};
 use crate::diagnose::vocabulary::Mark;
 
 #[derive(Clone, Copy)]

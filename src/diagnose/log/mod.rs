@@ -5,6 +5,7 @@
 //! ```
 
 mod blocks;
+mod level;
 mod lines;
 mod search;
 mod shape;
@@ -14,7 +15,8 @@ mod subjects;
 use super::Signatures;
 use crate::{api::Cause, diagnose::vocabulary::Mark, redact::redact};
 use blocks::Block;
-use lines::{Level, Line, Role};
+use level::Level;
+use lines::{Line, Role};
 use search::{Hit, Search};
 
 /// How many blocks may follow the fatal error, such as those of a shutdown.

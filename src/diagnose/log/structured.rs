@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, value::RawValue};
 
-use super::lines::{Level, named_level};
+use super::level::{Level, named_level};
 
 const LEVEL_KEYS: [&str; 7] = ["level", "severity", "levelname", "log.level", "LogLevel", "@l", "s"];
 /// In the order in which they make a sentence.
