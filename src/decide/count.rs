@@ -8,6 +8,9 @@ use crate::{
     model::{Precondition, Scale, Workload},
 };
 
+/// This many scale-backs within the window make a contest.
+pub const CONTESTED_AFTER: usize = 3;
+pub const CONTEST_WINDOW: Duration = Duration::from_hours(1);
 /// A pass sends its writes within 15 seconds of its reads, and the API server gives up on one after 34.
 const LONGEST_WRITE: Duration = Duration::from_mins(1);
 

@@ -4,8 +4,6 @@ mod entering;
 mod rollback;
 mod tripped;
 
-pub use tripped::{CONTEST_WINDOW, CONTESTED_AFTER};
-
 use super::{
     Transition,
     case::Case,

@@ -1,13 +1,12 @@
 //! The trip, its probes, and keeping the workload stopped between them.
 
-use std::time::Duration;
-
 use crate::{
     api::{
         ConditionType, LastCrash, PROBE_ANNOTATION, PodRemoval, ProbeStatus, Reason, Schedule, State, Truth,
     },
     decide::{
         case::Case,
+        count::{CONTEST_WINDOW, CONTESTED_AFTER},
         early, observe,
         transition::{ProbeCause, ProbeFailure},
         words,
@@ -15,9 +14,6 @@ use crate::{
     model::EventReason,
 };
 
-/// This many scale-backs within the window make a contest.
-pub const CONTESTED_AFTER: usize = 3;
-pub const CONTEST_WINDOW: Duration = Duration::from_hours(1);
 /// Enough for the pause between them to double up to its longest.
 const KEPT_SCALE_BACKS: usize = 10;
 const FULL_SIZE_EVERY: i32 = 3;

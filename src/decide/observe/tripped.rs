@@ -4,7 +4,12 @@ use std::time::Duration;
 
 use crate::{
     api::{Raise, State},
-    decide::{apply::CONTEST_WINDOW, case::Case, count::Count, early, stop::Stop},
+    decide::{
+        case::Case,
+        count::{CONTEST_WINDOW, Count},
+        early,
+        stop::Stop,
+    },
 };
 
 /// At zero replicas Helm, `rollout status` and Argo CD all report success. So a raised count stands for a

@@ -7,9 +7,8 @@ use crate::{
     api::{PROBE_ANNOTATION, Reason},
     decide::{
         MaskTrial, Transition,
-        apply::CONTESTED_AFTER,
         case::Case,
-        count::Count,
+        count::{CONTESTED_AFTER, Count},
         early,
         stop::Stop,
         timers::NOTICEABLE,
