@@ -5,7 +5,11 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Claim, Mask, Outlined, Target, deployment, url};
+use super::{
+    Claim, Mask, Outlined, Target,
+    deployment::{self, ARGO_TEMPLATE_HASH},
+    url,
+};
 use crate::{
     api::{Selector, TargetKind},
     cluster::{
@@ -14,8 +18,6 @@ use crate::{
     },
     model::{self, Key, Members, Meta, Pod, PodTemplate, Unstoppable, Update, Workload, Zero},
 };
-
-pub const TEMPLATE_HASH: &str = "rollouts-pod-template-hash";
 
 pub struct Rollout;
 
@@ -86,7 +88,7 @@ impl From<Object> for Workload {
         let refusal = status.conditions.into_iter().find(|condition| condition.r#type == "ReplicaFailure");
         let capacity = spec.replicas.unwrap_or(1);
         // Its controller adds this label to the selectors of its Services.
-        spec.template.labels.insert(TEMPLATE_HASH.into(), status.stable_hash.clone());
+        spec.template.labels.insert(ARGO_TEMPLATE_HASH.into(), status.stable_hash.clone());
         Self {
             kind: TargetKind::Rollout,
             revision: metadata.revision(),
@@ -117,7 +119,7 @@ impl Target for Rollout {
     const RESOURCE: Kind = ROLLOUTS;
     const REVISIONS: Option<Kind> = Some(REPLICA_SETS);
     const MASK: Option<Mask> =
-        Some(Mask { name: "crashloop-breaker-mask-rollouts", revision_label: Some(TEMPLATE_HASH) });
+        Some(Mask { name: "crashloop-breaker-mask-rollouts", revision_label: Some(ARGO_TEMPLATE_HASH) });
     const IS_SCALED: bool = true;
     const IS_FOLLOWED: bool = false;
     type Object = Object;
@@ -155,7 +157,7 @@ impl Target for Rollout {
     /// A ReplicaSet's template has the API server's defaults and a Rollout's has not, so only the status links them.
     async fn members(cluster: &Cluster, workload: &Workload) -> Result<Members> {
         let (mut earlier, pods) = deployment::replica_sets(cluster, workload).await?;
-        let stable = workload.template.labels.get(TEMPLATE_HASH).filter(|hash| !hash.is_empty());
+        let stable = workload.template.labels.get(ARGO_TEMPLATE_HASH).filter(|hash| !hash.is_empty());
         let wanted = workload.update.as_ref().map(|update| &update.new).or(stable);
         let place =
             earlier.iter().rposition(|revision| wanted.is_none() || revision.label.as_ref() == wanted);

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Claim, Mask, Target, argo_rollout, selected, selected_pods, wake};
+use super::{Claim, Mask, Target, selected, selected_pods, wake};
 use crate::{
     api::{Selector, TargetKind, Time},
     cluster::{
@@ -15,6 +15,8 @@ use crate::{
 };
 
 const TEMPLATE_HASH: &str = "pod-template-hash";
+/// What the ReplicaSets of an Argo Rollout carry in its place.
+pub const ARGO_TEMPLATE_HASH: &str = "rollouts-pod-template-hash";
 
 pub struct Deployment;
 
@@ -112,7 +114,7 @@ impl From<Object> for Revision {
             label: set
                 .metadata
                 .labels
-                .get(argo_rollout::TEMPLATE_HASH)
+                .get(ARGO_TEMPLATE_HASH)
                 .or(set.metadata.labels.get(TEMPLATE_HASH))
                 .cloned(),
             created_at: set.metadata.creation_timestamp,
