@@ -8,9 +8,8 @@ use crate::{
         urls::{ENDPOINT_SLICES, PODS, SERVICES},
     },
     diagnose::{DependencyState, Reading, UpstreamState, near_spelling},
-    kinds,
+    kinds::{self, PodOwner},
     model::{EndpointSlice, Key, Object, SERVICE_LABEL, Service, is_valid_name},
-    scan::Owner,
 };
 
 impl Collector<'_> {
@@ -121,7 +120,7 @@ impl Collector<'_> {
             None if let Some(pod) = staying().next() => (pod, UpstreamState::NotReady),
             None => return self.upstream_with_no_pods(service).await,
         };
-        let Owner { namespace, name, kind, .. } = Owner::of(pod);
+        let PodOwner { namespace, name, kind, .. } = PodOwner::of(pod);
         Some((Upstream { kind, namespace, name }, state))
     }
 

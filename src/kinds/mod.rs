@@ -8,6 +8,7 @@ mod history;
 pub mod mask;
 pub mod other;
 mod outline;
+mod pod_owner;
 mod rights;
 pub mod rollback;
 pub mod sample;
@@ -17,6 +18,7 @@ mod wake;
 
 pub use cron_job::Job;
 use outline::Outlined;
+pub use pod_owner::PodOwner;
 
 use serde::Deserialize;
 use serde_json::Value;

@@ -1,12 +1,10 @@
 //! What loops now, judged from one snapshot of each pod with the default settings.
 
 mod finding;
-mod owner;
 mod row;
 #[cfg(test)]
 mod tests;
 
-pub use owner::Owner;
 pub use row::{Action, Loop};
 
 use std::{
@@ -18,6 +16,7 @@ use std::{
 use crate::{
     api::{Rules, Time},
     detect::Blockage,
+    kinds::PodOwner,
     model::{Pod, SpecialNamespaces},
 };
 
@@ -68,8 +67,10 @@ impl Scanner {
         let newest_time = pod.newest_time().unwrap_or_default();
         self.now = self.now.max(pod.trusted_time().filter(|_| !self.is_live).unwrap_or_default());
         self.namespaces.insert(pod.metadata.namespace.clone());
-        let (id, owner) =
-            (hash((&pod.metadata.namespace, &pod.metadata.name, &pod.metadata.uid)), hash(Owner::of(&pod)));
+        let (id, owner) = (
+            hash((&pod.metadata.namespace, &pod.metadata.name, &pod.metadata.uid)),
+            hash(PodOwner::of(&pod)),
+        );
         let state = if !finding::of(&pod, &self.rules, self.now).is_empty() || Blockage::of(&pod).is_some() {
             PodState::Suspect(pod.into())
         } else if pod.status.phase == "Succeeded" && pod.metadata.deletion_timestamp.is_none() {
@@ -121,7 +122,7 @@ impl Scanner {
             let pods = pods_by_owner.entry(scanned.owner).or_default();
             match &scanned.state {
                 PodState::Suspect(pod) => {
-                    owners.insert(Owner::of(pod), scanned.owner);
+                    owners.insert(PodOwner::of(pod), scanned.owner);
                     pods.suspects.push((pod, scanned.taken_at.unwrap_or(self.now)));
                 }
                 PodState::Runs => {

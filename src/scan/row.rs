@@ -4,14 +4,11 @@ use std::{collections::BTreeSet, time::Duration};
 
 use serde::Serialize;
 
-use super::{
-    finding::{self, Finding, Shape, WEEK},
-    owner::Owner,
-};
+use super::finding::{self, Finding, Shape, WEEK};
 use crate::{
     api::{CrashLoopBreaker, Diagnosis, NO_EXIT_CODE, Reason, Rules, Time},
     decide::pod_serves,
-    kinds,
+    kinds::{self, PodOwner},
     model::{Pod, SpecialNamespaces},
 };
 
@@ -68,7 +65,7 @@ pub struct Pods<'a> {
 }
 
 impl Loop {
-    pub fn of(owner: Owner, pods: &Pods, rules: &Rules, special: &SpecialNamespaces) -> Option<Self> {
+    pub fn of(owner: PodOwner, pods: &Pods, rules: &Rules, special: &SpecialNamespaces) -> Option<Self> {
         let mut by_pod: Vec<Vec<Finding>> = Vec::new();
         let mut lost = Vec::new();
         let mut is_served = pods.has_sound_pod;
@@ -192,7 +189,7 @@ fn mean_gap(lost: &[Finding]) -> Option<Duration> {
     times().max()?.since(times().min()?).checked_div(lost.len().saturating_sub(1).try_into().ok()?)
 }
 
-fn action(owner: &Owner, shape: Shape, is_held: bool) -> Action {
+fn action(owner: &PodOwner, shape: Shape, is_held: bool) -> Action {
     let can_be_stopped = owner.target_kind.is_some_and(|kind| kinds::blank(kind).unstoppable.is_none());
     if !can_be_stopped || !matches!(shape, Shape::FailedStarts | Shape::LostPod) {
         Action::Report

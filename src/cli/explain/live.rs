@@ -10,12 +10,12 @@ use crate::{
     cluster::urls::PODS,
     detect,
     evidence::{Collector, most_telling},
+    kinds::PodOwner,
     model::Pod,
-    scan::Owner,
 };
 
 pub struct LiveFailure {
-    pub owner: Owner,
+    pub owner: PodOwner,
     pub crash: LastCrash,
     pub cannot_start: Option<CannotStart>,
     pub diagnosis: Diagnosis,
@@ -34,7 +34,7 @@ pub async fn of_pods(
     pods.retain(|pod| fails(pod, now) && !(serves && pod.has_ended()));
     let owners: BTreeSet<String> = pods
         .iter()
-        .map(Owner::of)
+        .map(PodOwner::of)
         .map(|owner| format!("{}/{}", owner.kind.to_lowercase(), owner.name))
         .collect();
     ensure!(
@@ -47,11 +47,11 @@ pub async fn of_pods(
     let Some((diagnosis, log_tail)) = collector.diagnose_pod(pod).await else { return Ok(None) };
     collector.gaps().iter().for_each(|gaps| output::warn(gaps));
     let crash = LastCrash { log_tail, ..question.crash };
-    Ok(Some(LiveFailure { owner: Owner::of(pod), crash, cannot_start: question.cannot_start, diagnosis }))
+    Ok(Some(LiveFailure { owner: PodOwner::of(pod), crash, cannot_start: question.cannot_start, diagnosis }))
 }
 
 fn is_named(pod: &Pod, wanted: &str) -> bool {
-    let owner = Owner::of(pod);
+    let owner = PodOwner::of(pod);
     let is = |kind: &str, name: &str| name == wanted || format!("{kind}/{name}").eq_ignore_ascii_case(wanted);
     is(&owner.kind, &owner.name) || is("pod", &pod.metadata.name)
 }

@@ -15,7 +15,7 @@ use crate::{
         words,
     },
     evidence::Collector,
-    scan::Owner,
+    kinds::PodOwner,
 };
 
 use live::{LiveFailure, of_pods};
@@ -89,7 +89,7 @@ async fn latest_record(
 }
 
 fn of_live_failure(live: &LiveFailure) -> Vec<String> {
-    let Owner { kind, namespace, name, .. } = &live.owner;
+    let PodOwner { kind, namespace, name, .. } = &live.owner;
     let head = format!("{kind} {namespace}/{name} is failing. No breaker has acted on it.");
     [
         vec![head],

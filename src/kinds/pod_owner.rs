@@ -3,7 +3,7 @@
 use crate::{api::TargetKind, kinds, model::Pod};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Owner {
+pub struct PodOwner {
     pub namespace: String,
     pub name: String,
     pub kind: String,
@@ -11,7 +11,7 @@ pub struct Owner {
     pub target_kind: Option<TargetKind>,
 }
 
-impl Owner {
+impl PodOwner {
     pub fn of(pod: &Pod) -> Self {
         let owner = |kind: &str, name: &str, target_kind| Self {
             namespace: pod.metadata.namespace.clone(),
