@@ -9,6 +9,7 @@ mod detect;
 mod diagnose;
 mod evidence;
 mod history;
+mod input;
 mod json;
 mod kinds;
 mod model;

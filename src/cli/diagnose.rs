@@ -8,11 +8,11 @@ use std::{
 
 use anyhow::{Context, ensure};
 
-use super::{input, output};
+use super::output;
 use crate::{
     api::LastCrash,
     diagnose::{self, Evidence, Signature, Signatures},
-    model::log_tail::{Log, LogEnd},
+    input::{self, read_log},
 };
 
 const LARGEST_RULES_MIB: u64 = 1;
@@ -67,12 +67,6 @@ fn read_rules(path: &Path) -> anyhow::Result<Vec<Signature>> {
     input::open(path)?.take(most_bytes + 1).read_to_string(&mut text)?;
     ensure!(text.len() as u64 <= most_bytes, "the file is larger than {LARGEST_RULES_MIB} MiB");
     Signatures::parse(&text)
-}
-
-pub fn read_log(path: &Path) -> anyhow::Result<Log> {
-    let mut end = LogEnd::default();
-    std::io::copy(&mut input::open(path)?, &mut end)?;
-    Ok(end.finish())
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {

@@ -5,7 +5,6 @@ mod debug;
 mod diagnose;
 mod dump;
 mod explain;
-mod input;
 mod output;
 mod park;
 mod probe;

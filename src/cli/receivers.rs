@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 
-use super::{input, output};
+use super::output;
 use crate::{
     api::{Channel, spoken},
     decide::deliveries::Outcome,
+    input,
     notify::{Message, Receivers, TEST_STANDS_FOR},
 };
 

@@ -6,12 +6,10 @@ use anyhow::{Context, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{
-    input,
-    output::{self, Format},
-};
+use super::output::{self, Format};
 use crate::{
     api::{BadRollout, BreakerSpec, Mode, Rules, TargetRef, Template},
+    input,
     model::Pod,
     replay::{EventType, Replay},
 };

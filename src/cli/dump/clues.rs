@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use crate::{
     api::{Diagnosis, Time},
-    cli::diagnose::read_log,
     diagnose::{self, Evidence, ProbeKind, Signatures, Spec},
     evidence::Question,
+    input::read_log,
     model::{KubeletEvent, Pod},
     redact::Literals,
 };

@@ -7,7 +7,7 @@ use std::{
     rc::Rc,
 };
 
-use crate::{cli::input::Input, model::log_tail::LogEnd};
+use crate::{input::Input, model::log_tail::LogEnd};
 
 /// The API server stores no object over 1.5 MB, and indenting it adds less than the rest.
 const MOST_MIB_WITHOUT_AN_OBJECT: usize = 16;

@@ -12,8 +12,8 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use walkdir::WalkDir;
 
-use super::{input, output};
-use crate::scan::Scanner;
+use super::output;
+use crate::{input, scan::Scanner};
 pub use clues::Clues;
 use filter::{Filter, Logs};
 use node::{Found, Node};

@@ -11,6 +11,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use serde::de::DeserializeOwned;
 
+use crate::model::log_tail::{Log, LogEnd};
+
 /// Kubernetes supports 150,000 pods, which is under 5 GiB of indented JSON at 30 KB a pod.
 const MAX_GIB: u64 = 16;
 const MAX_BYTES: u64 = MAX_GIB << 30;
@@ -81,4 +83,10 @@ pub fn documents<T: DeserializeOwned + 'static>(
             })?)
         })
     }
+}
+
+pub fn read_log(path: &Path) -> anyhow::Result<Log> {
+    let mut end = LogEnd::default();
+    std::io::copy(&mut open(path)?, &mut end)?;
+    Ok(end.finish())
 }
