@@ -13,12 +13,12 @@ mod tasks;
 mod upgrade;
 mod watches;
 
-#[cfg(test)]
 pub use pass::act::Requests;
 pub use pass::{
     act::{Witness, carry_out},
     requests::Actor,
 };
+pub use queue::LONGEST_RETRY;
 pub use tasks::response::Responder;
 pub use watches::stored_kinds;
 

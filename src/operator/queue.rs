@@ -13,7 +13,9 @@ use tokio::{
 
 use crate::cluster::back_off::BackOff;
 
-const BACK_OFF: BackOff = BackOff::new(Duration::from_millis(4), Duration::from_secs(30));
+/// The longest pause before a task that has failed runs again.
+pub const LONGEST_RETRY: Duration = Duration::from_secs(30);
+const BACK_OFF: BackOff = BackOff::new(Duration::from_millis(4), LONGEST_RETRY);
 const LONGEST_WAIT: Duration = Duration::from_hours(24);
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -26,7 +26,7 @@ use crate::{
 use tell::Teller;
 
 /// After this many messages of trouble in the period, holds and recoveries wait. A stop never does.
-const MOST_MESSAGES: usize = 3;
+pub const MOST_MESSAGES: usize = 3;
 const LIMIT_PERIOD: Duration = Duration::from_hours(1);
 const HEALTH_THAT_ENDS_AN_INCIDENT: Duration = Duration::from_hours(1);
 /// Deleting pods takes less than this, and so does replacing a workload with `kubectl replace --force`.

@@ -9,6 +9,7 @@ use crate::{
 };
 
 /// The requests of a pass. The model check answers them one at a time, in place of the API server.
+#[expect(async_fn_in_trait, reason = "the operator has one thread")]
 pub trait Requests {
     /// This and `save_status` fail if the breaker has changed, and replace it by what the API server then holds.
     async fn mark(&self, breaker: &mut CrashLoopBreaker, marks: Marks) -> Result<()>;

@@ -18,6 +18,7 @@ pub const LOG_PATIENCE: Duration = Duration::from_secs(2);
 const LOG_PATIENCE_AT_TRIP: Duration = Duration::from_millis(300);
 
 /// What differs between the operator and `release`.
+#[expect(async_fn_in_trait, reason = "the operator has one thread")]
 pub trait Actor {
     fn cluster(&self) -> &Cluster;
 

@@ -7,11 +7,15 @@
 mod api_server;
 mod cluster;
 mod pass;
+#[path = "../../src/detect/testing.rs"]
+mod pods;
 mod promises;
 mod surprises;
 mod view;
 mod world;
 
+// `pods` finds these at the root, as it does in the library.
+use crashloop_breaker::{api, model};
 use stateright::{Checker, HasDiscoveries, Model, Property};
 
 use cluster::Setup;

@@ -1,12 +1,12 @@
 //! What must hold, judged from what happened and never from the rules' own account.
 
 use super::{
-    cluster::{Cluster, FIRST_COUNT, MESSAGES_IN_AN_HOUR, Manager, Pod, Setup, Template},
+    cluster::{Cluster, FIRST_COUNT, Manager, Pod, Setup, Template},
     pass::Write,
 };
-use crate::{
+use crashloop_breaker::{
     api::{BreakerStatus, ConditionType, Notification, Reason, State, StopMethod, Topic, Truth},
-    decide::Effect,
+    decide::{Effect, notices::MOST_MESSAGES},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -159,7 +159,7 @@ impl Auditor {
             Setup::Contained => cluster.current_pod().is_none(),
             _ => cluster.workload.count == 0 || (status.keeps_count() && cluster.pods.is_empty()),
         };
-        let is_limited = status.told.as_ref().is_some_and(|told| told.recent.len() >= MESSAGES_IN_AN_HOUR);
+        let is_limited = status.told.as_ref().is_some_and(|told| told.recent.len() >= MOST_MESSAGES);
         if status.state == State::Open && is_down {
             self.last_word == LastWord::Stopped
         } else if status.truth(ConditionType::Healthy) == Truth::True && !status.has_undo() && !is_limited {

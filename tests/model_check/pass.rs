@@ -15,7 +15,7 @@ use super::{
     cluster::{Breaker, Setup, Stored},
     view::{self, MembersRead, WorkloadRead},
 };
-use crate::{
+use crashloop_breaker::{
     api::{BreakerStatus, CrashLoopBreaker, Reason, Time},
     cluster::{Error, Result},
     decide::{Decision, Effect, Facts, Needs, Outcome, decide},
@@ -181,7 +181,7 @@ impl Requests for Replay<'_> {
     async fn perform(&self, breaker: &CrashLoopBreaker, _: &Facts, effect: &Effect) -> Result<Outcome> {
         let response = breaker.status.as_ref().and_then(|status| status.response.as_ref());
         let is_published = response.is_some_and(|response| response.port.is_some());
-        let answering = crate::api::ResponseStatus { port: Some(1), ..Default::default() };
+        let answering = crashloop_breaker::api::ResponseStatus { port: Some(1), ..Default::default() };
         match effect {
             Effect::StandIn { wanted: false } if response.is_none() => {}
             Effect::StandIn { wanted: true } if is_published => {}

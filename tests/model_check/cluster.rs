@@ -8,14 +8,14 @@ use std::{
     time::Duration,
 };
 
-use crate::{
+use super::pods::at;
+use crashloop_breaker::{
     api::{BreakerStatus, State, Time, Told},
-    detect::testing::at,
+    decide::notices::MOST_MESSAGES,
     model::Marks,
 };
 
 pub const FIRST_COUNT: i32 = 4;
-pub const MESSAGES_IN_AN_HOUR: usize = 3;
 /// Between two starts of a container that crashes, and between two scheduled runs.
 const BETWEEN_STARTS: Duration = Duration::from_mins(5);
 
@@ -143,7 +143,7 @@ impl Cluster {
     pub fn new(setup: Setup, failed_probes: u8) -> Self {
         let earlier = Pod { template: Template::Earlier, made_at: at(-3600), phase: Phase::Ready(at(-3600)) };
         // The longer of the two lives also begins with the hourly limit of messages used up.
-        let told = Told { recent: vec![at(-60); MESSAGES_IN_AN_HOUR], ..Told::default() };
+        let told = Told { recent: vec![at(-60); MOST_MESSAGES], ..Told::default() };
         let status = BreakerStatus { told: Some(told), ..BreakerStatus::default() };
         let mut cluster = Self {
             setup,

@@ -4,7 +4,7 @@ use super::{
     cluster::{Cluster, Manager},
     pass::{Answer, Write},
 };
-use crate::{decide::Effect, model::Precondition};
+use crashloop_breaker::{decide::Effect, model::Precondition};
 
 /// Which of a pass's reads still have the version that the API server holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -6,20 +6,19 @@ use super::{
     api_server::Current,
     cluster::{Cluster, FIRST_COUNT, Manager, Pod, Setup},
     pass::{Answer, End, Next, Pass, Replays, Who, Write},
+    pods::at,
     promises::{Auditor, Promise, Seen},
     surprises::{Act, Fault},
     view::{MembersRead, WorkloadRead},
 };
-use crate::{
+use crashloop_breaker::{
     api::{Reason, Time},
     decide::Effect,
-    detect::testing::at,
+    operator::LONGEST_RETRY,
 };
 
-/// The API server gives up on a write after this long.
-const LONGEST_WRITE: Duration = Duration::from_secs(34);
-/// The longest pause of the operator's queue after a failed pass.
-const RETRY: Duration = Duration::from_secs(30);
+/// The API server gives up on a write after this long. This is a fact of Kubernetes, which the product must allow for.
+const API_SERVER_TIMEOUT: Duration = Duration::from_secs(34);
 /// All must be well by then, in seconds from the trip.
 const HORIZON: i64 = 2 * 3600;
 /// More changes of the workload than this are a write war.
@@ -324,7 +323,7 @@ impl World {
             Some(Fault::Refused) => {}
             Some(Fault::Delayed) => {
                 self.delayed =
-                    Some(Delayed { write, current, seen, until: self.cluster.now + LONGEST_WRITE });
+                    Some(Delayed { write, current, seen, until: self.cluster.now + API_SERVER_TIMEOUT });
                 answer = Answer::TimedOut;
             }
             Some(Fault::AnswerLost) => {
@@ -367,7 +366,7 @@ impl World {
         }
         let is_lasting = failure == Some(Answer::Refused) && self.cluster.frozen_until.is_some();
         let later = wake_at.filter(|at| *at > now);
-        process.wake_at = later.into_iter().chain(is_lasting.then_some(now + RETRY)).min();
+        process.wake_at = later.into_iter().chain(is_lasting.then_some(now + LONGEST_RETRY)).min();
         process.must_retry = is_lasting;
         process.has_news |= if failure.is_some() { !is_lasting } else { wake_at == Some(now) };
         // `release` tries again only after a conflict, and waits only while there is something to undo.

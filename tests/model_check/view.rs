@@ -3,15 +3,18 @@
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::cluster::{Breaker, Cluster, Manager, Phase, Pod, Setup, Template, Workload};
-use crate::{
+use super::{
+    cluster::{Breaker, Cluster, Manager, Phase, Pod, Setup, Template, Workload},
+    pods,
+};
+use crashloop_breaker::{
     api::{Channel, CrashLoopBreaker, FINALIZER, MANAGER, SAVED_ANNOTATION, SNOOZE_ANNOTATION, Time},
     decide::{
         Facts, MaskTrial, Needs,
         notices::{Audience, Recipient},
         revisions_to_try,
     },
-    detect::{Crash, Origin, ReadyClock, Tracker, testing},
+    detect::{Crash, Origin, ReadyClock, Tracker},
     model::{self, ContainerSpec, FailedRun, Members, Revision, Schedule, Zero},
 };
 
@@ -59,7 +62,7 @@ pub fn breaker(setup: Setup, stored: &Breaker) -> CrashLoopBreaker {
     let annotations = [
         (SNOOZE_ANNOTATION, stored.snoozed_until.map(|until| until.to_string())),
         (SAVED_ANNOTATION, stored.marks.saved_replicas.map(|count| count.to_string())),
-        (crate::api::PARK_ANNOTATION, stored.marks.park.clone()),
+        (crashloop_breaker::api::PARK_ANNOTATION, stored.marks.park.clone()),
     ];
     let annotations = annotations.into_iter().filter_map(|(key, value)| Some((key.into(), value?)));
     let metadata = &mut breaker.metadata;
@@ -154,13 +157,13 @@ fn crashes(read: &MembersRead, pods: &[model::Pod], now: Time) -> Vec<Crash> {
     let origin = if read.is_failure_live { Origin::Watched } else { Origin::Listed };
     let mut tracker = Tracker::default();
     for pod in pods {
-        tracker.observe(&testing::key(), pod, origin, pod.newest_time().unwrap_or(now));
+        tracker.observe(&pods::key(), pod, origin, pod.newest_time().unwrap_or(now));
     }
     if let Some(at) = read.run_failed_at {
         let (name, container, reason) =
             (format!("bot-{}", at.0), "app".into(), "BackoffLimitExceeded".into());
         let run = FailedRun {
-            workload: testing::key(),
+            workload: pods::key(),
             name,
             container,
             began_at: at,
@@ -170,17 +173,17 @@ fn crashes(read: &MembersRead, pods: &[model::Pod], now: Time) -> Vec<Crash> {
         };
         tracker.observe_run(run, origin, at);
     }
-    tracker.crashes(&testing::key(), now).0
+    tracker.crashes(&pods::key(), now).0
 }
 
 fn pod(pod: &Pod) -> model::Pod {
     let (ready_since, container) = match pod.phase {
-        Phase::Pending => (None, testing::container(0, &Value::Null, &Value::Null)),
+        Phase::Pending => (None, pods::container(0, &Value::Null, &Value::Null)),
         // It has died often enough to fail a probe of several pods.
-        Phase::Crashed(at) => (None, testing::container(3, &testing::backing_off(), &testing::ended(at, at))),
-        Phase::Ready(since) => (Some(since), testing::container(0, &testing::running(since), &Value::Null)),
+        Phase::Crashed(at) => (None, pods::container(3, &pods::backing_off(), &pods::ended(at, at))),
+        Phase::Ready(since) => (Some(since), pods::container(0, &pods::running(since), &Value::Null)),
     };
-    let mut view = testing::pod(&pod.template.id(), &pod.template.id(), ready_since, &container);
+    let mut view = pods::pod(&pod.template.id(), &pod.template.id(), ready_since, &container);
     view.metadata.creation_timestamp = Some(pod.made_at);
     let spec =
         ContainerSpec { name: "app".into(), readiness_probe: Some(IgnoredAny), ..ContainerSpec::default() };
@@ -188,7 +191,7 @@ fn pod(pod: &Pod) -> model::Pod {
     // A pod that has worked stopped being Ready when it crashed.
     if pod.holds_data() && !pod.serves() {
         let (kind, status) = ("Ready".into(), "False".into());
-        let last_transition_time = Some(testing::at(0));
+        let last_transition_time = Some(pods::at(0));
         view.status.conditions.push(model::PodCondition {
             kind,
             status,
