@@ -25,6 +25,7 @@ pub use pod_cache::PodCache;
 pub use readiness::ReadyClock;
 pub use record::{Served, ready_for};
 pub use replaced::PodFailure;
+pub use restarts::troubled;
 pub use run::{Run, Work};
 pub use tracker::Tracker;
 

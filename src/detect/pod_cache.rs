@@ -11,10 +11,6 @@ use crate::{
     model::{Pod, PodCondition, Terminated},
 };
 
-/// Rough sizes in memory.
-const WHOLE_POD_BYTES: usize = 1500;
-const STEADY_POD_BYTES: usize = 200;
-
 #[derive(Default)]
 pub struct PodCache {
     /// By UID, the pods that are not steady.
@@ -139,11 +135,6 @@ impl PodCache {
         clock.observe(&pods, now);
         seniors.into_iter().for_each(|(uid, seen_at)| clock.backdate(uid, seen_at));
         pods
-    }
-
-    pub fn bytes(&self) -> usize {
-        let steady: usize = self.steady.values().map(|pods| pods.by_uid.len()).sum();
-        self.whole.len() * WHOLE_POD_BYTES + steady * STEADY_POD_BYTES
     }
 }
 

@@ -92,9 +92,6 @@ impl From<Object> for Workload {
             capacity: spec.replicas,
             capacity_manager: metadata.replicas_manager(),
             ready_pods: status.ready_replicas,
-            is_at_rest: spec.replicas == 0
-                && status.replicas == 0
-                && status.observed_generation == metadata.generation,
             is_stalled: spec.replicas > 0 && status.replicas == 0 && status.is_refused(),
             pod_refusal: status.condition("ReplicaFailure").map(|condition| condition.message.clone()),
             progress: status.progress(),

@@ -116,10 +116,6 @@ pub fn resource(kind: TargetKind) -> Kind {
     with_target!(kind, T => T::RESOURCE)
 }
 
-pub fn is_followed(kind: TargetKind) -> bool {
-    with_target!(kind, T => T::IS_FOLLOWED)
-}
-
 pub fn can_block_its_fix(kind: TargetKind) -> bool {
     with_target!(kind, T => T::CAN_BLOCK_ITS_FIX)
 }
@@ -164,9 +160,12 @@ pub async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
     Ok(workload.filter(|workload| !workload.metadata.is_deleting()))
 }
 
-/// For an object of this kind that a watch has sent.
-pub fn parse(kind: TargetKind, json: &str) -> Option<Workload> {
-    with_target!(kind, T => serde_json::from_str::<Outlined<<T as Target>::Object>>(json).ok().map(Outlined::into_workload))
+/// `Workload::gist` of an object that a watch has sent. None if only a read can tell.
+pub fn gist(kind: TargetKind, json: &str) -> Option<u64> {
+    with_target!(kind, T => {
+        let object: Outlined<<T as Target>::Object> = serde_json::from_str(json).ok()?;
+        T::IS_FOLLOWED.then(|| object.into_workload().gist())
+    })
 }
 
 /// With every field that its owner has set.

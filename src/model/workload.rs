@@ -7,7 +7,7 @@
 //! ```
 
 use super::{Key, Meta, Owner, Pod, PodTemplate, Risk};
-use crate::api::{Deployer, MANAGER, Selector, TargetKind, Time};
+use crate::api::{Deployer, MANAGER, Selector, TargetKind, Time, digest_number};
 
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
@@ -30,8 +30,6 @@ pub struct Workload {
     /// The field manager that set the capacity. One that was reached from zero through `/scale` has none.
     pub capacity_manager: Option<String>,
     pub ready_pods: i32,
-    /// It is at zero, and its controller has finished updating its status.
-    pub is_at_rest: bool,
     /// It has no pods because they were refused, so its controller is in a back-off of up to 17 minutes.
     pub is_stalled: bool,
     /// The API server's words, while it refuses pods of the workload.
@@ -127,6 +125,14 @@ impl Workload {
 
     pub fn is_count_managed_by_operator(&self) -> bool {
         self.capacity_manager.as_deref() == Some(MANAGER)
+    }
+
+    /// A digest of all that matters to the breaker of a healthy workload. Scaling and most annotations leave it as it is.
+    pub fn gist(&self) -> u64 {
+        let Self { metadata, template, .. } = self;
+        let identity = (&metadata.uid, metadata.is_deleting(), metadata.controller().map(|owner| &owner.uid));
+        let deploy = (&template.hash, self.revision, self.is_paused, self.updates_on_delete, &self.deployer);
+        digest_number(&format!("{:?}", (identity, deploy, self.ready_pods > 0)))
     }
 
     pub fn key(&self) -> Key {

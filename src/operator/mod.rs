@@ -51,7 +51,7 @@ use crate::{
     notify::{Courier, Receivers},
     telemetry::{OperatorMetrics, Report},
 };
-use memory::{directory::Directory, fleet::Fleet, snapshots::Snapshots};
+use memory::{directory::Directory, fleet::Fleet};
 use queue::{Priority, Queue};
 use tasks::{masks, recorder, response};
 use watches::dependencies;
@@ -75,6 +75,8 @@ pub struct Settings {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Task {
     Workload(Key),
+    /// A pod of it was being set up, and may be stuck by now.
+    SlowPod(Key),
     /// Its settings annotation has changed.
     Settings(Key),
     NamespaceSettings(String),
@@ -95,6 +97,8 @@ struct Notes {
     revision_labels: Vec<String>,
     /// The pods that the workload is parked for.
     debug_pods: Vec<String>,
+    /// `Workload::gist` at the last pass, if that left its breaker calm.
+    resting_gist: Option<u64>,
     last_sighting: Option<Box<Sighting>>,
 }
 
@@ -113,10 +117,7 @@ pub struct Operator {
     directory: Mutex<Directory>,
     backends: Mutex<pass::risks::KnownBackends>,
     notes: Mutex<BTreeMap<Key, Notes>>,
-    snapshots: Mutex<Snapshots>,
     narrowings: Mutex<BTreeMap<TargetKind, masks::Narrowing>>,
-    /// The watches that have failed, and are not open again.
-    broken_watches: Mutex<BTreeSet<String>>,
     /// Held by the one breaker that may be about to send an outage's message.
     outage_turn: tokio::sync::Mutex<()>,
     /// The watches whose first list has not ended.
@@ -149,9 +150,7 @@ impl Operator {
             directory: Mutex::default(),
             backends: Mutex::default(),
             notes: Mutex::default(),
-            snapshots: Mutex::default(),
             narrowings: Mutex::default(),
-            broken_watches: Mutex::default(),
             outage_turn: tokio::sync::Mutex::default(),
         })
     }
@@ -176,7 +175,6 @@ impl Operator {
                 self.metrics.leader.set(0);
                 self.queue.close();
                 self.recorder.stop();
-                self.snapshots.lock().discard_all(None);
             }
         };
         let tidying = async {
@@ -235,6 +233,7 @@ impl Operator {
             let started = Instant::now();
             let result = match &task {
                 Task::Workload(key) => self.reconcile(key).await,
+                Task::SlowPod(key) => self.look_if_blocked(key),
                 Task::Settings(key) => self.check_settings(key).await,
                 Task::NamespaceSettings(name) => self.check_namespace_settings(name).await,
                 Task::PolicyStatus => self.report_policies().await,
@@ -263,7 +262,6 @@ impl Operator {
 
     /// Every workload that has a breaker or may need one.
     fn look_at_everything(&self, namespace: Option<&str>) {
-        self.snapshots.lock().discard_all(namespace);
         let fleet = self.fleet.lock();
         let tracker = self.tracker.lock();
         let crashed = tracker.workloads().flat_map(|stem| fleet.workloads_with_stem(stem));
@@ -275,11 +273,17 @@ impl Operator {
         self.queue.push(Task::UnusedPorts, Duration::ZERO);
     }
 
+    fn look_if_blocked(&self, key: &Key) -> cluster::Result<()> {
+        if self.tracker.lock().blockages(key).next().is_some() {
+            self.look_at(key);
+        }
+        Ok(())
+    }
+
     /// With live reads, so that no event that was lost or misread can strand a workload.
     fn look_at_debts(&self) {
         let fleet = self.fleet.lock();
         for (key, _) in fleet.breakers().filter(|(_, breaker)| breaker.owes_anything) {
-            self.snapshots.lock().discard(key);
             self.look_at(key);
         }
     }

@@ -33,12 +33,16 @@ fn healthy<'a>(space: &'a Space, replicas: u32, spec: Value) -> App<'a> {
     app
 }
 
+fn is_from_cache(list: &Exchange) -> bool {
+    list.path.contains("NotOlderThan")
+}
+
 fn lists_pods(exchange: &Exchange) -> bool {
     exchange.method == Method::GET && exchange.path.contains("/pods?")
 }
 
 #[test]
-fn crashes_beside_a_pod_that_serves_list_no_pods_but_the_trip_does() {
+fn crashes_beside_a_pod_that_serves_list_pods_from_the_cache_but_the_trip_lists_them_live() {
     let space = Space::new("routine");
     let (proxy, _operator) = start(&space);
     let app = healthy(&space, 3, json!({}));
@@ -54,14 +58,12 @@ fn crashes_beside_a_pod_that_serves_list_no_pods_but_the_trip_does() {
     count_a_burst();
     count_a_burst();
     let asked = proxy.requests_during(|| (0..2).for_each(|_| count_a_burst()));
-    assert!(
-        asked.iter().all(|one| one.path.contains("/status?") || one.path.contains("/log?")),
-        "{asked:#?}"
-    );
+    let lists: Vec<&Exchange> = asked.iter().filter(|one| lists_pods(one)).collect();
+    assert!(!lists.is_empty() && lists.iter().all(|list| is_from_cache(list)), "{lists:#?}");
 
     let asked = proxy.requests_during(|| app.crash_until_open());
     let before_the_scale_down: Vec<_> = asked.iter().take_while(|one| !one.path.contains("/scale")).collect();
-    assert!(before_the_scale_down.into_iter().any(lists_pods));
+    assert!(!is_from_cache(before_the_scale_down.into_iter().rfind(|one| lists_pods(one)).unwrap()));
 }
 
 #[test]
@@ -80,7 +82,7 @@ fn the_first_look_after_a_start_lists_pods_from_the_cache_unless_there_is_someth
         let exchanges = &proxy.plan.lock().exchanges;
         let lists =
             exchanges.iter().filter(|one| lists_pods(one) && one.path.contains(&format!("%3D{name}")));
-        lists.map(|list| list.path.contains("NotOlderThan")).collect()
+        lists.map(|list| is_from_cache(list)).collect()
     };
     assert_eq!(from_cache("bot"), [true]);
     assert_eq!(from_cache("probed")[..2], [true, false]);

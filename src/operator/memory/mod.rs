@@ -3,5 +3,4 @@
 pub mod directory;
 pub mod fleet;
 pub mod other_pods;
-pub mod snapshots;
 pub mod store;

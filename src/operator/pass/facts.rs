@@ -1,4 +1,4 @@
-//! Gathering what a decision rests on: live, or from a snapshot for one that is routine.
+//! Gathering what a decision rests on.
 
 use std::{cell::OnceCell, time::Duration};
 
@@ -208,34 +208,6 @@ impl Operator {
             outage: self.settings.outage,
             ..Facts::default()
         }
-    }
-
-    /// The workload's one breaker and its facts, if a snapshot has them.
-    pub async fn recall(&self, key: &Key, crashes: &[Crash]) -> Option<(CrashLoopBreaker, Facts)> {
-        let (breaker, kept) = {
-            let mut notes = self.notes.lock();
-            self.snapshots.lock().recall(key, &mut notes.get_mut(key)?.ready_clock, Time::now())?
-        };
-        let version = breakers::version(&breaker).parse().ok()?;
-        let is_latest = self
-            .fleet
-            .lock()
-            .breakers_of(key)
-            .map(|known| (&*known.uid, known.version))
-            .eq([(breaker.uid(), version)]);
-        if !is_latest {
-            return None;
-        }
-        let dependencies = match breaker.is_tripped() && breaker.spec.rules.probe.enabled {
-            true => Some(self.dependencies(&breaker, kept.workload.as_ref()?).await.ok()?),
-            false => None,
-        };
-        let Facts { crashes, served, worked, onsets, are_others_held, outage, .. } =
-            self.facts_in_memory(key, crashes);
-        Some((
-            breaker,
-            Facts { crashes, served, worked, onsets, are_others_held, outage, dependencies, ..kept },
-        ))
     }
 }
 

@@ -72,20 +72,12 @@ impl Operator {
         if names.is_empty() {
             self.notes.lock().remove(key);
             self.courier.forget(key);
-            self.snapshots.lock().discard(key);
             if !self.may_need_breaker(key, &news) {
                 return Ok(());
             }
         }
-        let result = match self.visit_from_memory(key, &news).await {
-            Some(result) => result,
-            None => {
-                self.snapshots.lock().await_new(key);
-                let result = self.visit_breakers(key, &names, &news).await;
-                self.snapshots.lock().end_pass(key);
-                result
-            }
-        };
+        self.notes.lock().entry(key.clone()).and_modify(|notes| notes.resting_gist = None);
+        let result = self.visit_breakers(key, &names, &news).await;
         if let Some(refusal) = result.as_ref().err().and_then(|error| error.refusal()) {
             self.report_refusal(key, &names, &refusal).await?;
         }
@@ -156,10 +148,9 @@ impl Operator {
                 Err(error) => result = result.and(Err(error)),
                 Ok(_) if result.is_err() => {}
                 Ok(_) if is_spent(&breaker, stand_down) => breakers::delete(&self.cluster, &breaker).await?,
-                Ok(facts) if is_alone && self.are_watches_up() => {
-                    if self.snapshots.lock().keep(key, breaker, facts) {
-                        self.look_at(key);
-                    }
+                Ok(facts) if is_alone => {
+                    self.notes.lock().entry(key.clone()).or_default().resting_gist =
+                        facts.workload.map(|it| it.gist());
                 }
                 Ok(_) => {}
             }

@@ -75,24 +75,10 @@ impl Operator {
     /// After a start, most breakers find everything as it was.
     fn cache_for_first_look(&self, key: &Key, breaker: &CrashLoopBreaker, news: &News) -> Option<Cluster> {
         let may_be_routine = breaker.status.is_some() && !news.crashes.iter().any(|crash| crash.live);
+        let is_held = breaker.status.as_ref().is_some_and(|status| status.reason.is_hold());
         let is_first = !self.notes.lock().contains_key(key) && self.is_ready();
-        (may_be_routine && is_first).then(|| self.cluster.reading_cache(*self.pods_version.lock()))
-    }
-
-    /// With no read at all. None if the decision needs one.
-    pub async fn visit_from_memory(&self, key: &Key, news: &News) -> Option<Result<()>> {
-        let (mut breaker, facts) = self.recall(key, &news.crashes).await?;
-        self.apply_controls(&mut breaker);
-        let facts = self.as_of_now(key, &breaker, facts);
-        if !is_routine(&breaker, &facts) {
-            return None;
-        }
-        let result = self.act(key, &mut breaker, &facts, news).await;
-        match result {
-            Ok(()) => self.snapshots.lock().update(key, breaker),
-            Err(_) => self.snapshots.lock().discard(key),
-        }
-        Some(result)
+        ((may_be_routine && is_first) || is_held)
+            .then(|| self.cluster.reading_cache(*self.pods_version.lock()))
     }
 
     fn apply_controls(&self, breaker: &mut CrashLoopBreaker) {

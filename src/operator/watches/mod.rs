@@ -22,10 +22,7 @@ use crate::{
     model::{ConfigKind, Key, Object},
     operator::{
         Operator, Task,
-        memory::{
-            fleet::{Breaker, Fleet, KeptSettings, Listing, Policy},
-            snapshots::Change,
-        },
+        memory::fleet::{Breaker, Fleet, KeptSettings, Listing, Policy},
         queue::Priority,
         side_by_side,
     },
@@ -79,23 +76,10 @@ impl Operator {
     ) {
         let up = self.metrics.watch_up.with_label_values(&[name]);
         watch(&self.cluster, url, start, |event| match event {
-            Event::Connected(true) => {
-                up.set(1);
-                self.broken_watches.lock().remove(name);
-            }
-            Event::Connected(false) => {
-                up.set(0);
-                self.broken_watches.lock().insert(name.into());
-                self.snapshots.lock().discard_all(None);
-            }
+            Event::Connected(is_up) => up.set(is_up.into()),
             event => on(event),
         })
         .await;
-    }
-
-    /// Only then can a snapshot be kept current.
-    pub fn are_watches_up(&self) -> bool {
-        self.broken_watches.lock().is_empty()
     }
 
     async fn follow_stored<T: DeserializeOwned>(
@@ -209,10 +193,6 @@ impl Operator {
         };
         let Some((key, listing)) = entry(raw) else { return };
         let is_changed = matches!(event, Event::Changed(_));
-        self.snapshots.lock().follow(&key, || match kinds::parse(kind, raw.get()) {
-            Some(workload) if is_changed => Change::Workload(workload.into()),
-            _ => Change::Unknown,
-        });
         let labels = |fleet: &Fleet| fleet.listing(&key).map(|listing| listing.labels.clone());
         let before = labels(&fleet);
         let earlier_settings = fleet.listing(&key).map(|known| known.settings.clone()).unwrap_or_default();
@@ -225,10 +205,14 @@ impl Operator {
         if is_relabelled {
             self.recount();
         }
+        let resting_gist = self.notes.lock().get(&key).and_then(|notes| notes.resting_gist);
+        let is_unchanged = |gist| is_changed && kinds::gist(kind, raw.get()) == Some(gist);
+        let has_news =
+            fleet.breakers_of(&key).any(|breaker| !breaker.calm || !resting_gist.is_some_and(is_unchanged));
         // Adding the ignore label, or replacing the workload, can give replicas back, so both are urgent.
         if is_relabelled && fleet.breakers_of(&key).any(|breaker| breaker.owes_replicas) {
             self.look_at_as(Priority::Urgent, &key);
-        } else if is_relabelled || fleet.breakers_of(&key).next().is_some() || self.may_block_its_fix(&key) {
+        } else if is_relabelled || has_news || self.may_block_its_fix(&key) {
             self.look_at_as(fleet.priority(&key), &key);
         }
     }
@@ -266,13 +250,7 @@ impl Operator {
         namespace: Option<&str>,
         concerns: impl Fn(&BTreeSet<(ConfigKind, String)>) -> bool,
     ) {
-        self.wake_noted(namespace, |key, notes| {
-            let is_concerned = concerns(&notes.configs);
-            if is_concerned {
-                self.snapshots.lock().discard(key);
-            }
-            is_concerned
-        });
+        self.wake_noted(namespace, |_, notes| concerns(&notes.configs));
     }
 
     pub(super) fn wake_noted(

@@ -9,10 +9,10 @@ use crate::{
         urls::{BREAKERS, PODS},
         watch::{Event, Start},
     },
-    detect::{Blockage, Origin},
+    detect::{Blockage, Origin, troubled},
     kinds,
     model::{Key, Pod},
-    operator::{Operator, Task, memory::snapshots::Change},
+    operator::{Operator, Task},
 };
 
 impl Operator {
@@ -51,31 +51,19 @@ impl Operator {
                 true
             }
         };
-        if origin == Some(Origin::Listed) {
+        if origin == Some(Origin::Listed) || !changed {
             return;
         }
-        let is_troubled = pod.containers().any(|container| container.latest_end().is_some())
-            || pod.status.phase == "Failed";
-        let blockage = Blockage::of(&pod);
+        let has_failed = troubled(&pod, Time::now()).next().is_some() || pod.status.phase == "Failed";
         let fleet = self.fleet.lock();
         for key in fleet.workloads_with_stem(&stem) {
-            let mut snapshots = self.snapshots.lock();
-            let change = if origin.is_some() { Change::Pod } else { Change::PodGone };
-            let had_snapshot = snapshots.has(&key);
-            snapshots.follow(&key, || change(pod.clone().into()));
-            if !changed {
-                continue;
-            }
-            // Without a snapshot each pass costs reads, so a breaker with no bursts waits for a change of the
-            // workload's status.
-            if had_snapshot
-                || is_troubled
-                || (key.kind == TargetKind::Other && fleet.breakers_of(&key).next().is_some())
-                || fleet.breakers_of(&key).any(|breaker| !breaker.calm)
+            // Each pass costs reads, so a calm breaker waits for a change of the workload's status.
+            if has_failed
+                || fleet.breakers_of(&key).any(|breaker| !breaker.calm || key.kind == TargetKind::Other)
             {
                 self.look_at(&key);
-            } else if let Some(blockage) = &blockage {
-                self.queue.push(Task::Workload(key), blockage.worth_a_look_from().remaining());
+            } else if let Some(blockage) = Blockage::of(&pod) {
+                self.queue.push(Task::SlowPod(key), blockage.worth_a_look_from().remaining());
             }
         }
     }
@@ -90,7 +78,6 @@ impl Operator {
         if let Some(key) = claimed {
             if self.fleet.lock().other_pods.forget(&as_other, pod) {
                 self.tracker.lock().forget(&as_other, pod);
-                self.snapshots.lock().discard(&as_other);
                 self.look_at(&as_other);
             }
             return key;
@@ -121,7 +108,6 @@ impl Operator {
     /// It may have just lost its owner, or be the pod that a workload is parked for.
     fn on_unowned_pod(&self, pod: &Pod) {
         self.tracker.lock().disown(pod);
-        self.snapshots.lock().disown(pod).iter().for_each(|former_owner| self.look_at(former_owner));
         self.wake_noted(Some(&pod.metadata.namespace), |_, notes| {
             notes.debug_pods.contains(&pod.metadata.name)
         });

@@ -34,7 +34,6 @@ impl Operator {
                     _ = exists.wait_for(|exists| !exists) => {}
                 }
                 *self.fleet.lock().workloads_of(TargetKind::Rollout) = Default::default();
-                self.broken_watches.lock().remove(ROLLOUTS.plural);
                 let _ = self.metrics.watch_up.remove_label_values(&[ROLLOUTS.plural]);
                 self.look_at_everything(None);
             }
