@@ -6,7 +6,7 @@
 //!                   └─► tasks   masks, counts, records and stand-ins
 //! ```
 
-mod memory;
+mod caches;
 mod pass;
 mod queue;
 mod tasks;
@@ -51,7 +51,7 @@ use crate::{
     notify::{Courier, Receivers},
     telemetry::{OperatorMetrics, Report},
 };
-use memory::{directory::Directory, fleet::Fleet};
+use caches::{fleet::Fleet, services::Directory};
 use queue::{Priority, Queue};
 use tasks::{masks, recorder, response};
 use watches::dependencies;

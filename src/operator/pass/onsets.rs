@@ -5,7 +5,7 @@ use crate::{
     decide::{FailureKind, Onset},
     detect::{Crash, Tracker},
     model::Key,
-    operator::memory::fleet::Fleet,
+    operator::caches::fleet::Fleet,
 };
 
 pub fn beside(own: &Key, crashes: &[Crash], fleet: &Fleet, tracker: &Tracker) -> Vec<Onset> {

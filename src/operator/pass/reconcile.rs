@@ -13,7 +13,7 @@ use crate::{
     model::{Event, EventReason, Key, Refusal},
     operator::{
         Operator, Task,
-        memory::fleet::{Breaker, Policy},
+        caches::fleet::{Breaker, Policy},
         pass::{
             facts::Subject,
             handover::{hand_over_snooze, owners_breaker},

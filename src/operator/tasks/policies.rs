@@ -10,7 +10,7 @@ use crate::{
     model::Object,
     operator::{
         Operator,
-        memory::fleet::{Fleet, Policy},
+        caches::fleet::{Fleet, Policy},
     },
 };
 

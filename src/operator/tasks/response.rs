@@ -19,8 +19,8 @@ use crate::{
     },
     operator::{
         Operator, Task,
-        memory::{
-            directory::Seen,
+        caches::{
+            services::Seen,
             store::{Store, Stored},
         },
     },

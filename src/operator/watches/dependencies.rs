@@ -13,7 +13,7 @@ use crate::{
     model::{EndpointSlice, Hosts, Key, Service, Workload, selects},
     operator::{
         Operator, Task,
-        memory::directory::{Entry, Seen},
+        caches::services::{Entry, Seen},
     },
 };
 

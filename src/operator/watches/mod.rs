@@ -22,7 +22,7 @@ use crate::{
     model::{ConfigKind, Key, Object},
     operator::{
         Operator, Task,
-        memory::fleet::{Breaker, Fleet, KeptSettings, Listing, Policy},
+        caches::fleet::{Breaker, Fleet, KeptSettings, Listing, Policy},
         queue::Priority,
         side_by_side,
     },

@@ -13,7 +13,7 @@ use crate::{
     model::{Key, Meta, Patterns, opts_out},
     notify::BatchCandidate,
     operator::{
-        memory::store::{Store, Stored},
+        caches::store::{Store, Stored},
         queue::Priority,
     },
 };
