@@ -44,17 +44,15 @@ use crate::{
         urls::{JOBS, PODS},
     },
     decide::{Controls, OutageRule},
-    detect::{ReadyClock, Tracker},
     diagnose::Signatures,
     history::{Retention, Sighting},
-    model::{ConfigKind, Key, SpecialNamespaces},
+    model::{Key, SpecialNamespaces},
     notify::{Courier, Receivers},
     telemetry::{OperatorMetrics, Report},
 };
-use caches::{fleet::Fleet, services::Directory};
+use caches::Caches;
 use queue::{Priority, Queue};
 use tasks::{masks, recorder, response};
-use watches::dependencies;
 
 const WORKERS: usize = 8;
 
@@ -89,16 +87,9 @@ enum Task {
 /// What is remembered about a workload that has a breaker, to tell which events concern it.
 #[derive(Default)]
 struct Notes {
-    ready_clock: ReadyClock,
-    configs: BTreeSet<(ConfigKind, String)>,
-    dependencies: dependencies::Notes,
     response: response::Notes,
     /// `Revision::label` of the current revision, and of the earlier ones that are masked.
     revision_labels: Vec<String>,
-    /// The pods that the workload is parked for.
-    debug_pods: Vec<String>,
-    /// `Workload::gist` at the last pass, if that left its breaker calm.
-    resting_gist: Option<u64>,
     last_sighting: Option<Box<Sighting>>,
 }
 
@@ -110,12 +101,7 @@ pub struct Operator {
     queue: Arc<Queue<Task>>,
     recorder: recorder::Recorder,
     metrics: OperatorMetrics,
-    fleet: Mutex<Fleet>,
-    tracker: Mutex<Tracker>,
-    /// The latest version that the watch of pods has shown.
-    pods_version: Mutex<u64>,
-    directory: Mutex<Directory>,
-    backends: Mutex<pass::risks::KnownBackends>,
+    caches: Arc<Caches>,
     notes: Mutex<BTreeMap<Key, Notes>>,
     narrowings: Mutex<BTreeMap<TargetKind, masks::Narrowing>>,
     /// Held by the one breaker that may be about to send an outage's message.
@@ -135,7 +121,7 @@ impl Operator {
         let stored = stored_kinds().map(|kind| kind.plural);
         Ok(Self {
             courier: Arc::new(Courier::new(receivers, cluster.clone(), metrics.deliveries.clone())),
-            fleet: Mutex::new(Fleet::new(settings.namespaces.protected.clone())),
+            caches: Arc::new(Caches::new(&cluster, settings.namespaces.protected.clone())),
             unsynced: watch::Sender::new(
                 stored.chain(responder.as_ref().map(|_| response::RESPONDER)).collect(),
             ),
@@ -145,10 +131,6 @@ impl Operator {
             metrics,
             queue: Arc::default(),
             recorder: recorder::Recorder::default(),
-            tracker: Mutex::default(),
-            pods_version: Mutex::default(),
-            directory: Mutex::default(),
-            backends: Mutex::default(),
             notes: Mutex::default(),
             narrowings: Mutex::default(),
             outage_turn: tokio::sync::Mutex::default(),
@@ -182,8 +164,12 @@ impl Operator {
                 tokio::time::sleep(Duration::from_mins(10)).await;
                 self.forget_unneeded_services();
                 self.look_at_debts();
-                let fleet = self.fleet.lock();
-                self.tracker.lock().forget_settled(Time::now(), |stem| fleet.longest_min_uptime(stem));
+                let fleet = self.caches.fleet.lock();
+                self.caches
+                    .pods
+                    .lock()
+                    .tracker
+                    .forget_settled(Time::now(), |stem| fleet.longest_min_uptime(stem));
             }
         };
         let syncing = async {
@@ -210,6 +196,8 @@ impl Operator {
         self.recorder.start();
         self.queue.push(Task::OrphanedStandIns, Duration::ZERO);
         self.notes.lock().clear();
+        *self.caches.interests.lock() = Default::default();
+        self.caches.pods.lock().stop_all_timing();
         self.narrowings.lock().clear();
         self.look_at_everything(None);
         if let Some(responder) = &self.responder {
@@ -262,8 +250,8 @@ impl Operator {
 
     /// Every workload that has a breaker or may need one.
     fn look_at_everything(&self, namespace: Option<&str>) {
-        let fleet = self.fleet.lock();
-        let tracker = self.tracker.lock();
+        let fleet = self.caches.fleet.lock();
+        let tracker = &self.caches.pods.lock().tracker;
         let crashed = tracker.workloads().flat_map(|stem| fleet.workloads_with_stem(stem));
         let keys = fleet.breakers().map(|(key, _)| key.clone()).chain(crashed);
         keys.filter(|key| namespace.is_none_or(|only| only == key.namespace))
@@ -273,8 +261,16 @@ impl Operator {
         self.queue.push(Task::UnusedPorts, Duration::ZERO);
     }
 
+    /// For a workload that has no breaker, or no longer.
+    fn forget(&self, key: &Key) {
+        self.notes.lock().remove(key);
+        self.caches.interests.lock().forget(key);
+        self.caches.pods.lock().stop_timing(key);
+        self.courier.forget(key);
+    }
+
     fn look_if_blocked(&self, key: &Key) -> cluster::Result<()> {
-        if self.tracker.lock().blockages(key).next().is_some() {
+        if self.caches.pods.lock().tracker.blockages(key).next().is_some() {
             self.look_at(key);
         }
         Ok(())
@@ -282,7 +278,7 @@ impl Operator {
 
     /// With live reads, so that no event that was lost or misread can strand a workload.
     fn look_at_debts(&self) {
-        let fleet = self.fleet.lock();
+        let fleet = self.caches.fleet.lock();
         for (key, _) in fleet.breakers().filter(|(_, breaker)| breaker.owes_anything) {
             self.look_at(key);
         }
@@ -315,7 +311,7 @@ impl Report for Operator {
 
     fn metrics(&self) -> String {
         // Only the leader reports breakers, so that sums need no deduplication.
-        let fleet = self.fleet.lock();
+        let fleet = self.caches.fleet.lock();
         let breakers = fleet.breakers().filter(|_| self.metrics.leader.get() == 1);
         self.metrics.render(breakers.map(|(key, breaker)| {
             (key, breaker.name.as_str(), breaker.state, breaker.reason, breaker.cause, breaker.undelivered)

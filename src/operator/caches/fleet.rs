@@ -2,7 +2,6 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
-use super::other_pods::OtherPods;
 use crate::{
     api::{
         BreakerStatus, Cause, ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels,
@@ -203,7 +202,6 @@ pub struct Fleet {
     pub namespace_settings: Store<String, KeptSettings>,
     /// Each kind has a watch, and so a store, of its own.
     workloads: BTreeMap<TargetKind, Store<Key, Listing>>,
-    pub other_pods: OtherPods,
     pub policies: Store<String, Policy>,
     /// By target, then by the breaker's own name.
     pub breakers: Store<(Key, String), Breaker>,

@@ -1,6 +1,34 @@
 //! What the operator keeps of the cluster. The watches fill it, and a restart loses nothing that matters.
 
+pub mod api_backends;
 pub mod fleet;
-pub mod other_pods;
+pub mod interests;
+mod other_pods;
+pub mod pods;
 pub mod services;
 pub mod store;
+
+use parking_lot::Mutex;
+
+use crate::{cluster::Cluster, model::Patterns};
+
+/// The operator has one thread, and holds none of these locks across an `await`.
+pub struct Caches {
+    pub fleet: Mutex<fleet::Fleet>,
+    pub pods: Mutex<pods::PodIndex>,
+    pub interests: Mutex<interests::Interests>,
+    pub services: services::ServiceIndex,
+    pub api_backends: api_backends::ApiBackends,
+}
+
+impl Caches {
+    pub fn new(cluster: &Cluster, protected_namespaces: Patterns) -> Self {
+        Self {
+            fleet: Mutex::new(fleet::Fleet::new(protected_namespaces)),
+            pods: Mutex::default(),
+            interests: Mutex::default(),
+            services: services::ServiceIndex::new(cluster.clone()),
+            api_backends: api_backends::ApiBackends::new(cluster.clone()),
+        }
+    }
+}

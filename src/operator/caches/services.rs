@@ -4,26 +4,97 @@
 
 use std::collections::BTreeMap;
 
+use parking_lot::Mutex;
+
 use crate::{
     api::{Labels, Time},
-    model::{EndpointSlice, Meta, SERVICE_LABEL, Service},
+    cluster::{
+        Cluster, Result,
+        urls::{ENDPOINT_SLICES, SERVICES},
+    },
+    model::{EndpointSlice, Meta, SERVICE_LABEL, Service, selects},
 };
 
+pub struct ServiceIndex {
+    cluster: Cluster,
+    directory: Mutex<Directory>,
+}
+
+impl ServiceIndex {
+    pub fn new(cluster: Cluster) -> Self {
+        Self { cluster, directory: Mutex::default() }
+    }
+
+    /// What `pick` makes of each Service in the namespace, given its name.
+    pub async fn find<T>(
+        &self,
+        namespace: &str,
+        pick: impl Fn(&str, &KnownService) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        while !self.directory.lock().open(namespace).is_listed {
+            self.list(namespace).await?;
+        }
+        let mut directory = self.directory.lock();
+        Ok(directory
+            .open(namespace)
+            .by_name
+            .iter()
+            .filter_map(|(name, service)| pick(name, service))
+            .collect())
+    }
+
+    pub async fn selecting(&self, namespace: &str, pod_labels: &Labels) -> Result<Vec<String>> {
+        self.find(namespace, |name, service| {
+            selects(service.selector.as_ref()?, pod_labels).then(|| name.into())
+        })
+        .await
+    }
+
+    async fn list(&self, namespace: &str) -> Result<()> {
+        let resets = self.directory.lock().resets;
+        let (services, slices) = (SERVICES.of(namespace), ENDPOINT_SLICES.of(namespace));
+        futures::try_join!(
+            self.cluster.for_each(&services, |service| _ = self.note_service(&service, Seen::Listed)),
+            self.cluster.for_each(&slices, |slice| _ = self.note_slice(&slice, Seen::Listed)),
+        )?;
+        let mut directory = self.directory.lock();
+        directory.open(namespace).is_listed |= directory.resets == resets;
+        Ok(())
+    }
+
+    /// Returns whether the Service came or went.
+    pub fn note_service(&self, service: &Service, seen: Seen) -> bool {
+        self.directory.lock().note_service(service, seen)
+    }
+
+    /// Returns whether its Service is ready, if the slice changes that.
+    pub fn note_slice(&self, slice: &EndpointSlice, seen: Seen) -> Option<bool> {
+        self.directory.lock().note_slice(slice, seen, Time::now())
+    }
+
+    /// The other namespaces are listed again when they are next needed.
+    pub fn keep_only(&self, is_needed: impl Fn(&str) -> bool) {
+        let mut directory = self.directory.lock();
+        directory.namespaces.retain(|namespace, _| is_needed(namespace));
+        directory.resets += 1;
+    }
+}
+
 #[derive(Default)]
-pub struct Directory {
+struct Directory {
     namespaces: BTreeMap<String, Services>,
     /// How often namespaces were dropped. A list that began before that may have lost its first part.
-    pub resets: u64,
+    resets: u64,
 }
 
 #[derive(Default)]
-pub struct Services {
-    pub is_listed: bool,
-    pub by_name: BTreeMap<String, Entry>,
+struct Services {
+    is_listed: bool,
+    by_name: BTreeMap<String, KnownService>,
 }
 
 #[derive(Default)]
-pub struct Entry {
+pub struct KnownService {
     /// None if no such Service is known, or if it is an alias that has no endpoints.
     pub selector: Option<Labels>,
     version: u64,
@@ -32,7 +103,7 @@ pub struct Entry {
     pub returned_at: Option<Time>,
 }
 
-impl Entry {
+impl KnownService {
     pub fn is_ready(&self) -> bool {
         self.slices.values().any(|(_, is_ready)| *is_ready)
     }
@@ -47,26 +118,15 @@ pub enum Seen {
 
 impl Directory {
     /// From now on the namespace's events are kept.
-    pub fn open(&mut self, namespace: &str) -> &mut Services {
+    fn open(&mut self, namespace: &str) -> &mut Services {
         self.namespaces.entry(namespace.into()).or_default()
     }
 
-    pub fn reset(&mut self) {
-        self.namespaces.clear();
-        self.resets += 1;
-    }
-
-    pub fn keep_only(&mut self, is_needed: impl Fn(&str) -> bool) {
-        self.namespaces.retain(|namespace, _| is_needed(namespace));
-        self.resets += 1;
-    }
-
-    fn entry(&mut self, of: &Meta, service: &str) -> Option<&mut Entry> {
+    fn entry(&mut self, of: &Meta, service: &str) -> Option<&mut KnownService> {
         Some(self.namespaces.get_mut(&of.namespace)?.by_name.entry(service.into()).or_default())
     }
 
-    /// Returns whether the Service came or went.
-    pub fn note_service(&mut self, service: &Service, seen: Seen) -> bool {
+    fn note_service(&mut self, service: &Service, seen: Seen) -> bool {
         let Service { metadata, spec } = service;
         if seen == Seen::Deleted {
             let services = self.namespaces.get_mut(&metadata.namespace);
@@ -83,8 +143,7 @@ impl Directory {
         std::mem::replace(&mut entry.selector, selector) != entry.selector
     }
 
-    /// Returns whether its Service is ready, if the slice changes that.
-    pub fn note_slice(&mut self, slice: &EndpointSlice, seen: Seen, now: Time) -> Option<bool> {
+    fn note_slice(&mut self, slice: &EndpointSlice, seen: Seen, now: Time) -> Option<bool> {
         let metadata = &slice.metadata;
         let service = metadata.labels.get(SERVICE_LABEL)?;
         let entry = match seen {

@@ -39,7 +39,8 @@ impl Operator {
         key: &Key,
         breaker_names: &[String],
     ) -> Result<(Subject, Vec<CrashLoopBreaker>)> {
-        let known: Vec<u64> = self.fleet.lock().breakers_of(key).map(|breaker| breaker.version).collect();
+        let known: Vec<u64> =
+            self.caches.fleet.lock().breakers_of(key).map(|breaker| breaker.version).collect();
         let namespace = NAMESPACES.all().child(&key.namespace).metadata();
         let first_answer = OnceCell::new();
         let note_time = || *first_answer.get_or_init(Instant::now);
@@ -68,10 +69,10 @@ impl Operator {
         if key.kind != TargetKind::Other {
             return kinds::read(&self.cluster, key).await;
         }
-        let sample = self.fleet.lock().other_pods.sample(key);
+        let sample = self.caches.pods.lock().others.sample(key);
         let workload = kinds::other::read(&self.cluster, key, sample).await?;
         if workload.is_none() {
-            self.fleet.lock().other_pods.orphans.remove(key);
+            self.caches.pods.lock().others.orphans.remove(key);
         }
         Ok(workload)
     }
@@ -85,7 +86,7 @@ impl Operator {
         };
         for pod in self.cluster.list_pods(&PODS.of(&key.namespace).only(&crash.report.pod)).await? {
             if kinds::other::is_of_orphaned_replica_set(&self.cluster, &pod).await? {
-                self.fleet.lock().other_pods.orphans.insert(kinds::other::key_of(&pod));
+                self.caches.pods.lock().others.orphans.insert(kinds::other::key_of(&pod));
             }
         }
         Ok(())
@@ -106,7 +107,7 @@ impl Operator {
         let key = workload.key();
         let acts = needs.surroundings;
         // Noted before the read, so that no change falls between the two.
-        self.notes.lock().entry(key.clone()).or_default().configs =
+        self.caches.interests.lock().edit(&key).configs =
             if needs.configs { workload.template.configs.clone() } else { Default::default() };
 
         let keeps_count = is_to_keep_count(&breaker.spec.rules, workload);
@@ -148,17 +149,13 @@ impl Operator {
         unless_refused(OptionFuture::from(orphan).await, &mut refusals)?;
         let ended_debug_pods = unless_refused(Some(self.ended_debug_pods(breaker).await), &mut refusals)?;
 
-        let now = Time::now();
-        let mut notes = self.notes.lock();
-        let own = notes.entry(key.clone()).or_default();
         if !seeks_signals {
-            own.dependencies = Default::default();
+            let mut interests = self.caches.interests.lock();
+            let interest = interests.edit(&key);
+            (interest.service_namespaces, interest.peer_recovered_at) = Default::default();
         }
-
-        let ready_clock = &mut own.ready_clock;
-        ready_clock.observe(members.iter().flat_map(|members| &members.pods), now);
-        let ready_clock = ready_clock.clone();
-        drop(notes);
+        let pods = members.as_ref().map_or(&[][..], |members| &members.pods);
+        let ready_clock = self.caches.pods.lock().time_readiness(&key, pods, Time::now());
         Ok(Facts {
             members,
             refusals,
@@ -178,7 +175,7 @@ impl Operator {
     async fn ended_debug_pods(&self, breaker: &CrashLoopBreaker) -> Result<Vec<String>> {
         let (key, names) =
             (Key::guarded_by(breaker), Vec::from_iter(breaker.debug_pods().into_iter().map(String::from)));
-        self.notes.lock().entry(key.clone()).or_default().debug_pods.clone_from(&names);
+        self.caches.interests.lock().edit(&key).debug_pods.clone_from(&names);
         let mut ended = Vec::new();
         for name in names {
             let url = PODS.of(&key.namespace).only(&name);
@@ -195,14 +192,14 @@ impl Operator {
     }
 
     fn facts_in_memory(&self, key: &Key, crashes: &[Crash]) -> Facts {
-        let (fleet, tracker) = (self.fleet.lock(), self.tracker.lock());
+        let (fleet, tracker) = (self.caches.fleet.lock(), &self.caches.pods.lock().tracker);
         let knows_outages = self.settings.outage.workloads > 0;
         let mut others = fleet.breakers().filter(|(other, _)| *other != key);
         Facts {
             crashes: crashes.to_vec(),
             served: tracker.served(key),
             worked: tracker.worked(key),
-            onsets: if knows_outages { onsets::beside(key, crashes, &fleet, &tracker) } else { Vec::new() },
+            onsets: if knows_outages { onsets::beside(key, crashes, &fleet, tracker) } else { Vec::new() },
             are_others_held: knows_outages
                 && others.any(|(_, other)| other.reason == Reason::WidespreadFailure),
             outage: self.settings.outage,

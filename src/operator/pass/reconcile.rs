@@ -65,18 +65,17 @@ impl Cover {
 
 impl Operator {
     pub async fn reconcile(&self, key: &Key) -> Result<()> {
-        let (crashes, receipt) = self.tracker.lock().crashes(key, Time::now());
+        let (crashes, receipt) = self.caches.pods.lock().tracker.crashes(key, Time::now());
         let news = News { crashes, receipt };
         let names: Vec<String> =
-            self.fleet.lock().breakers_of(key).map(|breaker| breaker.name.clone()).collect();
+            self.caches.fleet.lock().breakers_of(key).map(|breaker| breaker.name.clone()).collect();
         if names.is_empty() {
-            self.notes.lock().remove(key);
-            self.courier.forget(key);
+            self.forget(key);
             if !self.may_need_breaker(key, &news) {
                 return Ok(());
             }
         }
-        self.notes.lock().entry(key.clone()).and_modify(|notes| notes.resting_gist = None);
+        self.caches.interests.lock().edit(key).seen_gist = None;
         let result = self.visit_breakers(key, &names, &news).await;
         if let Some(refusal) = result.as_ref().err().and_then(|error| error.refusal()) {
             self.report_refusal(key, &names, &refusal).await?;
@@ -85,7 +84,7 @@ impl Operator {
     }
 
     fn may_need_breaker(&self, key: &Key, news: &News) -> bool {
-        let fleet = self.fleet.lock();
+        let fleet = self.caches.fleet.lock();
         let has_need = |policy: &Policy| self.calls_for_breaker(key, &fleet.template_for(key, policy), news);
         // Only a live read shows the labels of these.
         if key.kind == TargetKind::Other || fleet.listing(key).is_some_and(|listing| listing.labels.is_cut())
@@ -102,8 +101,14 @@ impl Operator {
 
     fn calls_for_breaker(&self, key: &Key, template: &Template, news: &News) -> bool {
         let (trip, now) = (&template.rules.trip, Time::now());
-        let lasting_from: Vec<Time> =
-            self.tracker.lock().blockages(key).map(|blockage| blockage.lasting_from(trip)).collect();
+        let lasting_from: Vec<Time> = self
+            .caches
+            .pods
+            .lock()
+            .tracker
+            .blockages(key)
+            .map(|blockage| blockage.lasting_from(trip))
+            .collect();
         if let Some(next) = lasting_from.iter().filter(|from| **from > now).min() {
             self.queue.push(Task::Workload(key.clone()), next.remaining());
         }
@@ -113,7 +118,7 @@ impl Operator {
     }
 
     pub fn may_block_its_fix(&self, key: &Key) -> bool {
-        kinds::can_block_its_fix(key.kind) && self.tracker.lock().has_broken_pod(key)
+        kinds::can_block_its_fix(key.kind) && self.caches.pods.lock().tracker.has_broken_pod(key)
     }
 
     async fn visit_breakers(&self, key: &Key, names: &[String], news: &News) -> Result<()> {
@@ -149,8 +154,7 @@ impl Operator {
                 Ok(_) if result.is_err() => {}
                 Ok(_) if is_spent(&breaker, stand_down) => breakers::delete(&self.cluster, &breaker).await?,
                 Ok(facts) if is_alone => {
-                    self.notes.lock().entry(key.clone()).or_default().resting_gist =
-                        facts.workload.map(|it| it.gist());
+                    self.caches.interests.lock().edit(key).seen_gist = facts.workload.map(|it| it.gist());
                 }
                 Ok(_) => {}
             }
@@ -164,7 +168,7 @@ impl Operator {
         Subject { workload, namespace, .. }: &Subject,
         breakers: &[CrashLoopBreaker],
     ) -> Cover {
-        let fleet = self.fleet.lock();
+        let fleet = self.caches.fleet.lock();
         let labels = workload.as_ref().map(|workload| &workload.metadata.labels);
         let exemption = fleet.exemption(&key.namespace, &namespace.labels, labels.unwrap_or(&Labels::new()));
         let policy = labels.and_then(|labels| fleet.policy_for(key, &namespace.labels, labels));
@@ -236,8 +240,12 @@ impl Operator {
         let decision = decide(&breaker, &facts);
         let has_burst = decision.news.has_crash && news.has_burst(&breaker.spec.rules.trip);
         if !has_burst && !decision.finds_pods_stuck() {
-            self.tracker.lock().acknowledge(&workload.key(), |revision| facts.covers(revision), news.receipt);
-            self.notes.lock().remove(&workload.key());
+            self.caches.pods.lock().tracker.acknowledge(
+                &workload.key(),
+                |revision| facts.covers(revision),
+                news.receipt,
+            );
+            self.forget(&workload.key());
             return Ok(None);
         }
         let created = breakers::create(&self.cluster, &breaker).await?;
@@ -248,7 +256,7 @@ impl Operator {
     /// Puts an own write into the fleet without waiting for the watch.
     pub fn remember(&self, breaker: &CrashLoopBreaker) {
         let (key, summary) = Breaker::entry(breaker);
-        let mut fleet = self.fleet.lock();
+        let mut fleet = self.caches.fleet.lock();
         // One that is missing here has been deleted since, unless it is new.
         let is_known = fleet.breakers.get(&key).is_some_and(|known| known.uid == summary.uid);
         if (is_known || breaker.status.is_none()) && fleet.breakers.insert(key, summary) {

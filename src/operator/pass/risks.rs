@@ -1,31 +1,12 @@
 //! Checking whether the workload could be started again. These reads are costly, so they are made only before pods are taken.
 
-use std::{cell::Cell, sync::Arc};
-
-use futures::future::join_all;
-use serde::de::IgnoredAny;
-use tokio::sync::OnceCell;
-
 use crate::{
     api::{CrashLoopBreaker, LastCrash},
-    cluster::{
-        Optional, Result, admission,
-        api_backends::{self, Backends, ServiceName},
-        logs,
-        urls::Kind,
-        watch::{Event, Start, watch},
-    },
+    cluster::{Optional, Result, admission, logs},
     decide::{Facts, Needs},
     model::{ApiRole, Meta, Risk, Workload},
     operator::{Operator, pass::requests::LOG_PATIENCE},
 };
-
-/// Every CRD has to be read for this, so it is kept until a watch shows a change.
-#[derive(Default)]
-pub struct KnownBackends {
-    latest: Arc<OnceCell<Backends>>,
-    watches_down: usize,
-}
 
 impl Operator {
     pub async fn with_risk(
@@ -77,51 +58,13 @@ impl Operator {
 
     async fn api_role_of(&self, workload: &Workload) -> Result<Option<ApiRole>> {
         let namespace = &workload.metadata.namespace;
-        let services = self.services_selecting(namespace, &workload.template.labels).await.if_allowed()?;
+        let services =
+            self.caches.services.selecting(namespace, &workload.template.labels).await.if_allowed()?;
         for service in services.iter().flatten() {
-            if let Some(role) = self.api_role(namespace, service).await? {
+            if let Some(role) = self.caches.api_backends.role(namespace, service).await? {
                 return Ok(Some(role));
             }
         }
         Ok(None)
-    }
-
-    /// What the API server calls this Service for.
-    pub async fn api_role(&self, namespace: &str, service: &str) -> Result<Option<ApiRole>> {
-        let name = ServiceName { namespace: namespace.into(), name: service.into() };
-        self.ask_backends(|backends| backends.roles.get(&name).cloned()).await
-    }
-
-    pub async fn has_api(&self, kind: Kind) -> Result<bool> {
-        self.ask_backends(|backends| backends.groups.contains(kind.group())).await
-    }
-
-    async fn ask_backends<T>(&self, question: impl FnOnce(&Backends) -> T) -> Result<T> {
-        let latest = {
-            let known = self.backends.lock();
-            if known.watches_down == 0 { known.latest.clone() } else { Arc::default() }
-        };
-        latest.get_or_try_init(|| api_backends::read(&self.cluster)).await.map(question)
-    }
-
-    pub async fn watch_api_backends(&self) {
-        let watches = api_backends::SOURCES.map(async |(kind, _)| {
-            let (url, is_down) = (kind.all().metadata(), Cell::new(false));
-            // These rights are optional, and a watch would complain for ever.
-            if matches!(self.cluster.latest_version(&url).await.if_allowed(), Ok(None)) {
-                return;
-            }
-            watch(&self.cluster, url, Start::<IgnoredAny>::FromNow, |event| {
-                let mut known = self.backends.lock();
-                if let Event::Connected(is_up) = event {
-                    known.watches_down += usize::from(!is_up);
-                    known.watches_down -= usize::from(is_down.replace(!is_up));
-                } else {
-                    known.latest = Arc::default();
-                }
-            })
-            .await;
-        });
-        join_all(watches).await;
     }
 }

@@ -114,7 +114,7 @@ impl Operator {
 
     async fn warning_for(&self, key: &Key, subject: &Subject, labels: &Labels) -> Result<Option<Event>> {
         let namespace_labels = &subject.namespace.labels;
-        let Some(policy) = self.fleet.lock().policy_for(key, namespace_labels, labels).cloned() else {
+        let Some(policy) = self.caches.fleet.lock().policy_for(key, namespace_labels, labels).cloned() else {
             return Ok(None);
         };
         Ok(self.tune(&policy.spec.template, key, subject, &[]).await?.warning)

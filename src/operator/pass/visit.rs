@@ -76,9 +76,9 @@ impl Operator {
     fn cache_for_first_look(&self, key: &Key, breaker: &CrashLoopBreaker, news: &News) -> Option<Cluster> {
         let may_be_routine = breaker.status.is_some() && !news.crashes.iter().any(|crash| crash.live);
         let is_held = breaker.status.as_ref().is_some_and(|status| status.reason.is_hold());
-        let is_first = !self.notes.lock().contains_key(key) && self.is_ready();
+        let is_first = !self.caches.pods.lock().has_timed(key) && self.is_ready();
         ((may_be_routine && is_first) || is_held)
-            .then(|| self.cluster.reading_cache(*self.pods_version.lock()))
+            .then(|| self.cluster.reading_cache(self.caches.pods.lock().version()))
     }
 
     fn apply_controls(&self, breaker: &mut CrashLoopBreaker) {
@@ -118,14 +118,14 @@ impl Operator {
         let result = result.and(refused_read.map_or(Ok(()), Err));
         // After a failure the queue's back-off says when to try again.
         if let Some(wake_at) = decision.wake_at().filter(|wake_at| result.is_ok() || *wake_at > facts.now) {
-            let priority = self.fleet.lock().priority(key);
+            let priority = self.caches.fleet.lock().priority(key);
             self.queue.push_as(priority, Task::Workload(key.clone()), wake_at.remaining());
         }
         result
     }
 
     fn is_outage_told(&self, held_until: Time) -> bool {
-        let fleet = self.fleet.lock();
+        let fleet = self.caches.fleet.lock();
         let mut told_of = fleet.breakers().filter_map(|(_, other)| other.told_outage);
         told_of.any(|other| self.settings.outage.are_together(held_until, other))
     }
@@ -170,14 +170,14 @@ impl Witness for Visit<'_> {
         self.operator.remember(saved);
         // An incident that a deploy ends is gone from the status once that is settled.
         self.operator.note_for_record(breaker, &decision.status, self.facts);
-        self.operator.tracker.lock().acknowledge(
+        self.operator.caches.pods.lock().tracker.acknowledge(
             self.key,
             |revision| self.facts.covers(revision),
             self.receipt,
         );
 
         if let Some(lineage) = &decision.status.worked {
-            self.operator.tracker.lock().note_worked(self.key, lineage, self.facts.now);
+            self.operator.caches.pods.lock().tracker.note_worked(self.key, lineage, self.facts.now);
         }
         if let Some(onset) = self.onset.filter(|_| decision.news.has_recovered) {
             self.operator.wake_peers(self.key, onset);
@@ -205,7 +205,7 @@ impl Witness for Visit<'_> {
             self.operator.recorder.tidy_soon();
         }
         let queue = self.operator.queue.clone();
-        let candidates = self.operator.fleet.lock().batch_candidates(self.key, &decision.status);
+        let candidates = self.operator.caches.fleet.lock().batch_candidates(self.key, &decision.status);
         let wake = move |key: &Key| queue.push(Task::Workload(key.clone()), Duration::ZERO);
         self.operator.courier.dispatch(self.key, breaker, &decision.status, &candidates, wake);
     }

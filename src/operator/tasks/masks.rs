@@ -85,7 +85,7 @@ impl Operator {
 
     /// A new value takes a second to work, so a revision is listed from its first failure on.
     fn suspects(&self, kind: TargetKind) -> Suspects {
-        let (notes, fleet) = (self.notes.lock(), self.fleet.lock());
+        let (notes, fleet) = (self.notes.lock(), self.caches.fleet.lock());
         let mut suspects =
             Suspects { is_complete: self.settings.watch_namespace.is_none(), ..Suspects::default() };
         for (key, breaker) in fleet.breakers().filter(|(key, breaker)| key.kind == kind && breaker.may_mask) {

@@ -16,7 +16,7 @@ use crate::{
 
 impl Operator {
     pub async fn report_policies(&self) -> Result<()> {
-        let patches = patches(&self.fleet.lock(), self.settings.watch_namespace.as_deref());
+        let patches = patches(&self.caches.fleet.lock(), self.settings.watch_namespace.as_deref());
         for (name, patch) in patches {
             let url = POLICIES.all().child(&name).child("status");
             self.cluster.json_patch::<Object>(&url, &patch).await.optional()?;

@@ -243,7 +243,7 @@ impl Operator {
         answer: Answer,
         pod_labels: &Labels,
     ) -> Result<ResponseStatus> {
-        let names = self.services_selecting(&key.namespace, pod_labels).await?;
+        let names = self.caches.services.selecting(&key.namespace, pod_labels).await?;
         self.note(key, |notes| (notes.services, notes.is_unserved) = (names.clone(), false));
         let mut services = stand_in::services(&self.cluster, &key.namespace, &names).await?;
         services.retain(|service| service.selects(pod_labels));
@@ -262,7 +262,7 @@ impl Operator {
             if ports.is_empty() {
                 continue;
             }
-            if let Some(role) = self.api_role(&key.namespace, name).await? {
+            if let Some(role) = self.caches.api_backends.role(&key.namespace, name).await? {
                 report.skipped.push(format!("Service {name} is behind the {} {}", role.kind, role.name));
                 continue;
             }
@@ -313,10 +313,10 @@ impl Operator {
         pod_labels: &Labels,
     ) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
-        if self.has_api(PEER_AUTHENTICATIONS).await? {
+        if self.caches.api_backends.has_api(PEER_AUTHENTICATIONS).await? {
             warnings.extend(bypasses::strict_mesh(&self.cluster, namespace, pod_labels).await?);
         }
-        if self.has_api(ROUTES).await? {
+        if self.caches.api_backends.has_api(ROUTES).await? {
             warnings.extend(bypasses::routes(&self.cluster, namespace, services).await?);
         }
         warnings.truncate(MAX_REPORTED);
@@ -329,7 +329,7 @@ impl Operator {
     }
 
     fn responds(&self, breaker_uid: &str) -> bool {
-        self.fleet.lock().breakers().any(|(_, breaker)| breaker.uid == breaker_uid && breaker.responds)
+        self.caches.fleet.lock().breakers().any(|(_, breaker)| breaker.uid == breaker_uid && breaker.responds)
     }
 
     /// Frees the ports of breakers that went, or were released, without this operator's help.

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use crate::{
-    api::{CrashLoopBreaker, Labels, State, Time},
+    api::{CrashLoopBreaker, State, Time},
     cluster::{
         Result,
         urls::{ENDPOINT_SLICES, SERVICES},
@@ -13,7 +13,7 @@ use crate::{
     model::{EndpointSlice, Hosts, Key, Service, Workload, selects},
     operator::{
         Operator, Task,
-        caches::services::{Entry, Seen},
+        caches::services::{KnownService, Seen},
     },
 };
 
@@ -21,12 +21,6 @@ use crate::{
 const MOST_NAMESPACES: usize = 8;
 /// A Service that goes changes only what the status says, so a run of those is gathered.
 const LOSS_DELAY: Duration = Duration::from_secs(2);
-
-#[derive(Default)]
-pub struct Notes {
-    pub namespaces: BTreeSet<String>,
-    peer_recovered_at: Option<Time>,
-}
 
 impl Operator {
     pub async fn dependencies(
@@ -49,17 +43,17 @@ impl Operator {
         let mut namespaces = BTreeSet::from([key.namespace.clone()]);
         for namespace in listed_namespaces.into_iter().chain(hosts.namespaces()) {
             if namespaces.len() <= MOST_NAMESPACES
-                && self.fleet.lock().namespaces.get(&namespace.into()).is_some()
+                && self.caches.fleet.lock().namespaces.get(&namespace.into()).is_some()
             {
                 namespaces.insert(namespace.into());
             }
         }
         // Noted before the reads, so that an event during them is not lost.
         let peer_recovered_at = {
-            let mut notes = self.notes.lock();
-            let notes = &mut notes.entry(key.clone()).or_default().dependencies;
-            notes.namespaces.clone_from(&namespaces);
-            notes.peer_recovered_at
+            let mut interests = self.caches.interests.lock();
+            let interest = interests.edit(&key);
+            interest.service_namespaces.clone_from(&namespaces);
+            interest.peer_recovered_at
         };
         let peer = peer_recovered_at.map(|time| Dependency {
             source: PEER.into(),
@@ -69,70 +63,33 @@ impl Operator {
         });
         let mut found = Vec::from_iter(peer);
         for namespace in &namespaces {
-            self.list_services_once(namespace).await?;
             let is_own_namespace = *namespace == key.namespace;
-            for (name, entry) in &self.directory.lock().open(namespace).by_name {
+            let pick = |name: &str, service: &KnownService| {
                 let is_named = hosts.names(name, Some(namespace.as_str()).filter(|_| !is_own_namespace));
-                let is_own_service =
-                    |selector| is_own_namespace && selects(selector, &workload.template.labels);
-                if (is_named || is_own_namespace)
-                    && entry.selector.as_ref().is_some_and(|selector| !is_own_service(selector))
-                {
-                    let source = format!("{namespace}/{name}");
-                    found.push(Dependency {
-                        source,
-                        is_named,
-                        is_ready: entry.is_ready(),
-                        returned_at: entry.returned_at,
-                    });
-                }
-            }
+                let selector = service.selector.as_ref()?;
+                let is_own_service = is_own_namespace && selects(selector, &workload.template.labels);
+                ((is_named || is_own_namespace) && !is_own_service).then(|| Dependency {
+                    source: format!("{namespace}/{name}"),
+                    is_named,
+                    is_ready: service.is_ready(),
+                    returned_at: service.returned_at,
+                })
+            };
+            found.extend(self.caches.services.find(namespace, pick).await?);
         }
         Ok(found)
-    }
-
-    pub async fn services_selecting(&self, namespace: &str, pod_labels: &Labels) -> Result<Vec<String>> {
-        self.list_services_once(namespace).await?;
-        let mut directory = self.directory.lock();
-        let is_selecting =
-            |entry: &Entry| entry.selector.as_ref().is_some_and(|selector| selects(selector, pod_labels));
-        let services = directory.open(namespace).by_name.iter();
-        Ok(services.filter(|(_, entry)| is_selecting(entry)).map(|(name, _)| name.clone()).collect())
-    }
-
-    async fn list_services_once(&self, namespace: &str) -> Result<()> {
-        while !self.directory.lock().open(namespace).is_listed {
-            self.list_services(namespace).await?;
-        }
-        Ok(())
-    }
-
-    async fn list_services(&self, namespace: &str) -> Result<()> {
-        let resets = self.directory.lock().resets;
-        let (services, slices) = (SERVICES.of(namespace), ENDPOINT_SLICES.of(namespace));
-        futures::try_join!(
-            self.cluster.for_each(&services, |service| {
-                self.directory.lock().note_service(&service, Seen::Listed);
-            }),
-            self.cluster.for_each(&slices, |slice| {
-                self.directory.lock().note_slice(&slice, Seen::Listed, Time::now());
-            }),
-        )?;
-        let mut directory = self.directory.lock();
-        directory.open(namespace).is_listed |= directory.resets == resets;
-        Ok(())
     }
 
     /// For dependencies and for stand-ins alike.
     pub async fn watch_services(&self) {
         let on_service = |service: &Service, seen| {
-            if self.directory.lock().note_service(service, seen) {
+            if self.caches.services.note_service(service, seen) {
                 self.wake_dependents(&service.metadata.namespace, LOSS_DELAY);
             }
             self.republish_for_service(service);
         };
         let on_slice = |slice: &EndpointSlice, seen| {
-            let change = self.directory.lock().note_slice(slice, seen, Time::now());
+            let change = self.caches.services.note_slice(slice, seen);
             if let Some(is_ready) = change {
                 self.wake_dependents(
                     &slice.metadata.namespace,
@@ -155,8 +112,8 @@ impl Operator {
             Event::Deleted(object) => on(&object, Seen::Deleted),
             // Changes may have been missed.
             Event::ListEnded => {
-                self.directory.lock().reset();
-                self.wake_noted(None, |_, notes| !notes.dependencies.namespaces.is_empty());
+                self.caches.services.keep_only(|_| false);
+                self.wake(None, |interest| !interest.service_namespaces.is_empty());
                 self.republish_all();
             }
             _ => {}
@@ -164,29 +121,26 @@ impl Operator {
     }
 
     fn wake_dependents(&self, namespace: &str, delay: Duration) {
-        for (key, notes) in self.notes.lock().iter() {
-            if notes.dependencies.namespaces.contains(namespace) {
-                self.queue.push(Task::Workload(key.clone()), delay);
-            }
-        }
+        let waiting =
+            self.caches.interests.lock().concerned(None, |it| it.service_namespaces.contains(namespace));
+        waiting.into_iter().for_each(|key| self.queue.push(Task::Workload(key), delay));
     }
 
     pub fn forget_unneeded_services(&self) {
-        let notes = self.notes.lock();
-        self.directory.lock().keep_only(|namespace| {
-            notes.values().any(|notes| notes.dependencies.namespaces.contains(namespace))
+        let interests = self.caches.interests.lock();
+        self.caches.services.keep_only(|namespace| {
+            !interests.concerned(None, |it| it.service_namespaces.contains(namespace)).is_empty()
         });
     }
 
     /// A workload that began to fail at `onset` is healthy again, so a cause outside the cluster may be gone.
     pub fn wake_peers(&self, recovered: &Key, onset: Time) {
-        let fleet = self.fleet.lock();
+        let fleet = self.caches.fleet.lock();
         for (key, breaker) in
             fleet.breakers().filter(|(key, breaker)| *key != recovered && breaker.state != State::Closed)
         {
             if breaker.onset.is_some_and(|other| self.settings.outage.are_together(onset, other)) {
-                self.notes.lock().entry(key.clone()).or_default().dependencies.peer_recovered_at =
-                    Some(Time::now());
+                self.caches.interests.lock().edit(key).peer_recovered_at = Some(Time::now());
                 self.look_at(key);
             }
         }

@@ -4,7 +4,7 @@ pub mod dependencies;
 mod pods;
 mod rollouts;
 
-use std::{collections::BTreeSet, time::Duration};
+use std::time::Duration;
 
 use futures::FutureExt;
 use serde::de::DeserializeOwned;
@@ -22,7 +22,10 @@ use crate::{
     model::{ConfigKind, Key, Object},
     operator::{
         Operator, Task,
-        caches::fleet::{Breaker, Fleet, KeptSettings, Listing, Policy},
+        caches::{
+            fleet::{Breaker, Fleet, KeptSettings, Listing, Policy},
+            interests::Interest,
+        },
         queue::Priority,
         side_by_side,
     },
@@ -56,7 +59,7 @@ impl Operator {
             secrets.boxed_local(),
             self.watch_services().boxed_local(),
             self.watch_responses().boxed_local(),
-            self.watch_api_backends().boxed_local(),
+            self.caches.api_backends.keep_current().boxed_local(),
             self.watch_rollouts().boxed_local(),
         ];
         let workloads = TargetKind::BUILT_IN.map(|kind| self.watch_workloads(kind).boxed_local());
@@ -102,12 +105,13 @@ impl Operator {
 
     fn on_breaker(&self, event: &Event<Value>) {
         let changed = self
+            .caches
             .fleet
             .lock()
             .breakers
             .apply(event, |object| breakers::parse(object).as_ref().map(Breaker::entry));
         if let Some((key, _)) = changed {
-            let priority = self.fleet.lock().priority(&key);
+            let priority = self.caches.fleet.lock().priority(&key);
             self.look_at_as(priority, &key);
             self.recount();
             self.review_masks();
@@ -140,7 +144,7 @@ impl Operator {
             }
             Some((policy.name.clone(), policy))
         };
-        let mut fleet = self.fleet.lock();
+        let mut fleet = self.caches.fleet.lock();
         let rules = |fleet: &Fleet| -> Vec<_> {
             fleet
                 .policies
@@ -161,10 +165,10 @@ impl Operator {
 
     fn on_namespace(&self, event: &Event<Object>) {
         let entry = |Object { metadata }: &Object| Some((metadata.name.clone(), metadata.labels.clone()));
-        let changed = self.fleet.lock().namespaces.apply(event, entry);
+        let changed = self.caches.fleet.lock().namespaces.apply(event, entry);
         let settings =
             |Object { metadata }: &Object| Some((metadata.name.clone(), KeptSettings::of(metadata)));
-        let retuned = self.fleet.lock().namespace_settings.apply(event, settings);
+        let retuned = self.caches.fleet.lock().namespace_settings.apply(event, settings);
         if let (Some(name), Event::Changed(Object { metadata })) = (&retuned, event)
             && metadata.annotations.settings.is_some()
         {
@@ -186,7 +190,7 @@ impl Operator {
             let Object { metadata } = serde_json::from_str(raw.get()).ok()?;
             Some((metadata.key(kind), Listing::of(&metadata)))
         };
-        let mut fleet = self.fleet.lock();
+        let mut fleet = self.caches.fleet.lock();
         let (Event::Changed(raw) | Event::Deleted(raw)) = event else {
             fleet.workloads_of(kind).apply(event, |raw| entry(raw));
             return;
@@ -205,10 +209,10 @@ impl Operator {
         if is_relabelled {
             self.recount();
         }
-        let resting_gist = self.notes.lock().get(&key).and_then(|notes| notes.resting_gist);
+        let seen_gist = self.caches.interests.lock().get(&key).and_then(|interest| interest.seen_gist);
         let is_unchanged = |gist| is_changed && kinds::gist(kind, raw.get()) == Some(gist);
         let has_news =
-            fleet.breakers_of(&key).any(|breaker| !breaker.calm || !resting_gist.is_some_and(is_unchanged));
+            fleet.breakers_of(&key).any(|breaker| !breaker.calm || !seen_gist.is_some_and(is_unchanged));
         // Adding the ignore label, or replacing the workload, can give replicas back, so both are urgent.
         if is_relabelled && fleet.breakers_of(&key).any(|breaker| breaker.owes_replicas) {
             self.look_at_as(Priority::Urgent, &key);
@@ -224,11 +228,12 @@ impl Operator {
             _ => return,
         };
         if let Some((cron_job, lineage)) = job.success() {
-            self.tracker.lock().note_worked(&cron_job, &lineage, Time::now());
+            self.caches.pods.lock().tracker.note_worked(&cron_job, &lineage, Time::now());
         }
         let Some(run) = job.failure() else { return };
         let key = run.workload.clone();
-        if self.tracker.lock().observe_run(run, origin, Time::now()) && origin == Origin::Watched {
+        if self.caches.pods.lock().tracker.observe_run(run, origin, Time::now()) && origin == Origin::Watched
+        {
             self.look_at(&key);
         }
     }
@@ -237,20 +242,21 @@ impl Operator {
         self.follow(kind.plural, self.scoped(kind).metadata(), Start::FromNow, |event| match event {
             Event::Changed(Object { metadata }) | Event::Deleted(Object { metadata }) => {
                 let config = (config_kind, metadata.name);
-                self.reread_configs(Some(&metadata.namespace), |configs| configs.contains(&config));
+                self.wake(Some(&metadata.namespace), |interest| interest.configs.contains(&config));
             }
-            Event::ListEnded => self.reread_configs(None, |configs| !configs.is_empty()),
+            Event::ListEnded => self.wake(None, |interest| !interest.configs.is_empty()),
             _ => {}
         })
         .await;
     }
 
-    fn reread_configs(
-        &self,
-        namespace: Option<&str>,
-        concerns: impl Fn(&BTreeSet<(ConfigKind, String)>) -> bool,
-    ) {
-        self.wake_noted(namespace, |_, notes| concerns(&notes.configs));
+    pub(super) fn wake(&self, namespace: Option<&str>, is_concerned: impl Fn(&Interest) -> bool) {
+        self.caches
+            .interests
+            .lock()
+            .concerned(namespace, is_concerned)
+            .iter()
+            .for_each(|key| self.look_at(key));
     }
 
     pub(super) fn wake_noted(

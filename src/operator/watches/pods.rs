@@ -27,27 +27,19 @@ impl Operator {
 
     fn on_pod(&self, event: Event<Pod>) {
         let (mut pod, origin) = match event {
-            Event::ListStarted => {
-                // Resource versions can go down, in a cluster that was restored from a backup.
-                *self.pods_version.lock() = 0;
-                self.fleet.lock().other_pods.begin_list();
-                return self.tracker.lock().begin_list();
-            }
-            Event::ListEnded => {
-                self.fleet.lock().other_pods.end_list();
-                return self.tracker.lock().end_list();
-            }
+            Event::ListStarted => return self.caches.pods.lock().begin_list(),
+            Event::ListEnded => return self.caches.pods.lock().end_list(),
             Event::Connected(_) => return,
             Event::Listed(pod) => (pod, Some(Origin::Listed)),
             Event::Changed(pod) => (pod, Some(Origin::Watched)),
             Event::Deleted(pod) => (pod, None),
         };
-        self.note_version(&pod);
+        self.caches.pods.lock().note_version(&pod);
         let stem = self.assign_owner(&mut pod, origin).stem();
         let changed = match origin {
-            Some(origin) => self.tracker.lock().observe(&stem, &pod, origin, Time::now()),
+            Some(origin) => self.caches.pods.lock().tracker.observe(&stem, &pod, origin, Time::now()),
             None => {
-                self.tracker.lock().forget(&stem, &pod);
+                self.caches.pods.lock().tracker.forget(&stem, &pod);
                 true
             }
         };
@@ -55,7 +47,7 @@ impl Operator {
             return;
         }
         let has_failed = troubled(&pod, Time::now()).next().is_some() || pod.status.phase == "Failed";
-        let fleet = self.fleet.lock();
+        let fleet = self.caches.fleet.lock();
         for key in fleet.workloads_with_stem(&stem) {
             // Each pass costs reads, so a calm breaker waits for a change of the workload's status.
             if has_failed
@@ -76,8 +68,8 @@ impl Operator {
             .filter(|key| key.kind != TargetKind::Rollout || self.settings.argo_rollouts)
             .filter(|key| is_deleted || !self.is_orphan(key, &as_other, origin));
         if let Some(key) = claimed {
-            if self.fleet.lock().other_pods.forget(&as_other, pod) {
-                self.tracker.lock().forget(&as_other, pod);
+            if self.caches.pods.lock().others.forget(&as_other, pod) {
+                self.caches.pods.lock().tracker.forget(&as_other, pod);
                 self.look_at(&as_other);
             }
             return key;
@@ -85,7 +77,7 @@ impl Operator {
         if origin != Some(Origin::Listed) {
             self.on_unowned_pod(pod);
         }
-        let (key, other_pods) = (kinds::other::adopt(pod), &mut self.fleet.lock().other_pods);
+        let (key, other_pods) = (kinds::other::adopt(pod), &mut self.caches.pods.lock().others);
         match origin {
             Some(_) => other_pods.note(&key, pod),
             None => _ = other_pods.forget(&key, pod),
@@ -95,26 +87,19 @@ impl Operator {
 
     /// Whether the workload that a pod is named after is not its owner.
     fn is_orphan(&self, claimed: &Key, as_other: &Key, origin: Option<Origin>) -> bool {
-        let mut fleet = self.fleet.lock();
+        let (fleet, mut pods) = (self.caches.fleet.lock(), self.caches.pods.lock());
         let is_of_deployment = claimed.kind == TargetKind::Deployment;
         // After a start, its breaker shows what an earlier operator has found out.
         if is_of_deployment && origin == Some(Origin::Listed) && fleet.breakers_of(as_other).next().is_some()
         {
-            fleet.other_pods.orphans.insert(as_other.clone());
+            pods.others.orphans.insert(as_other.clone());
         }
-        fleet.lacks(claimed) || (is_of_deployment && fleet.other_pods.orphans.contains(as_other))
+        fleet.lacks(claimed) || (is_of_deployment && pods.others.orphans.contains(as_other))
     }
 
     /// It may have just lost its owner, or be the pod that a workload is parked for.
     fn on_unowned_pod(&self, pod: &Pod) {
-        self.tracker.lock().disown(pod);
-        self.wake_noted(Some(&pod.metadata.namespace), |_, notes| {
-            notes.debug_pods.contains(&pod.metadata.name)
-        });
-    }
-
-    fn note_version(&self, pod: &Pod) {
-        let mut latest = self.pods_version.lock();
-        *latest = pod.metadata.resource_version.parse().unwrap_or(0).max(*latest);
+        self.caches.pods.lock().tracker.disown(pod);
+        self.wake(Some(&pod.metadata.namespace), |interest| interest.debug_pods.contains(&pod.metadata.name));
     }
 }

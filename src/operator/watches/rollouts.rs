@@ -33,7 +33,7 @@ impl Operator {
                     () = self.watch_workloads(TargetKind::Rollout) => {}
                     _ = exists.wait_for(|exists| !exists) => {}
                 }
-                *self.fleet.lock().workloads_of(TargetKind::Rollout) = Default::default();
+                *self.caches.fleet.lock().workloads_of(TargetKind::Rollout) = Default::default();
                 let _ = self.metrics.watch_up.remove_label_values(&[ROLLOUTS.plural]);
                 self.look_at_everything(None);
             }

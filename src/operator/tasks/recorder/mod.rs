@@ -119,7 +119,7 @@ impl Operator {
 
     async fn write_record(&self, key: &RecordKey) -> Result<()> {
         let sightings = self.recorder.waiting.lock().get(key).cloned().unwrap_or_default();
-        let has_namespace = self.fleet.lock().namespaces.get(&key.namespace).is_some();
+        let has_namespace = self.caches.fleet.lock().namespaces.get(&key.namespace).is_some();
         if let Some(first) = sightings.first().filter(|_| has_namespace) {
             let stored = incidents::get(&self.cluster, &key.namespace, &key.name).await?;
             let mut record =
@@ -180,6 +180,7 @@ impl Operator {
     async fn end_if_abandoned(&self, stub: &mut RecordStub) -> Result<()> {
         let key = RecordKey { namespace: stub.namespace.clone(), name: stub.name.clone() };
         let is_followed = self
+            .caches
             .fleet
             .lock()
             .breakers_in(&key.namespace)
