@@ -52,7 +52,7 @@ use crate::{
 };
 use caches::Caches;
 use queue::{Priority, Queue};
-use tasks::{masks, recorder, response};
+use tasks::{Task, masks, policies, recorder, response};
 
 const WORKERS: usize = 8;
 
@@ -68,20 +68,6 @@ pub struct Settings {
     pub signatures: LazyLock<Arc<Signatures>, Box<dyn FnOnce() -> Arc<Signatures>>>,
     pub controls: Controls,
     pub history: Retention,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Task {
-    Workload(Key),
-    /// A pod of it was being set up, and may be stuck by now.
-    SlowPod(Key),
-    /// Its settings annotation has changed.
-    Settings(Key),
-    NamespaceSettings(String),
-    PolicyStatus,
-    UnusedPorts,
-    Masks,
-    OrphanedStandIns,
 }
 
 /// What is remembered about a workload that has a breaker, to tell which events concern it.
@@ -224,7 +210,14 @@ impl Operator {
                 Task::SlowPod(key) => self.look_if_blocked(key),
                 Task::Settings(key) => self.check_settings(key).await,
                 Task::NamespaceSettings(name) => self.check_namespace_settings(name).await,
-                Task::PolicyStatus => self.report_policies().await,
+                Task::PolicyStatus => {
+                    policies::report_counts(
+                        &self.cluster,
+                        &self.caches,
+                        self.settings.watch_namespace.as_deref(),
+                    )
+                    .await
+                }
                 Task::Masks => self.narrow_masks().await,
                 Task::UnusedPorts => self.free_unused_ports().await,
                 Task::OrphanedStandIns => self.remove_orphaned_stand_ins().await,
@@ -240,14 +233,6 @@ impl Operator {
         }
     }
 
-    fn look_at(&self, key: &Key) {
-        self.look_at_as(Priority::Normal, key);
-    }
-
-    fn look_at_as(&self, priority: Priority, key: &Key) {
-        self.queue.push_as(priority, Task::Workload(key.clone()), Duration::ZERO);
-    }
-
     /// Every workload that has a breaker or may need one.
     fn look_at_everything(&self, namespace: Option<&str>) {
         let fleet = self.caches.fleet.lock();
@@ -255,9 +240,9 @@ impl Operator {
         let crashed = tracker.workloads().flat_map(|stem| fleet.workloads_with_stem(stem));
         let keys = fleet.breakers().map(|(key, _)| key.clone()).chain(crashed);
         keys.filter(|key| namespace.is_none_or(|only| only == key.namespace))
-            .for_each(|key| self.look_at_as(fleet.priority(&key), &key));
-        self.recount();
-        self.review_masks();
+            .for_each(|key| self.queue.look_at_as(fleet.priority(&key), &key));
+        self.queue.recount_policies();
+        self.queue.review_masks();
         self.queue.push(Task::UnusedPorts, Duration::ZERO);
     }
 
@@ -271,7 +256,7 @@ impl Operator {
 
     fn look_if_blocked(&self, key: &Key) -> cluster::Result<()> {
         if self.caches.pods.lock().tracker.blockages(key).next().is_some() {
-            self.look_at(key);
+            self.queue.look_at(key);
         }
         Ok(())
     }
@@ -280,13 +265,8 @@ impl Operator {
     fn look_at_debts(&self) {
         let fleet = self.caches.fleet.lock();
         for (key, _) in fleet.breakers().filter(|(_, breaker)| breaker.owes_anything) {
-            self.look_at(key);
+            self.queue.look_at(key);
         }
-    }
-
-    /// The delay gathers a run of changes into one write.
-    fn recount(&self) {
-        self.queue.push(Task::PolicyStatus, Duration::from_secs(1));
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{
     detect::Crash,
     kinds,
     model::{Key, Members, Meta, Object, Pod, Refusal, Workload, is_valid_name},
-    operator::{Operator, Task},
+    operator::{Operator, tasks::Task},
 };
 
 /// `debug` lets its pod start sooner than this, or deletes it.

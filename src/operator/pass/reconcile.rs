@@ -12,12 +12,13 @@ use crate::{
     kinds,
     model::{Event, EventReason, Key, Refusal},
     operator::{
-        Operator, Task,
+        Operator,
         caches::fleet::{Breaker, Policy},
         pass::{
             facts::Subject,
             handover::{hand_over_snooze, owners_breaker},
         },
+        tasks::Task,
     },
 };
 
@@ -260,8 +261,8 @@ impl Operator {
         // One that is missing here has been deleted since, unless it is new.
         let is_known = fleet.breakers.get(&key).is_some_and(|known| known.uid == summary.uid);
         if (is_known || breaker.status.is_none()) && fleet.breakers.insert(key, summary) {
-            self.recount();
-            self.review_masks();
+            self.queue.recount_policies();
+            self.queue.review_masks();
         }
     }
 

@@ -11,8 +11,9 @@ use crate::{
     diagnose::Signatures,
     model::Key,
     operator::{
-        Actor, Operator, Task, Witness, carry_out,
+        Actor, Operator, Witness, carry_out,
         pass::{facts::Subject, reconcile::News},
+        tasks::Task,
     },
     telemetry::Report,
 };

@@ -1,18 +1,13 @@
 //! Telling the masks which revisions to look at, so that all other pods are made at full speed.
 
-use std::time::Duration;
-
 use crate::{
     api::{CrashLoopBreaker, State, TargetKind},
     cluster::Result,
     decide::{MaskTrial, revisions_to_try},
     kinds::mask::{self, Suspects},
     model::{Members, Workload},
-    operator::{Operator, Task, queue::Priority},
+    operator::Operator,
 };
-
-/// It gathers a run of trips into one write.
-const DELAY: Duration = Duration::from_millis(200);
 
 /// What became of the last attempt to write a mask's list.
 pub enum Narrowing {
@@ -21,10 +16,6 @@ pub enum Narrowing {
 }
 
 impl Operator {
-    pub fn review_masks(&self) {
-        self.queue.push_as(Priority::Urgent, Task::Masks, DELAY);
-    }
-
     pub async fn narrow_masks(&self) -> Result<()> {
         let mut result = Ok(());
         for kind in
@@ -79,7 +70,7 @@ impl Operator {
         let known = &mut notes.entry(workload.key()).or_default().revision_labels;
         if *known != labels {
             *known = labels;
-            self.review_masks();
+            self.queue.review_masks();
         }
     }
 

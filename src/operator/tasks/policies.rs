@@ -6,23 +6,22 @@ use serde_json::{Value, json};
 
 use crate::{
     api::{Counts, PolicyStatus, State},
-    cluster::{Optional, Result, urls::POLICIES},
+    cluster::{Cluster, Optional, Result, urls::POLICIES},
     model::Object,
-    operator::{
-        Operator,
-        caches::fleet::{Fleet, Policy},
+    operator::caches::{
+        Caches,
+        fleet::{Fleet, Policy},
     },
 };
 
-impl Operator {
-    pub async fn report_policies(&self) -> Result<()> {
-        let patches = patches(&self.caches.fleet.lock(), self.settings.watch_namespace.as_deref());
-        for (name, patch) in patches {
-            let url = POLICIES.all().child(&name).child("status");
-            self.cluster.json_patch::<Object>(&url, &patch).await.optional()?;
-        }
-        Ok(())
+/// `watched` is the one namespace that this operator guards, if it has one.
+pub async fn report_counts(cluster: &Cluster, caches: &Caches, watched: Option<&str>) -> Result<()> {
+    let patches = patches(&caches.fleet.lock(), watched);
+    for (name, patch) in patches {
+        let url = POLICIES.all().child(&name).child("status");
+        cluster.json_patch::<Object>(&url, &patch).await.optional()?;
     }
+    Ok(())
 }
 
 /// For the policies whose status is outdated. Each fails if another operator has written in the meantime.

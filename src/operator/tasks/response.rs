@@ -18,11 +18,12 @@ use crate::{
         Service, Workload, http_ports,
     },
     operator::{
-        Operator, Task,
+        Operator,
         caches::{
             services::Seen,
             store::{Store, Stored},
         },
+        tasks::Task,
     },
 };
 

@@ -12,8 +12,9 @@ use crate::{
     decide::{Dependency, PEER},
     model::{EndpointSlice, Hosts, Key, Service, Workload, selects},
     operator::{
-        Operator, Task,
+        Operator,
         caches::services::{KnownService, Seen},
+        tasks::Task,
     },
 };
 
@@ -141,7 +142,7 @@ impl Operator {
         {
             if breaker.onset.is_some_and(|other| self.settings.outage.are_together(onset, other)) {
                 self.caches.interests.lock().edit(key).peer_recovered_at = Some(Time::now());
-                self.look_at(key);
+                self.queue.look_at(key);
             }
         }
     }

@@ -21,13 +21,14 @@ use crate::{
     kinds,
     model::{ConfigKind, Key, Object},
     operator::{
-        Operator, Task,
+        Operator,
         caches::{
             fleet::{Breaker, Fleet, KeptSettings, Listing, Policy},
             interests::Interest,
         },
         queue::Priority,
         side_by_side,
+        tasks::Task,
     },
 };
 
@@ -112,9 +113,9 @@ impl Operator {
             .apply(event, |object| breakers::parse(object).as_ref().map(Breaker::entry));
         if let Some((key, _)) = changed {
             let priority = self.caches.fleet.lock().priority(&key);
-            self.look_at_as(priority, &key);
-            self.recount();
-            self.review_masks();
+            self.queue.look_at_as(priority, &key);
+            self.queue.recount_policies();
+            self.queue.review_masks();
         }
         if matches!(event, Event::Deleted(_)) {
             self.queue.push(Task::UnusedPorts, Duration::ZERO);
@@ -159,7 +160,7 @@ impl Operator {
         if rules_changed {
             self.look_at_everything(None);
         } else if changed {
-            self.recount();
+            self.queue.recount_policies();
         }
     }
 
@@ -202,12 +203,12 @@ impl Operator {
         let earlier_settings = fleet.listing(&key).map(|known| known.settings.clone()).unwrap_or_default();
         if is_changed && listing.settings != earlier_settings {
             self.queue.push(Task::Settings(key.clone()), Duration::ZERO);
-            self.look_at(&key);
+            self.queue.look_at(&key);
         }
         fleet.workloads_of(kind).apply(event, |_| Some((key.clone(), listing.clone())));
         let is_relabelled = before != labels(&fleet);
         if is_relabelled {
-            self.recount();
+            self.queue.recount_policies();
         }
         let seen_gist = self.caches.interests.lock().get(&key).and_then(|interest| interest.seen_gist);
         let is_unchanged = |gist| is_changed && kinds::gist(kind, raw.get()) == Some(gist);
@@ -215,9 +216,9 @@ impl Operator {
             fleet.breakers_of(&key).any(|breaker| !breaker.calm || !seen_gist.is_some_and(is_unchanged));
         // Adding the ignore label, or replacing the workload, can give replicas back, so both are urgent.
         if is_relabelled && fleet.breakers_of(&key).any(|breaker| breaker.owes_replicas) {
-            self.look_at_as(Priority::Urgent, &key);
+            self.queue.look_at_as(Priority::Urgent, &key);
         } else if is_relabelled || has_news || self.may_block_its_fix(&key) {
-            self.look_at_as(fleet.priority(&key), &key);
+            self.queue.look_at_as(fleet.priority(&key), &key);
         }
     }
 
@@ -234,7 +235,7 @@ impl Operator {
         let key = run.workload.clone();
         if self.caches.pods.lock().tracker.observe_run(run, origin, Time::now()) && origin == Origin::Watched
         {
-            self.look_at(&key);
+            self.queue.look_at(&key);
         }
     }
 
@@ -256,7 +257,7 @@ impl Operator {
             .lock()
             .concerned(namespace, is_concerned)
             .iter()
-            .for_each(|key| self.look_at(key));
+            .for_each(|key| self.queue.look_at(key));
     }
 
     pub(super) fn wake_noted(
@@ -270,7 +271,7 @@ impl Operator {
             from_namespace.take_while(|(key, _)| namespace.is_none_or(|only| only == key.namespace))
         {
             if concerns(key, notes) {
-                self.look_at(key);
+                self.queue.look_at(key);
             }
         }
     }

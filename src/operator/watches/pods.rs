@@ -12,7 +12,7 @@ use crate::{
     detect::{Blockage, Origin, troubled},
     kinds,
     model::{Key, Pod},
-    operator::{Operator, Task},
+    operator::{Operator, tasks::Task},
 };
 
 impl Operator {
@@ -53,7 +53,7 @@ impl Operator {
             if has_failed
                 || fleet.breakers_of(&key).any(|breaker| !breaker.calm || key.kind == TargetKind::Other)
             {
-                self.look_at(&key);
+                self.queue.look_at(&key);
             } else if let Some(blockage) = Blockage::of(&pod) {
                 self.queue.push(Task::SlowPod(key), blockage.worth_a_look_from().remaining());
             }
@@ -70,7 +70,7 @@ impl Operator {
         if let Some(key) = claimed {
             if self.caches.pods.lock().others.forget(&as_other, pod) {
                 self.caches.pods.lock().tracker.forget(&as_other, pod);
-                self.look_at(&as_other);
+                self.queue.look_at(&as_other);
             }
             return key;
         }
