@@ -37,7 +37,7 @@ use parking_lot::Mutex;
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
-    api::{TargetKind, Time},
+    api::Time,
     cluster::{
         self, Cluster,
         lease::Election,
@@ -74,8 +74,6 @@ pub struct Settings {
 #[derive(Default)]
 struct Notes {
     response: response::Notes,
-    /// `Revision::label` of the current revision, and of the earlier ones that are masked.
-    revision_labels: Vec<String>,
     last_sighting: Option<Box<Sighting>>,
 }
 
@@ -89,7 +87,7 @@ pub struct Operator {
     metrics: OperatorMetrics,
     caches: Arc<Caches>,
     notes: Mutex<BTreeMap<Key, Notes>>,
-    narrowings: Mutex<BTreeMap<TargetKind, masks::Narrowing>>,
+    masks: masks::Masks,
     /// Held by the one breaker that may be about to send an outage's message.
     outage_turn: tokio::sync::Mutex<()>,
     /// The watches whose first list has not ended.
@@ -105,9 +103,11 @@ impl Operator {
     ) -> anyhow::Result<Self> {
         let metrics = OperatorMetrics::new()?;
         let stored = stored_kinds().map(|kind| kind.plural);
+        let caches = Arc::new(Caches::new(&cluster, settings.namespaces.protected.clone()));
+        let queue = Arc::<Queue<Task>>::default();
         Ok(Self {
+            masks: masks::Masks::new(cluster.clone(), caches.clone(), queue.clone(), &settings),
             courier: Arc::new(Courier::new(receivers, cluster.clone(), metrics.deliveries.clone())),
-            caches: Arc::new(Caches::new(&cluster, settings.namespaces.protected.clone())),
             unsynced: watch::Sender::new(
                 stored.chain(responder.as_ref().map(|_| response::RESPONDER)).collect(),
             ),
@@ -115,10 +115,10 @@ impl Operator {
             settings,
             responder,
             metrics,
-            queue: Arc::default(),
+            queue,
+            caches,
             recorder: recorder::Recorder::default(),
             notes: Mutex::default(),
-            narrowings: Mutex::default(),
             outage_turn: tokio::sync::Mutex::default(),
         })
     }
@@ -184,7 +184,7 @@ impl Operator {
         self.notes.lock().clear();
         *self.caches.interests.lock() = Default::default();
         self.caches.pods.lock().stop_all_timing();
-        self.narrowings.lock().clear();
+        self.masks.forget_all();
         self.look_at_everything(None);
         if let Some(responder) = &self.responder {
             responder.config.refresh(None).await;
@@ -218,7 +218,7 @@ impl Operator {
                     )
                     .await
                 }
-                Task::Masks => self.narrow_masks().await,
+                Task::Masks => self.masks.narrow_all().await,
                 Task::UnusedPorts => self.free_unused_ports().await,
                 Task::OrphanedStandIns => self.remove_orphaned_stand_ins().await,
             };
@@ -251,6 +251,7 @@ impl Operator {
         self.notes.lock().remove(key);
         self.caches.interests.lock().forget(key);
         self.caches.pods.lock().stop_timing(key);
+        self.masks.forget(key);
         self.courier.forget(key);
     }
 

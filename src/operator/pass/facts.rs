@@ -15,7 +15,7 @@ use crate::{
         Cluster, Optional, Result, breakers, configs, events, keda,
         urls::{NAMESPACES, PODS},
     },
-    decide::{Facts, Needs, is_to_keep_count},
+    decide::{Facts, MaskTrial, Needs, is_to_keep_count, revisions_to_try},
     detect::Crash,
     kinds,
     model::{Key, Members, Meta, Object, Pod, Refusal, Workload, is_valid_name},
@@ -133,10 +133,10 @@ impl Operator {
         let dependencies = unless_refused(dependencies, &mut refusals)?;
 
         let has_mask =
-            OptionFuture::from(needs.mask_beside(has_scaled_object).then(|| self.has_working_mask(key.kind)))
+            OptionFuture::from(needs.mask_beside(has_scaled_object).then(|| self.masks.is_working(key.kind)))
                 .await;
         let has_mask = unless_refused(has_mask, &mut refusals)?.unwrap_or(false);
-        members.iter().for_each(|members| self.note_revisions(breaker, workload, members));
+        members.iter().for_each(|members| self.masks.note_revisions(breaker, workload, members));
         let trial = members.as_ref().map(|members| self.try_mask(breaker, workload, members));
         let mask_trial = unless_refused(OptionFuture::from(trial).await, &mut refusals)?.flatten();
         let unexplained =
@@ -170,6 +170,20 @@ impl Operator {
             ended_debug_pods: ended_debug_pods.unwrap_or_default(),
             ..self.facts_in_memory(&key, crashes)
         })
+    }
+
+    /// None if the decision needs no trial.
+    async fn try_mask(
+        &self,
+        breaker: &CrashLoopBreaker,
+        workload: &Workload,
+        members: &Members,
+    ) -> Result<Option<MaskTrial>> {
+        let mut answers = Vec::new();
+        for revision in breaker.status.iter().flat_map(|status| revisions_to_try(status, members)) {
+            answers.push(kinds::mask::trial(&self.cluster, breaker, workload, revision).await?);
+        }
+        Ok(answers.into_iter().min())
     }
 
     async fn ended_debug_pods(&self, breaker: &CrashLoopBreaker) -> Result<Vec<String>> {

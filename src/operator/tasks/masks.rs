@@ -1,62 +1,86 @@
 //! Telling the masks which revisions to look at, so that all other pods are made at full speed.
 
+use std::{collections::BTreeMap, sync::Arc};
+
+use parking_lot::Mutex;
+
+use super::Task;
 use crate::{
     api::{CrashLoopBreaker, State, TargetKind},
-    cluster::Result,
-    decide::{MaskTrial, revisions_to_try},
+    cluster::{Cluster, Result},
     kinds::mask::{self, Suspects},
-    model::{Members, Workload},
-    operator::Operator,
+    model::{Key, Members, Workload},
+    operator::{Settings, caches::Caches, queue::Queue},
 };
 
 /// What became of the last attempt to write a mask's list.
-pub enum Narrowing {
+enum Narrowing {
     To(Suspects),
     Failed,
 }
 
-impl Operator {
-    pub async fn narrow_masks(&self) -> Result<()> {
+pub struct Masks {
+    cluster: Cluster,
+    caches: Arc<Caches>,
+    queue: Arc<Queue<Task>>,
+    kinds: Vec<TargetKind>,
+    sees_all_namespaces: bool,
+    state: Mutex<MaskState>,
+}
+
+#[derive(Default)]
+struct MaskState {
+    /// `Revision::label` of each workload's current revision, and of the earlier ones that are masked.
+    revision_labels: BTreeMap<Key, Vec<String>>,
+    narrowings: BTreeMap<TargetKind, Narrowing>,
+}
+
+impl Masks {
+    pub fn new(cluster: Cluster, caches: Arc<Caches>, queue: Arc<Queue<Task>>, settings: &Settings) -> Self {
+        let rollouts = settings.argo_rollouts.then_some(TargetKind::Rollout);
+        Self {
+            cluster,
+            caches,
+            queue,
+            kinds: TargetKind::BUILT_IN.into_iter().chain(rollouts).collect(),
+            sees_all_namespaces: settings.watch_namespace.is_none(),
+            state: Mutex::default(),
+        }
+    }
+
+    /// Another leader may have changed the masks.
+    pub fn forget_all(&self) {
+        *self.state.lock() = MaskState::default();
+    }
+
+    pub fn forget(&self, key: &Key) {
+        self.state.lock().revision_labels.remove(key);
+    }
+
+    pub async fn narrow_all(&self) -> Result<()> {
         let mut result = Ok(());
-        for kind in
-            TargetKind::BUILT_IN.into_iter().chain(self.settings.argo_rollouts.then_some(TargetKind::Rollout))
-        {
-            result = result.and(self.narrow_mask(kind).await);
+        for kind in &self.kinds {
+            result = result.and(self.narrow(*kind).await);
         }
         result
     }
 
-    async fn narrow_mask(&self, kind: TargetKind) -> Result<()> {
+    async fn narrow(&self, kind: TargetKind) -> Result<()> {
         let suspects = self.suspects(kind);
-        let is_known =
-            matches!(self.narrowings.lock().get(&kind), Some(Narrowing::To(known)) if *known == suspects);
+        let is_known = matches!(self.state.lock().narrowings.get(&kind), Some(Narrowing::To(known)) if *known == suspects);
         if is_known || suspects == Suspects::default() {
             return Ok(());
         }
         let result = mask::narrow(&self.cluster, kind, &suspects).await;
         let narrowing = if result.is_ok() { Narrowing::To(suspects) } else { Narrowing::Failed };
-        self.narrowings.lock().insert(kind, narrowing);
+        self.state.lock().narrowings.insert(kind, narrowing);
         result
     }
 
     /// A mask whose list cannot be written would let the revision through.
-    pub async fn has_working_mask(&self, kind: TargetKind) -> Result<bool> {
-        let has_failed = matches!(self.narrowings.lock().get(&kind), Some(Narrowing::Failed));
+    pub async fn is_working(&self, kind: TargetKind) -> Result<bool> {
+        let has_failed = matches!(self.state.lock().narrowings.get(&kind), Some(Narrowing::Failed));
         Ok(!has_failed && mask::is_installed(&self.cluster, kind).await?)
-    }
-
-    /// None if the decision needs no trial.
-    pub async fn try_mask(
-        &self,
-        breaker: &CrashLoopBreaker,
-        workload: &Workload,
-        members: &Members,
-    ) -> Result<Option<MaskTrial>> {
-        let mut answers = Vec::new();
-        for revision in breaker.status.iter().flat_map(|status| revisions_to_try(status, members)) {
-            answers.push(mask::trial(&self.cluster, breaker, workload, revision).await?);
-        }
-        Ok(answers.into_iter().min())
     }
 
     /// Notes the revisions that the mask may have to refuse. Until the newest is known, the earlier note stays.
@@ -66,8 +90,8 @@ impl Operator {
             members.earlier.iter().filter(|it| breaker.status.iter().any(|status| status.masks(&it.id)));
         let labels: Vec<String> =
             masked.chain([current]).filter_map(|revision| revision.label.clone()).collect();
-        let mut notes = self.notes.lock();
-        let known = &mut notes.entry(workload.key()).or_default().revision_labels;
+        let mut state = self.state.lock();
+        let known = state.revision_labels.entry(workload.key()).or_default();
         if *known != labels {
             *known = labels;
             self.queue.review_masks();
@@ -76,12 +100,11 @@ impl Operator {
 
     /// A new value takes a second to work, so a revision is listed from its first failure on.
     fn suspects(&self, kind: TargetKind) -> Suspects {
-        let (notes, fleet) = (self.notes.lock(), self.caches.fleet.lock());
-        let mut suspects =
-            Suspects { is_complete: self.settings.watch_namespace.is_none(), ..Suspects::default() };
+        let (state, fleet) = (self.state.lock(), self.caches.fleet.lock());
+        let mut suspects = Suspects { is_complete: self.sees_all_namespaces, ..Suspects::default() };
         for (key, breaker) in fleet.breakers().filter(|(key, breaker)| key.kind == kind && breaker.may_mask) {
             suspects.is_unbounded |= breaker.masks_every_revision;
-            match notes.get(key).map(|notes| &notes.revision_labels).filter(|labels| !labels.is_empty()) {
+            match state.revision_labels.get(key).filter(|labels| !labels.is_empty()) {
                 Some(labels) => suspects.values.extend(labels.iter().cloned()),
                 None => suspects.is_complete &= breaker.state == State::Closed,
             }
