@@ -45,7 +45,7 @@ use crate::{
     },
     decide::{Controls, OutageRule},
     diagnose::Signatures,
-    history::{Retention, Sighting},
+    history::Retention,
     model::{Key, SpecialNamespaces},
     notify::{Courier, Receivers},
     telemetry::{OperatorMetrics, Report},
@@ -74,7 +74,6 @@ pub struct Settings {
 #[derive(Default)]
 struct Notes {
     response: response::Notes,
-    last_sighting: Option<Box<Sighting>>,
 }
 
 pub struct Operator {
@@ -106,6 +105,7 @@ impl Operator {
         let caches = Arc::new(Caches::new(&cluster, settings.namespaces.protected.clone()));
         let queue = Arc::<Queue<Task>>::default();
         Ok(Self {
+            recorder: recorder::Recorder::new(cluster.clone(), caches.clone(), &settings),
             masks: masks::Masks::new(cluster.clone(), caches.clone(), queue.clone(), &settings),
             courier: Arc::new(Courier::new(receivers, cluster.clone(), metrics.deliveries.clone())),
             unsynced: watch::Sender::new(
@@ -117,7 +117,6 @@ impl Operator {
             metrics,
             queue,
             caches,
-            recorder: recorder::Recorder::default(),
             notes: Mutex::default(),
             outage_turn: tokio::sync::Mutex::default(),
         })
@@ -194,7 +193,7 @@ impl Operator {
             tracing::info!("leading");
             tokio::join!(
                 join_all([Priority::Normal; WORKERS].map(|least| self.work(least))),
-                self.keep_records()
+                self.recorder.run()
             );
         };
         // One more worker is kept free for giving replicas back.
@@ -252,6 +251,7 @@ impl Operator {
         self.caches.interests.lock().forget(key);
         self.caches.pods.lock().stop_timing(key);
         self.masks.forget(key);
+        self.recorder.forget(key);
         self.courier.forget(key);
     }
 

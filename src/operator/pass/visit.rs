@@ -170,7 +170,7 @@ impl Witness for Visit<'_> {
         // Other passes learn of its burst from the fleet, once the tracker no longer has it as news.
         self.operator.remember(saved);
         // An incident that a deploy ends is gone from the status once that is settled.
-        self.operator.note_for_record(breaker, &decision.status, self.facts);
+        self.operator.recorder.note(breaker, &decision.status, self.facts);
         self.operator.caches.pods.lock().tracker.acknowledge(
             self.key,
             |revision| self.facts.covers(revision),
@@ -200,7 +200,7 @@ impl Witness for Visit<'_> {
     }
 
     fn on_settled(&self, breaker: &CrashLoopBreaker, decision: &Decision) {
-        self.operator.note_for_record(breaker, &decision.status, self.facts);
+        self.operator.recorder.note(breaker, &decision.status, self.facts);
         if decision.news.has_new_cause {
             // That ends the record of the incident before.
             self.operator.recorder.tidy_soon();

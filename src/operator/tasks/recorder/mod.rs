@@ -3,18 +3,19 @@
 
 mod rescue;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
 use crate::{
     api::{BreakerStatus, CrashLoopBreaker, CrashLoopIncident, IncidentSpec, RecordStub, Time, record_name},
-    cluster::{Result, incidents},
+    cluster::{Cluster, Result, incidents},
     decide::Facts,
-    history::Sighting,
+    history::{Retention, Sighting},
     model::Key,
     operator::{
-        Operator,
+        Settings,
+        caches::Caches,
         queue::{Priority, Queue},
     },
 };
@@ -41,70 +42,91 @@ enum RecordTask {
     Tidy,
 }
 
-#[derive(Default)]
 pub struct Recorder {
+    cluster: Cluster,
+    caches: Arc<Caches>,
+    retention: Retention,
+    own_namespace: Option<String>,
+    watch_namespace: Option<String>,
     queue: Queue<RecordTask>,
-    waiting: Mutex<BTreeMap<RecordKey, Vec<Sighting>>>,
+    state: Mutex<Backlog>,
+}
+
+#[derive(Default)]
+struct Backlog {
+    /// Without its log.
+    last_sightings: BTreeMap<Key, Box<Sighting>>,
+    waiting: BTreeMap<RecordKey, Vec<Sighting>>,
     /// The records that are to be rescued, already without their logs.
-    deleted: Mutex<BTreeMap<RecordKey, IncidentSpec>>,
+    deleted: BTreeMap<RecordKey, IncidentSpec>,
     /// How many records there are, once they have been listed.
-    count: Mutex<Option<usize>>,
+    count: Option<usize>,
 }
 
 impl Recorder {
+    pub fn new(cluster: Cluster, caches: Arc<Caches>, settings: &Settings) -> Self {
+        Self {
+            cluster,
+            caches,
+            retention: settings.history,
+            own_namespace: settings.own_namespace.clone(),
+            watch_namespace: settings.watch_namespace.clone(),
+            queue: Queue::default(),
+            state: Mutex::default(),
+        }
+    }
+
     pub fn start(&self) {
         self.queue.open();
-        *self.count.lock() = None;
     }
 
     pub fn stop(&self) {
         self.queue.close();
-        self.waiting.lock().clear();
-        self.deleted.lock().clear();
+        *self.state.lock() = Backlog::default();
+    }
+
+    pub fn forget(&self, key: &Key) {
+        self.state.lock().last_sightings.remove(key);
     }
 
     pub fn tidy_soon(&self) {
         self.queue.push(RecordTask::Tidy, TIDY_DELAY);
     }
-}
 
-impl Operator {
-    pub fn note_for_record(&self, breaker: &CrashLoopBreaker, status: &BreakerStatus, facts: &Facts) {
-        let is_kept = self.settings.history.max_records > 0;
+    pub fn note(&self, breaker: &CrashLoopBreaker, status: &BreakerStatus, facts: &Facts) {
+        let is_kept = self.retention.max_records > 0;
         let Some(sighting) = Sighting::of(breaker, status, facts).filter(|_| is_kept) else { return };
-        let mut notes = self.notes.lock();
-        let last = &mut notes.entry(Key::guarded_by(breaker)).or_default().last_sighting;
-        if last.as_ref().is_some_and(|last| !sighting.adds_to(last)) {
+        let Backlog { last_sightings, waiting, .. } = &mut *self.state.lock();
+        let workload = Key::guarded_by(breaker);
+        if last_sightings.get(&workload).is_some_and(|last| !sighting.adds_to(last)) {
             return;
         }
         let name = record_name(&sighting.record.target_ref, &sighting.record.id);
         let key = RecordKey { namespace: breaker.namespace().into(), name };
-        let mut waiting = self.recorder.waiting.lock();
         if waiting.len() >= MOST_WAITING_RECORDS && !waiting.contains_key(&key) {
             return tracing::warn!(
                 ?key,
                 "too many incident records wait to be written; this one is left out for now"
             );
         }
-        *last = Some(Box::new(sighting.without_log()));
+        last_sightings.insert(workload, Box::new(sighting.without_log()));
         let sightings = waiting.entry(key.clone()).or_default();
         sightings.pop_if(|earlier| earlier.is_same_moment(&sighting));
         if sightings.len() >= MOST_WAITING_SIGHTINGS {
             sightings.remove(1);
         }
         sightings.push(sighting);
-        self.recorder.queue.push(RecordTask::Write(key), DELAY);
+        self.queue.push(RecordTask::Write(key), DELAY);
     }
 
-    pub async fn keep_records(&self) {
+    pub async fn run(&self) {
         tokio::join!(self.work_on_records(), self.watch_deleted_records());
     }
 
     async fn work_on_records(&self) {
-        let recorder = &self.recorder;
-        recorder.tidy_soon();
+        self.tidy_soon();
         loop {
-            let task = recorder.queue.next(Priority::Normal).await;
+            let task = self.queue.next(Priority::Normal).await;
             let result = match &task {
                 RecordTask::Write(key) => self.write_record(key).await,
                 RecordTask::Rescue(key) => self.rescue_record(key).await,
@@ -113,12 +135,12 @@ impl Operator {
             if let Err(error) = &result {
                 tracing::warn!(?task, %error, "cannot keep the incident records; will try again");
             }
-            recorder.queue.finish(task, result.is_ok());
+            self.queue.finish(task, result.is_ok());
         }
     }
 
     async fn write_record(&self, key: &RecordKey) -> Result<()> {
-        let sightings = self.recorder.waiting.lock().get(key).cloned().unwrap_or_default();
+        let sightings = self.state.lock().waiting.get(key).cloned().unwrap_or_default();
         let has_namespace = self.caches.fleet.lock().namespaces.get(&key.namespace).is_some();
         if let Some(first) = sightings.first().filter(|_| has_namespace) {
             let stored = incidents::get(&self.cluster, &key.namespace, &key.name).await?;
@@ -129,13 +151,13 @@ impl Operator {
                 self.make_room().await?;
             }
             if let Some(ended_at) = record.spec.ended_at {
-                self.tidy_at(ended_at + self.settings.history.keep);
+                self.tidy_at(ended_at + self.retention.keep);
             }
             if stored.is_none_or(|stored| stored.spec != record.spec) {
                 incidents::save(&self.cluster, &key.namespace, record).await?;
             }
         }
-        let mut waiting = self.recorder.waiting.lock();
+        let waiting = &mut self.state.lock().waiting;
         if let Some(left) = waiting.get_mut(key) {
             left.retain(|sighting| !sightings.contains(sighting));
             if left.is_empty() {
@@ -147,26 +169,26 @@ impl Operator {
 
     /// Counts the new record ahead of its write, whose answer can be lost.
     async fn make_room(&self) -> Result<()> {
-        if self.recorder.count.lock().is_none_or(|count| count >= self.settings.history.max_records) {
+        if self.state.lock().count.is_none_or(|count| count >= self.retention.max_records) {
             self.tidy_records(true).await?;
         }
-        self.recorder.count.lock().iter_mut().for_each(|count| *count += 1);
+        self.state.lock().count.iter_mut().for_each(|count| *count += 1);
         Ok(())
     }
 
     /// At most once an hour for records that are kept for days.
     fn tidy_at(&self, time: Time) {
-        let slack = (self.settings.history.keep / 100).min(Duration::from_hours(1));
-        self.recorder.queue.push(RecordTask::Tidy, time.remaining() + slack);
+        let slack = (self.retention.keep / 100).min(Duration::from_hours(1));
+        self.queue.push(RecordTask::Tidy, time.remaining() + slack);
     }
 
     async fn tidy_records(&self, needs_room: bool) -> Result<()> {
-        let retention = self.settings.history;
-        let mut records = incidents::stubs(&self.cluster, self.settings.watch_namespace.as_deref()).await?;
+        let retention = self.retention;
+        let mut records = incidents::stubs(&self.cluster, self.watch_namespace.as_deref()).await?;
         for surplus in retention.take_surplus(&mut records, needs_room, Time::now()) {
             incidents::delete(&self.cluster, &surplus).await?;
         }
-        *self.recorder.count.lock() = Some(records.len());
+        self.state.lock().count = Some(records.len());
         for record in records.iter_mut().filter(|record| record.ended_at.is_none()) {
             self.end_if_abandoned(record).await?;
         }
@@ -185,7 +207,7 @@ impl Operator {
             .lock()
             .breakers_in(&key.namespace)
             .any(|breaker| breaker.record.as_ref() == Some(&key.name));
-        if is_followed || self.recorder.waiting.lock().contains_key(&key) {
+        if is_followed || self.state.lock().waiting.contains_key(&key) {
             return Ok(());
         }
         let Some(mut record) = incidents::get(&self.cluster, &key.namespace, &key.name).await? else {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{RecordKey, RecordTask};
+use super::{RecordKey, RecordTask, Recorder};
 use crate::{
     api::{CrashLoopIncident, IncidentSpec, Time},
     cluster::{
@@ -11,16 +11,15 @@ use crate::{
         watch::{Event, Start, watch},
     },
     model::Object,
-    operator::Operator,
 };
 
-impl Operator {
+impl Recorder {
     /// The event is the last chance to see a record, since nothing may hold up the deletion of its namespace.
     pub(super) async fn watch_deleted_records(&self) {
-        if self.settings.own_namespace.is_none() || self.settings.history.max_records == 0 {
+        if self.own_namespace.is_none() || self.retention.max_records == 0 {
             return;
         }
-        watch(&self.cluster, self.scoped(INCIDENTS), Start::FromNow, |event| {
+        watch(&self.cluster, INCIDENTS.within(self.watch_namespace.as_deref()), Start::FromNow, |event| {
             let Event::Deleted(CrashLoopIncident { metadata, spec }) = event else { return };
             let Some((namespace, name)) =
                 metadata.namespace.zip(metadata.name).filter(|_| spec.namespace.is_none())
@@ -33,21 +32,21 @@ impl Operator {
     }
 
     fn rescue_soon(&self, key: RecordKey, record: IncidentSpec) {
-        self.recorder.deleted.lock().insert(key.clone(), record.outliving(&key.namespace, Time::now()));
-        self.recorder.queue.push(RecordTask::Rescue(key), Duration::ZERO);
+        self.state.lock().deleted.insert(key.clone(), record.outliving(&key.namespace, Time::now()));
+        self.queue.push(RecordTask::Rescue(key), Duration::ZERO);
     }
 
     pub(super) async fn rescue_record(&self, key: &RecordKey) -> Result<()> {
-        let record = self.recorder.deleted.lock().get(key).cloned();
+        let record = self.state.lock().deleted.get(key).cloned();
         if let Some((record, home)) =
-            record.zip(self.settings.own_namespace.as_ref().filter(|own| **own != key.namespace))
+            record.zip(self.own_namespace.as_ref().filter(|own| **own != key.namespace))
             && self.is_namespace_going(&key.namespace).await?
             && incidents::get(&self.cluster, home, &key.name).await?.is_none()
         {
-            self.tidy_at(record.ended_at.unwrap_or_default() + self.settings.history.keep);
+            self.tidy_at(record.ended_at.unwrap_or_default() + self.retention.keep);
             incidents::save(&self.cluster, home, CrashLoopIncident::new(&key.name, record)).await?;
         }
-        self.recorder.deleted.lock().remove(key);
+        self.state.lock().deleted.remove(key);
         Ok(())
     }
 
