@@ -19,11 +19,11 @@ pub use pass::{
     requests::Actor,
 };
 pub use queue::LONGEST_RETRY;
-pub use tasks::response::Responder;
+pub use tasks::responder::Responder;
 pub use watches::stored_kinds;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     sync::{Arc, LazyLock},
     time::Duration,
 };
@@ -33,7 +33,6 @@ use futures::{
     future::{LocalBoxFuture, join_all},
     stream::FuturesUnordered,
 };
-use parking_lot::Mutex;
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
@@ -52,7 +51,7 @@ use crate::{
 };
 use caches::Caches;
 use queue::{Priority, Queue};
-use tasks::{Task, masks, policies, recorder, response};
+use tasks::{Task, masks, policies, recorder, stand_ins::StandIns};
 
 const WORKERS: usize = 8;
 
@@ -70,22 +69,15 @@ pub struct Settings {
     pub history: Retention,
 }
 
-/// What is remembered about a workload that has a breaker, to tell which events concern it.
-#[derive(Default)]
-struct Notes {
-    response: response::Notes,
-}
-
 pub struct Operator {
     cluster: Cluster,
     settings: Settings,
-    responder: Option<Responder>,
+    stand_ins: StandIns,
     courier: Arc<Courier>,
     queue: Arc<Queue<Task>>,
     recorder: recorder::Recorder,
     metrics: OperatorMetrics,
     caches: Arc<Caches>,
-    notes: Mutex<BTreeMap<Key, Notes>>,
     masks: masks::Masks,
     /// Held by the one breaker that may be about to send an outage's message.
     outage_turn: tokio::sync::Mutex<()>,
@@ -109,15 +101,14 @@ impl Operator {
             masks: masks::Masks::new(cluster.clone(), caches.clone(), queue.clone(), &settings),
             courier: Arc::new(Courier::new(receivers, cluster.clone(), metrics.deliveries.clone())),
             unsynced: watch::Sender::new(
-                stored.chain(responder.as_ref().map(|_| response::RESPONDER)).collect(),
+                stored.chain(responder.as_ref().map(|_| watches::responder::RESPONDER)).collect(),
             ),
+            stand_ins: StandIns::new(cluster.clone(), caches.clone(), queue.clone(), &settings, responder),
             cluster,
             settings,
-            responder,
             metrics,
             queue,
             caches,
-            notes: Mutex::default(),
             outage_turn: tokio::sync::Mutex::default(),
         })
     }
@@ -180,14 +171,11 @@ impl Operator {
         self.queue.open();
         self.recorder.start();
         self.queue.push(Task::OrphanedStandIns, Duration::ZERO);
-        self.notes.lock().clear();
+        self.stand_ins.forget_all().await;
         *self.caches.interests.lock() = Default::default();
         self.caches.pods.lock().stop_all_timing();
         self.masks.forget_all();
         self.look_at_everything(None);
-        if let Some(responder) = &self.responder {
-            responder.config.refresh(None).await;
-        }
         let all_other_work = async {
             self.synced().await;
             tracing::info!("leading");
@@ -218,8 +206,8 @@ impl Operator {
                     .await
                 }
                 Task::Masks => self.masks.narrow_all().await,
-                Task::UnusedPorts => self.free_unused_ports().await,
-                Task::OrphanedStandIns => self.remove_orphaned_stand_ins().await,
+                Task::UnusedPorts => self.stand_ins.free_unused_ports().await,
+                Task::OrphanedStandIns => self.stand_ins.remove_orphans().await,
             };
             self.metrics.reconcile_seconds.observe(started.elapsed().as_secs_f64());
             if let Err(error) = &result {
@@ -247,7 +235,7 @@ impl Operator {
 
     /// For a workload that has no breaker, or no longer.
     fn forget(&self, key: &Key) {
-        self.notes.lock().remove(key);
+        self.stand_ins.forget(key);
         self.caches.interests.lock().forget(key);
         self.caches.pods.lock().stop_timing(key);
         self.masks.forget(key);

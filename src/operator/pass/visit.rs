@@ -161,7 +161,7 @@ impl Actor for Visit<'_> {
         wanted: bool,
     ) -> Result<Option<ResponseStatus>> {
         let workload = facts.workload.as_ref().filter(|_| wanted);
-        self.operator.sync_response(self.key, breaker, workload, facts.has_scaled_object).await
+        self.operator.stand_ins.sync(breaker, workload, facts.has_scaled_object).await
     }
 }
 

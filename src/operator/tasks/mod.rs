@@ -3,7 +3,8 @@
 pub mod masks;
 pub mod policies;
 pub mod recorder;
-pub mod response;
+pub mod responder;
+pub mod stand_ins;
 
 use std::time::Duration;
 

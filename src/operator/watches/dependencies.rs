@@ -87,7 +87,7 @@ impl Operator {
             if self.caches.services.note_service(service, seen) {
                 self.wake_dependents(&service.metadata.namespace, LOSS_DELAY);
             }
-            self.republish_for_service(service);
+            self.stand_ins.republish_for_service(service);
         };
         let on_slice = |slice: &EndpointSlice, seen| {
             let change = self.caches.services.note_slice(slice, seen);
@@ -97,7 +97,7 @@ impl Operator {
                     if is_ready { Duration::ZERO } else { LOSS_DELAY },
                 );
             }
-            self.republish_for_slice(slice, seen);
+            self.stand_ins.republish_for_slice(slice, seen);
         };
         tokio::join!(
             self.follow("services", self.scoped(SERVICES), Start::FromNow, |event| self
@@ -115,7 +115,7 @@ impl Operator {
             Event::ListEnded => {
                 self.caches.services.keep_only(|_| false);
                 self.wake(None, |interest| !interest.service_namespaces.is_empty());
-                self.republish_all();
+                self.stand_ins.republish_all();
             }
             _ => {}
         }

@@ -2,6 +2,7 @@
 
 pub mod dependencies;
 mod pods;
+pub mod responder;
 mod rollouts;
 
 use std::time::Duration;
@@ -19,7 +20,7 @@ use crate::{
     },
     detect::Origin,
     kinds,
-    model::{ConfigKind, Key, Object},
+    model::{ConfigKind, Object},
     operator::{
         Operator,
         caches::{
@@ -258,21 +259,5 @@ impl Operator {
             .concerned(namespace, is_concerned)
             .iter()
             .for_each(|key| self.queue.look_at(key));
-    }
-
-    pub(super) fn wake_noted(
-        &self,
-        namespace: Option<&str>,
-        concerns: impl Fn(&Key, &mut crate::operator::Notes) -> bool,
-    ) {
-        let mut notes = self.notes.lock();
-        let from_namespace = notes.range_mut(Key::first_in(namespace.unwrap_or_default())..);
-        for (key, notes) in
-            from_namespace.take_while(|(key, _)| namespace.is_none_or(|only| only == key.namespace))
-        {
-            if concerns(key, notes) {
-                self.queue.look_at(key);
-            }
-        }
     }
 }

@@ -1,87 +1,34 @@
 //! Keeping a breaker's stand-in in step with its Services and with the responder's pods.
 
-use std::{cell::Cell, ops::RangeInclusive, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
+use super::responder::Responder;
 use crate::{
     api::{CrashLoopBreaker, Labels, ResponseStatus},
     cluster::{
         Cluster, Result, bypasses,
-        responder_config::{Answer, NoRoom, ResponderConfigWriter},
+        responder_config::{Answer, NoRoom},
         stand_in::{self, StandIn},
-        urls::{CONFIG_MAPS, ENDPOINT_SLICES, NAMESPACES, PEER_AUTHENTICATIONS, ROUTES},
-        watch::{Event, Start},
+        urls::{ENDPOINT_SLICES, PEER_AUTHENTICATIONS, ROUTES},
     },
-    model::{
-        Endpoint, EndpointConditions, EndpointPort, EndpointSlice, Key, Object, Owner, SERVICE_LABEL,
-        Service, Workload, http_ports,
-    },
+    model::{EndpointPort, EndpointSlice, Key, SERVICE_LABEL, Service, Workload, http_ports},
     operator::{
-        Operator,
-        caches::{
-            services::Seen,
-            store::{Store, Stored},
-        },
+        Settings,
+        caches::{Caches, services::Seen},
+        queue::Queue,
         tasks::Task,
     },
 };
 
-/// The name of the watch on the responder's pods.
-pub const RESPONDER: &str = "responder";
 /// The watch of breakers can be this much behind that of slices.
 const WATCH_LAG: Duration = Duration::from_secs(10);
 const MAX_REPORTED: usize = 20;
 
-/// The responder's Service and its config, which share a name.
-pub struct Responder {
-    namespace: String,
-    name: String,
-    owner: tokio::sync::OnceCell<Owner>,
-    conditions: EndpointConditions,
-    pub config: ResponderConfigWriter,
-    /// Each of the Service's slices, as its address type and ready endpoints.
-    slices: Mutex<Store<String, (String, Vec<Endpoint>)>>,
-}
-
-impl Stored for (String, Vec<Endpoint>) {}
-
-impl Responder {
-    /// kube-proxy uses a terminating endpoint only as a last resort, but ingress controllers not at all.
-    pub fn new(namespace: &str, name: &str, ports: RangeInclusive<u16>, last_resort: bool) -> Self {
-        Self {
-            namespace: namespace.into(),
-            name: name.into(),
-            conditions: EndpointConditions {
-                ready: Some(!last_resort),
-                serving: Some(true),
-                terminating: Some(last_resort),
-            },
-            config: ResponderConfigWriter::new(namespace, name, ports),
-            slices: Mutex::default(),
-            owner: tokio::sync::OnceCell::new(),
-        }
-    }
-
-    async fn owner(&self, cluster: &Cluster) -> Result<Owner> {
-        let read = async || {
-            let Object { metadata } =
-                cluster.get(&NAMESPACES.all().child(&self.namespace).metadata()).await?;
-            Ok(Owner { kind: "Namespace".into(), name: metadata.name, uid: metadata.uid, ..Owner::default() })
-        };
-        self.owner.get_or_try_init(read).await.cloned()
-    }
-
-    fn endpoints(&self, family: &str) -> Vec<Endpoint> {
-        let slices = self.slices.lock();
-        let endpoints =
-            slices.iter().filter(|(_, (of, _))| of == family).flat_map(|(_, (_, endpoints))| endpoints);
-        endpoints.map(|endpoint| Endpoint { conditions: self.conditions, ..endpoint.clone() }).collect()
-    }
-}
-
+/// What is known of one workload's stand-in.
 #[derive(Default)]
-pub struct Notes {
+struct Publication {
     pod_labels: Labels,
     services: Vec<String>,
     /// What was published. An event that may outdate it clears it.
@@ -94,42 +41,37 @@ pub struct Notes {
     tenant: Option<String>,
 }
 
-impl Operator {
-    pub async fn watch_responses(&self) {
-        let Some(responder) = &self.responder else { return };
-        let pods = ENDPOINT_SLICES.of(&responder.namespace).labelled(SERVICE_LABEL, &responder.name);
-        let pods = self.follow(RESPONDER, pods, Start::WithList, |event| {
-            let changed = responder.slices.lock().apply(&event, |slice: &EndpointSlice| {
-                let endpoints = slice.ready_endpoints().cloned().collect();
-                Some((slice.metadata.name.clone(), (slice.address_type.clone(), endpoints)))
-            });
-            if changed.is_some() || matches!(event, Event::ListEnded) {
-                self.unsynced.send_if_modified(|unsynced| unsynced.remove(RESPONDER));
-                self.republish_all();
-            }
-        });
-        tokio::join!(pods, self.watch_config(responder));
+pub struct StandIns {
+    cluster: Cluster,
+    caches: Arc<Caches>,
+    queue: Arc<Queue<Task>>,
+    watch_namespace: Option<String>,
+    pub responder: Option<Responder>,
+    publications: Mutex<BTreeMap<Key, Publication>>,
+}
+
+impl StandIns {
+    pub fn new(
+        cluster: Cluster,
+        caches: Arc<Caches>,
+        queue: Arc<Queue<Task>>,
+        settings: &Settings,
+        responder: Option<Responder>,
+    ) -> Self {
+        let watch_namespace = settings.watch_namespace.clone();
+        Self { cluster, caches, queue, watch_namespace, responder, publications: Mutex::default() }
     }
 
-    /// Posts the answers again if someone else rewrites the config, as `helm upgrade --force-replace` does.
-    async fn watch_config(&self, responder: &Responder) {
-        let (latest, changed) = (Cell::new(None), tokio::sync::Notify::new());
-        let config = CONFIG_MAPS.of(&responder.namespace).only(&responder.name).metadata();
-        let watching = self.follow("board", config, Start::WithList, |event| {
-            if let Event::Listed(Object { metadata }) | Event::Changed(Object { metadata }) = event {
-                latest.set(metadata.resource_version.parse().ok());
-                changed.notify_one();
-            }
-        });
-        let checking = async {
-            loop {
-                changed.notified().await;
-                if responder.config.refresh(latest.get()).await {
-                    self.republish_all();
-                }
-            }
-        };
-        tokio::join!(watching, checking);
+    /// Another leader may have changed the stand-ins and the answers.
+    pub async fn forget_all(&self) {
+        self.publications.lock().clear();
+        if let Some(responder) = &self.responder {
+            responder.config.refresh(None).await;
+        }
+    }
+
+    pub fn forget(&self, key: &Key) {
+        self.publications.lock().remove(key);
     }
 
     pub fn republish_all(&self) {
@@ -137,8 +79,8 @@ impl Operator {
     }
 
     pub fn republish_for_service(&self, service: &Service) {
-        self.republish(Some(&service.metadata.namespace), |_, notes| {
-            notes.services.contains(&service.metadata.name) || service.selects(&notes.pod_labels)
+        self.republish(Some(&service.metadata.namespace), |_, known| {
+            known.services.contains(&service.metadata.name) || service.selects(&known.pod_labels)
         });
     }
 
@@ -154,50 +96,55 @@ impl Operator {
         // deleted.
         let is_echo = stands_in_for.is_some() && seen == Seen::Changed && metadata.generation == 1;
         let has_none_ready = stands_in_for.is_none() && slice.ready_endpoints().next().is_none();
-        self.republish(Some(&metadata.namespace), |key, notes| {
-            let is_its_own = service.is_some_and(|service| notes.services.contains(service))
+        self.republish(Some(&metadata.namespace), |key, known| {
+            let is_its_own = service.is_some_and(|service| known.services.contains(service))
                 || stands_in_for.as_ref() == Some(&key.name);
-            is_its_own && !is_echo && !(has_none_ready && notes.is_unserved)
+            is_its_own && !is_echo && !(has_none_ready && known.is_unserved)
         });
     }
 
     async fn take_down(&self, responder: &Responder, is_over: impl Fn(&str) -> bool) -> Result<()> {
         if responder.config.take_down(&self.cluster, is_over).await? {
-            self.republish(None, |_, notes| notes.awaits_room);
+            self.republish(None, |_, known| known.awaits_room);
         }
         Ok(())
     }
 
-    fn republish(&self, namespace: Option<&str>, concerns: impl Fn(&Key, &Notes) -> bool) {
-        self.wake_noted(namespace, |key, notes| {
-            let concerned = notes.response.tenant.is_some() && concerns(key, &notes.response);
-            notes.response.published.take_if(|_| concerned);
-            concerned
-        });
+    fn republish(&self, namespace: Option<&str>, concerns: impl Fn(&Key, &Publication) -> bool) {
+        let mut publications = self.publications.lock();
+        let from_namespace = publications.range_mut(Key::first_in(namespace.unwrap_or_default())..);
+        for (key, known) in
+            from_namespace.take_while(|(key, _)| namespace.is_none_or(|only| only == key.namespace))
+        {
+            if known.tenant.is_some() && concerns(key, known) {
+                known.published = None;
+                self.queue.look_at(key);
+            }
+        }
     }
 
-    fn note<T>(&self, key: &Key, edit: impl FnOnce(&mut Notes) -> T) -> T {
-        edit(&mut self.notes.lock().entry(key.clone()).or_default().response)
+    fn note<T>(&self, key: &Key, edit: impl FnOnce(&mut Publication) -> T) -> T {
+        edit(self.publications.lock().entry(key.clone()).or_default())
     }
 
     /// Returns the new `status.response`. `workload` is None if no stand-in is wanted.
-    pub async fn sync_response(
+    pub async fn sync(
         &self,
-        key: &Key,
         breaker: &CrashLoopBreaker,
         workload: Option<&Workload>,
         has_waker: bool,
     ) -> Result<Option<ResponseStatus>> {
+        let key = &Key::guarded_by(breaker);
         let Some(status) = &breaker.status else { return Ok(None) };
         let Some(workload) = workload else {
             // `release` clears the status itself, perhaps while a slice was still being written here.
-            let was_published = self.note(key, |notes| notes.tenant.as_deref() == Some(breaker.uid()));
+            let was_published = self.note(key, |known| known.tenant.as_deref() == Some(breaker.uid()));
             if status.response.is_some() || was_published {
                 stand_in::publish(&self.cluster, breaker, Vec::new()).await?;
                 if let Some(responder) = &self.responder {
                     self.take_down(responder, |tenant| tenant == breaker.uid()).await?;
                 }
-                self.note(key, |notes| *notes = Notes::default());
+                self.note(key, |known| *known = Publication::default());
             }
             return Ok(None);
         };
@@ -221,17 +168,17 @@ impl Operator {
         let pod_labels = &workload.template.labels;
         // Noted before the reads, so that an event during them is not lost.
         let wanted = (answer.clone(), pod_labels.clone());
-        let (is_published, reported) = self.note(key, |notes| {
-            (notes.tenant, notes.pod_labels) = (Some(breaker.uid().into()), pod_labels.clone());
-            (notes.published.replace(wanted.clone()) == Some(wanted), notes.reported.clone())
+        let (is_published, reported) = self.note(key, |known| {
+            (known.tenant, known.pod_labels) = (Some(breaker.uid().into()), pod_labels.clone());
+            (known.published.replace(wanted.clone()) == Some(wanted), known.reported.clone())
         });
         if is_published {
             return Ok(Some(reported));
         }
         let published = self.publish(key, breaker, responder, answer, pod_labels).await;
-        self.note(key, |notes| match &published {
-            Ok(response) => notes.reported = response.clone(),
-            Err(_) => notes.published = None,
+        self.note(key, |known| match &published {
+            Ok(response) => known.reported = response.clone(),
+            Err(_) => known.published = None,
         });
         published.map(Some)
     }
@@ -245,7 +192,7 @@ impl Operator {
         pod_labels: &Labels,
     ) -> Result<ResponseStatus> {
         let names = self.caches.services.selecting(&key.namespace, pod_labels).await?;
-        self.note(key, |notes| (notes.services, notes.is_unserved) = (names.clone(), false));
+        self.note(key, |known| (known.services, known.is_unserved) = (names.clone(), false));
         let mut services = stand_in::services(&self.cluster, &key.namespace, &names).await?;
         services.retain(|service| service.selects(pod_labels));
         let mut report = ResponseStatus::default();
@@ -253,7 +200,7 @@ impl Operator {
             true => Err(NoRoom::NoPort),
             false => responder.config.post(&self.cluster, answer).await?,
         };
-        self.note(key, |notes| notes.awaits_room = port == Err(NoRoom::Full));
+        self.note(key, |known| known.awaits_room = port == Err(NoRoom::Full));
         report.port = port.ok().map(i32::from);
         let mut is_unserved = true;
         let mut wanted = Vec::new();
@@ -297,7 +244,7 @@ impl Operator {
                 }
             }
         }
-        self.note(key, |notes| notes.is_unserved = is_unserved);
+        self.note(key, |known| known.is_unserved = is_unserved);
         stand_in::publish(&self.cluster, breaker, wanted).await?;
         report.services.dedup();
         report.skipped.truncate(MAX_REPORTED);
@@ -325,8 +272,13 @@ impl Operator {
     }
 
     /// For breakers whose finalizer someone has stripped, or that `release` closed while a slice was being written.
-    pub async fn remove_orphaned_stand_ins(&self) -> Result<()> {
-        stand_in::remove_orphans(&self.cluster, self.scoped(ENDPOINT_SLICES), |uid| !self.responds(uid)).await
+    pub async fn remove_orphans(&self) -> Result<()> {
+        stand_in::remove_orphans(
+            &self.cluster,
+            ENDPOINT_SLICES.within(self.watch_namespace.as_deref()),
+            |uid| !self.responds(uid),
+        )
+        .await
     }
 
     fn responds(&self, breaker_uid: &str) -> bool {
