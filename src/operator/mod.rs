@@ -138,7 +138,7 @@ impl Operator {
         let tidying = async {
             loop {
                 tokio::time::sleep(Duration::from_mins(10)).await;
-                self.forget_unneeded_services();
+                self.caches.forget_unneeded_services();
                 self.look_at_debts();
                 let fleet = self.caches.fleet.lock();
                 self.caches
@@ -152,7 +152,7 @@ impl Operator {
             self.synced().await;
             tracing::info!("caches are synced");
         };
-        let watching = self.watch_everything();
+        let watching = watches::watch_everything(self);
         side_by_side([
             watching.boxed_local(),
             syncing.boxed_local(),

@@ -31,4 +31,11 @@ impl Caches {
             api_backends: api_backends::ApiBackends::new(cluster.clone()),
         }
     }
+
+    pub fn forget_unneeded_services(&self) {
+        let interests = self.interests.lock();
+        self.services.keep_only(|namespace| {
+            !interests.concerned(None, |it| it.service_namespaces.contains(namespace)).is_empty()
+        });
+    }
 }

@@ -6,6 +6,7 @@ use super::other_pods::OtherPods;
 use crate::{
     api::Time,
     detect::{ReadyClock, Tracker},
+    kinds,
     model::{Key, Pod},
 };
 
@@ -29,6 +30,10 @@ impl PodIndex {
     pub fn end_list(&mut self) {
         self.others.end_list();
         self.tracker.end_list();
+    }
+
+    pub fn may_block_its_fix(&self, key: &Key) -> bool {
+        kinds::can_block_its_fix(key.kind) && self.tracker.has_broken_pod(key)
     }
 
     pub fn note_version(&mut self, pod: &Pod) {

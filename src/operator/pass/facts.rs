@@ -8,7 +8,7 @@ use futures::{
 };
 use tokio::time::Instant;
 
-use super::onsets;
+use super::{dependencies, onsets};
 use crate::{
     api::{CrashLoopBreaker, Reason, TargetKind, Time},
     cluster::{
@@ -119,7 +119,7 @@ impl Operator {
             .then(|| configs::hash(&self.cluster, workload, self.settings.controls.watches_secrets));
         let seeks_signals = acts && breaker.spec.rules.probe.enabled;
         let (dependencies, members, right, scaled_object, config_hash) = futures::join!(
-            OptionFuture::from(seeks_signals.then(|| self.dependencies(breaker, workload))),
+            OptionFuture::from(seeks_signals.then(|| dependencies::find(self, breaker, workload))),
             kinds::members(source, workload),
             right,
             scaled_object,

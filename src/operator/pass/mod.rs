@@ -5,6 +5,7 @@
 //! ```
 
 pub mod act;
+mod dependencies;
 mod diagnosis;
 mod facts;
 mod handover;

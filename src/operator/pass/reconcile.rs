@@ -9,7 +9,6 @@ use crate::{
     cluster::{Result, breakers, events},
     decide::{Facts, Needs, decide, set_refused, words},
     detect::Crash,
-    kinds,
     model::{Event, EventReason, Key, Refusal},
     operator::{
         Operator,
@@ -115,11 +114,7 @@ impl Operator {
         }
         news.has_burst(trip)
             || lasting_from.iter().any(|from| *from <= now)
-            || (template.mode == Mode::Enforce && self.may_block_its_fix(key))
-    }
-
-    pub fn may_block_its_fix(&self, key: &Key) -> bool {
-        kinds::can_block_its_fix(key.kind) && self.caches.pods.lock().tracker.has_broken_pod(key)
+            || (template.mode == Mode::Enforce && self.caches.pods.lock().may_block_its_fix(key))
     }
 
     async fn visit_breakers(&self, key: &Key, names: &[String], news: &News) -> Result<()> {

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures::future::OptionFuture;
 
+use super::dependencies;
 use crate::{
     api::{CrashLoopBreaker, Mode, Reason, ResponseStatus, Time},
     cluster::{Cluster, DEADLINE, Error, Result},
@@ -181,7 +182,7 @@ impl Witness for Visit<'_> {
             self.operator.caches.pods.lock().tracker.note_worked(self.key, lineage, self.facts.now);
         }
         if let Some(onset) = self.onset.filter(|_| decision.news.has_recovered) {
-            self.operator.wake_peers(self.key, onset);
+            dependencies::wake_peers(self.operator, self.key, onset);
         }
 
         let metrics = &self.operator.metrics;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::{follow_stored, scoped, wake};
 use crate::{
     api::{TargetKind, Time},
     cluster::{
@@ -15,91 +16,89 @@ use crate::{
     operator::{Operator, tasks::Task},
 };
 
-impl Operator {
-    /// Whose pod one is depends on the workloads and the breakers, so those are listed first.
-    pub(super) async fn watch_pods(&self) {
-        let first = || TargetKind::BUILT_IN.map(kinds::resource).into_iter().chain([BREAKERS]);
-        let are_listed = |unsynced: &BTreeSet<&str>| first().all(|kind| !unsynced.contains(kind.plural));
-        let _ = self.unsynced.subscribe().wait_for(are_listed).await;
-        let start = Start::WithProtobufList(protobuf::pod);
-        self.follow_stored(self.scoped(PODS), start, |event| self.on_pod(event)).await;
-    }
+/// Whose pod one is depends on the workloads and the breakers, so those are listed first.
+pub async fn watch(operator: &Operator) {
+    let first = || TargetKind::BUILT_IN.map(kinds::resource).into_iter().chain([BREAKERS]);
+    let are_listed = |unsynced: &BTreeSet<&str>| first().all(|kind| !unsynced.contains(kind.plural));
+    let _ = operator.unsynced.subscribe().wait_for(are_listed).await;
+    let start = Start::WithProtobufList(protobuf::pod);
+    follow_stored(operator, scoped(operator, PODS), start, |event| on_pod(operator, event)).await;
+}
 
-    fn on_pod(&self, event: Event<Pod>) {
-        let (mut pod, origin) = match event {
-            Event::ListStarted => return self.caches.pods.lock().begin_list(),
-            Event::ListEnded => return self.caches.pods.lock().end_list(),
-            Event::Connected(_) => return,
-            Event::Listed(pod) => (pod, Some(Origin::Listed)),
-            Event::Changed(pod) => (pod, Some(Origin::Watched)),
-            Event::Deleted(pod) => (pod, None),
-        };
-        self.caches.pods.lock().note_version(&pod);
-        let stem = self.assign_owner(&mut pod, origin).stem();
-        let changed = match origin {
-            Some(origin) => self.caches.pods.lock().tracker.observe(&stem, &pod, origin, Time::now()),
-            None => {
-                self.caches.pods.lock().tracker.forget(&stem, &pod);
-                true
-            }
-        };
-        if origin == Some(Origin::Listed) || !changed {
-            return;
+fn on_pod(operator: &Operator, event: Event<Pod>) {
+    let (mut pod, origin) = match event {
+        Event::ListStarted => return operator.caches.pods.lock().begin_list(),
+        Event::ListEnded => return operator.caches.pods.lock().end_list(),
+        Event::Connected(_) => return,
+        Event::Listed(pod) => (pod, Some(Origin::Listed)),
+        Event::Changed(pod) => (pod, Some(Origin::Watched)),
+        Event::Deleted(pod) => (pod, None),
+    };
+    operator.caches.pods.lock().note_version(&pod);
+    let stem = assign_owner(operator, &mut pod, origin).stem();
+    let changed = match origin {
+        Some(origin) => operator.caches.pods.lock().tracker.observe(&stem, &pod, origin, Time::now()),
+        None => {
+            operator.caches.pods.lock().tracker.forget(&stem, &pod);
+            true
         }
-        let has_failed = troubled(&pod, Time::now()).next().is_some() || pod.status.phase == "Failed";
-        let fleet = self.caches.fleet.lock();
-        for key in fleet.workloads_with_stem(&stem) {
-            // Each pass costs reads, so a calm breaker waits for a change of the workload's status.
-            if has_failed
-                || fleet.breakers_of(&key).any(|breaker| !breaker.calm || key.kind == TargetKind::Other)
-            {
-                self.queue.look_at(&key);
-            } else if let Some(blockage) = Blockage::of(&pod) {
-                self.queue.push(Task::SlowPod(key), blockage.worth_a_look_from().remaining());
-            }
-        }
+    };
+    if origin == Some(Origin::Listed) || !changed {
+        return;
     }
-
-    /// The workload that the pod counts for. One that no guarded workload owns counts for the kind Other.
-    fn assign_owner(&self, pod: &mut Pod, origin: Option<Origin>) -> Key {
-        let is_deleted = origin.is_none() || pod.metadata.deletion_timestamp.is_some();
-        let as_other = kinds::other::key_of(pod);
-        let claimed = kinds::claim(pod)
-            .filter(|key| key.kind != TargetKind::Rollout || self.settings.argo_rollouts)
-            .filter(|key| is_deleted || !self.is_orphan(key, &as_other, origin));
-        if let Some(key) = claimed {
-            if self.caches.pods.lock().others.forget(&as_other, pod) {
-                self.caches.pods.lock().tracker.forget(&as_other, pod);
-                self.queue.look_at(&as_other);
-            }
-            return key;
-        }
-        if origin != Some(Origin::Listed) {
-            self.on_unowned_pod(pod);
-        }
-        let (key, other_pods) = (kinds::other::adopt(pod), &mut self.caches.pods.lock().others);
-        match origin {
-            Some(_) => other_pods.note(&key, pod),
-            None => _ = other_pods.forget(&key, pod),
-        }
-        key
-    }
-
-    /// Whether the workload that a pod is named after is not its owner.
-    fn is_orphan(&self, claimed: &Key, as_other: &Key, origin: Option<Origin>) -> bool {
-        let (fleet, mut pods) = (self.caches.fleet.lock(), self.caches.pods.lock());
-        let is_of_deployment = claimed.kind == TargetKind::Deployment;
-        // After a start, its breaker shows what an earlier operator has found out.
-        if is_of_deployment && origin == Some(Origin::Listed) && fleet.breakers_of(as_other).next().is_some()
+    let has_failed = troubled(&pod, Time::now()).next().is_some() || pod.status.phase == "Failed";
+    let fleet = operator.caches.fleet.lock();
+    for key in fleet.workloads_with_stem(&stem) {
+        // Each pass costs reads, so a calm breaker waits for a change of the workload's status.
+        if has_failed || fleet.breakers_of(&key).any(|breaker| !breaker.calm || key.kind == TargetKind::Other)
         {
-            pods.others.orphans.insert(as_other.clone());
+            operator.queue.look_at(&key);
+        } else if let Some(blockage) = Blockage::of(&pod) {
+            operator.queue.push(Task::SlowPod(key), blockage.worth_a_look_from().remaining());
         }
-        fleet.lacks(claimed) || (is_of_deployment && pods.others.orphans.contains(as_other))
     }
+}
 
-    /// It may have just lost its owner, or be the pod that a workload is parked for.
-    fn on_unowned_pod(&self, pod: &Pod) {
-        self.caches.pods.lock().tracker.disown(pod);
-        self.wake(Some(&pod.metadata.namespace), |interest| interest.debug_pods.contains(&pod.metadata.name));
+/// The workload that the pod counts for. One that no guarded workload owns counts for the kind Other.
+fn assign_owner(operator: &Operator, pod: &mut Pod, origin: Option<Origin>) -> Key {
+    let is_deleted = origin.is_none() || pod.metadata.deletion_timestamp.is_some();
+    let as_other = kinds::other::key_of(pod);
+    let claimed = kinds::claim(pod)
+        .filter(|key| key.kind != TargetKind::Rollout || operator.settings.argo_rollouts)
+        .filter(|key| is_deleted || !is_orphan(operator, key, &as_other, origin));
+    if let Some(key) = claimed {
+        if operator.caches.pods.lock().others.forget(&as_other, pod) {
+            operator.caches.pods.lock().tracker.forget(&as_other, pod);
+            operator.queue.look_at(&as_other);
+        }
+        return key;
     }
+    if origin != Some(Origin::Listed) {
+        on_unowned_pod(operator, pod);
+    }
+    let (key, other_pods) = (kinds::other::adopt(pod), &mut operator.caches.pods.lock().others);
+    match origin {
+        Some(_) => other_pods.note(&key, pod),
+        None => _ = other_pods.forget(&key, pod),
+    }
+    key
+}
+
+/// Whether the workload that a pod is named after is not its owner.
+fn is_orphan(operator: &Operator, claimed: &Key, as_other: &Key, origin: Option<Origin>) -> bool {
+    let (fleet, mut pods) = (operator.caches.fleet.lock(), operator.caches.pods.lock());
+    let is_of_deployment = claimed.kind == TargetKind::Deployment;
+    // After a start, its breaker shows what an earlier operator has found out.
+    if is_of_deployment && origin == Some(Origin::Listed) && fleet.breakers_of(as_other).next().is_some() {
+        pods.others.orphans.insert(as_other.clone());
+    }
+    fleet.lacks(claimed) || (is_of_deployment && pods.others.orphans.contains(as_other))
+}
+
+/// It may have just lost its owner, or be the pod that a workload is parked for.
+fn on_unowned_pod(operator: &Operator, pod: &Pod) {
+    operator.caches.pods.lock().tracker.disown(pod);
+    wake(operator, Some(&pod.metadata.namespace), |interest| {
+        interest.debug_pods.contains(&pod.metadata.name)
+    });
 }
