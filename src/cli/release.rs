@@ -7,17 +7,17 @@ use futures::{StreamExt, stream};
 
 use super::{Connection, Scope, explain_list_failure, find_breaker, output};
 use crate::{
-    api::{ConditionType, CrashLoopBreaker, IGNORE_LABEL, Reason, ResponseStatus, TargetKind, Time},
+    api::{ConditionType, CrashLoopBreaker, IGNORE_LABEL, Reason, TargetKind, Time},
     cluster::{
         self, Cluster,
         breakers::{self, Listed},
-        stand_in,
+        events, stand_in,
         urls::ENDPOINT_SLICES,
     },
-    decide::{Facts, Needs, decide},
+    decide::{Decision, Facts, Needs, decide},
     kinds::{self, scale},
     model::{EventReason, Key, Scale},
-    operator::{Actor, Witness, carry_out},
+    operator::{ApiWrites, act},
 };
 
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -161,25 +161,6 @@ enum Progress {
     Abandoned(String),
 }
 
-struct Releaser<'a>(&'a Cluster);
-
-impl Witness for Releaser<'_> {}
-
-impl Actor for Releaser<'_> {
-    fn cluster(&self) -> &Cluster {
-        self.0
-    }
-
-    async fn stand_in(
-        &self,
-        breaker: &CrashLoopBreaker,
-        _: &Facts,
-        _: bool,
-    ) -> cluster::Result<Option<ResponseStatus>> {
-        stand_in::publish(self.0, breaker, Vec::new()).await.map(|()| None)
-    }
-}
-
 async fn try_release(
     cluster: &Cluster,
     listed: &CrashLoopBreaker,
@@ -209,7 +190,7 @@ async fn try_release(
             ..Facts::default()
         };
         let mut decision = decide(&breaker, &facts);
-        let result = carry_out(&Releaser(cluster), &mut breaker, &facts, &mut decision).await;
+        let result = carry_out(cluster, &mut breaker, &facts, &mut decision).await;
         let abandoned = decision.events.iter().find(|event| event.reason == EventReason::Abandoned);
         if let Some(event) = abandoned.filter(|_| !breaker.has_undo()) {
             let refusal = decision.status.condition(ConditionType::Ready).map_or("", |ready| &ready.message);
@@ -224,4 +205,19 @@ async fn try_release(
         breakers::delete(cluster, &breaker).await?;
     }
     Ok(Progress::Done)
+}
+
+async fn carry_out(
+    cluster: &Cluster,
+    breaker: &mut CrashLoopBreaker,
+    facts: &Facts,
+    decision: &mut Decision,
+) -> cluster::Result<()> {
+    let (writes, before) = (ApiWrites::without_operator(cluster), breaker.clone());
+    let saved = act::save(&writes, breaker, facts, decision).await?;
+    let mut performed = saved.perform_effects(decision).await;
+    let settled = performed.save_outcomes(decision).await;
+    events::emit_all(cluster, &before, facts.workload.as_ref(), &decision.events).await;
+    settled?;
+    performed.finish(decision).await
 }

@@ -8,6 +8,17 @@ use crate::{
     model::{Event, KubeletEvent, Meta, Object, Pod, PodWarning, Workload, one_line},
 };
 
+pub async fn emit_all(
+    cluster: &Cluster,
+    breaker: &CrashLoopBreaker,
+    workload: Option<&Workload>,
+    events: &[Event],
+) {
+    for event in events {
+        emit(cluster, breaker, workload, event).await;
+    }
+}
+
 /// A failure is only logged: the status already says the same.
 pub async fn emit(cluster: &Cluster, breaker: &CrashLoopBreaker, workload: Option<&Workload>, event: &Event) {
     let namespace = breaker.namespace();

@@ -45,9 +45,8 @@ pub use effects::{Effect, Outcome, marks};
 pub use facts::{Controls, Facts};
 
 pub use mask::{MaskTrial, revisions_to_try};
-pub use needs::Needs;
+pub use needs::{Needs, Taking};
 pub use outage::{FailureKind, Onset, OutageRule};
-pub use routine::is_routine;
 pub use serving::pod_serves;
 pub use settle::settle;
 pub use stop::is_to_keep_count;
@@ -60,7 +59,7 @@ use crate::{
 use case::{Case, News};
 use timers::Timers;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Decision {
     /// To be saved before the effects are tried.
     pub status: BreakerStatus,
@@ -84,6 +83,12 @@ impl Decision {
         };
         matches!(self.effects.get(outcomes.len()), Some(Effect::Scale(_)))
             && self.effects.iter().zip(outcomes).any(has_failed)
+    }
+
+    /// It stops or starts the workload, or keeps it stopped.
+    pub fn is_urgent(&self) -> bool {
+        self.status.is_tripped()
+            || self.effects.iter().any(|effect| !matches!(effect, Effect::StandIn { .. }))
     }
 
     /// There is something to report or to do, bursts aside.

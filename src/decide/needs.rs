@@ -1,9 +1,9 @@
 //! Which facts a decision needs, so that the caller reads no more than that.
 
 use super::{
-    Effect, Facts, Transition,
+    Decision, Effect, Facts, Transition,
     conditions::is_refused,
-    count, decide, is_to_keep_count,
+    count, is_to_keep_count,
     observe::is_deploy,
     transition::{Hold, ProbeFailure},
 };
@@ -49,25 +49,6 @@ impl Needs {
         pods.max_by_key(|pod| lasting_from(pod))
     }
 
-    /// Only a decision that takes pods, now or later, is worth the reads for `Facts::risk`.
-    pub fn risks(breaker: &CrashLoopBreaker, facts: &Facts) -> Option<Taking> {
-        if breaker.spec.rules.trip.force {
-            return None;
-        }
-        let decision = decide(breaker, facts);
-        let has_pods = facts.members.iter().flat_map(|members| &members.pods).any(|pod| !pod.is_leaving());
-        match decision.transition {
-            Some(
-                Transition::Trip(crash)
-                | Transition::Reopen(ProbeFailure::Crashed(crash))
-                | Transition::Hold { why: Hold::Grace { .. } | Hold::NotEnforcing, crash },
-            ) => Some(Taking { at_crash: Some(crash) }),
-            Some(Transition::Contain(at_crash)) => Some(Taking { at_crash }),
-            _ => (has_pods && decision.effects.iter().any(Effect::takes_pods))
-                .then_some(Taking { at_crash: None }),
-        }
-    }
-
     /// A ScaledObject is known only once the surroundings are read, and calls for the mask too.
     pub fn mask_beside(self, has_scaled_object: bool) -> bool {
         self.mask || has_scaled_object
@@ -109,6 +90,27 @@ impl Needs {
     }
 }
 
-pub fn has_open_incident(status: &BreakerStatus) -> bool {
+fn has_open_incident(status: &BreakerStatus) -> bool {
     status.is_tripped() || status.incident.as_ref().is_some_and(|incident| incident.closed_at.is_none())
+}
+
+impl Decision {
+    /// Some if it takes pods, now or later. Only then is `Facts::risk` worth its reads.
+    pub fn taking(&self, breaker: &CrashLoopBreaker, facts: &Facts) -> Option<Taking> {
+        if breaker.spec.rules.trip.force {
+            return None;
+        }
+        let has_pods = facts.members.iter().flat_map(|members| &members.pods).any(|pod| !pod.is_leaving());
+        match self.transition.clone() {
+            Some(
+                Transition::Trip(crash)
+                | Transition::Reopen(ProbeFailure::Crashed(crash))
+                | Transition::Hold { why: Hold::Grace { .. } | Hold::NotEnforcing, crash },
+            ) => Some(Taking { at_crash: Some(crash) }),
+            Some(Transition::Contain(at_crash)) => Some(Taking { at_crash }),
+            _ => {
+                (has_pods && self.effects.iter().any(Effect::takes_pods)).then_some(Taking { at_crash: None })
+            }
+        }
+    }
 }

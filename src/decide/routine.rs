@@ -1,42 +1,24 @@
-//! Which decisions may rest on facts that come from watches. All others need live reads.
+//! Which decisions may rest on lists from the API server's cache. All others need live reads.
 
-use super::{
-    Effect, Facts, Needs, Outcome, Transition, decide, needs::has_open_incident, revisions_to_try, settle,
-    transition::Hold,
-};
+use super::{Decision, Effect, Facts, Outcome, Transition, settle};
 use crate::api::{BreakerStatus, ConditionType, CrashLoopBreaker, State};
 
-/// Whether the decision changes nothing, or only keeps count of a loop that is already known. It stops
-/// and starts nothing, and tells nobody anything.
-pub fn is_routine(breaker: &CrashLoopBreaker, facts: &Facts) -> bool {
-    let Some(before) = breaker.status.as_ref().filter(|_| has_what_it_needs(breaker, facts)) else {
-        return false;
-    };
-    let mut decision = decide(breaker, facts);
-    if decision.effects != [Effect::StandIn { wanted: before.response.is_some() }] {
-        return false;
+impl Decision {
+    /// Whether it changes nothing, or only keeps count of a loop that is already known. It stops and starts nothing,
+    /// and tells nobody anything.
+    pub fn is_routine(&self, breaker: &CrashLoopBreaker, facts: &Facts) -> bool {
+        let Some(before) = &breaker.status else { return false };
+        let keeps_stand_in = Effect::StandIn { wanted: before.response.is_some() };
+        if before.state == State::HalfOpen || !facts.refusals.is_empty() || self.effects != [keeps_stand_in] {
+            return false;
+        }
+        let mut settled = self.clone();
+        let as_it_is = before.response.clone().map_or(Outcome::Done, Outcome::Answering);
+        settle(&mut settled, &[as_it_is], breaker, facts);
+        let only_holds = matches!(self.transition, None | Some(Transition::Hold { .. }));
+        settled.events.is_empty()
+            && (settled.status == *before || (only_holds && only_counts(before, &settled.status)))
     }
-    let as_it_is = before.response.clone().map_or(Outcome::Done, Outcome::Answering);
-    settle(&mut decision, &[as_it_is], breaker, facts);
-    let after = &decision.status;
-    // No watch shows how many replicas an earlier revision wants, or that a quota is gone.
-    let is_a_known_hold = |transition: &Transition| matches!(transition, Transition::Hold { why, .. } if !matches!(why, Hold::EarlierRevision { .. }) && facts.risk.is_none());
-    decision.events.is_empty()
-        && (after == before
-            || (decision.transition.iter().all(is_a_known_hold) && only_counts(before, after)))
-}
-
-fn has_what_it_needs(breaker: &CrashLoopBreaker, facts: &Facts) -> bool {
-    let (Some(workload), Some(members)) = (&facts.workload, &facts.members) else { return false };
-    let needs = Needs::of(breaker, workload, &facts.crashes);
-    let is_probing = breaker.status.as_ref().is_some_and(|status| status.state == State::HalfOpen);
-    // A closed breaker uses its surroundings and its right only to trip, which is not routine.
-    needs.members
-        && !is_probing
-        && (facts.has_mask || !needs.mask_beside(facts.has_scaled_object))
-        && breaker.status.iter().all(|status| revisions_to_try(status, members).is_empty())
-        && (facts.config_hash.is_some() || !breaker.status.as_ref().is_some_and(has_open_incident))
-        && Needs::pod_to_explain(breaker, members, facts.now).is_none()
 }
 
 fn only_counts(before: &BreakerStatus, after: &BreakerStatus) -> bool {

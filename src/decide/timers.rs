@@ -10,7 +10,7 @@ pub const NOTICEABLE: Duration = Duration::from_secs(10);
 pub const PROPAGATION: Duration = Duration::from_secs(2);
 
 /// Asking whether a time has come sets a timer. That works through a shared reference, since rules may only read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Timers {
     now: Time,
     wake_at: Cell<Option<Time>>,

@@ -1,26 +1,24 @@
 //! The operator. Nothing in its memory is needed after a restart.
 //!
 //! ```text
-//! watches ─► memory
-//!    └─────► queue ─┬─► pass     one workload: read, decide, write
+//! watches ─► caches
+//!    └─────► queue ─┬─► pass    one workload: gather, decide, save, act
 //!                   └─► tasks   masks, counts, records and stand-ins
 //! ```
 
+pub mod act;
 mod caches;
 mod pass;
 mod queue;
 mod tasks;
 mod upgrade;
 mod watches;
+mod writes;
 
-pub use pass::act::Requests;
-pub use pass::{
-    act::{Witness, carry_out},
-    requests::Actor,
-};
 pub use queue::LONGEST_RETRY;
 pub use tasks::responder::Responder;
 pub use watches::stored_kinds;
+pub use writes::ApiWrites;
 
 use std::{
     collections::BTreeSet,
@@ -193,10 +191,10 @@ impl Operator {
             let task = self.queue.next(least).await;
             let started = Instant::now();
             let result = match &task {
-                Task::Workload(key) => self.reconcile(key).await,
+                Task::Workload(key) => pass::run(self, key).await,
                 Task::SlowPod(key) => self.look_if_blocked(key),
-                Task::Settings(key) => self.check_settings(key).await,
-                Task::NamespaceSettings(name) => self.check_namespace_settings(name).await,
+                Task::Settings(key) => pass::settings::check_workload(self, key).await,
+                Task::NamespaceSettings(name) => pass::settings::check_namespace(self, name).await,
                 Task::PolicyStatus => {
                     policies::report_counts(
                         &self.cluster,
@@ -250,7 +248,7 @@ impl Operator {
         Ok(())
     }
 
-    /// With live reads, so that no event that was lost or misread can strand a workload.
+    /// So that no event that was lost or misread can strand a workload.
     fn look_at_debts(&self) {
         let fleet = self.caches.fleet.lock();
         for (key, _) in fleet.breakers().filter(|(_, breaker)| breaker.owes_anything) {

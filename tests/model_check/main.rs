@@ -1,6 +1,6 @@
 //! Explores every order of events around one workload, within a number of surprises.
 //!
-//! The operator and `release` run the real `decide`, `carry_out` and `settle`, one request to a step. Left
+//! The operator and `release` run the real `decide`, `act` and `settle`, one request to a step. Left
 //! alone, the workload trips, is probed and recovers. A surprise is anything else: a fault of a request, or
 //! somebody acting at a moment of their own choosing. docs/reference/guarantees.md has the bounds.
 

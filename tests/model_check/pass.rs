@@ -3,7 +3,7 @@
 //! Its next request is found by running the real code again from the start, with those answers.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::RefCell,
     collections::HashMap,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
 };
@@ -18,9 +18,9 @@ use super::{
 use crashloop_breaker::{
     api::{BreakerStatus, CrashLoopBreaker, Reason, Time},
     cluster::{Error, Result},
-    decide::{Decision, Effect, Facts, Needs, Outcome, decide},
+    decide::{Effect, Facts, Needs, Outcome, decide},
     model::Marks,
-    operator::{Requests, Witness, carry_out},
+    operator::act::{self, Writes},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -115,9 +115,16 @@ impl Pass {
             answers: RefCell::new(self.answers.iter()),
             stored: RefCell::new(stored.clone()),
             unanswered: RefCell::default(),
-            is_decided: Cell::default(),
         };
-        let result = carry_out(&replay, &mut breaker, &facts, &mut decision).now_or_never();
+        let mut is_saved = false;
+        let carry_out = async {
+            let saved = act::save(&replay, &mut breaker, &facts, &decision).await?;
+            is_saved = true;
+            let mut performed = saved.perform_effects(&decision).await;
+            performed.save_outcomes(&mut decision).await?;
+            performed.finish(&decision).await
+        };
+        let result = carry_out.now_or_never();
         match replay.unanswered.into_inner() {
             Some(write) => Next::Write(write),
             None => Next::End(End {
@@ -126,7 +133,7 @@ impl Pass {
                     .unwrap()
                     .err()
                     .and(self.answers.iter().copied().find(|one| *one != Answer::Done)),
-                has_taken_in_crashes: replay.is_decided.get() && facts.members.is_some(),
+                has_taken_in_crashes: is_saved && facts.members.is_some(),
             }),
         }
     }
@@ -137,7 +144,6 @@ struct Replay<'a> {
     /// The breaker as the pass knows it.
     stored: RefCell<Breaker>,
     unanswered: RefCell<Option<Write>>,
-    is_decided: Cell<bool>,
 }
 
 impl Replay<'_> {
@@ -158,7 +164,7 @@ impl Replay<'_> {
     }
 }
 
-impl Requests for Replay<'_> {
+impl Writes for Replay<'_> {
     async fn mark(&self, breaker: &mut CrashLoopBreaker, marks: Marks) -> Result<()> {
         let known = self.stored.borrow().marks.clone();
         let marks =
@@ -192,11 +198,5 @@ impl Requests for Replay<'_> {
         } else {
             Outcome::Done
         })
-    }
-}
-
-impl Witness for Replay<'_> {
-    fn on_decided(&self, _: &CrashLoopBreaker, _: &CrashLoopBreaker, _: &Decision) {
-        self.is_decided.set(true);
     }
 }

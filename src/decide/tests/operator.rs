@@ -92,7 +92,10 @@ impl World {
             has_scaled_object,
             ..self.facts.clone()
         };
-        Facts { risk: Needs::risks(&self.breaker, &facts).and(self.facts.risk.clone()), ..facts }
+        Facts {
+            risk: decide(&self.breaker, &facts).taking(&self.breaker, &facts).and(self.facts.risk.clone()),
+            ..facts
+        }
     }
 
     fn try_mask(&self) -> Option<MaskTrial> {

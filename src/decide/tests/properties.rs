@@ -13,7 +13,7 @@ use serde_json::json;
 use super::world::{EVERYTHING, Refusals, TRIPS_ONLY, World};
 use crate::{
     api::{ConditionType, CrashLoopBreaker, State, Topic, Truth},
-    decide::{Facts, decide, is_routine},
+    decide::{Facts, decide},
     detect::PodCache,
     model::Progress,
 };
@@ -242,7 +242,7 @@ fn a_deploy_always_ends_closed_with_replicas() {
 }
 
 #[test]
-fn a_decision_that_is_routine_from_memory_is_what_live_reads_would_give() {
+fn a_routine_decision_on_the_pod_cache_is_what_whole_pods_would_give() {
     thread_local!(static ROUTINE_BURSTS: Cell<usize> = const { Cell::new(0) });
     fn compare(breaker: &CrashLoopBreaker, live: &Facts) {
         let mut remembered = live.clone();
@@ -253,7 +253,7 @@ fn a_decision_that_is_routine_from_memory_is_what_live_reads_would_give() {
             pod_cache.note(pod, seen_at);
         }
         members.pods = pod_cache.pods(&mut remembered.ready_clock, live.now);
-        if is_routine(breaker, &remembered) {
+        if decide(breaker, &remembered).is_routine(breaker, &remembered) {
             let outcome = |facts| {
                 let decision = decide(breaker, facts);
                 (decision.status.state, decision.status.reason, decision.news.bursts, decision.effects)

@@ -5,18 +5,62 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 use crate::{
-    api::{Cause, Diagnosis},
+    api::{Cause, CrashLoopBreaker, Diagnosis},
+    cluster::logs,
     decide::{Decision, Facts, Transition},
     diagnose::{Reading, diagnose},
     evidence::{Collector, Question},
     model::log_tail::Log,
+    operator::Operator,
 };
 
 /// The workload's next pass waits for this one, and may be a give-back.
 const PATIENCE: Duration = Duration::from_secs(2);
+pub const LOG_PATIENCE: Duration = Duration::from_secs(2);
+/// A stop waits no longer than this for the log, which is then read while the pods end.
+pub const LOG_PATIENCE_AT_STOP: Duration = Duration::from_millis(300);
+
+/// Reads the log of a new crash, and keeps its end in the decision's status.
+pub async fn read_log(
+    operator: &Operator,
+    facts: &Facts,
+    decision: &mut Decision,
+    patience: Duration,
+) -> Option<Log> {
+    let is_wanted = operator.settings.capture_logs && decision.news.has_crash;
+    let crash = decision.status.last_crash.as_mut().filter(|crash| is_wanted && crash.cause.is_none())?;
+    let workload = facts.workload.as_ref()?;
+    let pod = facts.members.as_ref()?.pods.iter().find(|pod| pod.metadata.name == crash.pod);
+    let run = logs::EndedRun { namespace: &workload.metadata.namespace, crash, pod };
+    let log = logs::read_within(patience, &operator.cluster, &run).await?;
+    crash.log_tail = Some(log.safe_tail(&workload.template.secrets));
+    Some(log)
+}
+
+pub async fn update(
+    operator: &Operator,
+    breaker: &CrashLoopBreaker,
+    facts: &Facts,
+    decision: &mut Decision,
+    log: Option<&Log>,
+) {
+    if !decision.needs_diagnosis() {
+        return;
+    }
+    let collector = Collector {
+        cluster: &operator.cluster,
+        signatures: &operator.settings.signatures,
+        reads_logs: operator.settings.capture_logs,
+        is_users: false,
+        gaps: Default::default(),
+    };
+    if let Some(diagnosis) = of_decision(&collector, facts, decision, log).await {
+        decision.set_diagnosis(diagnosis, breaker);
+    }
+}
 
 /// None if the diagnosis in the status stands.
-pub async fn of_decision(
+async fn of_decision(
     collector: &Collector<'_>,
     facts: &Facts,
     decision: &Decision,

@@ -1,11 +1,11 @@
 //! When the other workloads began to fail, which tells a loop from an outage.
 
 use crate::{
-    api::{TargetKind, Time},
+    api::{CrashLoopBreaker, TargetKind, Time},
     decide::{FailureKind, Onset},
     detect::{Crash, Tracker},
     model::Key,
-    operator::caches::fleet::Fleet,
+    operator::{Operator, caches::fleet::Fleet},
 };
 
 pub fn beside(own: &Key, crashes: &[Crash], fleet: &Fleet, tracker: &Tracker) -> Vec<Onset> {
@@ -28,6 +28,14 @@ pub fn beside(own: &Key, crashes: &[Crash], fleet: &Fleet, tracker: &Tracker) ->
         );
     }
     onsets
+}
+
+/// Whether another breaker has sent the message of the outage that this one is held in. None if this one owes none.
+pub fn is_outage_told(operator: &Operator, breaker: &CrashLoopBreaker) -> Option<bool> {
+    let held_until = breaker.status.as_ref()?.untold_outage()?;
+    let fleet = operator.caches.fleet.lock();
+    let mut told_of = fleet.breakers().filter_map(|(_, other)| other.told_outage);
+    Some(told_of.any(|other| operator.settings.outage.are_together(held_until, other)))
 }
 
 /// Such a workload gets a breaker only once that has lasted, so only the tracker knows of them all.
