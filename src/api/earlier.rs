@@ -1,71 +1,53 @@
-//! The fields that earlier releases kept in place of `status.resize`, `status.podRemoval` and the owner's signals.
+//! The status fields that only releases before 0.2.0 wrote. `decide::migrate` reads them, and then removes them.
 //!
-//! They are read where the newer record is absent, and are kept up to date for whoever else reads them.
+//! They stay in the schema, because the API server drops any other field before the operator could read it.
 
-use super::{BreakerStatus, CONFIG_SOURCE, PodRemoval, RAISE_SOURCE, Resize, Signal, State, is_raise};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-impl BreakerStatus {
-    pub fn upgraded(mut self) -> Self {
-        self.resize = self.resize.or_else(|| self.resize_of_earlier_fields());
-        if let Some(containment) = self.containment.as_ref().filter(|_| self.pod_removal.is_none()) {
-            self.pod_removal =
-                Some(PodRemoval { is_complete: containment.is_complete, ..PodRemoval::default() });
-        }
-        let Some(probe) = &mut self.probe else { return self };
-        for (source, time) in [(CONFIG_SOURCE, probe.config_probed_at), (RAISE_SOURCE, probe.raise_probed_at)]
-        {
-            if let Some(probed_at) = time.filter(|_| {
-                probe.signals.iter().all(|signal| signal.source.split(':').next() != Some(source))
-            }) {
-                probe.signals.push(Signal { source: source.into(), probes: 1, probed_at });
-            }
-        }
-        self
-    }
+use super::Time;
 
-    fn resize_of_earlier_fields(&self) -> Option<Resize> {
-        let generation = self.scale_down.as_ref().map_or(0, |down| down.generation);
-        let is_launched = self.probe.as_ref().is_some_and(|probe| probe.launched);
-        let (from, to, is_done) = match (self.state, self.raise()) {
-            (state, Some(raise)) => (raise.replicas, raise.replicas, state == State::Open || is_launched),
-            (State::Open, None) => {
-                let pending_from = self.scale_down.as_ref()?.pending_from;
-                (pending_from.unwrap_or(0), 0, pending_from.is_none())
-            }
-            (state, None) => {
-                let probe = self.probe.as_ref()?;
-                let to = probe.replicas?;
-                let from = if probe.adopted { to } else { probe.grown_from.unwrap_or(0) };
-                (from, to, state == State::HalfOpen && is_launched)
-            }
-        };
-        Some(Resize { from, to, generation, is_done, unsure_until: None })
-    }
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EarlierProbe {
+    /// No longer written. See resize.isDone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launched: Option<bool>,
+    /// No longer written. See resize.from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grown_from: Option<i32>,
+    /// No longer written. See resize.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adopted: Option<bool>,
+    /// No longer written. See probe.signals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_probed_at: Option<Time>,
+    /// No longer written. See probe.signals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raise_probed_at: Option<Time>,
+}
 
-    pub fn fill_earlier_fields(&mut self) {
-        if let Some((containment, removal)) = self.containment.as_mut().zip(self.pod_removal.as_ref()) {
-            (containment.is_complete, containment.removals) = (removal.is_complete, removal.rounds);
-        }
-        let pending_from = self.pending_scale_down();
-        if let Some((down, resize)) = self.scale_down.as_mut().zip(self.resize) {
-            down.pending_from = pending_from;
-            if resize.to == 0 {
-                down.generation = resize.generation;
-            }
-        }
-        let Some(probe) = &mut self.probe else { return };
-        probe.config_probed_at = probe.signal(CONFIG_SOURCE).map(|signal| signal.probed_at);
-        probe.raise_probed_at = probe
-            .signals
-            .iter()
-            .filter(|signal| is_raise(&signal.source))
-            .map(|signal| signal.probed_at)
-            .max();
-        if let Some(Resize { from, to, is_done, .. }) = self.resize.filter(|_| self.state == State::HalfOpen)
-        {
-            probe.launched = is_done;
-            probe.adopted = from == to && probe.replicas == Some(to);
-            probe.grown_from = (from > 0 && from < to).then_some(from);
-        }
-    }
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EarlierScaleDown {
+    /// No longer written. See resize.generation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generation: Option<i64>,
+    /// No longer written. See resize.from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_from: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EarlierContainment {
+    /// No longer written. See podRemoval.isComplete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_complete: Option<bool>,
+    /// No longer written. See podRemoval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed_at: Option<Time>,
+    /// No longer written. See podRemoval.rounds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removals: Option<i32>,
 }

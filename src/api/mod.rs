@@ -24,6 +24,7 @@ pub use breaker::*;
 pub use condition::*;
 pub use deployer::*;
 pub use diagnosis::*;
+pub use earlier::*;
 pub use failure::*;
 pub use incident::*;
 pub use notification::*;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Time;
+use super::{EarlierContainment, Time};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -19,16 +19,11 @@ pub struct LastGood {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Containment {
-    /// The same as podRemoval.isComplete.
-    pub is_complete: bool,
-    /// When its pods were last deleted. It is no longer written.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub removed_at: Option<Time>,
-    /// The same as podRemoval.rounds.
-    pub removals: i32,
     /// Since when no pod of an earlier revision has served.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unserved_since: Option<Time>,
+    #[serde(flatten)]
+    pub earlier: EarlierContainment,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

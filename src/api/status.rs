@@ -1,4 +1,4 @@
-//! A breaker's status. It is the only durable state, so a field is never removed or given a new meaning.
+//! A breaker's status. It is the only durable state, so a field changes only through `decide::migrate`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{LaterWord, Time};
+use super::{EarlierProbe, EarlierScaleDown, LaterWord, Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -16,17 +16,9 @@ pub struct ProbeStatus {
     /// The replica count of the latest probe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replicas: Option<i32>,
-    /// The workload has been scaled up for the latest probe.
-    pub launched: bool,
-    /// The count that it had before it grew.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub grown_from: Option<i32>,
     /// When it was started again, each time that someone scaled it to zero.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub relaunches: Vec<Time>,
-    /// That probe took over a count that was already set.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub adopted: bool,
     /// The value of the probe-requested-at annotation that was last acted on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<String>,
@@ -36,12 +28,6 @@ pub struct ProbeStatus {
     /// Where the mask alone stops the pods: a digest of the workload, without its count and its template, when they last ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workload_hash: Option<String>,
-    /// When a change of configuration last started a probe.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub config_probed_at: Option<Time>,
-    /// When a raise of the replicas last started one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub raise_probed_at: Option<Time>,
     /// When the latest probe started.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<Time>,
@@ -69,6 +55,8 @@ pub struct ProbeStatus {
     /// What has started probes ahead of the schedule.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signals: Vec<Signal>,
+    #[serde(flatten)]
+    pub earlier: EarlierProbe,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -139,20 +127,17 @@ pub struct Resize {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ScaleDown {
-    /// The workload's generation when the breaker last decided to scale it to zero.
-    pub generation: i64,
     /// The latest times at which someone else's scale-up was undone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub scale_backs: Vec<Time>,
-    /// The count that is still to be scaled to zero.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pending_from: Option<i32>,
     /// Since when the API server has refused that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refused_since: Option<Time>,
     /// A count that someone else has set since, and that has not been undone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub raise: Option<Raise>,
+    #[serde(flatten)]
+    pub earlier: EarlierScaleDown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

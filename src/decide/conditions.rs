@@ -112,6 +112,5 @@ pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: 
         None => is_scaled.then_some(StopMethod::ScaleToZero),
     };
     status.burst_count = format!("{}/{}", status.bursts.len(), breaker.spec.rules.trip.burst_threshold);
-    status.fill_earlier_fields();
     status.observed_generation = breaker.metadata.generation;
 }

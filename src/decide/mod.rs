@@ -23,6 +23,7 @@ mod observe;
 
 mod lead;
 mod mask;
+mod migration;
 mod needs;
 pub mod notices;
 mod outage;
@@ -45,6 +46,7 @@ pub use effects::{Effect, Outcome, marks};
 pub use facts::{Controls, Facts};
 
 pub use mask::{MaskTrial, revisions_to_try};
+pub use migration::migrate;
 pub use needs::{Needs, Taking};
 pub use outage::{FailureKind, Onset, OutageRule};
 pub use serving::pod_serves;
@@ -99,8 +101,7 @@ impl Decision {
 }
 
 pub fn decide(breaker: &CrashLoopBreaker, facts: &Facts) -> Decision {
-    let mut case = Case::new(breaker, facts, breaker.status.clone().unwrap_or_default().upgraded());
-    notices::adopt_earlier_release(&mut case.status, facts);
+    let mut case = Case::new(breaker, facts, migrate(breaker, facts));
     observe::note_restored_count(&mut case);
     let mut transition = None;
     if let Some(reason) = facts.workload.as_ref().map_or(Some(Reason::TargetNotFound), |_| facts.stand_down) {

@@ -504,16 +504,16 @@ spec:
                 nullable: true
                 properties:
                   isComplete:
-                    default: false
-                    description: The same as podRemoval.isComplete.
+                    description: No longer written. See podRemoval.isComplete.
+                    nullable: true
                     type: boolean
                   removals:
-                    default: 0
-                    description: The same as podRemoval.rounds.
+                    description: No longer written. See podRemoval.rounds.
                     format: int32
+                    nullable: true
                     type: integer
                   removedAt:
-                    description: When its pods were last deleted. It is no longer written.
+                    description: No longer written. See podRemoval.
                     format: date-time
                     nullable: true
                     type: string
@@ -1296,7 +1296,8 @@ spec:
                 nullable: true
                 properties:
                   adopted:
-                    description: That probe took over a count that was already set.
+                    description: No longer written. See resize.
+                    nullable: true
                     type: boolean
                   alsoDown:
                     description: Other Services in its namespace that have none. Their return starts a probe too.
@@ -1308,7 +1309,7 @@ spec:
                     nullable: true
                     type: string
                   configProbedAt:
-                    description: When a change of configuration last started a probe.
+                    description: No longer written. See probe.signals.
                     format: date-time
                     nullable: true
                     type: string
@@ -1318,7 +1319,7 @@ spec:
                     format: int32
                     type: integer
                   grownFrom:
-                    description: The count that it had before it grew.
+                    description: No longer written. See resize.from.
                     format: int32
                     nullable: true
                     type: integer
@@ -1332,8 +1333,8 @@ spec:
                     nullable: true
                     type: string
                   launched:
-                    default: false
-                    description: The workload has been scaled up for the latest probe.
+                    description: No longer written. See resize.isDone.
+                    nullable: true
                     type: boolean
                   othersWaitUntil:
                     description: "For a CronJob: the probe's Job runs, and those that are scheduled before this time are refused."
@@ -1341,7 +1342,7 @@ spec:
                     nullable: true
                     type: string
                   raiseProbedAt:
-                    description: When a raise of the replicas last started one.
+                    description: No longer written. See probe.signals.
                     format: date-time
                     nullable: true
                     type: string
@@ -1604,12 +1605,12 @@ spec:
                 nullable: true
                 properties:
                   generation:
-                    default: 0
-                    description: The workload's generation when the breaker last decided to scale it to zero.
+                    description: No longer written. See resize.generation.
                     format: int64
+                    nullable: true
                     type: integer
                   pendingFrom:
-                    description: The count that is still to be scaled to zero.
+                    description: No longer written. See resize.from.
                     format: int32
                     nullable: true
                     type: integer

@@ -11,8 +11,7 @@ pub fn note_diagnosis(status: &mut BreakerStatus, new: &Diagnosis) {
         return;
     };
     let (previous, new) = (Advised::of(status.diagnosis.as_ref()), Advised::of(Some(new)));
-    // Formats up to 3 did not keep what was advised.
-    let advised = told.advised.get_or_insert_with(|| previous.clone());
+    let Some(advised) = &told.advised else { return };
     told.is_outdated = is_wrong(advised, &previous, &new) && told.corrections < MOST_CORRECTIONS;
 }
 

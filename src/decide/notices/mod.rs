@@ -18,8 +18,7 @@ use super::{
 };
 use crate::{
     api::{
-        BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Notification, Reason, State, Time,
-        Told, Truth,
+        BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Reason, State, Time, Told, Truth,
     },
     model::{Event, Pod},
 };
@@ -49,22 +48,6 @@ pub struct Recipient {
     /// Or why this workload cannot use the receiver.
     pub channel: Result<Channel, String>,
     pub wants_recovery: bool,
-}
-
-/// The first release kept no `told`. It sent its messages at the trip and at the close.
-pub fn adopt_earlier_release(status: &mut BreakerStatus, facts: &Facts) {
-    let (None, Some(incident)) = (&status.told, &status.incident) else { return };
-    let mut told =
-        Told { incident: incident.id.clone(), trips: 1, tripped: status.is_tripped(), ..Told::default() };
-    // It saved the message ahead of the scale-down, and did not send it while that was refused.
-    let is_running = facts.workload.as_ref().is_some_and(|workload| workload.capacity > 0);
-    let is_unsent = |saved: &mut Notification| {
-        saved.is_pending() && saved.deliveries.iter().all(|delivery| delivery.attempts == 0)
-    };
-    if status.state == State::Open && is_running && status.notifications.pop_if(is_unsent).is_some() {
-        told = Told::default();
-    }
-    status.told = Some(told);
 }
 
 pub fn follow(

@@ -17,7 +17,6 @@ const FIRST_POD_WITHIN: Duration = Duration::from_mins(2);
 pub fn note(case: &mut Case) {
     let mut failing: Vec<&String> = Vec::new();
     for revision in case.facts.members.iter().flat_map(Members::revisions) {
-        list_by_lineage(&mut case.status.never_worked, revision);
         if case.is_known_to_have_worked(revision) {
             note_worked(case, revision);
         } else if !is_restart(case, revision) && fails_from_its_start(case, revision) {
@@ -25,13 +24,6 @@ pub fn note(case: &mut Case) {
         }
     }
     add_to_list(&mut case.status.never_worked, &failing);
-}
-
-/// Formats up to 3 listed a template by a hash that includes its labels.
-fn list_by_lineage(never_worked: &mut [String], revision: &Revision) {
-    for listed in never_worked.iter_mut().filter(|listed| **listed == revision.template_hash) {
-        listed.clone_from(&revision.lineage);
-    }
 }
 
 fn note_worked(case: &mut Case, revision: &Revision) {

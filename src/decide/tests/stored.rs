@@ -3,12 +3,20 @@
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::api::{ClusterCrashLoopPolicy, CrashLoopBreaker, CrashLoopIncident};
+use crate::{
+    api::{ClusterCrashLoopPolicy, CrashLoopBreaker, CrashLoopIncident, Time},
+    decide::{Facts, migrate},
+};
 
 fn assert_opens_whole<T: Serialize + DeserializeOwned>(name: &str) {
     let text = std::fs::read_to_string(format!("tests/fixtures/stored/{name}.json")).unwrap();
     let written = serde_json::to_value(serde_json::from_str::<T>(&text).unwrap()).unwrap();
     assert_contains(&written, &serde_json::from_str(&text).unwrap(), name);
+}
+
+fn stored(name: &str) -> CrashLoopBreaker {
+    serde_json::from_str(&std::fs::read_to_string(format!("tests/fixtures/stored/{name}.json")).unwrap())
+        .unwrap()
 }
 
 /// A later release may add fields.
@@ -55,12 +63,8 @@ fn objects_of_the_second_format_open_whole_and_yield_their_write_in_flight() {
     assert_opens_whole::<CrashLoopIncident>("format-2/record");
     for (name, expected) in SECOND_FORMAT {
         assert_opens_whole::<CrashLoopBreaker>(&format!("format-2/{name}"));
-        let text = std::fs::read_to_string(format!("tests/fixtures/stored/format-2/{name}.json")).unwrap();
-        let stored = serde_json::from_str::<CrashLoopBreaker>(&text).unwrap().status.unwrap();
-        let mut status = stored.clone().upgraded();
-        assert_eq!(status.resize.map(|resize| (resize.from, resize.to, resize.is_done)), expected, "{name}");
-        status.fill_earlier_fields();
-        assert_eq!(status.scale_down, stored.scale_down, "{name}");
+        let resize = migrate(&stored(&format!("format-2/{name}")), &Facts::default()).resize;
+        assert_eq!(resize.map(|resize| (resize.from, resize.to, resize.is_done)), expected, "{name}");
     }
 }
 
@@ -104,4 +108,45 @@ fn words_and_fields_of_a_later_release_leave_a_breaker_readable() {
     assert!(breaker.has_undo());
     let written = serde_json::to_value(breaker).unwrap();
     words.iter().for_each(|path| assert_eq!(written.pointer(path).unwrap(), "FromTheFuture"));
+}
+
+fn all_stored_breakers() -> Vec<CrashLoopBreaker> {
+    let files =
+        walkdir::WalkDir::new("tests/fixtures/stored").into_iter().map(|entry| entry.unwrap().into_path());
+    let texts = files.filter(|path| path.is_file()).map(|path| std::fs::read_to_string(path).unwrap());
+    let objects = texts.map(|text| serde_json::from_str::<Value>(&text).unwrap());
+    let breakers: Vec<CrashLoopBreaker> = objects
+        .filter(|object| object["kind"] == "CrashLoopBreaker")
+        .map(|object| serde_json::from_value(object).unwrap())
+        .collect();
+    assert!(breakers.len() >= 27);
+    breakers
+}
+
+#[test]
+fn the_migration_keeps_what_is_owed_drops_the_earlier_fields_and_changes_nothing_the_second_time() {
+    for mut breaker in all_stored_breakers() {
+        let before = breaker.status.clone().unwrap_or_default();
+        let status = migrate(&breaker, &Facts::default());
+        assert_eq!(
+            (status.state, status.saved_replicas, &status.keda),
+            (before.state, before.saved_replicas, &before.keda)
+        );
+        assert_eq!(status.containment.is_some(), status.pod_removal.is_some());
+        let text = serde_json::to_string(&status).unwrap();
+        for field in ["launched", "grownFrom", "adopted", "pendingFrom", "removals", "removedAt", "ProbedAt"]
+        {
+            assert!(!text.contains(&format!("{field}\":")), "{field} in {text}");
+        }
+        breaker.status = Some(status.clone());
+        assert_eq!(migrate(&breaker, &Facts::default()), status);
+    }
+}
+
+#[test]
+fn an_early_probe_that_an_earlier_format_noted_still_counts() {
+    let mut breaker = stored("format-2/open");
+    breaker.status.as_mut().unwrap().probe.get_or_insert_default().earlier.config_probed_at = Some(Time(7));
+    let probe = migrate(&breaker, &Facts::default()).probe.unwrap();
+    assert_eq!(probe.signal("config").unwrap().probed_at, Time(7));
 }

@@ -146,10 +146,9 @@ impl Breaker {
             owes_replicas: status.saved_replicas.is_some() || (status.keeps_count() && !stays_open),
             owes_anything: status.has_undo() || status.owes_a_message(),
             resting_generation: status
-                .scale_down
-                .as_ref()
-                .filter(|_| stays_open)
-                .map(|down| down.generation.saturating_add(1)),
+                .resize
+                .filter(|resize| stays_open && resize.to == 0 && status.scale_down.is_some())
+                .map(|resize| resize.generation.saturating_add(1)),
             name: breaker.name().into(),
             uid: breaker.uid().into(),
             version: crate::cluster::breakers::version(breaker).parse().unwrap_or_default(),

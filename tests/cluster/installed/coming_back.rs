@@ -139,7 +139,7 @@ fn a_probe_goes_on_when_a_sync_writes_zero_and_when_its_pod_is_evicted() {
             app.pods().into_iter().find(|pod| pod["metadata"]["uid"] != old["metadata"]["uid"])
         })
     };
-    until("the launch", || app.status()["probe"]["launched"] == true);
+    until("the launch", || app.is_probe_launched());
     let first = other_than(&Value::Null);
     api::merge(&app.path(), &json!({"spec": {"replicas": 0}}));
     let second = other_than(&first);

@@ -34,8 +34,7 @@ fn scaling_a_probe_to_zero_parks_it_and_an_applied_zero_does_not() {
     let app = space.guarded(&manifest, probing());
     app.crash_until_open();
     app.request_probe();
-    let await_probes_pod =
-        || until("the probe's pod", || app.pods().len() == 1 && app.status()["probe"]["launched"] == true);
+    let await_probes_pod = || until("the probe's pod", || app.pods().len() == 1 && app.is_probe_launched());
     await_probes_pod();
     let zero = space.write("zero.json", manifest.replicas(0).within(&space));
     space.kubectl(&format!("apply --server-side --force-conflicts --field-manager gitops -f {zero}"));

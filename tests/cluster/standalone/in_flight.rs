@@ -40,7 +40,7 @@ fn a_raise_that_fails_is_not_followed_by_the_write_of_zero() {
     proxy.plan.lock().refusals.push(Refusal { part: "/scale?".into(), code: 409, times: 1 });
     let mut writes = proxy.requests_during(|| {
         app.request_probe();
-        until("the launch", || app.status()["probe"]["launched"] == true);
+        until("the launch", || app.is_probe_launched());
     });
     writes.retain(|write| write.is_write() && write.path.contains("/scale?"));
     let writes_zero: Vec<bool> = writes.iter().map(|write| write.body.contains(BACK_TO_ZERO)).collect();
@@ -55,7 +55,7 @@ fn a_refused_write_on_the_way_through_zero_loses_neither_the_count_nor_the_next_
     let app = stopped_with_an_applied_zero(&space);
     proxy.plan.lock().refusals.push(Refusal { part: BACK_TO_ZERO.into(), code: 403, times: 1 });
     app.request_probe();
-    until("the launch", || app.status()["probe"]["launched"] == true);
+    until("the launch", || app.is_probe_launched());
     until("the recovery", || {
         app.start_new_pods(0);
         app.status()["reason"] == "ProbeSucceeded"

@@ -281,6 +281,11 @@ impl App<'_> {
     }
 
     #[track_caller]
+    pub fn is_probe_launched(&self) -> bool {
+        let status = self.status();
+        status["state"] == "HalfOpen" && status["resize"]["isDone"] == true
+    }
+
     pub fn await_trip(&self) {
         self.space.until(&format!("{} to trip", self.name), || self.is_stopped());
     }
