@@ -19,6 +19,9 @@ pub struct BreakerStatus {
     pub reason: Reason,
     /// What happened and what to do next.
     pub message: String,
+    /// What the breaker has done, and why. It is the message without the diagnosis and the advice.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub statement: String,
     /// When the state or reason last changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Time>,

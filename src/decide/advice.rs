@@ -234,16 +234,3 @@ pub fn for_status(breaker: &CrashLoopBreaker, situation: &Situation) -> String {
     let sentence = |Remedy { purpose, command }| format!(" {purpose}: `{command}`.");
     remedies(breaker, situation).into_iter().map(sentence).collect()
 }
-
-/// For a message, which lists the remedies by themselves.
-pub fn message_without(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
-    let advice = for_status(breaker, &Situation::of_status(status));
-    status.message.strip_suffix(&advice).unwrap_or(&status.message).into()
-}
-
-/// The same, and without the diagnosis that leads it.
-pub fn plain_message(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> String {
-    let mut status = status.clone();
-    super::lead::remove(&mut status);
-    message_without(&status, breaker)
-}

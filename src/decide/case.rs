@@ -2,7 +2,7 @@
 
 use std::{sync::LazyLock, time::Duration};
 
-use super::{Facts, lead, timers::Timers};
+use super::{Facts, timers::Timers};
 use crate::{
     api::{BadRollout, BreakerStatus, CrashLoopBreaker, LastCrash, Mode, Rules, Time},
     detect::{self, Blockage, Crash},
@@ -38,8 +38,7 @@ pub struct News {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(breaker: &'a CrashLoopBreaker, facts: &'a Facts, mut status: BreakerStatus) -> Self {
-        lead::remove(&mut status);
+    pub fn new(breaker: &'a CrashLoopBreaker, facts: &'a Facts, status: BreakerStatus) -> Self {
         Self {
             breaker,
             rules: &breaker.spec.rules,

@@ -1,6 +1,6 @@
 //! The status's conditions, and its other fields that only sum up the rest.
 
-use super::{Facts, lead, words};
+use super::{Facts, message, words};
 use crate::{
     api::{
         BadRollout, BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Reason, State,
@@ -45,11 +45,15 @@ pub fn set_unrefused(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, fac
     let (truth, reason, message) = if status.reason.is_obstacle() {
         // Deploy tools wait for Ready, and a breaker that is told to do nothing is not broken.
         let is_meant = matches!(status.reason, Reason::Ignored | Reason::Protected);
-        (if is_meant { Truth::True } else { Truth::False }, status.reason.to_string(), status.message.clone())
+        (
+            if is_meant { Truth::True } else { Truth::False },
+            status.reason.to_string(),
+            status.statement.clone(),
+        )
     } else if facts.controls.observe_only {
         (Truth::True, words::OBSERVE_ONLY_REASON.into(), words::OBSERVE_ONLY.into())
     } else if wants_rollback && !facts.controls.rollback {
-        (Truth::True, "RollbackDisabled".into(), words::ROLLBACK_IS_OFF.into())
+        (Truth::True, words::ROLLBACK_IS_OFF_REASON.into(), words::ROLLBACK_IS_OFF.into())
     } else {
         (Truth::True, "Guarding".into(), "The breaker can do its job.".into())
     };
@@ -91,8 +95,8 @@ fn set_waiting(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, now: Time
 
 pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) {
     let now = facts.now;
-    if let Some(message) = words::open(status, breaker, &facts.debug_pods(breaker)) {
-        status.message = message;
+    if let Some(statement) = words::open(status, breaker, &facts.debug_pods(breaker)) {
+        status.statement = statement;
     }
     let truth = if status.is_tripped() { Truth::True } else { Truth::False };
     let message = format!("The breaker is {}.", status.state);
@@ -105,7 +109,7 @@ pub fn summarise(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: 
     if !is_refused(status) {
         set_unrefused(status, breaker, facts);
     }
-    lead::add(status);
+    message::render(status, breaker);
     let is_scaled = status.saved_replicas.is_some() && breaker.spec.target_ref.kind.has_replicas();
     status.stop = match status.pod_removal {
         Some(_) => Some(StopMethod::KeepCount),

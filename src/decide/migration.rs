@@ -2,11 +2,14 @@
 
 use std::mem::take;
 
-use super::Facts;
+use super::{
+    Facts,
+    advice::{self, Situation},
+};
 use crate::{
     api::{
-        Advised, BreakerStatus, CONFIG_SOURCE, CrashLoopBreaker, Notification, PodRemoval, RAISE_SOURCE,
-        Resize, Signal, State, Told,
+        Advised, BreakerStatus, CONFIG_SOURCE, CrashLoopBreaker, Diagnosis, Notification, PodRemoval,
+        RAISE_SOURCE, Resize, Signal, State, Told,
     },
     model::Members,
 };
@@ -15,6 +18,9 @@ use crate::{
 pub fn migrate(breaker: &CrashLoopBreaker, facts: &Facts) -> BreakerStatus {
     let mut status = breaker.status.clone().unwrap_or_default();
     status.resize = status.resize.or_else(|| write_in_flight(&status));
+    if status.statement.is_empty() {
+        status.statement = statement_in_message(&status, breaker).into();
+    }
     migrate_containment(&mut status);
     migrate_signals(&mut status);
     migrate_told(&mut status, facts);
@@ -44,6 +50,16 @@ fn write_in_flight(status: &BreakerStatus) -> Option<Resize> {
         }
     };
     Some(Resize { from, to, generation, is_done, unsure_until: None })
+}
+
+/// They kept only the whole message, with the diagnosis ahead of the statement and the advice after it.
+fn statement_in_message<'a>(status: &'a BreakerStatus, breaker: &CrashLoopBreaker) -> &'a str {
+    let summary = status.diagnosis.as_ref().and_then(Diagnosis::lead).unwrap_or_default();
+    let rest = status.message.strip_prefix(summary).unwrap_or(&status.message).trim_start();
+    let advice = advice::for_status(breaker, &Situation::of_status(status));
+    // Their advice can have other words than today's, but each of its sentences ends in a command.
+    let ahead_of_commands = || Some(&rest[..=rest[..rest.find(": `")?].rfind(". ")?]);
+    rest.strip_suffix(&advice).or_else(ahead_of_commands).unwrap_or(rest)
 }
 
 fn migrate_containment(status: &mut BreakerStatus) {

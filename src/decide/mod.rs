@@ -19,13 +19,12 @@ mod effects;
 mod facts;
 mod gate;
 mod grace;
-mod observe;
-
-mod lead;
 mod mask;
+pub mod message;
 mod migration;
 mod needs;
 pub mod notices;
+mod observe;
 mod outage;
 mod risk;
 mod routine;

@@ -29,6 +29,7 @@ fn only_counts(before: &BreakerStatus, after: &BreakerStatus) -> bool {
         served_at: after.served_at,
         spared_by: after.spared_by.clone(),
         grounds: after.grounds.clone(),
+        statement: after.statement.clone(),
         message: after.message.clone(),
         conditions: after.conditions.clone(),
         ..before.clone()

@@ -5,7 +5,7 @@ use crate::{
         BreakerStatus, ConditionType, CrashLoopBreaker, Diagnosis, IncidentSpec, LastCrash, Moment, Reason,
         Seconds, State, Time, Truth,
     },
-    decide::{Facts, advice},
+    decide::{Facts, message},
     model::one_line,
     redact::redact,
 };
@@ -52,7 +52,7 @@ impl Sighting {
             cannot_start: status.cannot_start.clone().filter(|_| is_of_incident),
             ..IncidentSpec::default()
         };
-        let message = one_line(&advice::message_without(status, breaker));
+        let message = one_line(&message::without_advice(status));
         Some(Self {
             record,
             moment: Moment { time: status.since?, state: status.state, reason: status.reason, message },

@@ -1681,6 +1681,11 @@ spec:
                 - Open
                 - HalfOpen
                 type: string
+              statement:
+                description: >-
+                  What the breaker has done, and why. It is the message without the diagnosis and
+                  the advice.
+                type: string
               stop:
                 description: >-
                   How the workload was stopped. It stays until the workload is back. A CronJob

@@ -11,8 +11,9 @@ use crate::{
     },
     cluster::{Cluster, incidents},
     decide::{
+        Facts,
         advice::{self, Situation},
-        words,
+        migrate, words,
     },
     evidence::Collector,
     kinds::PodOwner,
@@ -132,17 +133,18 @@ fn of_breaker(
             spoken(now.since(since)),
             mode
         ),
-        advice::plain_message(status, breaker),
+        migrate(breaker, &Facts::default()).statement,
     ];
+    // A condition with the breaker's own reason only repeats the statement.
     let is_noteworthy = |kind, truth| {
         status
             .condition(kind)
-            .filter(|condition| condition.status == truth && condition.message != status.message)
+            .filter(|condition| condition.status == truth && condition.reason != status.reason.to_string())
     };
     let remarks = [
         off_switch,
         is_noteworthy(ConditionType::Ready, Truth::False),
-        status.condition(ConditionType::Ready).filter(|ready| ready.message == words::ROLLBACK_IS_OFF),
+        status.condition(ConditionType::Ready).filter(|ready| ready.reason == words::ROLLBACK_IS_OFF_REASON),
         is_noteworthy(ConditionType::Contested, Truth::True),
     ];
     head.extend(

@@ -4,7 +4,6 @@ use crate::{
     api::{BreakerStatus, Incident, LastCrash, Reason, State, Time, digest},
     decide::{
         OutageRule,
-        advice::{self, Situation},
         case::Case,
         conditions::{self, Health},
         words,
@@ -33,7 +32,7 @@ impl Case<'_> {
                 });
             }
         }
-        (status.state, status.reason, status.message) = (state, reason, message);
+        (status.state, status.reason, status.statement) = (state, reason, message);
         (status.grace_until, status.spared_by, status.grounds) = (None, None, None);
         if !matches!(
             reason,
@@ -75,9 +74,7 @@ impl Case<'_> {
     }
 
     pub fn hold(&mut self, reason: Reason, message: String) {
-        let advice =
-            advice::for_status(self.breaker, &Situation { reason, ..Situation::of_status(&self.status) });
-        self.enter(State::Closed, reason, message + &advice);
+        self.enter(State::Closed, reason, message);
         self.begin_or_continue_incident();
     }
 

@@ -78,7 +78,7 @@ fn note_snooze(case: &mut Case) {
     }
     if case.status.reason == Reason::Snoozed {
         match case.status.snoozed_until(case.now).filter(|until| !case.is_due(*until)) {
-            Some(until) => case.status.message = words::snoozed(until),
+            Some(until) => case.status.statement = words::snoozed(until),
             None => case.resume(),
         }
     }

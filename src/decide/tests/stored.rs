@@ -150,3 +150,18 @@ fn an_early_probe_that_an_earlier_format_noted_still_counts() {
     let probe = migrate(&breaker, &Facts::default()).probe.unwrap();
     assert_eq!(probe.signal("config").unwrap().probed_at, Time(7));
 }
+
+#[test]
+fn the_statement_is_found_in_a_stored_message_without_its_diagnosis_or_its_commands() {
+    for breaker in all_stored_breakers() {
+        let status = migrate(&breaker, &Facts::default());
+        let summary = status.diagnosis.as_ref().map_or("no diagnosis", |diagnosis| &diagnosis.summary);
+        assert!(status.message.contains(&status.statement));
+        assert_eq!(status.statement.is_empty(), status.message.is_empty());
+        assert!(
+            !status.statement.contains(summary) && !status.statement.contains("`kubectl"),
+            "{}",
+            status.statement
+        );
+    }
+}

@@ -5,7 +5,6 @@ mod left_running;
 pub use left_running::{given_back, held};
 
 use super::{
-    advice::{self, Situation},
     conditions::is_refused,
     early::{OTHER, PEER},
     transition::{ProbeCause, ProbeFailure},
@@ -96,7 +95,7 @@ pub fn never_starts_in_outage(pod: &CannotStart) -> String {
     format!("{pod}. Many workloads began to fail together, so look for a shared cause. Nothing is stopped.")
 }
 
-/// The message of an Open breaker. It changes as the scale-down goes through, or does not.
+/// The statement of an Open breaker. It changes as the scale-down goes through, or does not.
 pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker, debug_pods: &[&str]) -> Option<String> {
     if status.reason == Reason::Parked && !debug_pods.is_empty() {
         return Some(lent(debug_pods));
@@ -115,11 +114,7 @@ pub fn open(status: &BreakerStatus, breaker: &CrashLoopBreaker, debug_pods: &[&s
         true => String::new(),
         false => format!(" It may be waiting for Service {awaited} to get a ready endpoint."),
     };
-    Some(format!(
-        "{done}{awaited}{}{}",
-        schedule(status),
-        advice::for_status(breaker, &Situation::of_status(status))
-    ))
+    Some(format!("{done}{awaited}{}", schedule(status)))
 }
 
 fn schedule(status: &BreakerStatus) -> String {
@@ -187,6 +182,7 @@ pub fn rollback_failed(rollback: &Rollback, refusal: Option<&str>) -> String {
     )
 }
 
+pub const ROLLBACK_IS_OFF_REASON: &str = "RollbackDisabled";
 pub const ROLLBACK_IS_OFF: &str = "The operator has no right to roll back, so it stops the pods of a bad rollout instead. To allow rollbacks, set the chart's rollback.enabled.";
 
 pub fn snoozed(until: Time) -> String {

@@ -1,6 +1,6 @@
-//! The diagnosis leads the status message of a workload that fails.
+//! The text of `status.message`: the diagnosis, the breaker's own statement, and the advice.
 //!
-//! It is made after the decision, so the rules work on the message without it.
+//! It is made from the other fields at the end of a decision, and nothing reads it back.
 
 use super::{
     Decision, Transition,
@@ -9,14 +9,23 @@ use super::{
 };
 use crate::api::{BreakerStatus, Cause, ConditionType, CrashLoopBreaker, Diagnosis, Reason, State, Truth};
 
-pub fn remove(status: &mut BreakerStatus) {
-    let summary = status.diagnosis.as_ref().and_then(Diagnosis::lead);
-    if let Some(rest) = summary.and_then(|summary| status.message.strip_prefix(summary)) {
-        status.message = rest.trim_start().into();
+pub fn render(status: &mut BreakerStatus, breaker: &CrashLoopBreaker) {
+    drop_outdated_diagnosis(status);
+    status.message = without_advice(status) + &advice::for_status(breaker, &Situation::of_status(status));
+}
+
+/// For a message or a record, which lists the remedies by themselves or has none.
+pub fn without_advice(status: &BreakerStatus) -> String {
+    let is_failing = status.state == State::Open
+        || status.reason.is_hold()
+        || matches!(status.reason, Reason::Failing | Reason::RolledBack);
+    match status.diagnosis.as_ref().and_then(Diagnosis::lead).filter(|_| is_failing) {
+        Some(summary) => format!("{summary} {}", status.statement),
+        None => status.statement.clone(),
     }
 }
 
-pub fn add(status: &mut BreakerStatus) {
+fn drop_outdated_diagnosis(status: &mut BreakerStatus) {
     let is_over = status.truth(ConditionType::Healthy) == Truth::True;
     let is_refused_by_kubelet =
         status.last_crash.as_ref().is_some_and(|crash| crash.pod_lost || crash.reason == "StartError");
@@ -25,14 +34,7 @@ pub fn add(status: &mut BreakerStatus) {
         Cause::CannotStart => is_refused_by_kubelet,
         _ => status.last_crash.is_some(),
     };
-    let kept = status.diagnosis.take().filter(|diagnosis| !is_over && has_evidence(diagnosis));
-    let is_failing = status.state == State::Open
-        || status.reason.is_hold()
-        || matches!(status.reason, Reason::Failing | Reason::RolledBack);
-    if let Some(summary) = kept.as_ref().and_then(Diagnosis::lead).filter(|_| is_failing) {
-        status.message = format!("{summary} {}", status.message);
-    }
-    status.diagnosis = kept;
+    status.diagnosis = status.diagnosis.take().filter(|diagnosis| !is_over && has_evidence(diagnosis));
 }
 
 impl Decision {
@@ -50,9 +52,7 @@ impl Decision {
             && causes[0] != causes[1]
             && !causes.contains(&Cause::Unknown);
         notices::note_diagnosis(&mut self.status, &diagnosis);
-        self.status.message = advice::plain_message(&self.status, breaker);
         self.status.diagnosis = Some(diagnosis);
-        self.status.message += &advice::for_status(breaker, &Situation::of_status(&self.status));
-        add(&mut self.status);
+        render(&mut self.status, breaker);
     }
 }
