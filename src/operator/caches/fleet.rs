@@ -232,6 +232,10 @@ impl Fleet {
         from_namespace.take_while(move |((key, _), _)| key.namespace == namespace).map(|(_, breaker)| breaker)
     }
 
+    pub fn has_breaker(&self, key: &Key) -> bool {
+        self.breakers_of(key).next().is_some()
+    }
+
     pub fn breakers_of<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = &'a Breaker> {
         let from_key = self.breakers.starting_at((key.clone(), String::new()));
         from_key.take_while(move |((target, _), _)| target == key).map(|(_, breaker)| breaker)

@@ -10,7 +10,11 @@ pub mod store;
 
 use parking_lot::Mutex;
 
-use crate::{cluster::Cluster, model::Patterns};
+use crate::{
+    api::TargetKind,
+    cluster::Cluster,
+    model::{Key, Patterns},
+};
 
 /// The operator has one thread, and holds none of these locks across an `await`.
 pub struct Caches {
@@ -30,6 +34,12 @@ impl Caches {
             services: services::ServiceIndex::new(cluster.clone()),
             api_backends: api_backends::ApiBackends::new(cluster.clone()),
         }
+    }
+
+    /// The gist of a workload that is healthy and at rest. No pass is needed until that changes or a pod fails.
+    pub fn resting_gist(&self, fleet: &fleet::Fleet, key: &Key) -> Option<u64> {
+        let is_calm = key.kind != TargetKind::Other && fleet.breakers_of(key).all(|breaker| breaker.calm);
+        self.interests.lock().get(key)?.seen_gist.filter(|_| is_calm)
     }
 
     pub fn forget_unneeded_services(&self) {

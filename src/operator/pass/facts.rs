@@ -26,12 +26,14 @@ pub fn needs(pass: &Pass, breaker: &CrashLoopBreaker, objects: &Objects, standin
     workload.map(|workload| Needs::of(breaker, workload, &pass.crashes)).unwrap_or_default()
 }
 
-/// A live list can cost the API server a read of the whole namespace from etcd. So the lists come from its cache for
-/// a workload that is left to crash, and for the first pass after a start, which mostly finds everything as it was.
-pub fn cache_if_likely_routine(pass: &Pass, breaker: &CrashLoopBreaker) -> Option<Cluster> {
-    let pods = pass.operator.caches.pods.lock();
-    let is_first = !pods.has_timed(pass.key) && !pass.crashes.iter().any(|crash| crash.live);
-    let is_likely = breaker.status.as_ref()?.reason.is_hold() || is_first;
+/// A live list can cost the API server a read of the whole namespace from etcd, so a pass that will probably change
+/// nothing lists from its cache. For a stopped workload that is only the first pass after a start.
+pub fn cache_if_likely_routine(pass: &Pass, breaker: &CrashLoopBreaker, needs: Needs) -> Option<Cluster> {
+    let (status, pods) = (breaker.status.as_ref()?, pass.operator.caches.pods.lock());
+    let is_likely = match status.is_tripped() {
+        true => !pods.has_timed(pass.key),
+        false => status.reason.is_hold() || !needs.surroundings,
+    };
     (is_likely && pass.operator.is_ready()).then(|| pass.operator.cluster.reading_cache(pods.version()))
 }
 

@@ -74,7 +74,8 @@ impl Pass<'_> {
             }
         }
         if let Some(workload) = objects.workload.filter(|_| result.is_ok() && has_breaker_left) {
-            caches.interests.lock().edit(self.key).seen_gist = Some(workload.gist());
+            let runs = workload.ready_pods > 0 || workload.schedule.is_some();
+            caches.interests.lock().edit(self.key).seen_gist = runs.then(|| workload.gist());
         }
         result
     }
@@ -93,7 +94,7 @@ impl Pass<'_> {
 
         // Gather the facts, and decide. Lists from the API server's cache are good only for a routine decision.
         let needs = facts::needs(self, breaker, objects, standing);
-        let mut cache = facts::cache_if_likely_routine(self, breaker);
+        let mut cache = facts::cache_if_likely_routine(self, breaker, needs);
         let (facts, mut decision) = loop {
             let lists = cache.as_ref().unwrap_or(cluster);
             let mut facts = facts::gather(self, breaker, objects, standing, needs, lists).await?;

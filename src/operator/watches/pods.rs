@@ -49,9 +49,7 @@ fn on_pod(operator: &Operator, event: Event<Pod>) {
     let has_failed = troubled(&pod, Time::now()).next().is_some() || pod.status.phase == "Failed";
     let fleet = operator.caches.fleet.lock();
     for key in fleet.workloads_with_stem(&stem) {
-        // Each pass costs reads, so a calm breaker waits for a change of the workload's status.
-        if has_failed || fleet.breakers_of(&key).any(|breaker| !breaker.calm || key.kind == TargetKind::Other)
-        {
+        if has_failed || (fleet.has_breaker(&key) && operator.caches.resting_gist(&fleet, &key).is_none()) {
             operator.queue.look_at(&key);
         } else if let Some(blockage) = Blockage::of(&pod) {
             operator.queue.push(Task::SlowPod(key), blockage.worth_a_look_from().remaining());
@@ -89,7 +87,7 @@ fn is_orphan(operator: &Operator, claimed: &Key, as_other: &Key, origin: Option<
     let (fleet, mut pods) = (operator.caches.fleet.lock(), operator.caches.pods.lock());
     let is_of_deployment = claimed.kind == TargetKind::Deployment;
     // After a start, its breaker shows what an earlier operator has found out.
-    if is_of_deployment && origin == Some(Origin::Listed) && fleet.breakers_of(as_other).next().is_some() {
+    if is_of_deployment && origin == Some(Origin::Listed) && fleet.has_breaker(as_other) {
         pods.others.orphans.insert(as_other.clone());
     }
     fleet.lacks(claimed) || (is_of_deployment && pods.others.orphans.contains(as_other))

@@ -49,10 +49,9 @@ fn on_workload(operator: &Operator, kind: TargetKind, event: &Event<Box<RawValue
     if is_relabelled {
         operator.queue.recount_policies();
     }
-    let seen_gist = operator.caches.interests.lock().get(&key).and_then(|interest| interest.seen_gist);
     let is_unchanged = |gist| is_changed && kinds::gist(kind, raw.get()) == Some(gist);
     let has_news =
-        fleet.breakers_of(&key).any(|breaker| !breaker.calm || !seen_gist.is_some_and(is_unchanged));
+        fleet.has_breaker(&key) && !operator.caches.resting_gist(&fleet, &key).is_some_and(is_unchanged);
     // Adding the ignore label, or replacing the workload, can give replicas back, so both are urgent.
     if is_relabelled && fleet.breakers_of(&key).any(|breaker| breaker.owes_replicas) {
         operator.queue.look_at_as(Priority::Urgent, &key);
