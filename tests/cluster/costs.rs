@@ -63,7 +63,7 @@ fn crashes_beside_a_pod_that_serves_list_pods_from_the_cache_but_the_trip_lists_
 
     let asked = proxy.requests_during(|| app.crash_until_open());
     let before_the_scale_down: Vec<_> =
-        asked.iter().take_while(|one| !one.path.contains("/scale") || one.path.contains("dryRun")).collect();
+        asked.iter().take_while(|one| !one.path.contains("/bot/scale")).collect();
     assert!(!is_from_cache(before_the_scale_down.into_iter().rfind(|one| lists_pods(one)).unwrap()));
 }
 
