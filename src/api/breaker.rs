@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BreakerStatus, GoDuration, KEDA_ANNOTATION, KedaPause, LaterWord, POLICY_ANNOTATION, SAVED_ANNOTATION,
-    TargetKind, TargetRef, Time, between_durations, digest,
+    BreakerStatus, GoDuration, KEDA_ANNOTATION, KedaPause, POLICY_ANNOTATION, SAVED_ANNOTATION, TargetKind,
+    TargetRef, Time, between_durations, digest,
 };
 
 /// What to guard, and how.
@@ -59,9 +59,6 @@ pub enum Mode {
     Enforce,
     Observe,
     Notify,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
 }
 
 impl Mode {
@@ -76,9 +73,6 @@ pub enum BadRollout {
     Hold,
     Contain,
     Rollback,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
 }
 
 impl BadRollout {
@@ -91,9 +85,6 @@ impl BadRollout {
 pub enum StopMethod {
     ScaleToZero,
     KeepCount,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
 }
 
 // What a breaker's spec and a policy's template have in common.

@@ -3,8 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::LaterWord;
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Deployer {
     /// Which tool.
@@ -25,7 +23,4 @@ pub enum DeployTool {
     ArgoCd,
     FluxKustomization,
     FluxHelmRelease,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
 }

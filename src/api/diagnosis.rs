@@ -5,8 +5,6 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::LaterWord;
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Diagnosis {
@@ -68,17 +66,11 @@ pub enum Cause {
     Evicted,
     #[default]
     Unknown,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
 }
 
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Later(word) => f.write_str(word),
-            known => fmt::Debug::fmt(known, f),
-        }
+        fmt::Debug::fmt(self, f)
     }
 }
 
@@ -87,9 +79,6 @@ pub enum MendedBy {
     Deploy,
     Service,
     Outside,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -55,9 +55,6 @@ pub const KEDA_ANNOTATION: &str = "crashloopbreaker.io/paused-scaled-objects";
 pub const SNOOZE_ANNOTATION: &str = "crashloopbreaker.io/snooze-until";
 pub const PROBE_ANNOTATION: &str = "crashloopbreaker.io/probe-requested-at";
 
-/// A value that a later release added to an enum. It is kept as written, and no rule acts on it.
-pub type LaterWord = arrayvec::ArrayString<32>;
-
 pub fn crds() -> [CustomResourceDefinition; 3] {
     [CrashLoopBreaker::crd(), ClusterCrashLoopPolicy::crd(), CrashLoopIncident::crd()]
 }

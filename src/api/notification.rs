@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CannotStart, Cause, Diagnosis, LastCrash, LaterWord, Reason, StopMethod, Time, Upstream};
+use super::{CannotStart, Cause, Diagnosis, LastCrash, Reason, StopMethod, Time, Upstream};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -247,9 +247,6 @@ pub enum Channel {
     Teams,
     PagerDuty,
     Alertmanager,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
 }
 
 impl Channel {

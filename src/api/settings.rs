@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{BadRollout, Mode, Rules, StopMethod, Template};
+use super::{Mode, Rules, Template};
 
 pub const SETTINGS_ANNOTATION: &str = "crashloopbreaker.io/settings";
 /// The operator keeps the annotation of every workload in memory.
@@ -68,17 +68,13 @@ fn read(text: &str) -> Result<Map<String, Value>, BadSettings> {
 }
 
 fn known_mode(word: Value) -> Result<Mode, BadSettings> {
-    match serde_json::from_value(word) {
-        Ok(Mode::Later(_)) | Err(_) => {
-            Err(BadSettings::WrongValue("mode must be Observe, Notify or Enforce".into()))
-        }
-        Ok(mode) => Ok(mode),
-    }
+    serde_json::from_value(word)
+        .map_err(|_| BadSettings::WrongValue("mode must be Observe, Notify or Enforce".into()))
 }
 
 fn strength(mode: Mode) -> u8 {
     match mode {
-        Mode::Observe | Mode::Later(_) => 0,
+        Mode::Observe => 0,
         Mode::Notify => 1,
         Mode::Enforce => 2,
     }
@@ -96,16 +92,7 @@ fn rules_with(rules: &Rules, fields: Map<String, Value>) -> Result<Rules, BadSet
     let rules: Rules =
         serde_path_to_error::deserialize(serde_ignored::Deserializer::new(merged, &mut note_unknown))
             .map_err(|error| BadSettings::WrongValue(error.to_string()))?;
-    match (unknown, rules.bad_rollout, rules.stop) {
-        (Some(path), ..) => Err(BadSettings::UnknownField(path)),
-        (_, BadRollout::Later(_), _) => {
-            Err(BadSettings::WrongValue("badRollout must be Hold, Contain or Rollback".into()))
-        }
-        (.., Some(StopMethod::Later(_))) => {
-            Err(BadSettings::WrongValue("stop must be ScaleToZero or KeepCount".into()))
-        }
-        _ => Ok(rules),
-    }
+    unknown.map_or(Ok(rules), |path| Err(BadSettings::UnknownField(path)))
 }
 
 /// A list replaces the one below it.
@@ -159,7 +146,7 @@ mod tests {
             ("probe: {timeout: 30}", "probe.timeout"),
             ("trip: {grace: 2d}", "24h for a day"),
             ("mode: observe", "mode must be"),
-            ("stop: Never", "stop must be"),
+            ("stop: Never", "expected `ScaleToZero` or `KeepCount`"),
             ("mode: Enforce", "not raise it from Notify to Enforce"),
             ("trip: {force: true}", "may not set trip.force"),
             (&format!("response: {{message: {}}}", "a".repeat(3000)), "longer than 2048 bytes"),

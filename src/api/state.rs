@@ -5,8 +5,6 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::LaterWord;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum State {
     #[default]
@@ -43,9 +41,6 @@ pub enum Reason {
     InGrace,
     Parked,
     SlowLoop,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
 }
 
 impl Reason {
@@ -80,9 +75,6 @@ impl fmt::Display for State {
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Later(word) => f.write_str(word),
-            known => fmt::Debug::fmt(known, f),
-        }
+        fmt::Debug::fmt(self, f)
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{EarlierProbe, EarlierScaleDown, LaterWord, Time};
+use super::{EarlierProbe, EarlierScaleDown, Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -65,9 +65,6 @@ pub enum Schedule {
     OutsideCause,
     NeedsDeploy,
     Usual,
-    #[serde(untagged)]
-    #[schemars(skip)]
-    Later(LaterWord),
 }
 
 impl ProbeStatus {

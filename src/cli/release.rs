@@ -73,7 +73,8 @@ async fn release_all(cluster: &Cluster, namespace: Option<&str>, is_uninstall: b
         Err(error) if error.code() == Some(404) && is_uninstall => Listed::default(),
         listed => listed.map_err(explain_list_failure)?,
     };
-    let is_gone = |uid: &str| listed.readable.iter().all(|breaker| breaker.uid() != uid);
+    let all = || listed.readable.iter().chain(listed.unreadable.iter().map(|one| &one.outline));
+    let is_gone = |uid: &str| all().all(|breaker| breaker.uid() != uid);
     if let Err(error) = stand_in::remove_orphans(cluster, ENDPOINT_SLICES.within(namespace), is_gone).await {
         output::warn(&format!("cannot remove the stand-ins that have no breaker: {error}"));
     }
@@ -81,12 +82,11 @@ async fn release_all(cluster: &Cluster, namespace: Option<&str>, is_uninstall: b
 }
 
 async fn release_each(cluster: &Cluster, listed: Listed, is_uninstall: bool) -> anyhow::Result<()> {
-    let Listed { readable: mut breakers, unreadable } = listed;
+    let Listed { readable: mut breakers, mut unreadable } = listed;
     let is_leftover = |breaker: &CrashLoopBreaker| is_uninstall && breaker.policy().is_some();
     breakers.retain(|breaker| holds_something(breaker) || is_leftover(breaker));
-    for name in &unreadable {
-        eprintln!("error: cannot release {name}: this version cannot read it, so use the one that wrote it");
-    }
+    unreadable.retain(|one| breakers::has_finalizer(&one.outline));
+    unreadable.iter().for_each(|one| eprintln!("error: {}", one.error));
     if breakers.is_empty() && unreadable.is_empty() {
         return output::print("Nothing to release.");
     }

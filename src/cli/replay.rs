@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::output::{self, Format};
 use crate::{
-    api::{BadRollout, BreakerSpec, Mode, Rules, TargetRef, Template},
+    api::{BreakerSpec, Mode, Rules, TargetRef, Template},
     input,
     model::Pod,
     replay::{EventType, Replay},
@@ -128,9 +128,6 @@ fn read_spec(path: &Path) -> anyhow::Result<BreakerSpec> {
     spec.remove("targetRef");
     let mode = spec.remove("mode").filter(|mode| !mode.is_null());
     let mode = mode.map_or(Ok(Mode::Enforce), Mode::deserialize).context("mode")?;
-    if let Mode::Later(word) = mode {
-        bail!("{word:?} is not a mode");
-    }
     let mut spec = Value::Object(std::mem::take(spec));
     drop_nulls(&mut spec);
     let mut unknown = None;
@@ -138,9 +135,6 @@ fn read_spec(path: &Path) -> anyhow::Result<BreakerSpec> {
     let rules: Rules =
         serde_path_to_error::deserialize(serde_ignored::Deserializer::new(spec, &mut note_unknown))?;
     unknown.map_or(Ok(()), |field| Err(anyhow!("{field} is not a field of the spec")))?;
-    if let BadRollout::Later(word) = rules.bad_rollout {
-        bail!("badRollout: {word:?} is not Hold, Contain or Rollback");
-    }
     rules.trip.validate()?;
     Ok(Template { mode, rules }.for_target(TargetRef::default()))
 }

@@ -10,7 +10,10 @@ use anyhow::{Context, ensure};
 use super::{Connection, explain_list_failure};
 use crate::{
     api::{CrashLoopBreaker, State, TargetKind, TargetRef},
-    cluster::{Cluster, breakers},
+    cluster::{
+        Cluster,
+        breakers::{self, Listed},
+    },
     decide::words,
     kinds,
     model::Key,
@@ -43,7 +46,7 @@ impl WorkloadName {
     pub async fn breaker_if_readable(&self, cluster: &Cluster) -> anyhow::Result<Option<CrashLoopBreaker>> {
         match breakers::list(cluster, Some(self.namespace(cluster))).await {
             Err(error) if matches!(error.code(), Some(403 | 404)) => Ok(None),
-            listed => pick_breaker(listed?.readable, &self.name),
+            listed => pick_breaker(listed?, &self.name),
         }
     }
 
@@ -93,10 +96,16 @@ pub async fn look_for_breaker(
     namespace: &str,
     name: &str,
 ) -> anyhow::Result<Option<CrashLoopBreaker>> {
-    pick_breaker(breakers::list(cluster, Some(namespace)).await.map_err(explain_list_failure)?.readable, name)
+    pick_breaker(breakers::list(cluster, Some(namespace)).await.map_err(explain_list_failure)?, name)
 }
 
-fn pick_breaker(mut breakers: Vec<CrashLoopBreaker>, name: &str) -> anyhow::Result<Option<CrashLoopBreaker>> {
+fn pick_breaker(listed: Listed, name: &str) -> anyhow::Result<Option<CrashLoopBreaker>> {
+    let Listed { readable: mut breakers, unreadable } = listed;
+    let is_meant =
+        |outline: &CrashLoopBreaker| outline.name() == name || is_named(&outline.spec.target_ref, name);
+    if let Some(unreadable) = unreadable.into_iter().find(|one| is_meant(&one.outline)) {
+        return Err(unreadable.error.into());
+    }
     // The breaker of that name may be the idle one of two on its workload.
     let of_breaker =
         breakers.iter().find(|breaker| breaker.name() == name).map(|named| named.spec.target_ref.clone());

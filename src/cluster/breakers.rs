@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use kube::api::ObjectMeta;
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{
-    Cluster, Optional, Result,
+    Cluster, Error, Optional, Result,
     urls::{BREAKERS, Url},
 };
 use crate::{
     api::{
-        BreakerSpec, BreakerStatus, CrashLoopBreaker, DEBUG_PODS_ANNOTATION, FINALIZER, KEDA_ANNOTATION,
-        MASK_LABEL, PARK_ANNOTATION, POLICY_ANNOTATION, SAVED_ANNOTATION, SNOOZE_ANNOTATION,
+        BreakerSpec, BreakerStatus, CrashLoopBreaker, DEBUG_PODS_ANNOTATION, FINALIZER, Incident,
+        KEDA_ANNOTATION, MASK_LABEL, PARK_ANNOTATION, POLICY_ANNOTATION, SAVED_ANNOTATION, SNOOZE_ANNOTATION,
+        State, TargetKind, TargetRef,
     },
     model::Marks,
 };
@@ -26,42 +26,57 @@ pub fn version(breaker: &CrashLoopBreaker) -> &str {
     breaker.metadata.resource_version.as_deref().unwrap_or_default()
 }
 
-/// One breaker that cannot be read, as one stored under another schema, must not stall the others.
-pub fn parse(object: &Value) -> Option<CrashLoopBreaker> {
-    let (namespace, name) = (object["metadata"]["namespace"].as_str(), object["metadata"]["name"].as_str());
-    CrashLoopBreaker::deserialize(object)
-        .inspect_err(|error| tracing::error!(namespace, name, %error, "skipped an unreadable breaker"))
-        .ok()
+/// A breaker with a value that this release does not know. It is left untouched, and never taken for deleted.
+pub struct Unreadable {
+    /// Only its metadata, its target, and the parts of its status that show what it holds.
+    pub outline: CrashLoopBreaker,
+    pub error: Error,
+}
+
+pub fn parse(object: &Value) -> std::result::Result<CrashLoopBreaker, Box<Unreadable>> {
+    fn part<T: DeserializeOwned + Default>(value: &Value) -> T {
+        T::deserialize(value).unwrap_or_default()
+    }
+    serde_path_to_error::deserialize(object).map_err(|cause| {
+        let (target, status) = (&object["spec"]["targetRef"], &object["status"]);
+        let kind = Option::deserialize(&target["kind"]).map_or(TargetKind::Other, Option::unwrap_or_default);
+        let target_ref = TargetRef::new(kind, target["name"].as_str().unwrap_or_default());
+        let outline = CrashLoopBreaker {
+            metadata: part(&object["metadata"]),
+            spec: BreakerSpec { target_ref, ..BreakerSpec::default() },
+            status: Some(BreakerStatus {
+                // In a state that is not known, it may have stopped its workload.
+                state: Option::deserialize(&status["state"]).map_or(State::Open, Option::unwrap_or_default),
+                reason: part(&status["reason"]),
+                incident: status["incident"]["id"]
+                    .as_str()
+                    .map(|id| Incident { id: id.into(), ..Incident::default() }),
+                response: part(&status["response"]),
+                ..BreakerStatus::default()
+            }),
+        };
+        let object = format!("the breaker {}/{}", outline.namespace(), outline.name());
+        Box::new(Unreadable { outline, error: Error::OfLaterRelease { object, cause: cause.to_string() } })
+    })
 }
 
 pub async fn get(cluster: &Cluster, namespace: &str, name: &str) -> Result<Option<CrashLoopBreaker>> {
-    Ok(cluster.get(&BREAKERS.of(namespace).child(name)).await.optional()?.as_ref().and_then(parse))
+    let object = cluster.get(&BREAKERS.of(namespace).child(name)).await.optional()?;
+    object.map(|object| parse(&object).map_err(|unreadable| unreadable.error)).transpose()
 }
 
+/// One breaker that cannot be read must not stall the others.
 #[derive(Default)]
 pub struct Listed {
     pub readable: Vec<CrashLoopBreaker>,
-    /// As namespace/name: those that cannot be read, such as one on a kind from a later release, and that
-    /// have something to undo.
-    pub unreadable: Vec<String>,
+    pub unreadable: Vec<Unreadable>,
 }
 
 pub async fn list(cluster: &Cluster, namespace: Option<&str>) -> Result<Listed> {
     let mut listed = Listed::default();
-    let sort = |object: Value| {
-        let metadata = ObjectMeta::deserialize(&object["metadata"]).unwrap_or_default();
-        match parse(&object) {
-            Some(breaker) => listed.readable.push(breaker),
-            None if metadata.finalizers.iter().flatten().any(|finalizer| finalizer == FINALIZER) => {
-                let ObjectMeta { namespace, name, .. } = metadata;
-                listed.unreadable.push(format!(
-                    "{}/{}",
-                    namespace.unwrap_or_default(),
-                    name.unwrap_or_default()
-                ));
-            }
-            None => {}
-        }
+    let sort = |object: Value| match parse(&object) {
+        Ok(breaker) => listed.readable.push(breaker),
+        Err(unreadable) => listed.unreadable.push(*unreadable),
     };
     cluster.for_each(&BREAKERS.within(namespace), sort).await?;
     Ok(listed)

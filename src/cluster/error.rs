@@ -16,6 +16,10 @@ pub enum Error {
     Unreadable(String),
     #[error("cannot read {object}: {cause}")]
     OddObject { object: String, cause: String },
+    #[error(
+        "cannot read {object} ({cause}). It is left as it is. A later release may have written it, so upgrade crashloop-breaker"
+    )]
+    OfLaterRelease { object: String, cause: String },
     #[error("this process is no longer the leader")]
     NotLeader,
 }

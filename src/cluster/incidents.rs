@@ -1,9 +1,9 @@
 //! Reading and writing incident records.
 
-use serde_json::json;
+use serde_json::{json, value::RawValue};
 
 use super::{
-    Cluster, Optional, Result,
+    Cluster, Optional, Result, items,
     urls::{INCIDENTS, Url},
 };
 use crate::{
@@ -19,7 +19,8 @@ fn url(namespace: &str, name: &str) -> Url {
 }
 
 pub async fn get(cluster: &Cluster, namespace: &str, name: &str) -> Result<Option<CrashLoopIncident>> {
-    cluster.get(&url(namespace, name)).await.optional()
+    let record: Option<Box<RawValue>> = cluster.get(&url(namespace, name)).await.optional()?;
+    record.map(|record| items::read(INCIDENTS, record.get().as_bytes(), None)).transpose()
 }
 
 pub async fn of_workload(

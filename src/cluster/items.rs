@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{Error, Result, protobuf, urls::Kind};
+use super::{
+    Error, Result, protobuf,
+    urls::{BREAKERS, Kind},
+};
 
 /// Reads an item that is in protobuf.
 pub type Decode<T> = fn(&[u8]) -> Result<T>;
@@ -30,7 +33,11 @@ pub fn read<T: DeserializeOwned>(kind: Kind, bytes: &[u8], decode: Option<Decode
             serde_json::from_slice(bytes).map(|Identified { metadata }| (metadata.namespace, metadata.name));
         let (namespace, name) = of_json.ok().or_else(|| protobuf::identity(bytes)).unwrap_or_default();
         let within = if namespace.is_empty() { namespace } else { format!(" in namespace {namespace}") };
-        Error::OddObject { object: format!("{}/{name}{within}", kind.plural), cause }
+        let object = format!("{}/{name}{within}", kind.plural);
+        match kind.group() == BREAKERS.group() {
+            true => Error::OfLaterRelease { object, cause },
+            false => Error::OddObject { object, cause },
+        }
     })
 }
 

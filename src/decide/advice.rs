@@ -161,7 +161,7 @@ impl Adviser<'_> {
             }
             DeployTool::FluxKustomization => remedy(&in_git(format!("Flux's Kustomization {name}")), trace),
             DeployTool::FluxHelmRelease => remedy(&in_git(format!("Flux's HelmRelease {name}")), trace),
-            DeployTool::Kubectl | DeployTool::Later(_) => self.describe_what_to_fix(),
+            DeployTool::Kubectl => self.describe_what_to_fix(),
         }
     }
 

@@ -87,7 +87,7 @@ pub fn is_to_keep_count(rules: &Rules, workload: &Workload) -> bool {
     match (workload.zero, rules.stop) {
         _ if workload.schedule.is_some() => false,
         (Zero::Never, _) | (Zero::OnlyIfAsked, None) => true,
-        (_, method) => method.is_some_and(|method| method != StopMethod::ScaleToZero),
+        (_, method) => method == Some(StopMethod::KeepCount),
     }
 }
 

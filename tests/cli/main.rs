@@ -137,7 +137,7 @@ fn replay_tries_another_breaker_and_refuses_a_wrong_one() {
     assert_eq!(count(include_str!("../../examples/policy.yaml"), "CrashLooping"), 8);
     assert_eq!(count(&breaker("{trip: {burstThreshold: 20}}"), "CrashLooping"), 0);
     assert_eq!(count(&breaker("{mode: Observe}"), "WouldTrip"), 8);
-    assert_refused(command, breaker("{mode: enforce}"), r#""enforce" is not a mode"#);
+    assert_refused(command, breaker("{mode: enforce}"), "mode: unknown variant `enforce`, expected one of");
     assert_refused(command, breaker("{trip: {window: 1m}}"), "window is too short");
     assert_refused(command, breaker("{trip: {window: 1d}}"), "trip.window");
     assert_refused(command, breaker("{trip: {treshold: 2}}"), "trip.treshold is not a field");
@@ -358,7 +358,7 @@ fn a_bad_file_of_rules_is_refused_with_its_name_and_line() {
     assert_refused(
         "diagnose Cargo.toml --rules {}",
         "- cause: BadData\n  phrases: [a]\n- cause: Typo\n",
-        "input: line 3: Typo",
+        "Unknown at line 3",
     );
 }
 

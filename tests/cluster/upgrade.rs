@@ -1,5 +1,8 @@
 use crate::{
-    standalone::stored::{store, workload},
+    standalone::{
+        rig::stage_responder,
+        stored::{store, workload},
+    },
     support::{
         operator::Operator,
         proxy::Proxy,
@@ -47,4 +50,47 @@ fn with_the_released_crds_the_operator_waits_and_with_its_own_it_takes_over_what
     apply_crds("crds", true);
     until("the fix, and the overdue probe", || fixed.replicas() == 3 && probed.pods().len() == 1);
     probed.start_pods_until_at(3);
+}
+
+#[test]
+fn a_breaker_with_a_later_releases_value_is_left_untouched_with_all_that_it_holds() {
+    let space = Space::new("later");
+    stage_responder(&space);
+    let flags = format!("-n {} --responder responder", space.name);
+    let operator = Operator::start(&space, &flags);
+    let app = space.guarded(&staged::manifest("bot"), json!({}));
+    app.expose();
+    app.crash_until_open();
+    until("its stand-in and its record", || space.stand_ins().len() == 1 && space.records().len() == 1);
+    drop(operator);
+
+    let later_crds = run(&format!("{BINARY} crds")).replace("- SlowLoop\n", "- FromTheFuture\n");
+    run(&format!("kubectl apply -f {}", space.write("crds.yaml", later_crds)));
+    let status = format!("{}/status", app.breaker_path());
+    until("the later value to be stored", || {
+        let patch = json!({"status": {"reason": "FromTheFuture"}});
+        api::try_send(http::Method::PATCH, &status, &patch).is_some_and(|(code, _)| code == 200)
+    });
+    run("kubectl apply -f crds");
+    let answers = || api::get(&space.path("api/v1", "configmaps/responder"))["data"].take();
+    let held = || (app.breaker(), space.stand_ins(), space.records(), answers(), app.replicas());
+    let before = held();
+
+    let proxy = Proxy::start(&space);
+    let operator = Operator::start(&space, &format!("{flags} {}", proxy.flag));
+    operator.await_log("so upgrade crashloop-breaker");
+    // The tidying of records is the last thing that follows a start.
+    until("the list of records", || {
+        proxy.plan.lock().exchanges.iter().any(|one| one.path.contains("/crashloopincidents?limit=500"))
+    });
+    for command in ["explain bot", "probe bot", "release bot", "release --all"] {
+        let error = attempt(&format!("{BINARY} {command} -n {}", space.name)).unwrap_err();
+        assert_has(&error, &["FromTheFuture", "upgrade crashloop-breaker"]);
+    }
+    assert_has(&operator.metrics(), &["state=\"Open\""]);
+    assert_eq!(held(), before);
+
+    api::merge(&status, &json!({"status": {"reason": "CrashLooping"}}));
+    app.deploy_revision("2");
+    until("its replicas", || app.replicas() == 1);
 }

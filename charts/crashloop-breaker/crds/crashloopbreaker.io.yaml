@@ -258,6 +258,7 @@ spec:
                 enum:
                 - ScaleToZero
                 - KeepCount
+                - null
                 nullable: true
                 type: string
               targetRef:
@@ -621,6 +622,7 @@ spec:
                     - Deploy
                     - Service
                     - Outside
+                    - null
                     nullable: true
                     type: string
                   service:
@@ -724,6 +726,7 @@ spec:
                     - InGrace
                     - Parked
                     - SlowLoop
+                    - null
                     nullable: true
                     type: string
                   configHash:
@@ -993,6 +996,7 @@ spec:
                             - Teams
                             - PagerDuty
                             - Alertmanager
+                            - null
                             nullable: true
                             type: string
                           error:
@@ -1091,6 +1095,7 @@ spec:
                           - Deploy
                           - Service
                           - Outside
+                          - null
                           nullable: true
                           type: string
                         service:
@@ -1227,6 +1232,7 @@ spec:
                       enum:
                       - ScaleToZero
                       - KeepCount
+                      - null
                       nullable: true
                       type: string
                     time:
@@ -1368,6 +1374,7 @@ spec:
                     - OutsideCause
                     - NeedsDeploy
                     - Usual
+                    - null
                     nullable: true
                     type: string
                   signals:
@@ -1693,6 +1700,7 @@ spec:
                 enum:
                 - ScaleToZero
                 - KeepCount
+                - null
                 nullable: true
                 type: string
               suspectSince:
@@ -2208,6 +2216,7 @@ spec:
                     enum:
                     - ScaleToZero
                     - KeepCount
+                    - null
                     nullable: true
                     type: string
                   trip:
@@ -2591,6 +2600,7 @@ spec:
                     - Deploy
                     - Service
                     - Outside
+                    - null
                     nullable: true
                     type: string
                   service:
@@ -2664,6 +2674,7 @@ spec:
                 - InGrace
                 - Parked
                 - SlowLoop
+                - null
                 nullable: true
                 type: string
               failedProbes:

@@ -113,7 +113,10 @@ async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Resu
 
 async fn follow_breakers(cluster: &Cluster, namespace: Option<&str>, loops: &mut Vec<Loop>) {
     let breakers = match breakers::list(cluster, namespace).await {
-        Ok(listed) => listed.readable,
+        Ok(listed) => {
+            listed.unreadable.iter().for_each(|one| output::warn(&one.error.to_string()));
+            listed.readable
+        }
         // Nothing is installed, or this user may only see pods.
         Err(error) if matches!(error.code(), Some(403 | 404)) => return,
         Err(error) => return output::warn(&format!("cannot list what breakers have stopped: {error}")),

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::{
     api::{ClusterCrashLoopPolicy, CrashLoopBreaker, CrashLoopIncident, Time},
+    cluster::breakers,
     decide::{Facts, migrate},
 };
 
@@ -89,25 +90,27 @@ fn objects_of_the_third_format_open_whole() {
 }
 
 #[test]
-fn words_and_fields_of_a_later_release_leave_a_breaker_readable() {
-    let mut stored: Value =
-        serde_json::from_str(include_str!("../../../tests/fixtures/stored/open.json")).unwrap();
-    let words = [
+fn a_later_releases_field_is_passed_over_and_its_value_leaves_only_an_outline() {
+    let mut object = serde_json::to_value(stored("open")).unwrap();
+    object["spec"]["trip"]["future"] = 1.into();
+    object["status"]["future"] = 1.into();
+    let known = breakers::parse(&object).ok().unwrap();
+    assert!(known.has_undo());
+    for path in [
         "/spec/mode",
+        "/spec/targetRef/kind",
+        "/status/state",
         "/status/reason",
         "/status/conditions/0/type",
-        "/status/notifications/0/reason",
         "/status/notifications/0/deliveries/0/channel",
-    ];
-    for path in words {
-        *stored.pointer_mut(path).unwrap() = "FromTheFuture".into();
+    ] {
+        let mut later = object.clone();
+        *later.pointer_mut(path).unwrap() = "FromTheFuture".into();
+        let breakers::Unreadable { outline, error } = *breakers::parse(&later).unwrap_err();
+        assert!(outline.is_tripped() && outline.metadata == known.metadata, "{path}");
+        assert!(error.to_string().contains("FromTheFuture") && error.to_string().contains("upgrade"));
+        assert!(error.refusal().is_none(), "a refusal would be written into its status");
     }
-    stored["spec"]["trip"]["future"] = 1.into();
-    stored["status"]["future"] = 1.into();
-    let breaker: CrashLoopBreaker = serde_json::from_value(stored).unwrap();
-    assert!(breaker.has_undo());
-    let written = serde_json::to_value(breaker).unwrap();
-    words.iter().for_each(|path| assert_eq!(written.pointer(path).unwrap(), "FromTheFuture"));
 }
 
 fn all_stored_breakers() -> Vec<CrashLoopBreaker> {

@@ -33,7 +33,7 @@ pub fn check(evidence: &Evidence, diagnosis: &mut Diagnosis) {
         Cause::BadData => program::bad_data,
         Cause::ExitsAtOnce => program::exits_at_once,
         Cause::CodeError => program::code_error,
-        Cause::ProbeKilled | Cause::Unknown | Cause::Later(_) => program::unknown,
+        Cause::ProbeKilled | Cause::Unknown => program::unknown,
     };
     check(evidence, diagnosis);
 }

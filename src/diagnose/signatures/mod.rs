@@ -1,7 +1,7 @@
 //! The signatures that tell a cause from a line of a log. They are data: one file for each runtime or server.
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
@@ -63,9 +63,6 @@ impl Signature {
     }
 
     fn check(&self) -> anyhow::Result<()> {
-        if let Cause::Later(word) = self.cause {
-            bail!("{word} is not a cause");
-        }
         ensure!(!self.phrases.is_empty() || self.pattern.is_some(), "a rule needs `phrases` or a `pattern`");
         ensure!(self.phrases.iter().all(|phrase| !phrase.trim().is_empty()), "a phrase is empty");
         self.pattern.iter().chain(&self.context).try_for_each(Pattern::check).map_err(anyhow::Error::msg)?;
@@ -182,7 +179,7 @@ mod tests {
     #[test]
     fn a_bad_rule_is_refused_with_its_line() {
         for (rule, words) in [
-            ("cause: Typo\n  phrases: [a]", "not a cause"),
+            ("cause: Typo\n  phrases: [a]", "unknown variant"),
             ("cause: BadData", "needs `phrases`"),
             ("cause: BadData\n  pattern: '('", "not valid"),
             ("cause: BadData\n  phrases: [a]\n  example: b", "its own example"),

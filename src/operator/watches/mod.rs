@@ -9,11 +9,11 @@ mod workloads;
 use std::time::Duration;
 
 use futures::FutureExt;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 
 use crate::{
-    api::{Mode, TargetKind},
+    api::{ClusterCrashLoopPolicy, Mode, TargetKind},
     cluster::{
         breakers,
         urls::{BREAKERS, CONFIG_MAPS, JOBS, Kind, NAMESPACES, PODS, POLICIES, SECRETS, Url},
@@ -112,12 +112,10 @@ async fn follow_stored<T: DeserializeOwned>(
 }
 
 fn on_breaker(operator: &Operator, event: &Event<Value>) {
-    let changed = operator
-        .caches
-        .fleet
-        .lock()
-        .breakers
-        .apply(event, |object| breakers::parse(object).as_ref().map(Breaker::entry));
+    let changed = operator.caches.fleet.lock().breakers.apply(event, |object| {
+        // The outline keeps its mask, its stand-in and its record. The pass that follows logs the error.
+        Some(Breaker::entry(&breakers::parse(object).unwrap_or_else(|unreadable| unreadable.outline)))
+    });
     if let Some((key, _)) = changed {
         let priority = operator.caches.fleet.lock().priority(&key);
         operator.queue.look_at_as(priority, &key);
@@ -142,10 +140,7 @@ fn on_breaker(operator: &Operator, event: &Event<Value>) {
 
 fn on_policy(operator: &Operator, event: &Event<Value>) {
     let entry = |object: &Value| {
-        let name = object["metadata"]["name"].as_str();
-        let policy = serde_json::from_value(object.clone())
-            .inspect_err(|error| tracing::error!(name, %error, "skipped an unreadable policy"));
-        let mut policy = Policy::of(policy.ok()?)?;
+        let mut policy = Policy::of(read_policy(object)?)?;
         if operator.settings.controls.observe_only {
             policy.spec.template.mode = Mode::Observe;
         }
@@ -168,6 +163,22 @@ fn on_policy(operator: &Operator, event: &Event<Value>) {
     } else if changed {
         operator.queue.recount_policies();
     }
+}
+
+/// One with a value that this release does not know only observes, so that no other policy takes over its workloads.
+fn read_policy(object: &Value) -> Option<ClusterCrashLoopPolicy> {
+    let error = match ClusterCrashLoopPolicy::deserialize(object) {
+        Ok(policy) => return Some(policy),
+        Err(error) => error,
+    };
+    let name = object["metadata"]["name"].as_str();
+    tracing::error!(name, %error, "cannot read this policy, so it stops nothing. Upgrade crashloop-breaker");
+    let mut observing = object.clone();
+    *observing.pointer_mut("/spec/template")? = json!({"mode": Mode::Observe});
+    if let Some(Value::Array(kinds)) = observing.pointer_mut("/spec/kinds") {
+        kinds.retain(|kind| TargetKind::deserialize(kind).is_ok());
+    }
+    serde_json::from_value(observing).ok()
 }
 
 fn on_namespace(operator: &Operator, event: &Event<Object>) {
