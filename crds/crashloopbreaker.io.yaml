@@ -1,6 +1,8 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  labels:
+    app.kubernetes.io/version: "0.2.0"
   name: crashloopbreakers.crashloopbreaker.io
 spec:
   group: crashloopbreaker.io
@@ -1870,6 +1872,8 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  labels:
+    app.kubernetes.io/version: "0.2.0"
   name: clustercrashlooppolicies.crashloopbreaker.io
 spec:
   group: crashloopbreaker.io
@@ -2409,6 +2413,8 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  labels:
+    app.kubernetes.io/version: "0.2.0"
   name: crashloopincidents.crashloopbreaker.io
 spec:
   group: crashloopbreaker.io

@@ -2,6 +2,6 @@ apiVersion: v2
 name: crashloop-breaker
 description: Stops workloads that keep crash-looping, until they are fixed
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 keywords: [crashloopbackoff, circuit-breaker, operator]

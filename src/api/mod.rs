@@ -55,8 +55,13 @@ pub const KEDA_ANNOTATION: &str = "crashloopbreaker.io/paused-scaled-objects";
 pub const SNOOZE_ANNOTATION: &str = "crashloopbreaker.io/snooze-until";
 pub const PROBE_ANNOTATION: &str = "crashloopbreaker.io/probe-requested-at";
 
+/// Each is labelled with this release, by which the chart knows one that is too old.
 pub fn crds() -> [CustomResourceDefinition; 3] {
-    [CrashLoopBreaker::crd(), ClusterCrashLoopPolicy::crd(), CrashLoopIncident::crd()]
+    [CrashLoopBreaker::crd(), ClusterCrashLoopPolicy::crd(), CrashLoopIncident::crd()].map(|mut crd| {
+        crd.metadata.labels =
+            Some([("app.kubernetes.io/version".into(), env!("CARGO_PKG_VERSION").into())].into());
+        crd
+    })
 }
 
 pub fn crds_yaml() -> anyhow::Result<String> {

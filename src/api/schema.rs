@@ -1,7 +1,7 @@
 //! Whether the installed CRDs can store all that this release writes.
 //!
 //! Helm does not upgrade CRDs, and an old one drops new status fields without a word. The schemas
-//! themselves are compared, so there is no version number to forget.
+//! themselves are compared, because every client may read those, and only some may read a CRD.
 
 use std::collections::BTreeMap;
 

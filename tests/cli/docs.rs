@@ -19,6 +19,13 @@ fn the_committed_crds_are_those_of_the_types() {
     }
 }
 
+#[test]
+fn the_chart_has_the_crates_version() {
+    let chart: Value =
+        serde_saphyr::from_str(&fs::read_to_string("charts/crashloop-breaker/Chart.yaml").unwrap()).unwrap();
+    assert_eq!([&chart["version"], &chart["appVersion"]], [env!("CARGO_PKG_VERSION"); 2]);
+}
+
 #[track_caller]
 fn assert_generated(path: &str, text: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {

@@ -19,6 +19,19 @@ fn apply_crds(path: &str, has_strict: bool) {
     });
 }
 
+fn try_chart(helm: &str, flags: &str) -> Result<String, String> {
+    attempt(&format!("{helm} install trial charts/crashloop-breaker --dry-run=server {flags}"))
+}
+
+#[test]
+fn the_chart_refuses_an_earlier_releases_values_and_says_how_to_upgrade() {
+    for lacking in ["policy.template.stop", "policy.template.trip.grace", "policy.template"] {
+        let error =
+            attempt(&format!("$HELM4 template charts/crashloop-breaker --set {lacking}=null")).unwrap_err();
+        assert_has(&error, &["--reset-then-reuse-values"]);
+    }
+}
+
 #[test]
 fn with_the_released_crds_the_operator_waits_and_with_its_own_it_takes_over_what_is_tripped() {
     let space = Space::new("upgrade");
@@ -27,6 +40,9 @@ fn with_the_released_crds_the_operator_waits_and_with_its_own_it_takes_over_what
     workloads.iter().for_each(|(app, rollout)| store(app, "open", rollout));
     let [fixed, probed, released] = workloads.map(|(app, _)| app);
 
+    for helm in ["$HELM3", "$HELM4"] {
+        assert_has(&try_chart(helm, "").unwrap_err(), &["kubectl apply -f crds/"]);
+    }
     let proxy = Proxy::start(&space);
     let operator = Operator::spawn(&space, "", &format!("-n {} {}", space.name, proxy.flag));
     operator.await_log("the CRDs are older than this operator");
@@ -50,6 +66,7 @@ fn with_the_released_crds_the_operator_waits_and_with_its_own_it_takes_over_what
     apply_crds("crds", true);
     until("the fix, and the overdue probe", || fixed.replicas() == 3 && probed.pods().len() == 1);
     probed.start_pods_until_at(3);
+    try_chart("$HELM4", "--set policy.template.trip.grace=0").unwrap();
 }
 
 #[test]

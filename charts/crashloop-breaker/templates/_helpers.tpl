@@ -102,46 +102,16 @@ subjects:
 {{ dict "clusterName" .Values.clusterName "receivers" .Values.receivers | toJson }}
 {{- end }}
 
-{{/* An upgrade with --reuse-values from the first release has no such value. */}}
-{{- define "clb.otherKindsMode" -}}
-{{ dig "otherKinds" "mode" "Observe" .Values.policy }}
-{{- end }}
-
-{{/* Such a CRD would refuse other-kinds, or drop its kinds and leave it covering Deployments. */}}
-{{- define "clb.crdsLackKinds" -}}
-{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "clustercrashlooppolicies.crashloopbreaker.io" }}
-{{- if not (hasKey (first .spec.versions).schema.openAPIV3Schema.properties.spec.properties "kinds") }}true{{ end -}}
-{{- end }}
-{{- end }}
-
 {{/* A selector with nothing in it would select every namespace. */}}
 {{- define "clb.enforcesIn" -}}
 {{- if or (.Values.policy.enforceIn).matchLabels (.Values.policy.enforceIn).matchExpressions }}true{{ end -}}
 {{- end }}
 
-{{/* Such a CRD would drop the field stop. */}}
-{{- define "clb.crdsLackStop" -}}
-{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "clustercrashlooppolicies.crashloopbreaker.io" }}
-{{- if not (hasKey (first .spec.versions).schema.openAPIV3Schema.properties.spec.properties.template.properties "stop") }}true{{ end -}}
-{{- end }}
-{{- end }}
-
-{{/* Such a CRD would drop trip.grace, and refuse the kinds Rollout and Other. */}}
-{{- define "clb.crdsLackGrace" -}}
-{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "clustercrashlooppolicies.crashloopbreaker.io" }}
-{{- if not (hasKey (first .spec.versions).schema.openAPIV3Schema.properties.spec.properties.template.properties.trip.properties "grace") }}true{{ end -}}
-{{- end }}
-{{- end }}
-
-{{/* Takes (list $ MODE). An upgrade with --reuse-values has no grace and no stop in its values, and YAML reads 0 as a number. */}}
+{{/* Takes (list $ MODE). YAML reads a grace of 0 as a number. */}}
 {{- define "clb.policyTemplate" -}}
-{{- $template := merge (dict "mode" (last .)) (deepCopy ((first .).Values.policy.template | default dict)) }}
-{{- $_ := set $template "stop" ($template.stop | default "KeepCount") }}
-{{- if include "clb.crdsLackStop" (first .) }}{{ $_ = unset $template "stop" }}{{ end }}
-{{- $trip := $template.trip | default dict }}
-{{- $_ = set $trip "grace" (dig "grace" "24h" $trip | toString) }}
-{{- if include "clb.crdsLackGrace" (first .) }}{{ $_ = unset $trip "grace" }}{{ end }}
-{{- set $template "trip" $trip | toJson }}
+{{- $template := merge (dict "mode" (last .)) (deepCopy (first .).Values.policy.template) }}
+{{- $_ := set $template.trip "grace" (toString $template.trip.grace) }}
+{{- toJson $template }}
 {{- end }}
 
 {{/* Takes (list $ SETTING KIND). With auto, the object is installed where the cluster knows its kind. */}}

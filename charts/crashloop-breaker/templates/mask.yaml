@@ -60,7 +60,7 @@ validations:
 
 {{- if .Values.mask.enabled }}
 {{- $labels := dict "crashloop-breaker-mask" "pod-template-hash" }}
-{{- if (.Values.argoRollouts).enabled }}{{ $_ := set $labels "crashloop-breaker-mask-rollouts" "rollouts-pod-template-hash" }}{{ end }}
+{{- if .Values.argoRollouts.enabled }}{{ $_ := set $labels "crashloop-breaker-mask-rollouts" "rollouts-pod-template-hash" }}{{ end }}
 {{- range $name, $label := $labels }}
 {{ include "clb.maskHead" (list $ $name) }}
   # A policy runs once for each tripped breaker in the namespace. The API server converts the pod once

@@ -15,7 +15,7 @@ kind: Secret
 metadata: {{- include "clb.metadata" $id | nindent 2 }}
 data:
   config.json: {{ include "clb.config" . | b64enc }}
-  {{- with (.Values.diagnosis).rules }}
+  {{- with .Values.diagnosis.rules }}
   rules.yaml: {{ toYaml . | b64enc }}
   {{- end }}
   {{- with .Values.privateCA }}
@@ -66,28 +66,22 @@ spec:
             {{- if .Values.observeOnly }}
             - --observe-only
             {{- end }}
-            {{- with .Values.maxSnooze }}
-            - --max-snooze={{ . }}
-            {{- end }}
-            {{- with (.Values.history).keep }}
-            - --history-keep={{ . }}
-            {{- end }}
-            {{- if hasKey (.Values.history | default dict) "maxRecords" }}
+            - --max-snooze={{ .Values.maxSnooze }}
+            - --history-keep={{ .Values.history.keep }}
             - --history-max-records={{ int .Values.history.maxRecords }}
-            {{- end }}
             {{- if not .Values.captureLogs }}
             - --no-log-capture
             {{- end }}
-            {{- if (.Values.diagnosis).rules }}
+            {{- if .Values.diagnosis.rules }}
             - --rules=/etc/crashloop-breaker/config/rules.yaml
             {{- end }}
             {{- if .Values.watchSecrets }}
             - --watch-secrets
             {{- end }}
-            {{- if (.Values.argoRollouts).enabled }}
+            {{- if .Values.argoRollouts.enabled }}
             - --argo-rollouts
             {{- end }}
-            {{- if (.Values.rollback).enabled }}
+            {{- if .Values.rollback.enabled }}
             - --rollback
             {{- end }}
             {{- if .Values.responder.enabled }}

@@ -19,7 +19,6 @@ spec:
   namespaceSelector: {{ toJson .Values.policy.enforceIn }}
   template: {{ include "clb.policyTemplate" (list $ "Enforce") }}
 {{- end }}
-{{- if not (include "clb.crdsLackKinds" .) }}
 ---
 apiVersion: crashloopbreaker.io/v1alpha1
 kind: ClusterCrashLoopPolicy
@@ -28,7 +27,6 @@ metadata:
   labels: {{- include "clb.labels" (list $ "policy") | nindent 4 }}
 spec:
   priority: -2147483648
-  kinds: [StatefulSet, DaemonSet, CronJob{{ if not (include "clb.crdsLackGrace" .) }}{{ if (.Values.argoRollouts).enabled }}, Rollout{{ end }}, Other{{ end }}]
-  template: {{ include "clb.policyTemplate" (list $ (include "clb.otherKindsMode" .)) }}
-{{- end }}
+  kinds: [StatefulSet, DaemonSet, CronJob{{ if .Values.argoRollouts.enabled }}, Rollout{{ end }}, Other]
+  template: {{ include "clb.policyTemplate" (list $ .Values.policy.otherKinds.mode) }}
 {{- end }}

@@ -51,11 +51,11 @@ rules:
   - {apiGroups: [apps], resources: [replicasets/status, statefulsets/status], verbs: [patch]}
   - {apiGroups: [batch], resources: [cronjobs/status], verbs: [patch]}
   {{- end }}
-  {{- if (.Values.argoRollouts).enabled }}
+  {{- if .Values.argoRollouts.enabled }}
   - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, list, watch]}
   - {apiGroups: [argoproj.io], resources: [rollouts/scale, rollouts/status], verbs: [patch]}
   {{- end }}
-  {{- if (.Values.rollback).enabled }}
+  {{- if .Values.rollback.enabled }}
   - {apiGroups: [apps], resources: [deployments, deployments/status], verbs: [patch]}
   {{- end }}
   {{- if .Values.captureLogs }}
