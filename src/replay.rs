@@ -9,8 +9,7 @@ use serde::Serialize;
 
 use crate::{
     api::{
-        BreakerSpec, BreakerStatus, CrashLoopBreaker, POLICY_ANNOTATION, Reason, State, StopMethod,
-        TargetKind, TargetRef, Time,
+        BreakerSpec, BreakerStatus, CrashLoopBreaker, Reason, State, StopMethod, TargetKind, TargetRef, Time,
     },
     decide::{Decision, Facts, FailureKind, Onset, OutageRule, Outcome, decide, notices::Audience, settle},
     detect::{Origin, PodCache, PodFailure, ReadyClock, Tracker},
@@ -111,9 +110,7 @@ impl Replay {
         let mut spec = BreakerSpec { target_ref: TargetRef::new(key.kind, &key.name), ..self.spec.clone() };
         // A recording shows no mask, and both ways of stopping come at the same moment.
         spec.rules.stop = Some(StopMethod::ScaleToZero);
-        let name = CrashLoopBreaker::name_for_policy(&spec.target_ref);
-        let mut breaker = CrashLoopBreaker::named(&key.namespace, &name, spec);
-        breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), String::new())].into());
+        let mut breaker = CrashLoopBreaker::of_policy("", &key.namespace, spec);
         breaker.status = recorded.status.take();
         if let Some(onset) = breaker.status.as_ref().and_then(BreakerStatus::onset) {
             self.onsets.remove(&(onset, key.clone()));

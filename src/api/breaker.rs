@@ -312,6 +312,13 @@ impl Default for Notify {
 }
 
 impl CrashLoopBreaker {
+    /// The one that this policy makes.
+    pub fn of_policy(policy: &str, namespace: &str, spec: BreakerSpec) -> Self {
+        let mut breaker = Self::named(namespace, &Self::name_for_policy(&spec.target_ref), spec);
+        breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), policy.into())].into());
+        breaker
+    }
+
     pub fn named(namespace: &str, name: &str, spec: BreakerSpec) -> Self {
         let mut breaker = Self::new(name, spec);
         breaker.metadata.namespace = Some(namespace.into());

@@ -106,12 +106,6 @@ impl Case<'_> {
     }
 }
 
-/// For one snapshot of a pod.
-pub fn pod_serves(pod: &Pod, rules: &Rules, now: Time) -> bool {
-    let Some(main) = pod.main_container("").filter(|_| !pod.is_leaving()) else { return false };
-    pod.is_ready() || how_it_serves_unready(pod, main, Run::latest(pod, main), rules, now).is_some()
-}
-
 fn loops(pod: &Pod, container: &Container, rules: &Rules, now: Time) -> bool {
     detect::looping(pod, rules, now).any(|(looping, _)| looping.name == container.name)
 }

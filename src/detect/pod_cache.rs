@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::ReadyClock;
 use crate::{
     api::Time,
-    model::{Pod, PodCondition, Terminated},
+    model::{Pod, Terminated},
 };
 
 #[derive(Default)]
@@ -40,16 +40,10 @@ impl Steady {
     }
 
     fn to_pod(&self, uid: &str, revision: &str) -> Pod {
-        let mut pod = Pod { revision: revision.into(), ..Pod::default() };
+        let mut pod = Pod { revision: revision.into(), ..Pod::ready(self.ready_since) };
         pod.metadata.name = self.name.to_string();
         pod.metadata.uid = uid.into();
         pod.metadata.creation_timestamp = self.made_at;
-        pod.status.conditions.push(PodCondition {
-            kind: "Ready".into(),
-            status: "True".into(),
-            last_transition_time: self.ready_since,
-            ..PodCondition::default()
-        });
         pod
     }
 }

@@ -226,6 +226,19 @@ pub struct PodVersion {
 }
 
 impl Pod {
+    /// Stands for a pod of which only its readiness was kept.
+    pub fn ready(since: Option<Time>) -> Self {
+        let (kind, status) = ("Ready".into(), "True".into());
+        let mut pod = Self::default();
+        pod.status.conditions.push(PodCondition {
+            kind,
+            status,
+            last_transition_time: since,
+            ..PodCondition::default()
+        });
+        pod
+    }
+
     pub fn version(&self) -> PodVersion {
         let PodMeta { name, uid, resource_version, .. } = &self.metadata;
         PodVersion { name: name.clone(), uid: uid.clone(), version: resource_version.clone() }

@@ -5,7 +5,7 @@ mod row;
 #[cfg(test)]
 mod tests;
 
-pub use row::{Action, Loop};
+pub use row::Loop;
 
 use std::{
     cmp::Reverse,

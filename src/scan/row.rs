@@ -6,20 +6,13 @@ use serde::Serialize;
 
 use super::finding::{self, Finding, Shape, WEEK};
 use crate::{
-    api::{CrashLoopBreaker, Diagnosis, NO_EXIT_CODE, Reason, Rules, Time},
-    decide::pod_serves,
+    api::{
+        BreakerSpec, CrashLoopBreaker, Diagnosis, NO_EXIT_CODE, Reason, Rules, TargetKind, TargetRef, Time,
+    },
+    decide::{Action, Facts, Trouble, forecast},
     kinds::{self, PodOwner},
-    model::{Pod, SpecialNamespaces},
+    model::{Members, Pod, SpecialNamespaces},
 };
-
-/// What a breaker in Enforce mode would do.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    Trip,
-    Hold,
-    Report,
-}
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -68,11 +61,9 @@ impl Loop {
     pub fn of(owner: PodOwner, pods: &Pods, rules: &Rules, special: &SpecialNamespaces) -> Option<Self> {
         let mut by_pod: Vec<Vec<Finding>> = Vec::new();
         let mut lost = Vec::new();
-        let mut is_served = pods.has_sound_pod;
         let went_well_at =
             if owner.has_runs() { pods.succeeded_at } else { pods.ready_at.max(pods.succeeded_at) };
         for (pod, now) in &pods.suspects {
-            is_served |= pod_serves(pod, rules, *now);
             let findings = finding::of(pod, rules, *now);
             if pod.is_leaving() {
                 // Failed pods are kept for a long time. Runs can be a week apart.
@@ -89,12 +80,12 @@ impl Loop {
         let findings = || by_pod.iter().flatten().chain(&lost);
         let worst =
             findings().max_by_key(|found| (found.shape, found.restarts, found.time, &found.container))?;
-        let is_left_alone = special.protected.matches(&owner.namespace)
-            || special.platform.matches(&owner.namespace)
-            || pods.suspects.iter().any(|(pod, now)| pod.do_not_disturb(*now).is_some());
-        let is_held =
-            if owner.has_runs() { is_in_first_retries(pods, worst, lost.len(), rules) } else { is_served };
-        let action = if is_left_alone { Action::Report } else { action(&owner, worst.shape, is_held) };
+        let trouble = match worst.shape {
+            Shape::CannotStart | Shape::Unblamed | Shape::Slow => Trouble::NoFailedStarts,
+            _ if owner.has_runs() && is_in_first_retries(pods, worst, lost.len(), rules) => Trouble::Retries,
+            Shape::FailedStarts | Shape::LostPod => Trouble::Loop,
+        };
+        let action = ask_decide(&owner, pods, trouble, special);
         let periods = findings().filter_map(|found| found.period).chain(mean_gap(&lost));
         Some(Self {
             container: worst.container.clone(),
@@ -150,17 +141,12 @@ impl Loop {
     /// A breaker knows more than the pods show, so its decision goes ahead of the guess.
     pub fn follow(&mut self, breaker: &CrashLoopBreaker) {
         let Some(reason) = breaker.status.as_ref().map(|status| status.reason) else { return };
-        self.action = match reason {
-            Reason::WouldTrip => Action::Trip,
-            Reason::ReportOnly
-            | Reason::NeverStarts
-            | Reason::SlowLoop
-            | Reason::Ignored
-            | Reason::Protected => Action::Report,
-            _ if self.action == Action::Report => return,
-            _ if reason.is_hold() || reason == Reason::Snoozed => Action::Hold,
-            _ => return,
-        };
+        match Action::of(reason) {
+            // What is only reported stays so when its hold ends.
+            Some(Action::Hold) if self.action == Action::Report => return,
+            Some(action) => self.action = action,
+            None => return,
+        }
         self.breaker_reason = Some(reason);
     }
 
@@ -189,13 +175,20 @@ fn mean_gap(lost: &[Finding]) -> Option<Duration> {
     times().max()?.since(times().min()?).checked_div(lost.len().saturating_sub(1).try_into().ok()?)
 }
 
-fn action(owner: &PodOwner, shape: Shape, is_held: bool) -> Action {
-    let can_be_stopped = owner.target_kind.is_some_and(|kind| kinds::blank(kind).unstoppable.is_none());
-    if !can_be_stopped || !matches!(shape, Shape::FailedStarts | Shape::LostPod) {
-        Action::Report
-    } else if is_held {
-        Action::Hold
-    } else {
-        Action::Trip
-    }
+/// As for a policy's breaker at the default settings, and for a workload of which only the pods are known.
+fn ask_decide(owner: &PodOwner, pods: &Pods, trouble: Trouble, special: &SpecialNamespaces) -> Action {
+    let target = TargetRef::new(owner.target_kind.unwrap_or(TargetKind::Other), &owner.name);
+    let spec = BreakerSpec { target_ref: target.clone(), ..BreakerSpec::default() };
+    let suspects = pods.suspects.iter().map(|(pod, _)| Pod::clone(pod));
+    let sound = pods.has_sound_pod.then(|| Pod::ready(pods.ready_at));
+    let facts = Facts {
+        now: pods.suspects.iter().map(|(_, now)| *now).max().unwrap_or_default(),
+        workload: Some(kinds::blank(target.kind)),
+        members: Some(Members { pods: suspects.chain(sound).collect(), ..Members::default() }),
+        stand_down: special.protected.matches(&owner.namespace).then_some(Reason::Protected),
+        is_platform_namespace: special.platform.matches(&owner.namespace),
+        has_mask: true,
+        ..Facts::default()
+    };
+    forecast(&CrashLoopBreaker::of_policy("", &owner.namespace, spec), &facts, trouble)
 }

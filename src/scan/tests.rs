@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use super::{Action::*, *};
-use crate::{detect::testing::*, model::PodCondition};
+use super::*;
+use crate::{decide::Action::*, detect::testing::*, model::PodCondition};
 
 fn scan(now: i64, pods: impl IntoIterator<Item = Pod>) -> Vec<Loop> {
     let mut scanner = Scanner { now: at(now), ..Scanner::default() };

@@ -3,7 +3,8 @@
 use crate::{
     api::{Cause, NO_EXIT_CODE, Reason},
     cli::output,
-    scan::{Action, Loop},
+    decide::Action,
+    scan::Loop,
 };
 
 pub fn print(loops: &[Loop]) -> anyhow::Result<()> {

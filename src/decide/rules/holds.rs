@@ -21,10 +21,14 @@ pub fn first_that_applies(case: &Case) -> Option<Hold> {
     blocks_fix
         .or_else(|| if case.is_scheduled() { None } else { of_replicas() })
         .or(outage)
-        .or(case.obstacle_to_trip().map(Hold::Unstoppable))
-        .or_else(|| case.risk().map(Hold::Risk))
+        .or_else(|| only_reported(case))
         .or(case.end_of_grace().map(|until| Hold::Grace { until, is_assumed: is_work_assumed(case) }))
         .or((!case.enforces()).then_some(Hold::NotEnforcing))
+}
+
+/// Why it would not be stopped even if no pod served.
+pub fn only_reported(case: &Case) -> Option<Hold> {
+    case.obstacle_to_trip().map(Hold::Unstoppable).or_else(|| case.risk().map(Hold::Risk))
 }
 
 fn is_work_assumed(case: &Case) -> bool {

@@ -1,7 +1,7 @@
 //! The decisions. A rule only reads the case, and the first that applies wins.
 
 mod bad_rollout;
-mod holds;
+pub mod holds;
 mod let_go;
 mod open;
 mod park;

@@ -9,10 +9,7 @@ use super::{
     standing::Standing,
 };
 use crate::{
-    api::{
-        BreakerSpec, CrashLoopBreaker, Labels, Mode, POLICY_ANNOTATION, Reason, TargetKind, Template, Time,
-        Trip,
-    },
+    api::{BreakerSpec, CrashLoopBreaker, Labels, Mode, Reason, TargetKind, Template, Time, Trip},
     cluster::{Result, breakers, events},
     decide::{Needs, words},
     detect::Crash,
@@ -118,9 +115,7 @@ pub async fn apply(
         None => tune(pass.operator, &policy.spec.template, pass.key, objects, breakers).await?,
     };
     if breakers.is_empty() {
-        let name = CrashLoopBreaker::name_for_policy(&spec.target_ref);
-        let mut breaker = CrashLoopBreaker::named(&objects.namespace.name, &name, spec.clone());
-        breaker.metadata.annotations = Some([(POLICY_ANNOTATION.into(), policy.name.clone())].into());
+        let breaker = CrashLoopBreaker::of_policy(&policy.name, &objects.namespace.name, spec.clone());
         breakers.extend(create_if_needed(pass, breaker, objects).await?);
     }
     for breaker in breakers.iter_mut().filter(|breaker| breaker.policy().is_some()) {
