@@ -1,6 +1,6 @@
 //! Looking up the host that a workload cannot reach. Nothing is ever resolved or called.
 
-use super::{Collector, Question, most_telling};
+use super::{Diagnoser, Failure, most_telling};
 use crate::{
     api::{Cause, Selector, TargetKind, Time, Upstream},
     cluster::{
@@ -12,10 +12,10 @@ use crate::{
     model::{EndpointSlice, Key, Object, SERVICE_LABEL, Service, is_valid_name},
 };
 
-impl Collector<'_> {
+impl Diagnoser<'_> {
     pub(super) async fn dependency(
         &self,
-        question: &Question<'_>,
+        failure: &Failure<'_>,
         reading: &Reading,
     ) -> Option<DependencyState> {
         let subject = reading
@@ -31,7 +31,7 @@ impl Collector<'_> {
         if host == "localhost" || !(is_address || is_valid_name(host)) {
             return None;
         }
-        let own = self.services(question.namespace).await?;
+        let own = self.services(failure.namespace).await?;
         let (in_cluster, is_service_for_sure) =
             host.split_once(".svc").map_or((host, false), |(name, _)| (name, true));
         let labels: Vec<&str> = in_cluster.split('.').collect();
@@ -40,16 +40,16 @@ impl Collector<'_> {
             _ if is_address => {
                 let service =
                     own.iter().find(|service| service.spec.cluster_ips.iter().any(|ip| ip == host))?;
-                (service.metadata.name.as_str(), question.namespace)
+                (service.metadata.name.as_str(), failure.namespace)
             }
-            [name] => (name, question.namespace),
+            [name] => (name, failure.namespace),
             [_, name] if !is_service_for_sure && own.iter().any(|service| service.metadata.name == name) => {
-                (name, question.namespace)
+                (name, failure.namespace)
             }
             [name, namespace] | [_, name, namespace] => (name, namespace),
             _ => return None,
         };
-        let is_own = namespace == question.namespace;
+        let is_own = namespace == failure.namespace;
         let services = if is_own { own.clone() } else { self.services(namespace).await? };
         // Of another namespace a tenant may learn only whether a Service that it names has a ready endpoint.
         let may_tell_all = is_own || self.is_users;
@@ -83,7 +83,7 @@ impl Collector<'_> {
             return Some(DependencyState::Up { service: title });
         }
         let upstream = if may_tell_all { self.upstream(service).await } else { None };
-        let own_name = question.workload.map(|workload| workload.metadata.name.as_str()).filter(|_| is_own);
+        let own_name = failure.workload.map(|workload| workload.metadata.name.as_str()).filter(|_| is_own);
         // If the Service selects the workload's own pods, it is no upstream.
         let is_itself =
             upstream.as_ref().is_some_and(|(upstream, _)| Some(upstream.name.as_str()) == own_name);
@@ -116,7 +116,7 @@ impl Collector<'_> {
         )?;
         let staying = || pods.iter().filter(|pod| !pod.is_leaving());
         let (pod, state) = match most_telling(staying(), Time::now()) {
-            Some(question) => (question.pod?, UpstreamState::Fails(self.read_log(&question).await.0.cause)),
+            Some(failure) => (failure.pod?, UpstreamState::Fails(self.read_log(&failure).await.0.cause)),
             None if let Some(pod) = staying().next() => (pod, UpstreamState::NotReady),
             None => return self.upstream_with_no_pods(service).await,
         };

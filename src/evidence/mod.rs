@@ -3,9 +3,9 @@
 //! Any read may be refused or fail. The diagnosis then does without it.
 
 mod dependency;
-mod question;
+mod failure;
 
-pub use question::{Question, most_telling};
+pub use failure::{Failure, most_telling};
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
@@ -27,7 +27,7 @@ const JUST_BEFORE: Duration = Duration::from_hours(1);
 const INSTALLATION: Duration = Duration::from_secs(2);
 const MOST_CONFIG_MAPS: usize = 8;
 
-pub struct Collector<'a> {
+pub struct Diagnoser<'a> {
     pub cluster: &'a Cluster,
     pub signatures: &'a Arc<Signatures>,
     pub reads_logs: bool,
@@ -37,7 +37,7 @@ pub struct Collector<'a> {
     pub gaps: Mutex<BTreeSet<&'static str>>,
 }
 
-impl<'a> Collector<'a> {
+impl<'a> Diagnoser<'a> {
     pub fn of_user(cluster: &'a Cluster, signatures: &'a Arc<Signatures>) -> Self {
         Self { cluster, signatures, reads_logs: true, is_users: true, gaps: Mutex::default() }
     }
@@ -68,51 +68,51 @@ impl<'a> Collector<'a> {
             Some(workload) => workload.template.secrets.clone(),
             None => Literals::of_pod_spec(&self.spec_of_pod(&pod).await),
         };
-        let question = Question {
+        let failure = Failure {
             secrets,
             workload: workload.as_ref(),
             members: members.as_ref(),
-            ..Question::of_pod(&pod, Time::now())?
+            ..Failure::of_pod(&pod, Time::now())?
         };
-        let (reading, log) = self.read_log(&question).await;
-        Some((self.diagnose(&question, reading).await, log.map(|log| log.safe_tail(&question.secrets))))
+        let (reading, log) = self.read_log(&failure).await;
+        Some((self.diagnose(&failure, reading).await, log.map(|log| log.safe_tail(&failure.secrets))))
     }
 
-    async fn read_log(&self, question: &Question<'_>) -> (Reading, Option<Log>) {
+    async fn read_log(&self, failure: &Failure<'_>) -> (Reading, Option<Log>) {
         let mut log = None;
-        if self.reads_logs && question.cannot_start.is_none() && question.crash.cause.is_none() {
+        if self.reads_logs && failure.cannot_start.is_none() && failure.crash.cause.is_none() {
             let run =
-                logs::EndedRun { namespace: question.namespace, crash: &question.crash, pod: question.pod };
+                logs::EndedRun { namespace: failure.namespace, crash: &failure.crash, pod: failure.pod };
             log = self.unless_failed("logs", logs::read(self.cluster, &run).await).flatten();
         }
-        (self.read_words(question, log.as_ref().map(|log| log.text.as_str())).await, log)
+        (self.read_words(failure, log.as_ref().map(|log| log.text.as_str())).await, log)
     }
 
     /// A log is a stranger's text. It is read on another thread, so that nothing else waits for it.
-    pub async fn read_words(&self, question: &Question<'_>, log: Option<&str>) -> Reading {
+    pub async fn read_words(&self, failure: &Failure<'_>, log: Option<&str>) -> Reading {
         // Each thread has memory of its own, so there is only one.
         static READER: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(1);
         let turn = READER.acquire().await;
-        let (words, signatures) = (question.last_words(log, self.reads_logs), self.signatures.clone());
+        let (words, signatures) = (failure.last_words(log, self.reads_logs), self.signatures.clone());
         let reading = tokio::task::spawn_blocking(move || (words.read(&signatures), turn)).await;
         reading.map(|(reading, _)| reading).unwrap_or_default()
     }
 
-    pub async fn diagnose(&self, question: &Question<'_>, reading: Reading) -> Diagnosis {
-        let mut evidence = question.evidence(reading);
-        self.read_specs(question, &mut evidence).await;
+    pub async fn diagnose(&self, failure: &Failure<'_>, reading: Reading) -> Diagnosis {
+        let mut evidence = failure.evidence(reading);
+        self.read_specs(failure, &mut evidence).await;
         let (killed_by, dependency, config_maps, architecture) = futures::join!(
-            self.killing_probe(question, &evidence),
-            self.dependency(question, &evidence.reading),
-            self.config_maps(question, &evidence.spec),
-            self.architecture(question, &evidence.reading),
+            self.killing_probe(failure, &evidence),
+            self.dependency(failure, &evidence.reading),
+            self.config_maps(failure, &evidence.spec),
+            self.architecture(failure, &evidence.reading),
         );
         diagnose::diagnose(&Evidence { killed_by, dependency, config_maps, architecture, ..evidence })
     }
 
-    async fn read_specs(&self, question: &Question<'_>, evidence: &mut Evidence) {
-        let spec_of = |pod_spec: Value| Spec::new(pod_spec, question.container());
-        if let Some((workload, (own, earlier))) = question.workload.zip(question.revisions()) {
+    async fn read_specs(&self, failure: &Failure<'_>, evidence: &mut Evidence) {
+        let spec_of = |pod_spec: Value| Spec::new(pod_spec, failure.container());
+        if let Some((workload, (own, earlier))) = failure.workload.zip(failure.revisions()) {
             let numbers = [own.number, earlier.and_then(|earlier| earlier.number)];
             let mut specs = self
                 .unless_failed("revisions", kinds::pod_specs(self.cluster, workload, numbers).await)
@@ -122,7 +122,7 @@ impl<'a> Collector<'a> {
             evidence.earlier_spec = earlier.map(|_| spec_of(specs[1].take()));
         }
         // An injected container is in no template.
-        if let Some(pod) = question.pod.filter(|_| !evidence.spec.is_known()) {
+        if let Some(pod) = failure.pod.filter(|_| !evidence.spec.is_known()) {
             evidence.spec = spec_of(self.spec_of_pod(pod).await);
         }
     }
@@ -132,16 +132,16 @@ impl<'a> Collector<'a> {
         self.unless_failed("pods", read).unwrap_or_default()["spec"].take()
     }
 
-    async fn killing_probe(&self, question: &Question<'_>, evidence: &Evidence) -> Option<ProbeKind> {
+    async fn killing_probe(&self, failure: &Failure<'_>, evidence: &Evidence) -> Option<ProbeKind> {
         ProbeKind::ALL.iter().find_map(|kind| evidence.spec.probe(*kind))?;
-        let kills = self.unless_failed("Events", events::kills(self.cluster, question.pod?).await)?;
-        kills.iter().find_map(|kill| ProbeKind::behind(&question.crash, kill))
+        let kills = self.unless_failed("Events", events::kills(self.cluster, failure.pod?).await)?;
+        kills.iter().find_map(|kill| ProbeKind::behind(&failure.crash, kill))
     }
 
-    async fn config_maps(&self, question: &Question<'_>, spec: &Spec) -> Vec<ConfigMap> {
+    async fn config_maps(&self, failure: &Failure<'_>, spec: &Spec) -> Vec<ConfigMap> {
         let installed_at =
-            question.workload.and_then(|workload| workload.metadata.creation_timestamp).unwrap_or_default();
-        let failing_since = question.failing_since.unwrap_or(question.crash.time);
+            failure.workload.and_then(|workload| workload.metadata.creation_timestamp).unwrap_or_default();
+        let failing_since = failure.failing_since.unwrap_or(failure.crash.time);
         let mut found = Vec::new();
         for name in spec
             .configs()
@@ -150,7 +150,7 @@ impl<'a> Collector<'a> {
             .take(MOST_CONFIG_MAPS)
         {
             let read = self
-                .unless_failed("ConfigMaps", configs::outline(self.cluster, question.namespace, name).await);
+                .unless_failed("ConfigMaps", configs::outline(self.cluster, failure.namespace, name).await);
             found.extend(read.flatten().map(|(keys, written_at)| {
                 let edited_at = written_at
                     .filter(|at| *at > installed_at + INSTALLATION && *at + JUST_BEFORE > failing_since);
@@ -160,9 +160,9 @@ impl<'a> Collector<'a> {
         found
     }
 
-    async fn architecture(&self, question: &Question<'_>, reading: &Reading) -> Option<String> {
+    async fn architecture(&self, failure: &Failure<'_>, reading: &Reading) -> Option<String> {
         reading.line.as_ref().filter(|line| line.to_lowercase().contains("exec format"))?;
-        let url = NODES.all().child(question.pod?.spec.node_name.as_ref()?).metadata();
+        let url = NODES.all().child(failure.pod?.spec.node_name.as_ref()?).metadata();
         let mut node: Object = self.unless_failed("nodes", self.cluster.get(&url).await)?;
         node.metadata.labels.remove("kubernetes.io/arch")
     }

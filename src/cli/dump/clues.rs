@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{
     api::{Diagnosis, Time},
     diagnose::{self, Evidence, ProbeKind, Signatures, Spec},
-    evidence::Question,
+    evidence::Failure,
     input::read_log,
     model::{KubeletEvent, Pod},
     redact::Literals,
@@ -63,11 +63,10 @@ impl Clues {
 
     /// Also says whether there was a log to go by, where one was needed.
     pub fn diagnose(&self, pod: &Pod, now: Time, signatures: &Signatures) -> Option<(Diagnosis, bool)> {
-        let (question, id) =
-            (Question::of_pod(pod, now)?, pod_id(&pod.metadata.namespace, &pod.metadata.name));
+        let (failure, id) = (Failure::of_pod(pod, now)?, pod_id(&pod.metadata.namespace, &pod.metadata.name));
         let spec = self.specs.get(&id).cloned().unwrap_or_default();
-        let question = Question { secrets: Literals::of_pod_spec(&spec), ..question };
-        let container = question.container();
+        let failure = Failure { secrets: Literals::of_pod_spec(&spec), ..failure };
+        let container = failure.container();
         let log =
             self.logs.get(&(id.clone(), container.into())).cloned().or_else(|| self.log_file(pod, container));
         let evidence = Evidence {
@@ -77,9 +76,9 @@ impl Clues {
                 .get(&id)
                 .into_iter()
                 .flatten()
-                .find_map(|kill| ProbeKind::behind(&question.crash, kill)),
-            ..question.evidence(question.read(log.as_deref(), true, signatures))
+                .find_map(|kill| ProbeKind::behind(&failure.crash, kill)),
+            ..failure.evidence(failure.read(log.as_deref(), true, signatures))
         };
-        Some((diagnose::diagnose(&evidence), log.is_some() || question.cannot_start.is_some()))
+        Some((diagnose::diagnose(&evidence), log.is_some() || failure.cannot_start.is_some()))
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     cli::output,
     cluster::urls::PODS,
     detect,
-    evidence::{Collector, most_telling},
+    evidence::{Diagnoser, most_telling},
     kinds::PodOwner,
     model::Pod,
 };
@@ -23,13 +23,13 @@ pub struct LiveFailure {
 
 /// `name` is that of a pod or of its workload, with or without `KIND/`. None if no such pod fails.
 pub async fn of_pods(
-    collector: &Collector<'_>,
+    diagnoser: &Diagnoser<'_>,
     namespace: &str,
     name: &str,
 ) -> anyhow::Result<Option<LiveFailure>> {
     let (now, mut pods) = (Time::now(), Vec::new());
     let keep = |pod: crate::cluster::Result<Pod>| pods.extend(pod.ok().filter(|pod| is_named(pod, name)));
-    collector.cluster.for_each_pod(&PODS.of(namespace), keep).await.context("cannot list pods")?;
+    diagnoser.cluster.for_each_pod(&PODS.of(namespace), keep).await.context("cannot list pods")?;
     let serves = pods.iter().any(Pod::is_ready);
     pods.retain(|pod| fails(pod, now) && !(serves && pod.has_ended()));
     let owners: BTreeSet<String> = pods
@@ -42,12 +42,12 @@ pub async fn of_pods(
         "several workloads have that name. Say which one: {}",
         Vec::from_iter(owners).join(" or ")
     );
-    let Some(question) = most_telling(pods.iter(), now) else { return Ok(None) };
-    let Some(pod) = question.pod else { return Ok(None) };
-    let Some((diagnosis, log_tail)) = collector.diagnose_pod(pod).await else { return Ok(None) };
-    collector.gaps().iter().for_each(|gaps| output::warn(gaps));
-    let crash = LastCrash { log_tail, ..question.crash };
-    Ok(Some(LiveFailure { owner: PodOwner::of(pod), crash, cannot_start: question.cannot_start, diagnosis }))
+    let Some(failure) = most_telling(pods.iter(), now) else { return Ok(None) };
+    let Some(pod) = failure.pod else { return Ok(None) };
+    let Some((diagnosis, log_tail)) = diagnoser.diagnose_pod(pod).await else { return Ok(None) };
+    diagnoser.gaps().iter().for_each(|gaps| output::warn(gaps));
+    let crash = LastCrash { log_tail, ..failure.crash };
+    Ok(Some(LiveFailure { owner: PodOwner::of(pod), crash, cannot_start: failure.cannot_start, diagnosis }))
 }
 
 fn is_named(pod: &Pod, wanted: &str) -> bool {

@@ -15,7 +15,7 @@ use crate::{
         advice::{self, Situation},
         migrate, words,
     },
-    evidence::Collector,
+    evidence::Diagnoser,
     kinds::PodOwner,
 };
 
@@ -49,7 +49,7 @@ pub async fn run(Args { named, rules }: Args) -> anyhow::Result<()> {
                     target if target.kind == TargetKind::Other => target.name.clone(),
                     target => target.for_kubectl(),
                 });
-            of_pods(&Collector::of_user(&cluster, &signatures), namespace, &name).await?
+            of_pods(&Diagnoser::of_user(&cluster, &signatures), namespace, &name).await?
         }
     };
     let sections = match (&breaker, live, &record) {

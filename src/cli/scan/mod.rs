@@ -21,7 +21,7 @@ use crate::{
         urls::{NAMESPACES, PODS},
     },
     diagnose::Signatures,
-    evidence::Collector,
+    evidence::Diagnoser,
     model::Object,
     scan::{Loop, Scanner},
 };
@@ -95,18 +95,18 @@ async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Resu
     let cluster = args.connection.connect()?;
     let (scanner, namespace) = read_pods(&cluster, args).await?;
     let (mut loops, suspects) = (scanner.loops(namespace.as_deref()), scanner.suspects());
-    let collector = Collector::of_user(&cluster, signatures);
+    let diagnoser = Diagnoser::of_user(&cluster, signatures);
     let progress = ProgressBar::new(loops.len() as u64)
         .with_style(ProgressStyle::with_template("{spinner} {pos} of {len} workloads diagnosed")?);
     let diagnose = async |row: &mut Loop| {
         if let Some((pod, _)) = suspects.get(&(row.namespace.as_str(), row.pod.as_str())).copied() {
-            row.diagnosis = collector.diagnose_pod(pod).await.map(|(diagnosis, _)| diagnosis);
+            row.diagnosis = diagnoser.diagnose_pod(pod).await.map(|(diagnosis, _)| diagnosis);
         }
         progress.inc(1);
     };
     futures::stream::iter(&mut loops).for_each_concurrent(DIAGNOSES_AT_ONCE, diagnose).await;
     progress.finish_and_clear();
-    collector.gaps().iter().for_each(|gaps| output::warn(gaps));
+    diagnoser.gaps().iter().for_each(|gaps| output::warn(gaps));
     follow_breakers(&cluster, namespace.as_deref(), &mut loops).await;
     Ok(Scan { loops, namespace, pod_count: scanner.pod_count() })
 }

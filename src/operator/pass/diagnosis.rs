@@ -9,7 +9,7 @@ use crate::{
     cluster::logs,
     decide::{Decision, Facts, Transition},
     diagnose::{Reading, diagnose},
-    evidence::{Collector, Question},
+    evidence::{Diagnoser, Failure},
     model::log_tail::Log,
     operator::Operator,
 };
@@ -47,21 +47,21 @@ pub async fn update(
     if !decision.needs_diagnosis() {
         return;
     }
-    let collector = Collector {
+    let diagnoser = Diagnoser {
         cluster: &operator.cluster,
         signatures: &operator.settings.signatures,
         reads_logs: operator.settings.capture_logs,
         is_users: false,
         gaps: Default::default(),
     };
-    if let Some(diagnosis) = of_decision(&collector, facts, decision, log).await {
+    if let Some(diagnosis) = of_decision(&diagnoser, facts, decision, log).await {
         decision.set_diagnosis(diagnosis, breaker);
     }
 }
 
 /// None if the diagnosis in the status stands.
 async fn of_decision(
-    collector: &Collector<'_>,
+    diagnoser: &Diagnoser<'_>,
     facts: &Facts,
     decision: &Decision,
     log: Option<&Log>,
@@ -69,7 +69,7 @@ async fn of_decision(
     let (status, workload) = (&decision.status, facts.workload.as_ref()?);
     let crash = status.last_crash.clone().unwrap_or_default();
     let pod_name = status.cannot_start.as_ref().map_or(&crash.pod, |blocked| &blocked.pod);
-    let question = Question {
+    let failure = Failure {
         namespace: &workload.metadata.namespace,
         pod: facts
             .members
@@ -86,20 +86,20 @@ async fn of_decision(
         crash,
     };
     // A log that was out of reach leaves that of an earlier burst with the same exit.
-    let text = log.map(|log| log.text.as_str()).or(question.crash.log_tail.as_deref());
+    let text = log.map(|log| log.text.as_str()).or(failure.crash.log_tail.as_deref());
     let deadline = Instant::now() + PATIENCE;
-    let Ok(reading) = timeout_at(deadline, collector.read_words(&question, text)).await else {
+    let Ok(reading) = timeout_at(deadline, diagnoser.read_words(&failure, text)).await else {
         let known =
-            status.diagnosis.clone().unwrap_or_else(|| diagnose(&question.evidence(Reading::default())));
+            status.diagnosis.clone().unwrap_or_else(|| diagnose(&failure.evidence(Reading::default())));
         return Some(Diagnosis { is_cut_short: true, ..known });
     };
     let known = status.diagnosis.as_ref().filter(|known| is_same(known, &reading));
     if known.is_some_and(|known| !may_have_changed(known, decision)) {
         return None;
     }
-    let Ok(mut diagnosis) = timeout_at(deadline, collector.diagnose(&question, reading.clone())).await else {
+    let Ok(mut diagnosis) = timeout_at(deadline, diagnoser.diagnose(&failure, reading.clone())).await else {
         // What the cluster showed at an earlier burst says more than the log alone.
-        let known = known.cloned().unwrap_or_else(|| diagnose(&question.evidence(reading)));
+        let known = known.cloned().unwrap_or_else(|| diagnose(&failure.evidence(reading)));
         return Some(Diagnosis { is_cut_short: true, ..known });
     };
     if diagnosis.config.as_ref().is_some_and(|config| config.starts_with("secret/"))

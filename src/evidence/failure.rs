@@ -10,7 +10,7 @@ use crate::{
 
 /// One failure, and what is known about it already.
 #[derive(Default)]
-pub struct Question<'a> {
+pub struct Failure<'a> {
     pub namespace: &'a str,
     pub crash: LastCrash,
     pub cannot_start: Option<CannotStart>,
@@ -25,7 +25,7 @@ pub struct Question<'a> {
     pub secrets: Literals,
 }
 
-impl<'a> Question<'a> {
+impl<'a> Failure<'a> {
     /// None unless the pod has crashed or cannot start.
     pub fn of_pod(pod: &'a Pod, now: Time) -> Option<Self> {
         let rules = Rules::default();
@@ -112,7 +112,7 @@ impl LastWords {
 }
 
 /// The pod that shows best why these pods fail.
-pub fn most_telling<'a>(pods: impl Iterator<Item = &'a Pod>, now: Time) -> Option<Question<'a>> {
-    let rank = |question: &Question| (question.pod.is_some_and(|pod| !pod.is_ready()), question.crash.time);
-    pods.filter_map(|pod| Question::of_pod(pod, now)).max_by_key(rank)
+pub fn most_telling<'a>(pods: impl Iterator<Item = &'a Pod>, now: Time) -> Option<Failure<'a>> {
+    let rank = |failure: &Failure| (failure.pod.is_some_and(|pod| !pod.is_ready()), failure.crash.time);
+    pods.filter_map(|pod| Failure::of_pod(pod, now)).max_by_key(rank)
 }
