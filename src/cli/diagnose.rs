@@ -11,7 +11,8 @@ use anyhow::{Context, ensure};
 use super::output;
 use crate::{
     api::LastCrash,
-    diagnose::{self, Evidence, Signature, Signatures},
+    diagnose::{Signature, Signatures},
+    evidence::{Diagnoser, Failure, Origin, Reader},
     input::{self, read_log},
 };
 
@@ -69,7 +70,7 @@ fn read_rules(path: &Path) -> anyhow::Result<Vec<Signature>> {
     Signatures::parse(&text)
 }
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
+pub async fn run(args: &Args) -> anyhow::Result<()> {
     let signatures = args.rules.signatures()?;
     ensure!(
         args.file != Path::new("-") || !std::io::stdin().is_terminal(),
@@ -77,8 +78,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     );
     let log = read_log(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
     let crash = LastCrash { exit_code: args.exit_code, ..LastCrash::default() };
-    let reading = diagnose::suspect(&crash, &log.text, &signatures);
-    let diagnosis = diagnose::diagnose(&Evidence { crash, reading, ..Evidence::default() });
+    let diagnoser = Diagnoser::new(Origin::Nothing, &signatures, Reader::User);
+    let diagnosis = diagnoser.diagnose(&Failure { crash, ..Failure::default() }, Some(&log)).await;
     match args.output {
         Format::Json => output::json(&diagnosis),
         Format::Yaml => output::print(&serde_saphyr::to_string(&diagnosis)?),

@@ -81,7 +81,7 @@ pub async fn run() -> anyhow::Result<()> {
         Command::Scan(args) => scan::run(args).await,
         Command::Replay(args) => replay::run(&args),
         Command::Explain(args) => explain::run(args).await,
-        Command::Diagnose(args) => diagnose::run(&args),
+        Command::Diagnose(args) => diagnose::run(&args).await,
         Command::Debug(args) => debug::run(args).await,
         Command::Probe(args) => probe::run(args).await,
         Command::Park(args) => park::run(args).await,

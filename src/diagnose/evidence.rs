@@ -24,6 +24,8 @@ pub struct Evidence {
     pub dependency: Option<DependencyState>,
     pub config_maps: Vec<ConfigMap>,
     pub architecture: Option<String>,
+    /// An edit of a Secret starts no probe.
+    pub are_secrets_unwatched: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

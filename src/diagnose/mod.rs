@@ -83,5 +83,10 @@ pub fn diagnose(evidence: &Evidence) -> Diagnosis {
     if let Some(advice) = reading.advice.as_ref().filter(|_| diagnosis.cause == reading.cause) {
         diagnosis.advice.clone_from(advice);
     }
+    if evidence.are_secrets_unwatched
+        && diagnosis.config.as_ref().is_some_and(|config| config.starts_with("secret/"))
+    {
+        diagnosis.advice += " Secrets are not watched here, so if it is stopped, ask for a probe afterwards.";
+    }
     diagnosis
 }

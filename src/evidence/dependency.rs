@@ -1,15 +1,11 @@
 //! Looking up the host that a workload cannot reach. Nothing is ever resolved or called.
 
-use super::{Diagnoser, Failure, most_telling};
+use super::{Diagnoser, Failure, Reader, most_telling};
 use crate::{
-    api::{Cause, Selector, TargetKind, Time, Upstream},
-    cluster::{
-        breakers,
-        urls::{ENDPOINT_SLICES, PODS, SERVICES},
-    },
+    api::{Cause, TargetKind, Time, Upstream},
     diagnose::{DependencyState, Reading, UpstreamState, near_spelling},
-    kinds::{self, PodOwner},
-    model::{EndpointSlice, Key, Object, SERVICE_LABEL, Service, is_valid_name},
+    kinds::PodOwner,
+    model::{EndpointSlice, Service, is_valid_name},
 };
 
 impl Diagnoser<'_> {
@@ -31,7 +27,7 @@ impl Diagnoser<'_> {
         if host == "localhost" || !(is_address || is_valid_name(host)) {
             return None;
         }
-        let own = self.services(failure.namespace).await?;
+        let own = self.source.services(failure.namespace).await?;
         let (in_cluster, is_service_for_sure) =
             host.split_once(".svc").map_or((host, false), |(name, _)| (name, true));
         let labels: Vec<&str> = in_cluster.split('.').collect();
@@ -50,16 +46,19 @@ impl Diagnoser<'_> {
             _ => return None,
         };
         let is_own = namespace == failure.namespace;
-        let services = if is_own { own.clone() } else { self.services(namespace).await? };
+        let services = if is_own { own.clone() } else { self.source.services(namespace).await? };
         // Of another namespace a tenant may learn only whether a Service that it names has a ready endpoint.
-        let may_tell_all = is_own || self.is_users;
+        let may_tell_all = is_own || self.reader == Reader::User;
         let title = if is_own { name.into() } else { format!("{name}.{namespace}") };
         let Some(service) = services.iter().find(|service| service.metadata.name == name) else {
             let is_service = is_own || is_service_for_sure || !services.is_empty();
             let near = near_spelling(name, services.iter().map(|service| service.metadata.name.as_str()))
                 .map(Into::into);
-            let elsewhere =
-                if labels.len() == 1 && self.is_users { self.namespace_with(name).await } else { None };
+            let elsewhere = if labels.len() == 1 && self.reader == Reader::User {
+                self.source.namespace_with(name).await
+            } else {
+                None
+            };
             return (may_tell_all && is_service).then_some(DependencyState::NoService {
                 name: title,
                 near,
@@ -75,11 +74,7 @@ impl Diagnoser<'_> {
         {
             return Some(DependencyState::NoPort { service: title, asked, ports });
         }
-        let slices = self
-            .cluster
-            .list::<EndpointSlice>(&ENDPOINT_SLICES.of(namespace).labelled(SERVICE_LABEL, name))
-            .await;
-        if self.unless_failed("EndpointSlices", slices)?.iter().any(EndpointSlice::has_serving_endpoint) {
+        if self.source.slices_of(service).await?.iter().any(EndpointSlice::has_serving_endpoint) {
             return Some(DependencyState::Up { service: title });
         }
         let upstream = if may_tell_all { self.upstream(service).await } else { None };
@@ -94,29 +89,17 @@ impl Diagnoser<'_> {
         })
     }
 
-    async fn services(&self, namespace: &str) -> Option<Vec<Service>> {
-        self.unless_failed("Services", self.cluster.list(&SERVICES.of(namespace)).await)
-    }
-
-    /// Few users may list the Services of all namespaces, so a refusal is no gap.
-    async fn namespace_with(&self, service: &str) -> Option<String> {
-        let found: Vec<Object> = self.cluster.list(&SERVICES.all().only(service).metadata()).await.ok()?;
-        found.into_iter().next().map(|service| service.metadata.namespace)
-    }
-
     async fn upstream(&self, service: &Service) -> Option<(Upstream, UpstreamState)> {
-        let (namespace, selector) = (&service.metadata.namespace, &service.spec.selector);
-        if selector.is_empty() {
+        if service.spec.selector.is_empty() {
             return None;
         }
-        let selector = Selector { match_labels: selector.clone(), ..Selector::default() }.compile();
-        let pods = self.unless_failed(
-            "pods",
-            self.cluster.list_pods(&PODS.of(namespace).with("labelSelector", selector)).await,
-        )?;
+        let pods = self.source.pods_of(service).await?;
         let staying = || pods.iter().filter(|pod| !pod.is_leaving());
         let (pod, state) = match most_telling(staying(), Time::now()) {
-            Some(failure) => (failure.pod?, UpstreamState::Fails(self.read_log(&failure).await.0.cause)),
+            Some(failure) => {
+                let reading = self.read(&failure, self.log(&failure).await.as_ref()).await;
+                (failure.pod?, UpstreamState::Fails(reading.cause))
+            }
             None if let Some(pod) = staying().next() => (pod, UpstreamState::NotReady),
             None => return self.upstream_with_no_pods(service).await,
         };
@@ -127,18 +110,9 @@ impl Diagnoser<'_> {
     async fn upstream_with_no_pods(&self, service: &Service) -> Option<(Upstream, UpstreamState)> {
         let namespace = &service.metadata.namespace;
         for kind in [TargetKind::StatefulSet, TargetKind::Deployment] {
-            let workloads = self.unless_failed(
-                "workloads",
-                kinds::list(self.cluster, kind, namespace, |workload| {
-                    service.selects(&workload.template.labels)
-                })
-                .await,
-            )?;
+            let workloads = self.source.workloads_of(service, kind).await?;
             let Some(workload) = workloads.first() else { continue };
-            let breakers = breakers::list(self.cluster, Some(namespace)).await.unwrap_or_default().readable;
-            let tripped = breakers
-                .into_iter()
-                .find(|breaker| breaker.is_tripped() && Key::guarded_by(breaker) == workload.key());
+            let tripped = self.source.tripped_breaker(&workload.key()).await;
             let state = match tripped.and_then(|breaker| breaker.status) {
                 Some(status) => UpstreamState::Fails(status.diagnosis.unwrap_or_default().cause),
                 None if workload.capacity == 0 => UpstreamState::AtZero,

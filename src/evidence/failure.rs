@@ -1,10 +1,10 @@
 //! The failure that is to be diagnosed.
 
 use crate::{
-    api::{CannotStart, Cause, LastCrash, Rules, Time},
+    api::{BreakerStatus, CannotStart, LastCrash, Rules, Time},
     detect::{self, Blockage, PodFailure},
-    diagnose::{self, Evidence, Reading, Signatures},
-    model::{Members, Pod, Revision, Workload},
+    diagnose,
+    model::{Members, Pod, Revision, Workload, log_tail::Log},
     redact::Literals,
 };
 
@@ -45,36 +45,40 @@ impl<'a> Failure<'a> {
         })
     }
 
+    /// The one that a breaker's status records.
+    pub fn of_status(
+        status: &'a BreakerStatus,
+        workload: &'a Workload,
+        members: Option<&'a Members>,
+    ) -> Self {
+        let crash = status.last_crash.clone().unwrap_or_default();
+        let pod_name = status.cannot_start.as_ref().map_or(&crash.pod, |blocked| &blocked.pod);
+        Self {
+            namespace: &workload.metadata.namespace,
+            pod: members.iter().flat_map(|members| &members.pods).find(|pod| pod.metadata.name == *pod_name),
+            cannot_start: status.cannot_start.clone(),
+            workload: Some(workload),
+            members,
+            good_revision: status.earlier_good().map(|good| good.id.as_str()),
+            has_worked: status.was_healthy,
+            failing_since: status.failing_since,
+            secrets: workload.template.secrets.clone(),
+            crash,
+        }
+    }
+
     pub fn container(&self) -> &str {
         let of_blocked = self.cannot_start.as_ref().map(|pod| pod.container.as_deref());
         let main = self.workload.map_or("", |workload| &workload.template.main_container);
         of_blocked.unwrap_or(Some(&self.crash.container)).unwrap_or(main)
     }
 
-    pub fn read(&self, log: Option<&str>, may_read_logs: bool, signatures: &Signatures) -> Reading {
-        self.last_words(log, may_read_logs).read(signatures)
-    }
-
-    pub fn last_words(&self, log: Option<&str>, may_read_logs: bool) -> LastWords {
+    pub(super) fn last_words(&self, log: Option<&Log>, may_read_logs: bool) -> String {
         let container =
             self.pod.iter().flat_map(|pod| pod.containers()).find(|known| known.name == self.crash.container);
-        let end = container.and_then(|container| container.latest_end());
-        LastWords {
-            text: diagnose::last_words(log, end, may_read_logs),
-            crash: self.cannot_start.is_none().then(|| self.crash.clone()),
-            secrets: self.secrets.clone(),
-        }
-    }
-
-    /// With nothing read from the cluster.
-    pub fn evidence(&self, reading: Reading) -> Evidence {
-        Evidence {
-            crash: self.crash.clone(),
-            cannot_start: self.cannot_start.clone(),
-            has_worked: self.has_worked,
-            reading,
-            ..Evidence::default()
-        }
+        // A log that was out of reach leaves that of an earlier burst with the same exit.
+        let text = log.map(|log| log.text.as_str()).or(self.crash.log_tail.as_deref());
+        diagnose::last_words(text, container.and_then(|container| container.latest_end()), may_read_logs)
     }
 
     /// The one that fails, and the one to compare it with.
@@ -91,23 +95,6 @@ impl<'a> Failure<'a> {
                 (Some(other.id.as_str()) == self.good_revision, serves(other), other.number)
             }),
         ))
-    }
-}
-
-/// All that reading a log takes, so that another thread can do it.
-pub struct LastWords {
-    text: String,
-    /// None for a pod that cannot start.
-    crash: Option<LastCrash>,
-    secrets: Literals,
-}
-
-impl LastWords {
-    pub fn read(&self, signatures: &Signatures) -> Reading {
-        match &self.crash {
-            Some(crash) => diagnose::suspect(crash, &self.secrets.hide(&self.text), signatures),
-            None => Reading { cause: Cause::CannotStart, ..Reading::default() },
-        }
     }
 }
 

@@ -1,25 +1,32 @@
-//! Reading from the cluster what a diagnosis needs. The operator, `scan` and `explain` share this.
+//! The one way from a failure to its diagnosis, for the operator and for every command.
 //!
-//! Any read may be refused or fail. The diagnosis then does without it.
+//! ```text
+//! Failure + its log ─► read ─► Reading ─► conclude: ask the Source for what that calls for ─► Diagnosis
+//! ```
 
 mod dependency;
+mod dump;
 mod failure;
+mod source;
 
+pub use dump::{Dump, pod_id};
 pub use failure::{Failure, most_telling};
+pub use source::Origin;
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use parking_lot::Mutex;
+use futures::future::OptionFuture;
 use serde_json::Value;
 
 use crate::{
-    api::{Diagnosis, Time},
-    cluster::{Cluster, Result, configs, events, logs, urls::NODES},
+    api::{Cause, Diagnosis, Time},
     diagnose::{self, ConfigMap, Evidence, ProbeKind, Reading, Signatures, Spec},
     kinds,
-    model::{Object, Pod, log_tail::Log},
+    model::{Pod, log_tail::Log},
     redact::Literals,
 };
+
+use source::Source;
 
 /// An edit of a ConfigMap that came this long before a failure is still worth naming.
 const JUST_BEFORE: Duration = Duration::from_hours(1);
@@ -28,78 +35,96 @@ const INSTALLATION: Duration = Duration::from_secs(2);
 const MOST_CONFIG_MAPS: usize = 8;
 
 pub struct Diagnoser<'a> {
-    pub cluster: &'a Cluster,
-    pub signatures: &'a Arc<Signatures>,
-    pub reads_logs: bool,
-    /// It runs with its reader's own rights, and so may tell all that it can read of other namespaces.
-    pub is_users: bool,
-    /// What could not be read.
-    pub gaps: Mutex<BTreeSet<&'static str>>,
+    source: Source<'a>,
+    signatures: &'a Arc<Signatures>,
+    reader: Reader,
+}
+
+/// Who the diagnosis is made for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reader {
+    /// It is made with the reader's own rights, and so may tell all that it can read of other namespaces.
+    User,
+    /// It is made by the operator, for whoever can read the workload's namespace.
+    Tenant { reads_logs: bool, watches_secrets: bool },
+}
+
+pub struct PodDiagnosis {
+    pub diagnosis: Diagnosis,
+    /// The last lines of its log, redacted.
+    pub log_tail: Option<String>,
 }
 
 impl<'a> Diagnoser<'a> {
-    pub fn of_user(cluster: &'a Cluster, signatures: &'a Arc<Signatures>) -> Self {
-        Self { cluster, signatures, reads_logs: true, is_users: true, gaps: Mutex::default() }
+    pub fn new(origin: Origin<'a>, signatures: &'a Arc<Signatures>, reader: Reader) -> Self {
+        Self { source: Source::new(origin), signatures, reader }
     }
 
     /// One sentence about all that could not be read.
     pub fn gaps(&self) -> Option<String> {
-        let gaps = Vec::from_iter(self.gaps.lock().iter().copied()).join(", ");
-        (!gaps.is_empty())
-            .then(|| format!("some causes may be missing, because these could not be read: {gaps}"))
+        self.source.gaps()
     }
 
-    fn unless_failed<T>(&self, what: &'static str, read: Result<T>) -> Option<T> {
-        read.inspect_err(|_| self.gaps.lock().extend([what])).ok()
+    fn reads_logs(&self) -> bool {
+        !matches!(self.reader, Reader::Tenant { reads_logs: false, .. })
     }
 
-    /// For a pod of which nothing else is known yet. It also gives the last lines of its log.
-    pub async fn diagnose_pod(&self, pod: &Pod) -> Option<(Diagnosis, Option<String>)> {
+    /// For a pod of which nothing else is known yet. None unless it has crashed or cannot start.
+    pub async fn diagnose_pod(&self, pod: &Pod, now: Time) -> Option<PodDiagnosis> {
         let mut pod = pod.clone();
-        let mut workload = None;
-        if let Some(key) = kinds::claim(&mut pod) {
-            workload = self.unless_failed("workloads", kinds::read(self.cluster, &key).await).flatten();
-        }
-        let mut members = None;
-        if let Some(workload) = &workload {
-            members = self.unless_failed("revisions", kinds::members(self.cluster, workload).await);
-        }
-        let secrets = match &workload {
-            Some(workload) => workload.template.secrets.clone(),
-            None => Literals::of_pod_spec(&self.spec_of_pod(&pod).await),
+        let workload =
+            OptionFuture::from(kinds::claim(&mut pod).as_ref().map(|key| self.source.workload(key)))
+                .await
+                .flatten();
+        let (members, secrets) = match &workload {
+            Some(workload) => (self.source.members(workload).await, workload.template.secrets.clone()),
+            None => (None, Literals::of_pod_spec(&self.source.pod_spec(&pod).await.unwrap_or_default())),
         };
         let failure = Failure {
             secrets,
             workload: workload.as_ref(),
             members: members.as_ref(),
-            ..Failure::of_pod(&pod, Time::now())?
+            ..Failure::of_pod(&pod, now)?
         };
-        let (reading, log) = self.read_log(&failure).await;
-        Some((self.diagnose(&failure, reading).await, log.map(|log| log.safe_tail(&failure.secrets))))
+        let log = self.log(&failure).await;
+        let diagnosis = self.diagnose(&failure, log.as_ref()).await;
+        Some(PodDiagnosis { diagnosis, log_tail: log.map(|log| log.safe_tail(&failure.secrets)) })
     }
 
-    async fn read_log(&self, failure: &Failure<'_>) -> (Reading, Option<Log>) {
-        let mut log = None;
-        if self.reads_logs && failure.cannot_start.is_none() && failure.crash.cause.is_none() {
-            let run =
-                logs::EndedRun { namespace: failure.namespace, crash: &failure.crash, pod: failure.pod };
-            log = self.unless_failed("logs", logs::read(self.cluster, &run).await).flatten();
-        }
-        (self.read_words(failure, log.as_ref().map(|log| log.text.as_str())).await, log)
+    pub async fn diagnose(&self, failure: &Failure<'_>, log: Option<&Log>) -> Diagnosis {
+        self.conclude(failure, self.read(failure, log).await).await
     }
 
-    /// A log is a stranger's text. It is read on another thread, so that nothing else waits for it.
-    pub async fn read_words(&self, failure: &Failure<'_>, log: Option<&str>) -> Reading {
+    async fn log(&self, failure: &Failure<'_>) -> Option<Log> {
+        let has_run = failure.cannot_start.is_none() && failure.crash.cause.is_none();
+        OptionFuture::from((has_run && self.reads_logs()).then(|| self.source.log(failure))).await?
+    }
+
+    /// The first step. A log is a stranger's text, so it is read on another thread, and nothing else waits for it.
+    pub async fn read(&self, failure: &Failure<'_>, log: Option<&Log>) -> Reading {
         // Each thread has memory of its own, so there is only one.
         static READER: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(1);
+        if failure.cannot_start.is_some() {
+            return Reading { cause: Cause::CannotStart, ..Reading::default() };
+        }
         let turn = READER.acquire().await;
-        let (words, signatures) = (failure.last_words(log, self.reads_logs), self.signatures.clone());
-        let reading = tokio::task::spawn_blocking(move || (words.read(&signatures), turn)).await;
-        reading.map(|(reading, _)| reading).unwrap_or_default()
+        let text = failure.last_words(log, self.reads_logs());
+        let (crash, secrets, signatures) =
+            (failure.crash.clone(), failure.secrets.clone(), self.signatures.clone());
+        let read = move || (diagnose::suspect(&crash, &secrets.hide(&text), &signatures), turn);
+        tokio::task::spawn_blocking(read).await.map(|(reading, _)| reading).unwrap_or_default()
     }
 
-    pub async fn diagnose(&self, failure: &Failure<'_>, reading: Reading) -> Diagnosis {
-        let mut evidence = failure.evidence(reading);
+    /// The second step. A new kind of evidence is gathered here.
+    pub async fn conclude(&self, failure: &Failure<'_>, reading: Reading) -> Diagnosis {
+        let mut evidence = Evidence {
+            crash: failure.crash.clone(),
+            cannot_start: failure.cannot_start.clone(),
+            has_worked: failure.has_worked,
+            are_secrets_unwatched: matches!(self.reader, Reader::Tenant { watches_secrets: false, .. }),
+            reading,
+            ..Evidence::default()
+        };
         self.read_specs(failure, &mut evidence).await;
         let (killed_by, dependency, config_maps, architecture) = futures::join!(
             self.killing_probe(failure, &evidence),
@@ -114,27 +139,20 @@ impl<'a> Diagnoser<'a> {
         let spec_of = |pod_spec: Value| Spec::new(pod_spec, failure.container());
         if let Some((workload, (own, earlier))) = failure.workload.zip(failure.revisions()) {
             let numbers = [own.number, earlier.and_then(|earlier| earlier.number)];
-            let mut specs = self
-                .unless_failed("revisions", kinds::pod_specs(self.cluster, workload, numbers).await)
-                .unwrap_or_default();
+            let mut specs = self.source.revision_specs(workload, numbers).await.unwrap_or_default();
             evidence.revision = own.number;
             evidence.spec = spec_of(specs[0].take());
             evidence.earlier_spec = earlier.map(|_| spec_of(specs[1].take()));
         }
         // An injected container is in no template.
         if let Some(pod) = failure.pod.filter(|_| !evidence.spec.is_known()) {
-            evidence.spec = spec_of(self.spec_of_pod(pod).await);
+            evidence.spec = spec_of(self.source.pod_spec(pod).await.unwrap_or_default());
         }
     }
 
-    async fn spec_of_pod(&self, pod: &Pod) -> Value {
-        let read = kinds::other::whole_pod(self.cluster, &pod.metadata.namespace, &pod.metadata.name).await;
-        self.unless_failed("pods", read).unwrap_or_default()["spec"].take()
-    }
-
     async fn killing_probe(&self, failure: &Failure<'_>, evidence: &Evidence) -> Option<ProbeKind> {
-        ProbeKind::ALL.iter().find_map(|kind| evidence.spec.probe(*kind))?;
-        let kills = self.unless_failed("Events", events::kills(self.cluster, failure.pod?).await)?;
+        let has_probe = ProbeKind::ALL.iter().any(|kind| evidence.spec.probe(*kind).is_some());
+        let kills = self.source.kills(failure.pod?, has_probe).await?;
         kills.iter().find_map(|kill| ProbeKind::behind(&failure.crash, kill))
     }
 
@@ -149,9 +167,8 @@ impl<'a> Diagnoser<'a> {
             .filter_map(|config| config.strip_prefix("configmap/"))
             .take(MOST_CONFIG_MAPS)
         {
-            let read = self
-                .unless_failed("ConfigMaps", configs::outline(self.cluster, failure.namespace, name).await);
-            found.extend(read.flatten().map(|(keys, written_at)| {
+            let read = self.source.config_map(failure.namespace, name).await;
+            found.extend(read.map(|(keys, written_at)| {
                 let edited_at = written_at
                     .filter(|at| *at > installed_at + INSTALLATION && *at + JUST_BEFORE > failing_since);
                 ConfigMap { name: name.into(), keys, edited_at }
@@ -162,8 +179,7 @@ impl<'a> Diagnoser<'a> {
 
     async fn architecture(&self, failure: &Failure<'_>, reading: &Reading) -> Option<String> {
         reading.line.as_ref().filter(|line| line.to_lowercase().contains("exec format"))?;
-        let url = NODES.all().child(failure.pod?.spec.node_name.as_ref()?).metadata();
-        let mut node: Object = self.unless_failed("nodes", self.cluster.get(&url).await)?;
+        let mut node = self.source.node(failure.pod?.spec.node_name.as_ref()?).await?;
         node.metadata.labels.remove("kubernetes.io/arch")
     }
 }

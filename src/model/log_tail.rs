@@ -25,6 +25,13 @@ pub struct Log {
     is_cut: bool,
 }
 
+impl From<String> for Log {
+    /// For text that has been through a `LogEnd` already.
+    fn from(text: String) -> Self {
+        Self { text, is_cut: false }
+    }
+}
+
 impl LogEnd {
     pub fn push(&mut self, piece: &[u8]) {
         self.bytes.extend_from_slice(piece);

@@ -1,6 +1,5 @@
 //! Reading pods from the files and folders that people have.
 
-mod clues;
 mod filter;
 mod node;
 
@@ -13,8 +12,7 @@ use anyhow::{Context, bail, ensure};
 use walkdir::WalkDir;
 
 use super::output;
-use crate::{input, scan::Scanner};
-pub use clues::Clues;
+use crate::{evidence::Dump, input, scan::Scanner};
 use filter::{Filter, Logs};
 use node::{Found, Node};
 
@@ -22,8 +20,8 @@ const MOST_NAMED: usize = 5;
 const TAR_MAGIC_AT: usize = 257;
 
 /// Each path is one dump, taken at one time.
-pub fn read(paths: &[PathBuf]) -> anyhow::Result<(Scanner, Clues)> {
-    let (mut scanner, mut clues) = (Scanner::default(), Clues::default());
+pub fn read(paths: &[PathBuf]) -> anyhow::Result<(Scanner, Dump)> {
+    let (mut scanner, mut dump) = (Scanner::default(), Dump::default());
     for path in paths {
         let read = if path.is_dir() { read_folder(path) } else { read_file(path).and_then(with_pods) };
         let mut found = read.with_context(|| format!("cannot read {} as a dump of pods", path.display()))?;
@@ -32,9 +30,9 @@ pub fn read(paths: &[PathBuf]) -> anyhow::Result<(Scanner, Clues)> {
         }
         found.scanner.end_dump();
         scanner.merge(found.scanner);
-        clues.merge(found.clues);
+        dump.merge(found.dump);
     }
-    Ok((scanner, clues))
+    Ok((scanner, dump))
 }
 
 fn passed_over(found: &Found) -> String {
@@ -72,7 +70,7 @@ fn read_file(path: &Path) -> anyhow::Result<Found> {
         found.add(node);
         Ok(())
     })?;
-    found.clues.logs = logs.take();
+    found.dump.logs = logs.take();
     Ok(found)
 }
 
@@ -99,7 +97,7 @@ fn read_folder(folder: &Path) -> anyhow::Result<Found> {
             Some(Err(error)) if has_objects => {
                 output::warn(&format!("left out {}: {error:#}", path.display()))
             }
-            _ if is_log(path) => found.clues.files.push(path.into()),
+            _ if is_log(path) => found.dump.files.push(path.into()),
             _ => others.push(path.strip_prefix(folder).unwrap_or(path).display().to_string()),
         }
     }

@@ -8,16 +8,17 @@ use serde::{
 };
 use serde_json::{Map, Value};
 
-use super::{
-    clues::{Clues, pod_id},
-    filter::count_object,
+use super::filter::count_object;
+use crate::{
+    evidence::{Dump, pod_id},
+    model::Pod,
+    scan::Scanner,
 };
-use crate::{model::Pod, scan::Scanner};
 
 #[derive(Default)]
 pub struct Found {
     pub scanner: Scanner,
-    pub clues: Clues,
+    pub dump: Dump,
     /// There is a list that would hold pods, if there were any.
     pub has_pod_list: bool,
     /// How many things were passed over, by the words for what they are.
@@ -30,10 +31,10 @@ impl Found {
             Node::Pod { pod, spec } => {
                 let id = pod_id(&pod.metadata.namespace, &pod.metadata.name);
                 if self.scanner.add(*pod) {
-                    self.clues.specs.insert(id, spec);
+                    self.dump.specs.insert(id, spec);
                 }
             }
-            Node::Event(event) => self.clues.note_event(&event),
+            Node::Event(event) => self.dump.note_event(&event),
             Node::List { found, .. } => self.merge(*found),
             Node::Other(what) => *self.passed_over.entry(what).or_default() += 1,
             Node::Nothing => {}
@@ -42,7 +43,7 @@ impl Found {
 
     pub fn merge(&mut self, other: Self) {
         self.scanner.merge(other.scanner);
-        self.clues.merge(other.clues);
+        self.dump.merge(other.dump);
         self.has_pod_list |= other.has_pod_list;
         for (what, count) in other.passed_over {
             *self.passed_over.entry(what).or_default() += count;

@@ -1,15 +1,16 @@
 //! Diagnosing a workload or a pod on the spot. This needs no operator and no CRD.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::{Context, ensure};
 
 use crate::{
     api::{CannotStart, Diagnosis, LastCrash, Rules, Time},
     cli::output,
-    cluster::urls::PODS,
+    cluster::{Cluster, urls::PODS},
     detect,
-    evidence::{Diagnoser, most_telling},
+    diagnose::Signatures,
+    evidence::{Diagnoser, Origin, PodDiagnosis, Reader, most_telling},
     kinds::PodOwner,
     model::Pod,
 };
@@ -23,13 +24,14 @@ pub struct LiveFailure {
 
 /// `name` is that of a pod or of its workload, with or without `KIND/`. None if no such pod fails.
 pub async fn of_pods(
-    diagnoser: &Diagnoser<'_>,
+    cluster: &Cluster,
+    signatures: &Arc<Signatures>,
     namespace: &str,
     name: &str,
 ) -> anyhow::Result<Option<LiveFailure>> {
     let (now, mut pods) = (Time::now(), Vec::new());
     let keep = |pod: crate::cluster::Result<Pod>| pods.extend(pod.ok().filter(|pod| is_named(pod, name)));
-    diagnoser.cluster.for_each_pod(&PODS.of(namespace), keep).await.context("cannot list pods")?;
+    cluster.for_each_pod(&PODS.of(namespace), keep).await.context("cannot list pods")?;
     let serves = pods.iter().any(Pod::is_ready);
     pods.retain(|pod| fails(pod, now) && !(serves && pod.has_ended()));
     let owners: BTreeSet<String> = pods
@@ -44,7 +46,10 @@ pub async fn of_pods(
     );
     let Some(failure) = most_telling(pods.iter(), now) else { return Ok(None) };
     let Some(pod) = failure.pod else { return Ok(None) };
-    let Some((diagnosis, log_tail)) = diagnoser.diagnose_pod(pod).await else { return Ok(None) };
+    let diagnoser = Diagnoser::new(Origin::Cluster(cluster), signatures, Reader::User);
+    let Some(PodDiagnosis { diagnosis, log_tail }) = diagnoser.diagnose_pod(pod, now).await else {
+        return Ok(None);
+    };
     diagnoser.gaps().iter().for_each(|gaps| output::warn(gaps));
     let crash = LastCrash { log_tail, ..failure.crash };
     Ok(Some(LiveFailure { owner: PodOwner::of(pod), crash, cannot_start: failure.cannot_start, diagnosis }))

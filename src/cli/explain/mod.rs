@@ -15,7 +15,6 @@ use crate::{
         advice::{self, Situation},
         migrate, words,
     },
-    evidence::Diagnoser,
     kinds::PodOwner,
 };
 
@@ -49,7 +48,7 @@ pub async fn run(Args { named, rules }: Args) -> anyhow::Result<()> {
                     target if target.kind == TargetKind::Other => target.name.clone(),
                     target => target.for_kubectl(),
                 });
-            of_pods(&Diagnoser::of_user(&cluster, &signatures), namespace, &name).await?
+            of_pods(&cluster, &signatures, namespace, &name).await?
         }
     };
     let sections = match (&breaker, live, &record) {

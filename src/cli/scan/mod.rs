@@ -2,7 +2,7 @@
 
 mod table;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{cell::Cell, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, bail, ensure};
 use futures::StreamExt;
@@ -21,7 +21,7 @@ use crate::{
         urls::{NAMESPACES, PODS},
     },
     diagnose::Signatures,
-    evidence::Diagnoser,
+    evidence::{Diagnoser, Origin, PodDiagnosis, Reader},
     model::Object,
     scan::{Loop, Scanner},
 };
@@ -49,7 +49,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let scan = if args.filename.is_empty() {
         scan_cluster(&args, &signatures).await?
     } else {
-        scan_dumps(&args, &signatures)?
+        scan_dumps(&args, &signatures).await?
     };
     if args.output == Format::Json {
         return output::json(&scan.loops);
@@ -67,22 +67,14 @@ struct Scan {
     pod_count: usize,
 }
 
-fn scan_dumps(args: &Args, signatures: &Signatures) -> anyhow::Result<Scan> {
-    let (scanner, clues) = dump::read(&args.filename)?;
+async fn scan_dumps(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result<Scan> {
+    let (scanner, dump) = dump::read(&args.filename)?;
     let namespace = args.scope.namespace.clone().filter(|_| !args.scope.all_namespaces);
     if let Some(name) = &namespace {
         ensure!(scanner.namespaces.contains(name), "the dump holds no pod of a namespace {name:?}");
     }
-    let (mut loops, suspects, mut without_log) = (scanner.loops(namespace.as_deref()), scanner.suspects(), 0);
-    for row in &mut loops {
-        let suspect = suspects.get(&(row.namespace.as_str(), row.pod.as_str()));
-        if let Some((diagnosis, has_log)) =
-            suspect.and_then(|(pod, now)| clues.diagnose(pod, *now, signatures))
-        {
-            without_log += usize::from(!has_log && diagnosis.cause == Cause::Unknown);
-            row.diagnosis = Some(diagnosis);
-        }
-    }
+    let mut loops = scanner.loops(namespace.as_deref());
+    let without_log = diagnose_all(&mut loops, &scanner, Origin::Dump(&dump), signatures).await?;
     if without_log > 0 && args.output == Format::Table {
         output::warn(&format!(
             "the dump holds no log for {without_log} of these workloads, so their cause is Unknown"
@@ -94,21 +86,37 @@ fn scan_dumps(args: &Args, signatures: &Signatures) -> anyhow::Result<Scan> {
 async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result<Scan> {
     let cluster = args.connection.connect()?;
     let (scanner, namespace) = read_pods(&cluster, args).await?;
-    let (mut loops, suspects) = (scanner.loops(namespace.as_deref()), scanner.suspects());
-    let diagnoser = Diagnoser::of_user(&cluster, signatures);
+    let mut loops = scanner.loops(namespace.as_deref());
+    diagnose_all(&mut loops, &scanner, Origin::Cluster(&cluster), signatures).await?;
+    follow_breakers(&cluster, namespace.as_deref(), &mut loops).await;
+    Ok(Scan { loops, namespace, pod_count: scanner.pod_count() })
+}
+
+/// Returns how many causes are unknown for lack of a log.
+async fn diagnose_all(
+    loops: &mut [Loop],
+    scanner: &Scanner,
+    origin: Origin<'_>,
+    signatures: &Arc<Signatures>,
+) -> anyhow::Result<usize> {
+    let (diagnoser, suspects) = (Diagnoser::new(origin, signatures, Reader::User), scanner.suspects());
     let progress = ProgressBar::new(loops.len() as u64)
         .with_style(ProgressStyle::with_template("{spinner} {pos} of {len} workloads diagnosed")?);
+    let without_log = Cell::new(0);
     let diagnose = async |row: &mut Loop| {
-        if let Some((pod, _)) = suspects.get(&(row.namespace.as_str(), row.pod.as_str())).copied() {
-            row.diagnosis = diagnoser.diagnose_pod(pod).await.map(|(diagnosis, _)| diagnosis);
+        if let Some((pod, now)) = suspects.get(&(row.namespace.as_str(), row.pod.as_str())).copied()
+            && let Some(PodDiagnosis { diagnosis, log_tail }) = diagnoser.diagnose_pod(pod, now).await
+        {
+            without_log
+                .update(|count| count + usize::from(log_tail.is_none() && diagnosis.cause == Cause::Unknown));
+            row.diagnosis = Some(diagnosis);
         }
         progress.inc(1);
     };
-    futures::stream::iter(&mut loops).for_each_concurrent(DIAGNOSES_AT_ONCE, diagnose).await;
+    futures::stream::iter(loops).for_each_concurrent(DIAGNOSES_AT_ONCE, diagnose).await;
     progress.finish_and_clear();
     diagnoser.gaps().iter().for_each(|gaps| output::warn(gaps));
-    follow_breakers(&cluster, namespace.as_deref(), &mut loops).await;
-    Ok(Scan { loops, namespace, pod_count: scanner.pod_count() })
+    Ok(without_log.get())
 }
 
 async fn follow_breakers(cluster: &Cluster, namespace: Option<&str>, loops: &mut Vec<Loop>) {

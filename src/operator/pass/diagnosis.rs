@@ -8,8 +8,8 @@ use crate::{
     api::{Cause, CrashLoopBreaker, Diagnosis},
     cluster::logs,
     decide::{Decision, Facts, Transition},
-    diagnose::{Reading, diagnose},
-    evidence::{Diagnoser, Failure},
+    diagnose::Reading,
+    evidence::{Diagnoser, Failure, Origin, Reader},
     model::log_tail::Log,
     operator::Operator,
 };
@@ -47,67 +47,46 @@ pub async fn update(
     if !decision.needs_diagnosis() {
         return;
     }
-    let diagnoser = Diagnoser {
-        cluster: &operator.cluster,
-        signatures: &operator.settings.signatures,
-        reads_logs: operator.settings.capture_logs,
-        is_users: false,
-        gaps: Default::default(),
-    };
-    if let Some(diagnosis) = of_decision(&diagnoser, facts, decision, log).await {
+    if let Some(diagnosis) = of_decision(operator, facts, decision, log).await {
         decision.set_diagnosis(diagnosis, breaker);
     }
 }
 
 /// None if the diagnosis in the status stands.
 async fn of_decision(
-    diagnoser: &Diagnoser<'_>,
+    Operator { cluster, settings, .. }: &Operator,
     facts: &Facts,
     decision: &Decision,
     log: Option<&Log>,
 ) -> Option<Diagnosis> {
-    let (status, workload) = (&decision.status, facts.workload.as_ref()?);
-    let crash = status.last_crash.clone().unwrap_or_default();
-    let pod_name = status.cannot_start.as_ref().map_or(&crash.pod, |blocked| &blocked.pod);
-    let failure = Failure {
-        namespace: &workload.metadata.namespace,
-        pod: facts
-            .members
-            .iter()
-            .flat_map(|members| &members.pods)
-            .find(|pod| pod.metadata.name == *pod_name),
-        cannot_start: status.cannot_start.clone(),
-        workload: Some(workload),
-        members: facts.members.as_ref(),
-        good_revision: status.earlier_good().map(|good| good.id.as_str()),
-        has_worked: status.was_healthy,
-        failing_since: status.failing_since,
-        secrets: workload.template.secrets.clone(),
-        crash,
+    let reader = Reader::Tenant {
+        reads_logs: settings.capture_logs,
+        watches_secrets: settings.controls.watches_secrets,
     };
-    // A log that was out of reach leaves that of an earlier burst with the same exit.
-    let text = log.map(|log| log.text.as_str()).or(failure.crash.log_tail.as_deref());
-    let deadline = Instant::now() + PATIENCE;
-    let Ok(reading) = timeout_at(deadline, diagnoser.read_words(&failure, text)).await else {
-        let known =
-            status.diagnosis.clone().unwrap_or_else(|| diagnose(&failure.evidence(Reading::default())));
-        return Some(Diagnosis { is_cut_short: true, ..known });
+    let diagnoser = Diagnoser::new(Origin::Cluster(cluster), &settings.signatures, reader);
+    let failure = Failure::of_status(&decision.status, facts.workload.as_ref()?, facts.members.as_ref());
+    // What the cluster showed at an earlier burst says more than the log alone.
+    let cut_short = async |known: Option<&Diagnosis>, reading| {
+        let without_reads = Diagnoser::new(Origin::Nothing, &settings.signatures, reader);
+        let diagnosis = match known {
+            Some(known) => known.clone(),
+            None => without_reads.conclude(&failure, reading).await,
+        };
+        Some(Diagnosis { is_cut_short: true, ..diagnosis })
     };
-    let known = status.diagnosis.as_ref().filter(|known| is_same(known, &reading));
+
+    let (known, deadline) = (decision.status.diagnosis.as_ref(), Instant::now() + PATIENCE);
+    let Ok(reading) = timeout_at(deadline, diagnoser.read(&failure, log)).await else {
+        return cut_short(known, Reading::default()).await;
+    };
+    let known = known.filter(|known| is_same(known, &reading));
     if known.is_some_and(|known| !may_have_changed(known, decision)) {
         return None;
     }
-    let Ok(mut diagnosis) = timeout_at(deadline, diagnoser.diagnose(&failure, reading.clone())).await else {
-        // What the cluster showed at an earlier burst says more than the log alone.
-        let known = known.cloned().unwrap_or_else(|| diagnose(&failure.evidence(reading)));
-        return Some(Diagnosis { is_cut_short: true, ..known });
-    };
-    if diagnosis.config.as_ref().is_some_and(|config| config.starts_with("secret/"))
-        && !facts.controls.watches_secrets
-    {
-        diagnosis.advice += " Secrets are not watched here, so if it is stopped, ask for a probe afterwards.";
+    match timeout_at(deadline, diagnoser.conclude(&failure, reading.clone())).await {
+        Ok(diagnosis) => Some(diagnosis),
+        Err(_) => cut_short(known, reading).await,
     }
-    Some(diagnosis)
 }
 
 fn is_same(known: &Diagnosis, reading: &Reading) -> bool {
