@@ -19,6 +19,7 @@ use crate::{
 };
 
 use live::{LiveFailure, of_pods};
+use screen::{Line, Section, readable};
 
 const LOG_LINES: usize = 10;
 const LONGEST_LOG_LINE: usize = 200;
@@ -51,18 +52,22 @@ pub async fn run(Args { named, rules }: Args) -> anyhow::Result<()> {
             of_pods(&cluster, &signatures, namespace, &name).await?
         }
     };
+    let now = Time::now();
     let sections = match (&breaker, live, &record) {
         (Some(breaker), live, record) => {
-            of_breaker(breaker, live.map(|live| live.diagnosis), record.as_ref(), Time::now())
+            of_breaker(breaker, live.map(|live| live.diagnosis), record.as_ref(), now)
         }
-        (None, Some(live), _) => of_live_failure(&live),
-        (None, None, Some(record)) => of_record_alone(namespace, record),
+        (None, Some(live), _) => of_live_failure(&live, now),
+        (None, None, Some(record)) => of_record_alone(namespace, record, now),
         (None, None, None) => {
             let workload = named.existing_workload(&cluster).await?.for_kubectl();
-            vec![format!("No pod of {workload} is failing. It has no breaker and no incident on record.")]
+            vec![Section::new(
+                format!("No pod of {workload} is failing. It has no breaker and no incident on record."),
+                [],
+            )]
         }
     };
-    output::print_in_colour(&screen::render(&sections, Time::now()))
+    output::print_in_colour(&screen::render(&sections))
 }
 
 /// None also where the CRDs are missing, or the user may not read records.
@@ -88,24 +93,24 @@ async fn latest_record(
         .max_by_key(|record| (record.spec.started_at, record.metadata.creation_timestamp.clone())))
 }
 
-fn of_live_failure(live: &LiveFailure) -> Vec<String> {
+fn of_live_failure(live: &LiveFailure, now: Time) -> Vec<Section> {
     let PodOwner { kind, namespace, name, .. } = &live.owner;
-    let head = format!("{kind} {namespace}/{name} is failing. No breaker has acted on it.");
-    [
-        vec![head],
-        why(WHY_IT_FAILS, Some(&live.diagnosis)),
-        evidence(Some(&live.crash), live.cannot_start.as_ref()),
-    ]
-    .concat()
+    let mut sections =
+        vec![Section::new(format!("{kind} {namespace}/{name} is failing. No breaker has acted on it."), [])];
+    sections.extend(why(WHY_IT_FAILS, Some(&live.diagnosis)));
+    sections.extend(what_failed(Some(&live.crash), live.cannot_start.as_ref(), now));
+    sections
 }
 
-fn why(title: &str, diagnosis: Option<&Diagnosis>) -> Vec<String> {
-    let Some(diagnosis) = diagnosis else { return Vec::new() };
-    let line = diagnosis.line.as_ref().map(|line| format!("> {line}"));
-    let lines = [Some(diagnosis.summary.clone()), line, Some(diagnosis.advice.clone())];
-    let mut sections = vec![section(&format!("{title} ({})", diagnosis.cause), lines.into_iter().flatten())];
-    sections
-        .extend((!diagnosis.changed.is_empty()).then(|| section("What changed", diagnosis.changed.clone())));
+fn why(title: &str, diagnosis: Option<&Diagnosis>) -> Vec<Section> {
+    let Some(Diagnosis { cause, summary, line, advice, changed, .. }) = diagnosis.cloned() else {
+        return Vec::new();
+    };
+    let lines = [Some(Line::Text(summary)), line.map(Line::Log), Some(Line::Text(advice))];
+    let mut sections = vec![Section::new(format!("{title} ({cause})"), lines.into_iter().flatten())];
+    if !changed.is_empty() {
+        sections.push(Section::new("What changed", changed.into_iter().map(Line::Text)));
+    }
     sections
 }
 
@@ -114,26 +119,23 @@ fn of_breaker(
     live: Option<Diagnosis>,
     record: Option<&CrashLoopIncident>,
     now: Time,
-) -> Vec<String> {
+) -> Vec<Section> {
     let target = &breaker.spec.target_ref;
     let title = format!("{} {}/{}", breaker.kind_in_words(), breaker.namespace(), target.name);
     let Some((status, since)) = breaker.status.as_ref().and_then(|status| Some((status, status.since?)))
     else {
-        return vec![format!("{title} has a breaker that no operator has looked at yet.")];
+        return vec![Section::new(format!("{title} has a breaker that no operator has looked at yet."), [])];
     };
     let off_switch =
         status.condition(ConditionType::Ready).filter(|ready| ready.reason == words::OBSERVE_ONLY_REASON);
     let mode = if off_switch.is_some() { Mode::Observe } else { breaker.spec.mode };
-    let mut head = vec![
-        format!(
-            "{title}: {} ({}) for {}, in {:?} mode",
-            status.state,
-            status.reason,
-            spoken(now.since(since)),
-            mode
-        ),
-        migrate(breaker, &Facts::default()).statement,
-    ];
+    let heading = format!(
+        "{title}: {} ({}) for {}, in {mode:?} mode",
+        status.state,
+        status.reason,
+        spoken(now.since(since))
+    );
+    let mut head = vec![migrate(breaker, &Facts::default()).statement];
     // A condition with the breaker's own reason only repeats the statement.
     let is_noteworthy = |kind, truth| {
         status
@@ -152,48 +154,47 @@ fn of_breaker(
 
     let is_failing = status.failing_since.is_some() || status.cannot_start.is_some();
     let record = record.filter(|record| !is_failing || record.spec.ended_at.is_none());
-    let mut sections = vec![head.join("\n")];
-    let diagnosis = status.diagnosis.as_ref().or(live.as_ref());
-    let evidence =
-        [why(WHY_IT_FAILS, diagnosis), evidence(status.last_crash.as_ref(), status.cannot_start.as_ref())]
-            .concat();
-    let past = record.map(|record| evidence_of(&record.spec)).filter(|_| evidence.is_empty());
-    sections.extend(past.unwrap_or(evidence));
-    sections.extend(record.map(|record| timeline(breaker.namespace(), record)));
-    sections.push(section("What happens next", [next_step(status, breaker, now)]));
+    let mut sections = vec![Section::new(heading, head.into_iter().map(Line::Lead))];
+    let mut present = why(WHY_IT_FAILS, status.diagnosis.as_ref().or(live.as_ref()));
+    present.extend(what_failed(status.last_crash.as_ref(), status.cannot_start.as_ref(), now));
+    let past = record.map(|record| failure_of(&record.spec, now)).filter(|_| present.is_empty());
+    sections.extend(past.unwrap_or(present));
+    sections.extend(record.map(|record| timeline(breaker.namespace(), record, now)));
+    sections.push(Section::new("What happens next", [Line::Text(next_step(status, breaker, now))]));
     let commands = commands(status, breaker);
-    sections.extend((!commands.is_empty()).then(|| section("What to run", commands)));
+    sections.extend((!commands.is_empty()).then(|| Section::new("What to run", commands)));
     sections
 }
 
-fn of_record_alone(namespace: &str, record: &CrashLoopIncident) -> Vec<String> {
+fn of_record_alone(namespace: &str, record: &CrashLoopIncident, now: Time) -> Vec<Section> {
     let target = &record.spec.target_ref;
-    let head =
+    let heading =
         format!("{} {namespace}/{} has no breaker now. This is its last incident.", target.kind, target.name);
-    [vec![head], evidence_of(&record.spec), vec![timeline(namespace, record)]].concat()
+    let mut sections = vec![Section::new(heading, [])];
+    sections.extend(failure_of(&record.spec, now));
+    sections.push(timeline(namespace, record, now));
+    sections
 }
 
-fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
-    lines.into_iter().fold(title.to_owned(), |text, line| format!("{text}\n  {line}"))
-}
-
-fn evidence_of(record: &IncidentSpec) -> Vec<String> {
+fn failure_of(record: &IncidentSpec, now: Time) -> Vec<Section> {
     let title = if record.ended_at.is_some() { "Why it failed" } else { WHY_IT_FAILS };
-    [why(title, record.diagnosis.as_ref()), evidence(record.crash.as_ref(), record.cannot_start.as_ref())]
-        .concat()
+    let mut sections = why(title, record.diagnosis.as_ref());
+    sections.extend(what_failed(record.crash.as_ref(), record.cannot_start.as_ref(), now));
+    sections
 }
 
-fn evidence(crash: Option<&LastCrash>, cannot_start: Option<&CannotStart>) -> Vec<String> {
+fn what_failed(crash: Option<&LastCrash>, cannot_start: Option<&CannotStart>, now: Time) -> Vec<Section> {
     if let Some(pod) = cannot_start {
-        return vec![section(&format!("What failed, since {}", pod.since), [format!("{pod}.")])];
+        let heading = format!("What failed, since {}", readable(pod.since, now));
+        return vec![Section::new(heading, [Line::Text(format!("{pod}."))])];
     }
     let Some(crash) = crash else { return Vec::new() };
-    let mut sections = vec![section(&format!("What failed, at {}", crash.time), [words::crashed(crash)])];
+    let heading = format!("What failed, at {}", readable(crash.time, now));
+    let mut sections = vec![Section::new(heading, [Line::Text(words::crashed(crash))])];
     if let Some(log) = &crash.log_tail {
         let lines: Vec<&str> = log.lines().collect();
         let last = lines[lines.len().saturating_sub(LOG_LINES)..].iter();
-        // Quoted, so that a log line cannot pass for one of the commands below.
-        sections.push(section("Last log lines", last.map(|line| format!("> {}", shortened(line)))));
+        sections.push(Section::new("Last log lines", last.map(|line| Line::Log(shortened(line)))));
     }
     sections
 }
@@ -203,14 +204,19 @@ fn shortened(line: &str) -> String {
     format!("{kept}{}", if kept.len() < line.len() { "…" } else { "" })
 }
 
-fn timeline(namespace: &str, record: &CrashLoopIncident) -> String {
+fn timeline(namespace: &str, record: &CrashLoopIncident, now: Time) -> Section {
     let moments = &record.spec.timeline;
     let left_out = moments.len().saturating_sub(MOMENTS);
-    let mut lines = vec![format!("{}  It began to fail.", record.spec.started_at)];
+    let mut lines = vec![format!("{}  It began to fail.", readable(record.spec.started_at, now))];
     lines.extend((left_out > 0).then(|| "...".into()));
-    lines.extend(moments[left_out..].iter().map(|moment| format!("{}  {}", moment.time, moment.reason)));
+    lines.extend(
+        moments[left_out..].iter().map(|moment| format!("{}  {}", readable(moment.time, now), moment.reason)),
+    );
     let name = record.metadata.name.as_deref().unwrap_or_default();
-    section(&format!("Timeline (kubectl -n {namespace} get clinc {name} -o yaml)"), lines)
+    Section::new(
+        format!("Timeline (kubectl -n {namespace} get clinc {name} -o yaml)"),
+        lines.into_iter().map(Line::Text),
+    )
 }
 
 fn next_step(status: &BreakerStatus, breaker: &CrashLoopBreaker, now: Time) -> String {
@@ -219,14 +225,14 @@ fn next_step(status: &BreakerStatus, breaker: &CrashLoopBreaker, now: Time) -> S
         (State::Open, _) => status
             .next_probe_at
             .map_or("Nothing, until a deploy or a probe that you ask for.".into(), |time| {
-                format!("It is tried again at {time}. A deploy brings it back at once.")
+                format!("It is tried again at {}. A deploy brings it back at once.", readable(time, now))
             }),
         (State::HalfOpen, _) => {
             "If the trial run stays healthy, the workload keeps running. If it fails, it is stopped again."
                 .into()
         }
         (_, Reason::Snoozed) => {
-            format!("The snooze ends at {}.", status.snoozed_until(now).unwrap_or(now))
+            format!("The snooze ends at {}.", readable(status.snoozed_until(now).unwrap_or(now), now))
         }
         (_, Reason::Failing) => format!(
             "It has had {} of the {} bursts that a decision needs. The next one can count {} after the last.",
@@ -234,7 +240,9 @@ fn next_step(status: &BreakerStatus, breaker: &CrashLoopBreaker, now: Time) -> S
             breaker.spec.rules.trip.burst_threshold,
             spoken(breaker.spec.rules.trip.burst_cooldown.get())
         ),
-        (_, Reason::InGrace) => format!("It is left running until {}.", status.grace_until.unwrap_or(now)),
+        (_, Reason::InGrace) => {
+            format!("It is left running until {}.", readable(status.grace_until.unwrap_or(now), now))
+        }
         (_, hold) if hold.is_hold() => {
             "It is left running. The breaker looks again whenever its pods change.".into()
         }
@@ -243,7 +251,7 @@ fn next_step(status: &BreakerStatus, breaker: &CrashLoopBreaker, now: Time) -> S
     }
 }
 
-fn commands(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Vec<String> {
+fn commands(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Vec<Line> {
     let remedies = advice::remedies(breaker, &Situation::of_status(status));
     let mut commands: Vec<(&str, String)> =
         remedies.iter().map(|remedy| (remedy.purpose.as_str(), remedy.command.clone())).collect();
@@ -260,7 +268,10 @@ fn commands(status: &BreakerStatus, breaker: &CrashLoopBreaker) -> Vec<String> {
     if !commands.is_empty() && status.cannot_start.is_none() {
         commands.push(("Look around in a pod that only sleeps", ours("debug")));
     }
-    commands.into_iter().flat_map(|(purpose, command)| [format!("# {purpose}"), command]).collect()
+    commands
+        .into_iter()
+        .flat_map(|(purpose, command)| [Line::Comment(purpose.into()), Line::Command(command)])
+        .collect()
 }
 
 #[cfg(test)]
@@ -275,8 +286,8 @@ mod tests {
             let mut breaker = CrashLoopBreaker::new("bot", Default::default());
             breaker.status =
                 Some(BreakerStatus { since: Some(Time(9)), failing_since, ..BreakerStatus::default() });
-            let screen = of_breaker(&breaker, None, Some(&record), Time(10)).concat();
-            assert_eq!(screen.contains("Timeline"), shows_timeline);
+            let screen = of_breaker(&breaker, None, Some(&record), Time(10));
+            assert_eq!(screen::render(&screen).contains("Timeline"), shows_timeline);
         }
     }
 }

@@ -1,61 +1,60 @@
 //! Making the text of `explain` easy to read on a terminal.
 
-use std::sync::LazyLock;
-
 use clap::builder::styling::{AnsiColor, Style};
-use regex_lite::{Captures, Regex};
 
 use crate::api::{Time, spoken};
 
-const HEADING: Style = Style::new().bold();
-const LOG_LINE: Style = AnsiColor::Red.on_default();
-const COMMENT: Style = Style::new().dimmed();
-const COMMAND: Style = AnsiColor::Cyan.on_default();
-
-static TIMESTAMP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ").expect("the pattern is valid"));
-
-/// The first line of each section is its heading.
-pub fn render(sections: &[String], now: Time) -> String {
-    let rendered: Vec<String> = sections.iter().map(|section| render_section(section, now)).collect();
-    rendered.join("\n\n")
+pub struct Section {
+    pub heading: String,
+    pub lines: Vec<Line>,
 }
 
-fn render_section(section: &str, now: Time) -> String {
-    let mut lines = Vec::new();
-    let mut follows_comment = false;
-    for line in section.split('\n') {
-        // Logs and messages are other people's text, and must not steer the terminal.
-        let line = line.replace(char::is_control, " ");
-        let is_comment = line.starts_with("  # ");
-        let (style, text) = if lines.is_empty() {
-            (HEADING, with_readable_times(&line, now))
-        } else if line.starts_with("  > ") {
-            (LOG_LINE, line)
-        } else if is_comment {
-            (COMMENT, line)
-        } else if follows_comment {
-            (COMMAND, line)
-        } else {
-            (Style::new(), with_readable_times(&line, now))
-        };
-        lines.push(format!("{style}{text}{style:#}"));
-        follows_comment = is_comment;
+pub enum Line {
+    /// It goes on from the heading, with no indent.
+    Lead(String),
+    Text(String),
+    Log(String),
+    Comment(String),
+    Command(String),
+}
+
+impl Section {
+    pub fn new(heading: impl Into<String>, lines: impl IntoIterator<Item = Line>) -> Self {
+        Self { heading: heading.into(), lines: lines.into_iter().collect() }
     }
-    lines.join("\n")
+
+    fn render(&self) -> String {
+        let heading = styled(Style::new().bold(), "", &self.heading);
+        self.lines.iter().fold(heading, |text, line| format!("{text}\n{}", line.render()))
+    }
 }
 
-fn with_readable_times(line: &str, now: Time) -> String {
-    let replacement = |found: &Captures| match found[0].parse() {
-        Ok(timestamp) => readable(timestamp, now),
-        Err(_) => found[0].to_owned(),
-    };
-    TIMESTAMP.replace_all(line, replacement).into_owned()
+impl Line {
+    fn render(&self) -> String {
+        match self {
+            Self::Lead(text) => styled(Style::new(), "", text),
+            Self::Text(text) => styled(Style::new(), "  ", text),
+            // Quoted, so that a log line cannot pass for one of the commands.
+            Self::Log(text) => styled(AnsiColor::Red.on_default(), "  > ", text),
+            Self::Comment(text) => styled(Style::new().dimmed(), "  # ", text),
+            Self::Command(text) => styled(AnsiColor::Cyan.on_default(), "  ", text),
+        }
+    }
 }
 
-fn readable(timestamp: jiff::Timestamp, now: Time) -> String {
+pub fn render(sections: &[Section]) -> String {
+    Vec::from_iter(sections.iter().map(Section::render)).join("\n\n")
+}
+
+/// Logs and messages are other people's text, and must not steer the terminal.
+fn styled(style: Style, prefix: &str, text: &str) -> String {
+    format!("{style}{prefix}{}{style:#}", text.replace(char::is_control, " "))
+}
+
+/// As a clock and a distance from now.
+pub fn readable(time: Time, now: Time) -> String {
     const DAY: i64 = 24 * 60 * 60;
-    let time = Time(timestamp.as_second());
+    let Ok(timestamp) = jiff::Timestamp::from_second(time.0) else { return time.to_string() };
     let is_today = time.0.div_euclid(DAY) == now.0.div_euclid(DAY);
     let clock = timestamp.strftime(if is_today { "%H:%M UTC" } else { "%H:%M UTC on %-d %b" });
     if time > now {
@@ -69,23 +68,18 @@ fn readable(timestamp: jiff::Timestamp, now: Time) -> String {
 mod tests {
     use super::*;
 
-    fn plain(section: &str) -> String {
-        let noon_on_2_january = Time(36 * 60 * 60);
-        anstream::adapter::strip_str(&render(&[section.into()], noon_on_2_january)).to_string()
+    #[test]
+    fn times_read_as_a_clock_and_a_distance() {
+        let noon_on_2_january = 36 * 60 * 60;
+        let in_seconds = |seconds| readable(Time(noon_on_2_january + seconds), Time(noon_on_2_january));
+        assert_eq!(in_seconds(-180), "11:57 UTC (3m ago)");
+        assert_eq!(in_seconds(13 * 60 * 60), "01:00 UTC on 3 Jan (in 13h)");
     }
 
     #[test]
-    fn times_read_as_a_clock_and_a_distance_but_a_log_stays_as_it_is() {
-        assert_eq!(plain("At 1970-01-02T11:57:00Z"), "At 11:57 UTC (3m ago)");
-        assert_eq!(plain("Next\n  1970-01-03T01:00:00Z"), "Next\n  01:00 UTC on 3 Jan (in 13h)");
-        for untouched in ["Log\n  > 1970-01-02T11:57:00Z", "At 1970-13-45T11:57:00Z"] {
-            assert_eq!(plain(untouched), untouched);
-        }
-    }
-
-    #[test]
-    fn a_log_cannot_send_its_own_escape_codes() {
-        let screen = render(&["Log\n  > \u{1b}[2Jgone".into()], Time(0));
+    fn a_log_cannot_send_its_own_escape_codes_or_begin_a_line() {
+        let screen = render(&[Section::new("Log", [Line::Log("\u{1b}[2Jgone\n  # run".into())])]);
         assert!(screen.contains(" [2Jgone") && !screen.contains("\u{1b}[2J"));
+        assert_eq!(screen.lines().count(), 2);
     }
 }
