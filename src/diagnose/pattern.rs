@@ -1,8 +1,8 @@
-//! A regular expression of a signature. It is compiled at its first use, since most are never needed.
+//! A regular expression from a data file. It is compiled at its first use, since most are never needed.
 
 use std::sync::OnceLock;
 
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 use serde::Deserialize;
 
 use crate::redact::HIDDEN;
@@ -51,9 +51,13 @@ impl Pattern {
         self.regex().as_ref().is_ok_and(|regex| regex.is_match(line))
     }
 
+    pub fn captures<'a>(&self, line: &'a str) -> Option<Captures<'a>> {
+        self.regex().as_ref().ok()?.captures(line)
+    }
+
     /// The group named `subject`, with the group named `port` after a colon.
     pub fn subject_in(&self, line: &str) -> Option<String> {
-        let found = self.regex().as_ref().ok()?.captures(line)?;
+        let found = self.captures(line)?;
         let port = found.name("port").map(|port| format!(":{}", port.as_str())).unwrap_or_default();
         let subject = found.name("subject")?;
         // What is left of a name with a secret in it would be another name, and a password stands before an `@`.

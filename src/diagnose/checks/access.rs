@@ -1,7 +1,6 @@
 //! What the workload is refused: a login, a right, a certificate, a file, room or a port.
 
-use regex_lite::Regex;
-
+use super::patterns::Known;
 use crate::{
     api::Diagnosis,
     diagnose::{
@@ -38,14 +37,8 @@ pub fn rbac(evidence: &Evidence, diagnosis: &mut Diagnosis) {
         "Grant that right with a Role and a RoleBinding.",
     );
     diagnosis.lies_outside();
-    let refusal = Regex::new(
-        r#"serviceaccount:[\w-]+:([\w.-]+)\W+cannot (\w+) resource \W+([\w/]+)\W+in API group \\*"([\w.-]*)"#,
-    )
-    .ok();
     let line = diagnosis.line.clone().unwrap_or_default();
-    let Some(found) =
-        refusal.and_then(|refusal| refusal.captures(&line)).filter(|found| is_valid_name(&found[1]))
-    else {
+    let Some(found) = Known::RbacRefusal.find_in(&line).filter(|found| is_valid_name(&found[1])) else {
         return;
     };
     let (account, verb, resource, group) = (&found[1], &found[2], &found[3], &found[4]);

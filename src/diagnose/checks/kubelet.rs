@@ -1,7 +1,6 @@
 //! The causes that the kubelet itself reports.
 
-use regex_lite::Regex;
-
+use super::patterns::Known;
 use crate::{
     api::{Cause, Diagnosis},
     diagnose::{Evidence, KILLED, ProbeKind, Spec, changes::resource_change},
@@ -130,9 +129,7 @@ pub fn cannot_start(evidence: &Evidence, diagnosis: &mut Diagnosis) {
             "Correct the image's name, push the image, or add a pull secret.",
         );
     }
-    let missing = Regex::new(r#"(?i)(secret|configmap|persistentvolumeclaim) "([^"]+)" not found"#).ok();
-    let found =
-        missing.and_then(|missing| missing.captures(&pod.message)).filter(|found| is_valid_name(&found[2]));
+    let found = Known::MissingObject.find_in(&pod.message).filter(|found| is_valid_name(&found[2]));
     let Some(found) = found else {
         return diagnosis.say(
             format!("Its pod cannot start ({}).", pod.reason),

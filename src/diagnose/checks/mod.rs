@@ -3,6 +3,7 @@
 mod access;
 mod dependency;
 mod kubelet;
+mod patterns;
 mod program;
 mod settings;
 

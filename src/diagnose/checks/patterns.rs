@@ -1,0 +1,44 @@
+//! The patterns that the checks use. They are in `patterns.yaml`, so that a test can try them all.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use regex_lite::Captures;
+use serde::Deserialize;
+
+use crate::diagnose::pattern::Pattern;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub enum Known {
+    RbacRefusal,
+    MissingObject,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    pattern: Pattern,
+    #[cfg(test)]
+    example: String,
+}
+
+static PATTERNS: LazyLock<BTreeMap<Known, Entry>> =
+    LazyLock::new(|| serde_saphyr::from_str(include_str!("patterns.yaml")).unwrap_or_default());
+
+impl Known {
+    pub fn find_in(self, text: &str) -> Option<Captures<'_>> {
+        PATTERNS.get(&self)?.pattern.captures(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_compiles_and_matches_its_example() {
+        assert!(!PATTERNS.is_empty(), "patterns.yaml cannot be read");
+        for (known, Entry { pattern, example }) in PATTERNS.iter() {
+            pattern.check().unwrap();
+            assert!(known.find_in(example).is_some(), "{known:?}");
+        }
+    }
+}
