@@ -118,9 +118,10 @@ impl TrackedPod {
                 earlier.is_of_old_loop && earlier.news.is_some() && now.since(earlier.seen_at) <= FRESH
             });
             let mut runs = earlier.map(|earlier| earlier.runs).unwrap_or_default();
+            // Most pods have one container that dies once, and a Vec would allocate room for four.
+            runs.reserve_exact(1);
             runs.insert(0, (identify(end), run, origin));
             runs.truncate(MAX_RESTARTS_PER_BURST);
-            // Most pods have only one container that dies, and a Vec would allocate room for four.
             self.containers.reserve_exact(1);
             self.containers.push(TrackedContainer {
                 report,

@@ -31,7 +31,9 @@ pub struct Deaths {
 pub struct DeathRecord(HashMap<u64, Deaths>);
 
 impl DeathRecord {
-    pub fn note(&mut self, pod: &Pod, now: Time) {
+    /// Returns whether a death was new to it.
+    pub fn note(&mut self, pod: &Pod, now: Time) -> bool {
+        let mut is_new = false;
         for container in pod.containers() {
             let Some((run, at)) =
                 Run::latest(pod, container).zip(container.latest_end().and_then(|end| end.finished_at))
@@ -44,6 +46,7 @@ impl DeathRecord {
             let deaths = self.0.entry(hash((&pod.metadata.uid, &container.name))).or_default();
             deaths.in_all = container.deaths().try_into().unwrap_or(u32::MAX);
             if deaths.latest[0].at < at {
+                is_new = true;
                 deaths.latest.rotate_right(1);
                 deaths.latest[0] = Death {
                     at,
@@ -52,6 +55,7 @@ impl DeathRecord {
                 };
             }
         }
+        is_new
     }
 
     pub fn of(&self, pod_uid: &str, container: &str) -> Deaths {

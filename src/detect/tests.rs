@@ -165,3 +165,26 @@ fn a_pod_that_has_lost_its_owner_is_forgotten() {
         assert_eq!(tracker.workloads().count(), 0);
     }
 }
+
+#[test]
+fn a_listed_death_after_a_long_run_is_not_tracked_and_never_becomes_news() {
+    let restarted = |restarts, began, ended_at| {
+        pod(
+            "a",
+            "v1",
+            Some(at(ended_at)),
+            &container(restarts, &running(at(ended_at)), &ended(at(began), at(ended_at))),
+        )
+    };
+    let mut tracker = Tracker::default();
+    for origin in [Origin::Listed, Origin::Watched] {
+        tracker.observe(&key(), &restarted(1, -7200, 0), origin, at(60));
+        assert_eq!(tracker.workloads().count(), 0);
+    }
+    tracker.observe(&key(), &restarted(2, 0, 7200), Origin::Watched, at(7200));
+    assert!(tracker.crashes(&key(), at(7200)).0[0].live);
+
+    let mut tracker = Tracker::default();
+    tracker.observe(&key(), &restarted(1, -5, 0), Origin::Listed, at(60));
+    assert_eq!(tracker.workloads().count(), 1);
+}

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use super::{
-    Blockage, Crash, Origin, PodFailure, SETTLED, Served,
+    Blockage, Crash, Origin, PodFailure, Run, SETTLED, Served,
     record::ServiceRecord,
     replaced::FailedPods,
     restarts::{TrackedPod, troubled},
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     api::{TargetKind, Time},
-    model::{FailedRun, Key, Pod},
+    model::{Container, FailedRun, Key, Pod},
 };
 
 /// Longer than from one run of a weekly CronJob to the next.
@@ -57,9 +57,10 @@ impl Tracker {
                 troubles.failed.entry(pod.revision.clone()).or_default().note(failure, origin, now, sequence)
             });
         }
-        self.deaths.note(pod, now);
+        let has_fresh_death = self.deaths.note(pod, now) && origin == Origin::Watched;
         let (stem, uid) = (workload.stem(), &pod.metadata.uid);
-        let (has_died, blockage) = (troubled(pod, now).next().is_some(), Blockage::of(pod));
+        let has_died = troubled(pod, now).any(|container| has_fresh_death || !is_lone_death(pod, container));
+        let blockage = Blockage::of(pod);
         if !has_died && blockage.is_none() && !self.workloads.contains_key(&stem) {
             return true;
         }
@@ -77,7 +78,7 @@ impl Tracker {
                 return true;
             }
             troubles.restarting.entry(uid.clone()).or_default().observe(pod, origin, now, sequence)
-                || !has_died
+                || troubled(pod, now).next().is_none()
         })
     }
 
@@ -226,4 +227,11 @@ impl Tracker {
             pods.news = pods.news.filter(|sequence| *sequence > receipt);
         }
     }
+}
+
+/// It failed after an hour or more, and runs again. Thousands of healthy pods can have done that, so unless it was
+/// watched, only the `DeathRecord` keeps it.
+fn is_lone_death(pod: &Pod, container: &Container) -> bool {
+    container.is_running()
+        && Run::latest(pod, container).is_some_and(|run| run.exit_code != 0 && run.length >= Some(SETTLED))
 }

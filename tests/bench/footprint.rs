@@ -53,7 +53,8 @@ pub fn run() {
     let (small_at_rest, _) = measure();
     println!("peak memory over a start and a relist: {small_at_rest:.1} MiB");
 
-    with_half_restarted(&pods);
+    with_half_restarted(&pods, 3 * 3600);
+    with_half_restarted(&pods, 30);
 
     let failing = crash_some(&spaces);
     println!("the same while one pod in {ONE_IN} crash-loops:");
@@ -75,12 +76,14 @@ pub fn run() {
 }
 
 /// The operator remembers such deaths, in case they turn out to be a slow loop.
-fn with_half_restarted(pods: &[Value]) {
+fn with_half_restarted(pods: &[Value], run_seconds: i64) {
     let half: Vec<(usize, &Value)> = pods.iter().step_by(2).enumerate().collect();
-    in_parallel(&half, |(index, pod)| staged::set_status(pod, &staged::restarted(1 + index % 2)));
+    in_parallel(&half, |(index, pod)| {
+        staged::set_status(pod, &staged::restarted(1 + index % 2, run_seconds))
+    });
     let Start { mib, .. } = Start::of(|| gauge::operator(""));
     println!(
-        "peak memory of a start where {} healthy pods have restarted once or twice: {mib:.1} MiB",
+        "peak memory of a start where {} healthy pods have restarted once or twice, after {run_seconds} s: {mib:.1} MiB",
         half.len()
     );
     in_parallel(&half, |(_, pod)| staged::set_status(pod, &staged::ready(0)));

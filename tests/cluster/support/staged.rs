@@ -24,10 +24,10 @@ pub fn ready(clock: i64) -> Value {
     status(true, &now, json!({"restartCount": 0, "state": {"running": {"startedAt": now}}}))
 }
 
-/// Ready now, after a run of three hours that ended ten minutes ago.
+/// Ready now, after a run of this length that ended ten minutes ago.
 #[allow(dead_code, reason = "only the benchmarks use it")]
-pub fn restarted(count: usize) -> Value {
-    let (began, ended) = (in_seconds(-11_400), in_seconds(-600));
+pub fn restarted(count: usize, run_seconds: i64) -> Value {
+    let (began, ended) = (in_seconds(-600 - run_seconds), in_seconds(-600));
     let end = json!({"exitCode": 137, "reason": "OOMKilled", "startedAt": began, "finishedAt": ended});
     let state = json!({"running": {"startedAt": ended}});
     status(true, &ended, json!({"restartCount": count, "state": state, "lastState": {"terminated": end}}))
