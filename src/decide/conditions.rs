@@ -1,16 +1,11 @@
 //! The status's conditions, and its other fields that only sum up the rest.
 
-use super::{Facts, message, words};
-use crate::{
-    api::{
-        BadRollout, BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Reason, State,
-        StopMethod, Time, Truth,
-    },
-    model::Refusal,
+use super::{Facts, message, refused::is_refused, words};
+use crate::api::{
+    BadRollout, BreakerStatus, CannotStart, ConditionType, CrashLoopBreaker, LastCrash, Reason, State,
+    StopMethod, Time, Truth,
 };
 
-const FORBIDDEN: &str = "Forbidden";
-const REFUSED: &str = "Refused";
 const KUSTOMIZATION_LABEL: &str = "kustomize.toolkit.fluxcd.io/name";
 
 #[derive(Clone, Copy)]
@@ -33,11 +28,6 @@ pub fn set_health(status: &mut BreakerStatus, health: Health, now: Time) {
     status.set_condition(ConditionType::Healthy, truth, reason, &message, now);
 }
 
-pub fn set_refused(status: &mut BreakerStatus, refusal: &Refusal, now: Time) {
-    let reason = if refusal.code == 403 { FORBIDDEN } else { REFUSED };
-    status.set_condition(ConditionType::Ready, Truth::False, reason, &refusal.text, now);
-}
-
 /// Sets the Ready condition after an attempt in which the API server refused nothing.
 pub fn set_unrefused(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, facts: &Facts) {
     let wants_rollback = breaker.spec.rules.bad_rollout == BadRollout::Rollback
@@ -58,21 +48,6 @@ pub fn set_unrefused(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, fac
         (Truth::True, "Guarding".into(), "The breaker can do its job.".into())
     };
     status.set_condition(ConditionType::Ready, truth, &reason, &message, facts.now);
-}
-
-/// The API server's words, while it refuses something.
-pub fn refusal(status: &BreakerStatus) -> Option<&str> {
-    let ready = status.condition(ConditionType::Ready)?;
-    [FORBIDDEN, REFUSED].contains(&ready.reason.as_str()).then_some(&ready.message)
-}
-
-pub fn is_refused(status: &BreakerStatus) -> bool {
-    refusal(status).is_some()
-}
-
-pub fn refused_in_this_state_since(status: &BreakerStatus) -> Option<Time> {
-    let ready = status.condition(ConditionType::Ready).filter(|_| is_refused(status))?;
-    Some(ready.last_transition_time.max(status.since?))
 }
 
 /// Makes an Open breaker look unhealthy to the tool that has deployed it.

@@ -2,11 +2,7 @@
 //!
 //! It is made from the other fields at the end of a decision, and nothing reads it back.
 
-use super::{
-    Decision, Transition,
-    advice::{self, Situation},
-    notices,
-};
+use super::advice::{self, Situation};
 use crate::api::{BreakerStatus, Cause, ConditionType, CrashLoopBreaker, Diagnosis, Reason, State, Truth};
 
 pub fn render(status: &mut BreakerStatus, breaker: &CrashLoopBreaker) {
@@ -35,24 +31,4 @@ fn drop_outdated_diagnosis(status: &mut BreakerStatus) {
         _ => status.last_crash.is_some(),
     };
     status.diagnosis = status.diagnosis.take().filter(|diagnosis| !is_over && has_evidence(diagnosis));
-}
-
-impl Decision {
-    /// Whether there is a failure that the status has no diagnosis of.
-    pub fn needs_diagnosis(&self) -> bool {
-        let is_of_start =
-            self.status.diagnosis.as_ref().is_some_and(|known| known.cause == Cause::CannotStart);
-        self.news.has_crash || (self.status.cannot_start.is_some() && !is_of_start)
-    }
-
-    pub fn set_diagnosis(&mut self, diagnosis: Diagnosis, breaker: &CrashLoopBreaker) {
-        let causes =
-            [self.status.diagnosis.as_ref().map_or(Cause::Unknown, |known| known.cause), diagnosis.cause];
-        self.news.has_new_cause = matches!(self.transition, Some(Transition::Reopen(_)))
-            && causes[0] != causes[1]
-            && !causes.contains(&Cause::Unknown);
-        notices::note_diagnosis(&mut self.status, &diagnosis);
-        self.status.diagnosis = Some(diagnosis);
-        render(&mut self.status, breaker);
-    }
 }

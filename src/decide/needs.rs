@@ -1,10 +1,9 @@
 //! Which facts a decision needs, so that the caller reads no more than that.
 
 use super::{
-    Decision, Effect, Facts, Transition,
-    conditions::is_refused,
-    count, is_to_keep_count,
+    Decision, Effect, Facts, Transition, count, is_to_keep_count,
     observe::is_deploy,
+    refused::is_refused,
     transition::{Hold, ProbeFailure},
 };
 use crate::{

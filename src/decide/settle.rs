@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Decision, Effect, Facts, Outcome, case::Case, conditions, notices, observe, words};
+use super::{Decision, Effect, Facts, Outcome, case::Case, conditions, notices, observe, refused, words};
 use crate::{
     api::{ConditionType, CrashLoopBreaker, State},
     model::{Event, EventReason},
@@ -24,7 +24,7 @@ pub fn settle(decision: &mut Decision, outcomes: &[Outcome], breaker: &CrashLoop
         _ => None,
     });
     if let Some(refusal) = refusals.chain(&facts.refusals).next() {
-        conditions::set_refused(&mut case.status, refusal, facts.now);
+        refused::set_refused(&mut case.status, refusal, facts.now);
         give_up_if_deleted(&mut case);
     } else if !outcomes.contains(&Outcome::Unsure) && case.status.pending_rollback().is_none() {
         conditions::set_unrefused(&mut case.status, breaker, facts);

@@ -13,13 +13,13 @@ use std::time::Duration;
 
 use super::{
     Facts,
-    conditions::refused_in_this_state_since,
     timers::{NOTICEABLE, Timers},
 };
 use crate::{
     api::{
         BreakerStatus, Channel, ConditionType, CrashLoopBreaker, Incident, Reason, State, Time, Told, Truth,
     },
+    decide::refused::refused_in_this_state_since,
     model::{Event, Pod},
 };
 use tell::Teller;

@@ -4,11 +4,7 @@ use std::time::Duration;
 
 use crate::{
     api::{BreakerStatus, ConditionType, LastGood, Reason, Rollout, Truth},
-    decide::{
-        case::Case,
-        conditions::{self, Health},
-        words,
-    },
+    decide::{case::Case, conditions::Health, refused, words},
     model::{EventReason, Workload},
 };
 
@@ -109,7 +105,7 @@ pub fn note_end_of_rollback(case: &mut Case) {
     if rollback.is_pending && is_unwanted() {
         rollback.is_pending = false;
         if !rollback.attempts.is_empty() {
-            let message = words::rollback_failed(&rollback, conditions::refusal(&case.status));
+            let message = words::rollback_failed(&rollback, refused::refusal(&case.status));
             case.warn(EventReason::RollbackFailed, message);
         }
     }

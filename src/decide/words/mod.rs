@@ -5,7 +5,6 @@ mod left_running;
 pub use left_running::{given_back, held};
 
 use super::{
-    conditions::is_refused,
     early::{OTHER, PEER},
     transition::{ProbeCause, ProbeFailure},
 };
@@ -15,6 +14,7 @@ use crate::{
         LastCrash, Park, Raise, Reason, Rollback, Rules, SETTINGS_ANNOTATION, ScaleDown, Schedule, Time,
         WORKLOAD_SOURCE, is_raise, spoken,
     },
+    decide::refused::is_refused,
     model::one_line,
 };
 

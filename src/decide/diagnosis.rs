@@ -1,0 +1,24 @@
+//! Putting a diagnosis into a decision. It is made afterwards, so that it delays nothing.
+
+use super::{Decision, Transition, message, notices};
+use crate::api::{Cause, CrashLoopBreaker, Diagnosis};
+
+impl Decision {
+    /// Whether there is a failure that the status has no diagnosis of.
+    pub fn needs_diagnosis(&self) -> bool {
+        let is_of_start =
+            self.status.diagnosis.as_ref().is_some_and(|known| known.cause == Cause::CannotStart);
+        self.news.has_crash || (self.status.cannot_start.is_some() && !is_of_start)
+    }
+
+    pub fn set_diagnosis(&mut self, diagnosis: Diagnosis, breaker: &CrashLoopBreaker) {
+        let causes =
+            [self.status.diagnosis.as_ref().map_or(Cause::Unknown, |known| known.cause), diagnosis.cause];
+        self.news.has_new_cause = matches!(self.transition, Some(Transition::Reopen(_)))
+            && causes[0] != causes[1]
+            && !causes.contains(&Cause::Unknown);
+        notices::note_diagnosis(&mut self.status, &diagnosis);
+        self.status.diagnosis = Some(diagnosis);
+        message::render(&mut self.status, breaker);
+    }
+}
