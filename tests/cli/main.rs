@@ -5,6 +5,7 @@
 
 mod connection;
 mod docs;
+mod layers;
 
 use std::{fs, process::Command};
 
