@@ -72,19 +72,25 @@ pub async fn watch<T: DeserializeOwned>(
     // Later lists are live: the cache may be older than what was seen, and only a live list can be paged.
     let mut freshness = Freshness::Cached;
     let mut back_off = BACK_OFF;
+    let mut was_cut_off = false;
     loop {
         let began = Instant::now();
         let followed = async {
+            if was_cut_off && is_ahead_of_server(cluster, &url, version.as_deref()).await? {
+                version = None;
+            }
             let version = match &mut version {
                 Some(version) => version,
                 unlisted => unlisted.insert(list(cluster, &url, &start, freshness, &mut on).await?),
             };
             follow(&watcher, &url, version, &mut on).await
         };
-        match followed.await {
+        let followed = followed.await;
+        was_cut_off = followed.is_err() || began.elapsed() < RENEWAL;
+        match followed {
             Ok(()) => {}
             Err(error) => {
-                // Expired, or ahead of a server that was restored from a backup.
+                // The version has expired, or the server has not reached it.
                 if matches!(error.code(), Some(410 | 504)) {
                     version = None;
                 }
@@ -98,6 +104,14 @@ pub async fn watch<T: DeserializeOwned>(
         }
         sleep(back_off.next_pause()).await;
     }
+}
+
+/// Versions go down when etcd is restored from a backup. The API server would accept a watch from a version that it
+/// has not reached, and send nothing until it does.
+async fn is_ahead_of_server(cluster: &Cluster, url: &Url, version: Option<&str>) -> Result<bool> {
+    let Some(own) = version.and_then(|version| version.parse::<u64>().ok()) else { return Ok(false) };
+    let latest = cluster.latest_version(&url.clone().metadata()).await?;
+    Ok(latest.parse().is_ok_and(|latest: u64| latest < own))
 }
 
 /// Returns the version to watch from.

@@ -11,6 +11,8 @@ mod disruptive;
 mod installed;
 /// Real Argo Rollouts, Flux, Argo CD, KEDA and Knative, which `hack/test` runs only if it is told where they are.
 mod peers;
+/// It turns the whole cluster back in time, so it runs last.
+mod restore;
 /// The chart's operator is scaled to zero. Each test runs its own, on its own namespace.
 mod standalone;
 mod uninstall;

@@ -192,6 +192,10 @@ impl Stored for Breaker {
     fn supersedes(&self, known: &Self) -> bool {
         self.uid != known.uid || self.version > known.version
     }
+
+    fn forget_version(&mut self) {
+        self.version = 0;
+    }
 }
 
 #[derive(Default)]

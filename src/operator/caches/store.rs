@@ -8,6 +8,9 @@ pub trait Stored: PartialEq {
     fn supersedes(&self, known: &Self) -> bool {
         self != known
     }
+
+    /// Before a list, whose versions are lower than the known ones if etcd was restored from a backup.
+    fn forget_version(&mut self) {}
 }
 
 pub struct Store<K, V> {
@@ -43,7 +46,10 @@ impl<K: Ord + Clone, V: Stored> Store<K, V> {
     }
 
     pub fn begin_list(&mut self) {
-        self.entries.values_mut().for_each(|(_, stale)| *stale = true);
+        for (value, stale) in self.entries.values_mut() {
+            value.forget_version();
+            *stale = true;
+        }
     }
 
     pub fn end_list(&mut self) {

@@ -31,11 +31,14 @@ pub async fn watch(operator: &Operator) {
 async fn watch_config(operator: &Operator, responder: &Responder) {
     let (latest, changed) = (Cell::new(None), tokio::sync::Notify::new());
     let url = CONFIG_MAPS.of(&responder.namespace).only(&responder.name).metadata();
-    let watching = follow(operator, "board", url, Start::WithList, |event| {
-        if let Event::Listed(Object { metadata }) | Event::Changed(Object { metadata }) = event {
-            latest.set(metadata.resource_version.parse().ok());
-            changed.notify_one();
+    let watching = follow(operator, "board", url, Start::FromNow, |event| {
+        match event {
+            Event::Changed(Object { metadata }) => latest.set(metadata.resource_version.parse().ok()),
+            // Changes may have been missed, and versions may have gone down.
+            Event::ListEnded => latest.set(None),
+            _ => return,
         }
+        changed.notify_one();
     });
     let checking = async {
         loop {
