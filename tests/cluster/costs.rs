@@ -83,7 +83,7 @@ fn the_first_look_after_a_start_lists_pods_from_the_cache_unless_there_is_someth
         let exchanges = &proxy.plan.lock().exchanges;
         let lists =
             exchanges.iter().filter(|one| lists_pods(one) && one.path.contains(&format!("%3D{name}")));
-        lists.map(|list| is_from_cache(list)).collect()
+        lists.map(is_from_cache).collect()
     };
     assert!(from_cache("bot").contains(&true) && !from_cache("bot").contains(&false));
     assert_eq!(from_cache("probed")[..2], [true, false]);
