@@ -12,7 +12,7 @@ use super::output;
 use crate::{
     api::LastCrash,
     diagnose::{Signature, Signatures},
-    evidence::{Diagnoser, Failure, Origin, Reader},
+    evidence::{Diagnoser, Failure, Reader, Source},
     input::{self, read_log},
 };
 
@@ -78,7 +78,7 @@ pub async fn run(args: &Args) -> anyhow::Result<()> {
     );
     let log = read_log(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
     let crash = LastCrash { exit_code: args.exit_code, ..LastCrash::default() };
-    let diagnoser = Diagnoser::new(Origin::Nothing, &signatures, Reader::User);
+    let diagnoser = Diagnoser::new(Source::Nothing, &signatures, Reader::User);
     let diagnosis = diagnoser.diagnose(&Failure { crash, ..Failure::default() }, Some(&log)).await;
     match args.output {
         Format::Json => output::json(&diagnosis),

@@ -27,7 +27,7 @@ impl Diagnoser<'_> {
         if host == "localhost" || !(is_address || is_valid_name(host)) {
             return None;
         }
-        let own = self.source.services(failure.namespace).await?;
+        let own = self.lookup.services(failure.namespace).await?;
         let (in_cluster, is_service_for_sure) =
             host.split_once(".svc").map_or((host, false), |(name, _)| (name, true));
         let labels: Vec<&str> = in_cluster.split('.').collect();
@@ -46,7 +46,7 @@ impl Diagnoser<'_> {
             _ => return None,
         };
         let is_own = namespace == failure.namespace;
-        let services = if is_own { own.clone() } else { self.source.services(namespace).await? };
+        let services = if is_own { own.clone() } else { self.lookup.services(namespace).await? };
         // Of another namespace a tenant may learn only whether a Service that it names has a ready endpoint.
         let may_tell_all = is_own || self.reader == Reader::User;
         let title = if is_own { name.into() } else { format!("{name}.{namespace}") };
@@ -55,7 +55,7 @@ impl Diagnoser<'_> {
             let near = near_spelling(name, services.iter().map(|service| service.metadata.name.as_str()))
                 .map(Into::into);
             let elsewhere = if labels.len() == 1 && self.reader == Reader::User {
-                self.source.namespace_with(name).await
+                self.lookup.namespace_with(name).await
             } else {
                 None
             };
@@ -74,7 +74,7 @@ impl Diagnoser<'_> {
         {
             return Some(DependencyState::NoPort { service: title, asked, ports });
         }
-        if self.source.slices_of(service).await?.iter().any(EndpointSlice::has_serving_endpoint) {
+        if self.lookup.slices_of(service).await?.iter().any(EndpointSlice::has_serving_endpoint) {
             return Some(DependencyState::Up { service: title });
         }
         let upstream = if may_tell_all { self.upstream(service).await } else { None };
@@ -93,7 +93,7 @@ impl Diagnoser<'_> {
         if service.spec.selector.is_empty() {
             return None;
         }
-        let pods = self.source.pods_of(service).await?;
+        let pods = self.lookup.pods_of(service).await?;
         let staying = || pods.iter().filter(|pod| !pod.is_leaving());
         let (pod, state) = match most_telling(staying(), Time::now()) {
             Some(failure) => {
@@ -110,9 +110,9 @@ impl Diagnoser<'_> {
     async fn upstream_with_no_pods(&self, service: &Service) -> Option<(Upstream, UpstreamState)> {
         let namespace = &service.metadata.namespace;
         for kind in [TargetKind::StatefulSet, TargetKind::Deployment] {
-            let workloads = self.source.workloads_of(service, kind).await?;
+            let workloads = self.lookup.workloads_of(service, kind).await?;
             let Some(workload) = workloads.first() else { continue };
-            let tripped = self.source.tripped_breaker(&workload.key()).await;
+            let tripped = self.lookup.tripped_breaker(&workload.key()).await;
             let state = match tripped.and_then(|breaker| breaker.status) {
                 Some(status) => UpstreamState::Fails(status.diagnosis.unwrap_or_default().cause),
                 None if workload.capacity == 0 => UpstreamState::AtZero,

@@ -7,11 +7,11 @@
 mod dependency;
 mod dump;
 mod failure;
-mod source;
+mod lookup;
 
 pub use dump::{Dump, pod_id};
 pub use failure::{Failure, most_telling};
-pub use source::Origin;
+pub use lookup::Source;
 
 use std::{sync::Arc, time::Duration};
 
@@ -26,7 +26,7 @@ use crate::{
     redact::Literals,
 };
 
-use source::Source;
+use lookup::Lookup;
 
 /// An edit of a ConfigMap that came this long before a failure is still worth naming.
 const JUST_BEFORE: Duration = Duration::from_hours(1);
@@ -35,7 +35,7 @@ const INSTALLATION: Duration = Duration::from_secs(2);
 const MOST_CONFIG_MAPS: usize = 8;
 
 pub struct Diagnoser<'a> {
-    source: Source<'a>,
+    lookup: Lookup<'a>,
     signatures: &'a Arc<Signatures>,
     reader: Reader,
 }
@@ -56,13 +56,13 @@ pub struct PodDiagnosis {
 }
 
 impl<'a> Diagnoser<'a> {
-    pub fn new(origin: Origin<'a>, signatures: &'a Arc<Signatures>, reader: Reader) -> Self {
-        Self { source: Source::new(origin), signatures, reader }
+    pub fn new(source: Source<'a>, signatures: &'a Arc<Signatures>, reader: Reader) -> Self {
+        Self { lookup: Lookup::new(source), signatures, reader }
     }
 
     /// One sentence about all that could not be read.
     pub fn gaps(&self) -> Option<String> {
-        self.source.gaps()
+        self.lookup.gaps()
     }
 
     fn reads_logs(&self) -> bool {
@@ -73,12 +73,12 @@ impl<'a> Diagnoser<'a> {
     pub async fn diagnose_pod(&self, pod: &Pod, now: Time) -> Option<PodDiagnosis> {
         let mut pod = pod.clone();
         let workload =
-            OptionFuture::from(kinds::claim(&mut pod).as_ref().map(|key| self.source.workload(key)))
+            OptionFuture::from(kinds::claim(&mut pod).as_ref().map(|key| self.lookup.workload(key)))
                 .await
                 .flatten();
         let (members, secrets) = match &workload {
-            Some(workload) => (self.source.members(workload).await, workload.template.secrets.clone()),
-            None => (None, Literals::of_pod_spec(&self.source.pod_spec(&pod).await.unwrap_or_default())),
+            Some(workload) => (self.lookup.members(workload).await, workload.template.secrets.clone()),
+            None => (None, Literals::of_pod_spec(&self.lookup.pod_spec(&pod).await.unwrap_or_default())),
         };
         let failure = Failure {
             secrets,
@@ -97,7 +97,7 @@ impl<'a> Diagnoser<'a> {
 
     async fn log(&self, failure: &Failure<'_>) -> Option<Log> {
         let has_run = failure.cannot_start.is_none() && failure.crash.cause.is_none();
-        OptionFuture::from((has_run && self.reads_logs()).then(|| self.source.log(failure))).await?
+        OptionFuture::from((has_run && self.reads_logs()).then(|| self.lookup.log(failure))).await?
     }
 
     /// The first step. A log is a stranger's text, so it is read on another thread, and nothing else waits for it.
@@ -139,20 +139,20 @@ impl<'a> Diagnoser<'a> {
         let spec_of = |pod_spec: Value| Spec::new(pod_spec, failure.container());
         if let Some((workload, (own, earlier))) = failure.workload.zip(failure.revisions()) {
             let numbers = [own.number, earlier.and_then(|earlier| earlier.number)];
-            let mut specs = self.source.revision_specs(workload, numbers).await.unwrap_or_default();
+            let mut specs = self.lookup.revision_specs(workload, numbers).await.unwrap_or_default();
             evidence.revision = own.number;
             evidence.spec = spec_of(specs[0].take());
             evidence.earlier_spec = earlier.map(|_| spec_of(specs[1].take()));
         }
         // An injected container is in no template.
         if let Some(pod) = failure.pod.filter(|_| !evidence.spec.is_known()) {
-            evidence.spec = spec_of(self.source.pod_spec(pod).await.unwrap_or_default());
+            evidence.spec = spec_of(self.lookup.pod_spec(pod).await.unwrap_or_default());
         }
     }
 
     async fn killing_probe(&self, failure: &Failure<'_>, evidence: &Evidence) -> Option<ProbeKind> {
         let has_probe = ProbeKind::ALL.iter().any(|kind| evidence.spec.probe(*kind).is_some());
-        let kills = self.source.kills(failure.pod?, has_probe).await?;
+        let kills = self.lookup.kills(failure.pod?, has_probe).await?;
         kills.iter().find_map(|kill| ProbeKind::behind(&failure.crash, kill))
     }
 
@@ -167,7 +167,7 @@ impl<'a> Diagnoser<'a> {
             .filter_map(|config| config.strip_prefix("configmap/"))
             .take(MOST_CONFIG_MAPS)
         {
-            let read = self.source.config_map(failure.namespace, name).await;
+            let read = self.lookup.config_map(failure.namespace, name).await;
             found.extend(read.map(|(keys, written_at)| {
                 let edited_at = written_at
                     .filter(|at| *at > installed_at + INSTALLATION && *at + JUST_BEFORE > failing_since);
@@ -179,7 +179,7 @@ impl<'a> Diagnoser<'a> {
 
     async fn architecture(&self, failure: &Failure<'_>, reading: &Reading) -> Option<String> {
         reading.line.as_ref().filter(|line| line.to_lowercase().contains("exec format"))?;
-        let mut node = self.source.node(failure.pod?.spec.node_name.as_ref()?).await?;
+        let mut node = self.lookup.node(failure.pod?.spec.node_name.as_ref()?).await?;
         node.metadata.labels.remove("kubernetes.io/arch")
     }
 }

@@ -7,10 +7,10 @@ use std::cmp::Reverse;
 
 use crate::{api::Time, detect::Blockage, model::Pod};
 
-const MOST_OF_EACH_STANDING: usize = 4;
+const MOST_OF_EACH_GROUP: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Standing {
+enum Group {
     Failing,
     Ready,
     Starting,
@@ -20,20 +20,20 @@ enum Standing {
 /// The little that decides whether a pod is in the sample.
 #[derive(Clone, Copy, PartialEq)]
 pub struct PodOutline {
-    standing: Standing,
+    group: Group,
     changed_at: Time,
 }
 
 impl PodOutline {
     pub fn of(pod: &Pod) -> Self {
         let has_died = pod.containers().any(|container| container.latest_end().is_some());
-        let standing = match () {
-            () if pod.is_leaving() => Standing::Leaving,
-            () if pod.is_ready() => Standing::Ready,
-            () if has_died || Blockage::of(pod).is_some() => Standing::Failing,
-            () => Standing::Starting,
+        let group = match () {
+            () if pod.is_leaving() => Group::Leaving,
+            () if pod.is_ready() => Group::Ready,
+            () if has_died || Blockage::of(pod).is_some() => Group::Failing,
+            () => Group::Starting,
         };
-        Self { standing, changed_at: pod.newest_time().unwrap_or_default() }
+        Self { group, changed_at: pod.newest_time().unwrap_or_default() }
     }
 }
 
@@ -45,18 +45,17 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// Those that changed last, of each standing, and the one that has been Ready longest.
+    /// Those that changed last, of each group, and the one that has been Ready longest.
     pub fn of(mut pods: Vec<(&str, PodOutline)>) -> Self {
         pods.sort_by_key(|(_, pod)| Reverse(pod.changed_at));
-        let with =
-            |standing| pods.iter().filter(move |(_, pod)| pod.standing == standing).map(|(name, _)| *name);
-        let mut names: Vec<&str> = [Standing::Failing, Standing::Ready, Standing::Starting]
+        let with = |group| pods.iter().filter(move |(_, pod)| pod.group == group).map(|(name, _)| *name);
+        let mut names: Vec<&str> = [Group::Failing, Group::Ready, Group::Starting]
             .into_iter()
-            .flat_map(|standing| with(standing).take(MOST_OF_EACH_STANDING))
-            .chain(with(Standing::Ready).skip(MOST_OF_EACH_STANDING).last())
+            .flat_map(|group| with(group).take(MOST_OF_EACH_GROUP))
+            .chain(with(Group::Ready).skip(MOST_OF_EACH_GROUP).last())
             .collect();
-        names.extend(with(Standing::Leaving).next());
-        let staying = pods.len() - with(Standing::Leaving).count();
+        names.extend(with(Group::Leaving).next());
+        let staying = pods.len() - with(Group::Leaving).count();
         Self { names: names.into_iter().map(Into::into).collect(), staying }
     }
 }
@@ -69,7 +68,7 @@ mod tests {
     fn a_large_owner_is_known_by_its_latest_failures_and_its_steadiest_pod() {
         let names: Vec<String> = (0..1000).map(|number| number.to_string()).collect();
         let outline = |number| PodOutline {
-            standing: if number % 2 == 0 { Standing::Ready } else { Standing::Failing },
+            group: if number % 2 == 0 { Group::Ready } else { Group::Failing },
             changed_at: Time(number),
         };
         let sample = Sample::of(names.iter().map(String::as_str).zip((0..).map(outline)).collect());

@@ -10,7 +10,7 @@ use crate::{
     cluster::{Cluster, urls::PODS},
     detect,
     diagnose::Signatures,
-    evidence::{Diagnoser, Origin, PodDiagnosis, Reader, most_telling},
+    evidence::{Diagnoser, PodDiagnosis, Reader, Source, most_telling},
     kinds::PodOwner,
     model::Pod,
 };
@@ -46,7 +46,7 @@ pub async fn of_pods(
     );
     let Some(failure) = most_telling(pods.iter(), now) else { return Ok(None) };
     let Some(pod) = failure.pod else { return Ok(None) };
-    let diagnoser = Diagnoser::new(Origin::Cluster(cluster), signatures, Reader::User);
+    let diagnoser = Diagnoser::new(Source::Cluster(cluster), signatures, Reader::User);
     let Some(PodDiagnosis { diagnosis, log_tail }) = diagnoser.diagnose_pod(pod, now).await else {
         return Ok(None);
     };

@@ -21,7 +21,7 @@ use crate::{
         urls::{NAMESPACES, PODS},
     },
     diagnose::Signatures,
-    evidence::{Diagnoser, Origin, PodDiagnosis, Reader},
+    evidence::{Diagnoser, PodDiagnosis, Reader, Source},
     model::Object,
     scan::{Loop, Scanner},
 };
@@ -74,7 +74,7 @@ async fn scan_dumps(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result
         ensure!(scanner.namespaces.contains(name), "the dump holds no pod of a namespace {name:?}");
     }
     let mut loops = scanner.loops(namespace.as_deref());
-    let without_log = diagnose_all(&mut loops, &scanner, Origin::Dump(&dump), signatures).await?;
+    let without_log = diagnose_all(&mut loops, &scanner, Source::Dump(&dump), signatures).await?;
     if without_log > 0 && args.output == Format::Table {
         output::warn(&format!(
             "the dump holds no log for {without_log} of these workloads, so their cause is Unknown"
@@ -87,7 +87,7 @@ async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Resu
     let cluster = args.connection.connect()?;
     let (scanner, namespace) = read_pods(&cluster, args).await?;
     let mut loops = scanner.loops(namespace.as_deref());
-    diagnose_all(&mut loops, &scanner, Origin::Cluster(&cluster), signatures).await?;
+    diagnose_all(&mut loops, &scanner, Source::Cluster(&cluster), signatures).await?;
     follow_breakers(&cluster, namespace.as_deref(), &mut loops).await;
     Ok(Scan { loops, namespace, pod_count: scanner.pod_count() })
 }
@@ -96,10 +96,10 @@ async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Resu
 async fn diagnose_all(
     loops: &mut [Loop],
     scanner: &Scanner,
-    origin: Origin<'_>,
+    source: Source<'_>,
     signatures: &Arc<Signatures>,
 ) -> anyhow::Result<usize> {
-    let (diagnoser, suspects) = (Diagnoser::new(origin, signatures, Reader::User), scanner.suspects());
+    let (diagnoser, suspects) = (Diagnoser::new(source, signatures, Reader::User), scanner.suspects());
     let progress = ProgressBar::new(loops.len() as u64)
         .with_style(ProgressStyle::with_template("{spinner} {pos} of {len} workloads diagnosed")?);
     let without_log = Cell::new(0);

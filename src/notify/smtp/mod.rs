@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::{message::Message, secret::Secret};
 use crate::{api::digest, decide::deliveries::Outcome};
-use server::{Failure, Server, Tls};
+use server::{MailError, Server, Tls};
 
 const MAX_OWNER_ADDRESSES: usize = 10;
 
@@ -125,9 +125,9 @@ impl Smtp {
                 .body(message.text())?;
             match self.server.deliver(&mail, credentials.as_ref()).await {
                 Ok(()) => reached.push(mark),
-                Err(Failure::Refused(error)) => remark = Some(format!("{error} for a recipient")),
-                Err(Failure::Deferred(error)) => passing_error = Some(error),
-                Err(Failure::NoSession(error)) => return Ok(Outcome::Partly { reached, error }),
+                Err(MailError::Refused(error)) => remark = Some(format!("{error} for a recipient")),
+                Err(MailError::Deferred(error)) => passing_error = Some(error),
+                Err(MailError::NoSession(error)) => return Ok(Outcome::Partly { reached, error }),
             }
         }
         Ok(match passing_error {

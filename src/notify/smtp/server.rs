@@ -42,7 +42,7 @@ pub enum Tls {
     None,
 }
 
-pub enum Failure {
+pub enum MailError {
     /// It would be the same for every recipient. A login that is refused may work once a Secret has rotated.
     NoSession(String),
     Deferred(String),
@@ -66,11 +66,15 @@ impl Server {
         Self { host, port: port.unwrap_or(usual_port), tls, hello_name }
     }
 
-    pub async fn deliver(&self, mail: &lettre::Message, login: Option<&Credentials>) -> Result<(), Failure> {
-        let timed_out = |_| Failure::NoSession("operation timed out".into());
+    pub async fn deliver(
+        &self,
+        mail: &lettre::Message,
+        login: Option<&Credentials>,
+    ) -> Result<(), MailError> {
+        let timed_out = |_| MailError::NoSession("operation timed out".into());
         let opened = timeout(DEADLINE, self.open(login)).await.map_err(timed_out)?;
         let mut connection = opened.map_err(|error| {
-            Failure::NoSession(error.downcast_ref().map_or_else(|| error.to_string(), describe))
+            MailError::NoSession(error.downcast_ref().map_or_else(|| error.to_string(), describe))
         })?;
         match timeout(DEADLINE_OF_MAIL, connection.send(mail.envelope(), &mail.formatted()))
             .await
@@ -81,8 +85,8 @@ impl Server {
                 let _ = timeout(DEADLINE, connection.quit()).await;
                 Ok(())
             }
-            Err(error) if error.is_permanent() => Err(Failure::Refused(describe(&error))),
-            Err(error) => Err(Failure::Deferred(describe(&error))),
+            Err(error) if error.is_permanent() => Err(MailError::Refused(describe(&error))),
+            Err(error) => Err(MailError::Deferred(describe(&error))),
         }
     }
 

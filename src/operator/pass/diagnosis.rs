@@ -9,7 +9,7 @@ use crate::{
     cluster::logs,
     decide::{Decision, Facts, Transition},
     diagnose::Reading,
-    evidence::{Diagnoser, Failure, Origin, Reader},
+    evidence::{Diagnoser, Failure, Reader, Source},
     model::log_tail::Log,
     operator::Operator,
 };
@@ -63,11 +63,11 @@ async fn of_decision(
         reads_logs: settings.capture_logs,
         watches_secrets: settings.controls.watches_secrets,
     };
-    let diagnoser = Diagnoser::new(Origin::Cluster(cluster), &settings.signatures, reader);
+    let diagnoser = Diagnoser::new(Source::Cluster(cluster), &settings.signatures, reader);
     let failure = Failure::of_status(&decision.status, facts.workload.as_ref()?, facts.members.as_ref());
     // What the cluster showed at an earlier burst says more than the log alone.
     let cut_short = async |known: Option<&Diagnosis>, reading| {
-        let without_reads = Diagnoser::new(Origin::Nothing, &settings.signatures, reader);
+        let without_reads = Diagnoser::new(Source::Nothing, &settings.signatures, reader);
         let diagnosis = match known {
             Some(known) => known.clone(),
             None => without_reads.conclude(&failure, reading).await,

@@ -22,22 +22,22 @@ use crate::{
 };
 
 #[derive(Clone, Copy)]
-pub enum Origin<'a> {
+pub enum Source<'a> {
     Cluster(&'a Cluster),
     Dump(&'a Dump),
     /// There is only the failure, and perhaps its log.
     Nothing,
 }
 
-pub struct Source<'a> {
-    origin: Origin<'a>,
+pub struct Lookup<'a> {
+    source: Source<'a>,
     /// What could not be read.
     gaps: Mutex<BTreeSet<&'static str>>,
 }
 
-impl<'a> Source<'a> {
-    pub fn new(origin: Origin<'a>) -> Self {
-        Self { origin, gaps: Mutex::default() }
+impl<'a> Lookup<'a> {
+    pub fn new(source: Source<'a>) -> Self {
+        Self { source, gaps: Mutex::default() }
     }
 
     /// One sentence about all that could not be read.
@@ -48,7 +48,7 @@ impl<'a> Source<'a> {
     }
 
     fn cluster(&self) -> Option<&'a Cluster> {
-        if let Origin::Cluster(cluster) = self.origin { Some(cluster) } else { None }
+        if let Source::Cluster(cluster) = self.source { Some(cluster) } else { None }
     }
 
     fn unless_failed<T>(&self, what: &'static str, read: Result<T>) -> Option<T> {
@@ -56,7 +56,7 @@ impl<'a> Source<'a> {
     }
 
     pub async fn log(&self, Failure { namespace, crash, pod, .. }: &Failure<'_>) -> Option<Log> {
-        if let Origin::Dump(dump) = self.origin {
+        if let Source::Dump(dump) = self.source {
             return dump.log((*pod)?, &crash.container);
         }
         let run = logs::EndedRun { namespace, crash, pod: *pod };
@@ -64,7 +64,7 @@ impl<'a> Source<'a> {
     }
 
     pub async fn pod_spec(&self, pod: &Pod) -> Option<Value> {
-        if let Origin::Dump(dump) = self.origin {
+        if let Source::Dump(dump) = self.source {
             return Some(dump.spec(pod));
         }
         let read =
@@ -74,7 +74,7 @@ impl<'a> Source<'a> {
 
     /// The Events in which the kubelet says why it killed a container. With no probe they are not worth a request.
     pub async fn kills(&self, pod: &Pod, has_probe: bool) -> Option<Vec<KubeletEvent>> {
-        if let Origin::Dump(dump) = self.origin {
+        if let Source::Dump(dump) = self.source {
             return Some(dump.kills(pod));
         }
         self.unless_failed("Events", events::kills(self.cluster().filter(|_| has_probe)?, pod).await)
