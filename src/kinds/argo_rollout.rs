@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Claim, Mask, Outlined, Target,
+    Claim, Mask, Outlined, Resource, Target,
     deployment::{self, ARGO_TEMPLATE_HASH},
     url,
 };
@@ -21,17 +21,11 @@ use crate::{
 
 pub struct Rollout;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Object {
-    metadata: Meta,
-    spec: Spec,
-    status: Status,
-}
+pub type Object = Resource<Spec, Status>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Spec {
+pub struct Spec {
     replicas: Option<i32>,
     paused: bool,
     selector: Option<Selector>,
@@ -47,7 +41,7 @@ struct Reference {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Status {
+pub struct Status {
     observed_generation: String,
     workload_observed_generation: String,
     current_pod_hash: String,

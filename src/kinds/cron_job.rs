@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
-use super::{Claim, Mask, Target, mask, selected_pods, url, wake};
+use super::{Claim, Mask, Resource, Target, mask, selected_pods, url, wake};
 use crate::{
     api::{Relation, Requirement, Selector, TargetKind, Time, digest},
     cluster::{
@@ -23,17 +23,11 @@ const MOST_JOBS_READ: usize = 40;
 
 pub struct CronJob;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Object {
-    metadata: Meta,
-    spec: Spec,
-    status: Status,
-}
+pub type Object = Resource<Spec, Status>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Spec {
+pub struct Spec {
     suspend: bool,
     concurrency_policy: String,
     job_template: Value,
@@ -41,7 +35,7 @@ struct Spec {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Status {
+pub struct Status {
     active: Vec<Named>,
     #[serde(deserialize_with = "unless_unreadable")]
     last_schedule_time: Option<Time>,

@@ -2,29 +2,23 @@
 
 use serde::Deserialize;
 
-use super::{Claim, Mask, Target, history};
+use super::{Claim, Mask, Resource, Target, history};
 use crate::{
     api::{Selector, TargetKind},
     cluster::{
         Cluster, Result,
         urls::{CONTROLLER_REVISIONS, DAEMON_SETS, Kind},
     },
-    model::{Members, Meta, Pod, PodTemplate, Unstoppable, Workload},
+    model::{Members, Pod, PodTemplate, Unstoppable, Workload},
 };
 
 pub struct DaemonSet;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Object {
-    metadata: Meta,
-    spec: Spec,
-    status: Status,
-}
+pub type Object = Resource<Spec, Status>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Spec {
+pub struct Spec {
     selector: Selector,
     template: PodTemplate,
     update_strategy: Strategy,
@@ -38,7 +32,7 @@ struct Strategy {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Status {
+pub struct Status {
     observed_generation: i64,
     desired_number_scheduled: i32,
     number_ready: i32,

@@ -2,16 +2,14 @@
 
 use serde::Deserialize;
 
-use super::{Claim, Mask, Target, selected, selected_pods, wake};
+use super::{Claim, Mask, Resource, Target, selected, selected_pods, wake};
 use crate::{
     api::{Selector, TargetKind, Time},
     cluster::{
         Cluster, Result,
         urls::{DEPLOYMENTS, Kind, REPLICA_SETS},
     },
-    model::{
-        Key, Members, Meta, Pod, PodTemplate, Progress, Revision, Unstoppable, Workload, unless_unreadable,
-    },
+    model::{Key, Members, Pod, PodTemplate, Progress, Revision, Unstoppable, Workload, unless_unreadable},
 };
 
 const TEMPLATE_HASH: &str = "pod-template-hash";
@@ -21,17 +19,11 @@ pub const ARGO_TEMPLATE_HASH: &str = "rollouts-pod-template-hash";
 pub struct Deployment;
 
 /// A Deployment or a ReplicaSet: the fields in use are the same.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Object {
-    metadata: Meta,
-    spec: Spec,
-    status: Status,
-}
+pub type Object = Resource<Spec, Status>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Spec {
+pub struct Spec {
     replicas: i32,
     paused: bool,
     selector: Selector,
@@ -40,7 +32,7 @@ struct Spec {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Status {
+pub struct Status {
     observed_generation: i64,
     replicas: i32,
     ready_replicas: i32,

@@ -38,6 +38,15 @@ pub struct Claim {
     pub revision: String,
 }
 
+/// The parts that the object of every kind has.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Resource<Spec: Default, Status: Default> {
+    metadata: Meta,
+    spec: Spec,
+    status: Status,
+}
+
 /// The admission policy that refuses a kind's pods or runs.
 struct Mask {
     name: &'static str,

@@ -2,29 +2,23 @@
 
 use serde::Deserialize;
 
-use super::{Claim, Mask, Target, history, url, wake};
+use super::{Claim, Mask, Resource, Target, history, url, wake};
 use crate::{
     api::{Selector, TargetKind},
     cluster::{
         Cluster, Result,
         urls::{CONTROLLER_REVISIONS, Kind, STATEFUL_SETS},
     },
-    model::{self, Members, Meta, Pod, PodTemplate, Risk, Unstoppable, Workload, Zero},
+    model::{self, Members, Pod, PodTemplate, Risk, Unstoppable, Workload, Zero},
 };
 
 pub struct StatefulSet;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Object {
-    metadata: Meta,
-    spec: Spec,
-    status: Status,
-}
+pub type Object = Resource<Spec, Status>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Spec {
+pub struct Spec {
     replicas: i32,
     selector: Selector,
     template: PodTemplate,
@@ -75,7 +69,7 @@ struct Ordinals {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Status {
+pub struct Status {
     observed_generation: i64,
     replicas: i32,
     ready_replicas: i32,
