@@ -8,7 +8,6 @@ use crate::{
     api::{CrashLoopBreaker, PARK_ANNOTATION, PROBE_ANNOTATION, Park, Reason, State},
     cluster::{Cluster, breakers},
     decide::words,
-    model::Object,
 };
 
 #[derive(clap::Args)]
@@ -54,8 +53,5 @@ pub async fn await_parked(cluster: &Cluster, breaker: &CrashLoopBreaker) -> anyh
 async fn annotate(cluster: &Cluster, breaker: &CrashLoopBreaker, park: Option<Park>) -> anyhow::Result<()> {
     // A request for a probe that is still waiting would end the park at once.
     let annotations = json!({PARK_ANNOTATION: park.map(Park::annotation), PROBE_ANNOTATION: null});
-    cluster
-        .merge::<Object>(&breakers::url(breaker), &json!({"metadata": {"annotations": annotations}}))
-        .await?;
-    Ok(())
+    Ok(breakers::annotate(cluster, breaker, annotations).await?)
 }

@@ -8,9 +8,8 @@ use super::{
     workload_name::{await_breaker, ensure_no_debug_pod, look_for_breaker},
 };
 use crate::{
-    api::{BreakerSpec, CrashLoopBreaker, Mode, POLICY_ANNOTATION, Period, SNOOZE_ANNOTATION, Time},
+    api::{BreakerSpec, CrashLoopBreaker, Mode, Period, SNOOZE_ANNOTATION, Time},
     cluster::{Cluster, breakers},
-    model::Object,
 };
 
 #[derive(clap::Args)]
@@ -29,7 +28,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let cluster = args.named.connection.connect()?;
     let Some(period) = args.period else {
         let breaker = args.named.breaker(&cluster).await?;
-        annotate(&cluster, &breaker, None).await?;
+        breakers::annotate(&cluster, &breaker, json!({SNOOZE_ANNOTATION: null})).await?;
         return output::print(&format!("Ended the snooze of {}.", breaker.spec.target_ref.for_kubectl()));
     };
     let asked = Time::now() + period.0;
@@ -39,7 +38,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
                 bail!("there is nothing to snooze. {}", status.message);
             }
             ensure_no_debug_pod(&breaker)?;
-            annotate(&cluster, &breaker, Some(asked)).await?;
+            breakers::annotate(&cluster, &breaker, json!({SNOOZE_ANNOTATION: asked})).await?;
             breaker
         }
         None => create_snoozed_breaker(&cluster, &args.named, asked).await?,
@@ -56,12 +55,6 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     output::print(&format!("Snoozed {workload} until {granted}{limit}."))
 }
 
-async fn annotate(cluster: &Cluster, breaker: &CrashLoopBreaker, until: Option<Time>) -> anyhow::Result<()> {
-    let patch = json!({"metadata": {"annotations": {SNOOZE_ANNOTATION: until}}});
-    cluster.merge::<Object>(&breakers::url(breaker), &patch).await?;
-    Ok(())
-}
-
 /// The breaker that a policy would make. The operator gives it that policy's spec, or removes it if there is none.
 async fn create_snoozed_breaker(
     cluster: &Cluster,
@@ -69,11 +62,8 @@ async fn create_snoozed_breaker(
     until: Time,
 ) -> anyhow::Result<CrashLoopBreaker> {
     let target_ref = named.existing_workload(cluster).await?;
-    let name = CrashLoopBreaker::name_for_policy(&target_ref);
     let spec = BreakerSpec { target_ref, mode: Mode::Observe, ..BreakerSpec::default() };
-    let mut breaker = CrashLoopBreaker::named(named.namespace(cluster), &name, spec);
-    breaker.metadata.annotations = Some(
-        [(POLICY_ANNOTATION.into(), String::new()), (SNOOZE_ANNOTATION.into(), until.to_string())].into(),
-    );
+    let mut breaker = CrashLoopBreaker::of_policy("", named.namespace(cluster), spec);
+    breaker.metadata.annotations.get_or_insert_default().insert(SNOOZE_ANNOTATION.into(), until.to_string());
     Ok(breakers::create(cluster, &breaker).await?)
 }

@@ -117,6 +117,11 @@ pub async fn set_snooze(
     Ok(())
 }
 
+/// For an owner's request, which holds whatever has changed since the breaker was read. Null removes one.
+pub async fn annotate(cluster: &Cluster, breaker: &CrashLoopBreaker, annotations: Value) -> Result<()> {
+    cluster.merge::<Value>(&url(breaker), &json!({"metadata": {"annotations": annotations}})).await.map(drop)
+}
+
 /// The one place that writes a breaker's status.
 pub async fn save_status(
     cluster: &Cluster,
