@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
-    api::Time,
-    model::{ConfigKind, Key},
+    api::{CrashLoopBreaker, Time},
+    model::{ConfigKind, Key, Workload},
 };
 
 #[derive(Default)]
@@ -18,6 +18,22 @@ pub struct Interest {
     pub peer_recovered_at: Option<Time>,
     /// `Workload::gist` at the end of its last pass. None during a pass, and after one that failed or found no Ready pod.
     pub seen_gist: Option<u64>,
+}
+
+impl Interest {
+    /// `with_configs` is the workload, if its ConfigMaps and Secrets matter.
+    pub fn renew(
+        &mut self,
+        breaker: &CrashLoopBreaker,
+        with_configs: Option<&Workload>,
+        seeks_signals: bool,
+    ) {
+        self.configs = with_configs.map(|workload| workload.template.configs.clone()).unwrap_or_default();
+        self.debug_pods = breaker.debug_pods().into_iter().map(Into::into).collect();
+        if !seeks_signals {
+            (self.service_namespaces, self.peer_recovered_at) = Default::default();
+        }
+    }
 }
 
 #[derive(Default)]

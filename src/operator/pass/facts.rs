@@ -1,6 +1,6 @@
 //! Gathering what a decision rests on.
 
-use std::time::Duration;
+use std::{cell::RefCell, time::Duration};
 
 use futures::future::OptionFuture;
 
@@ -74,10 +74,63 @@ pub fn first_refused_read(facts: &Facts) -> Result<()> {
         .map_or(Ok(()), |refusal| Err(Error::Api { code: refusal.code, message: refusal.text.clone() }))
 }
 
+/// The facts about the revisions and pods, and about what surrounds them.
+async fn of_members(
+    pass: &Pass<'_>,
+    breaker: &CrashLoopBreaker,
+    workload: &Workload,
+    needs: Needs,
+    lists: &Cluster,
+) -> Result<Facts> {
+    let Pass { operator, key, .. } = pass;
+    let Operator { cluster, caches, masks, settings, .. } = operator;
+    let seeks_signals = needs.surroundings && breaker.spec.rules.probe.enabled;
+    caches.interests.lock().edit(key).renew(breaker, needs.configs.then_some(workload), seeks_signals);
+
+    let reads = Reads::default();
+    let keeps_count = is_to_keep_count(&breaker.spec.rules, workload);
+    let (members, dependencies, right, scaled_object, config_hash) = futures::try_join!(
+        reads.when(true, kinds::members(lists, workload)),
+        reads.when(seeks_signals, dependencies::find(operator, breaker, workload)),
+        reads.when(needs.right, kinds::check_right(cluster, key, keeps_count)),
+        reads.when(needs.surroundings, keda::has_scaled_object(cluster, key)),
+        reads.when(needs.configs, configs::hash(cluster, workload, settings.controls.watches_secrets)),
+    )?;
+    let has_scaled_object = scaled_object == Some(true);
+    let has_mask = reads.when(needs.mask_beside(has_scaled_object), masks.is_working(key.kind)).await?;
+
+    let (mut mask_trial, mut setup_warning) = (None, None);
+    if let Some(members) = &members {
+        masks.note_revisions(breaker, workload, members);
+        mask_trial = reads.when(true, try_mask(cluster, breaker, workload, members)).await?.flatten();
+        if let Some(pod) = Needs::pod_to_explain(breaker, members, Time::now()) {
+            setup_warning = reads.when(true, events::setup_warning(cluster, pod)).await?.flatten();
+        }
+        reads.when(key.kind == TargetKind::Deployment, look_for_orphan(pass, members)).await?;
+    }
+    let ended_debug_pods = reads.when(true, ended_debug_pods(pass, breaker)).await?.unwrap_or_default();
+    let pods = members.as_ref().map_or(&[][..], |members| &members.pods);
+    let ready_clock = caches.pods.lock().time_readiness(key, pods, Time::now());
+    Ok(Facts {
+        members,
+        refusals: reads.refusals.into_inner(),
+        has_mask: has_mask == Some(true),
+        mask_trial,
+        lacks_right: needs.right && right.is_none(),
+        ready_clock,
+        has_scaled_object,
+        config_hash,
+        setup_warning,
+        dependencies,
+        ended_debug_pods,
+        ..of_crashes(pass)
+    })
+}
+
 /// A pod that is named after the Deployment, and is of none of its revisions, may have no Deployment at all.
-async fn look_for_orphan(operator: &Operator, key: &Key, members: &Members, crashes: &[Crash]) -> Result<()> {
+async fn look_for_orphan(Pass { operator, key, crashes, .. }: &Pass<'_>, members: &Members) -> Result<()> {
     let is_foreign = |crash: &&Crash| crash.live && members.revision(&crash.revision).is_none();
-    let Some(crash) = crashes.iter().rfind(is_foreign).filter(|_| key.kind == TargetKind::Deployment) else {
+    let Some(crash) = crashes.iter().rfind(is_foreign) else {
         return Ok(());
     };
     for pod in operator.cluster.list_pods(&PODS.of(&key.namespace).only(&crash.report.pod)).await? {
@@ -88,110 +141,34 @@ async fn look_for_orphan(operator: &Operator, key: &Key, members: &Members, cras
     Ok(())
 }
 
-/// The facts about the revisions and pods, and about what surrounds them.
-async fn of_members(
-    pass: &Pass<'_>,
-    breaker: &CrashLoopBreaker,
-    workload: &Workload,
-    needs: Needs,
-    lists: &Cluster,
-) -> Result<Facts> {
-    let Pass { operator, key, crashes, .. } = pass;
-    let acts = needs.surroundings;
-    // Noted before the read, so that no change falls between the two.
-    operator.caches.interests.lock().edit(key).configs =
-        if needs.configs { workload.template.configs.clone() } else { Default::default() };
-
-    let keeps_count = is_to_keep_count(&breaker.spec.rules, workload);
-    let right =
-        OptionFuture::from(needs.right.then(|| kinds::check_right(&operator.cluster, key, keeps_count)));
-    let scaled_object = OptionFuture::from(acts.then(|| keda::has_scaled_object(&operator.cluster, key)));
-    let config_hash = needs
-        .configs
-        .then(|| configs::hash(&operator.cluster, workload, operator.settings.controls.watches_secrets));
-    let seeks_signals = acts && breaker.spec.rules.probe.enabled;
-    let (dependencies, members, right, scaled_object, config_hash) = futures::join!(
-        OptionFuture::from(seeks_signals.then(|| dependencies::find(operator, breaker, workload))),
-        kinds::members(lists, workload),
-        right,
-        scaled_object,
-        OptionFuture::from(config_hash),
-    );
-    let mut refusals = Vec::new();
-    let lacks_right = unless_refused(right, &mut refusals)?.is_none() && needs.right;
-    let members = unless_refused(Some(members), &mut refusals)?;
-    let has_scaled_object = unless_refused(scaled_object, &mut refusals)?.unwrap_or(false);
-    let config_hash = unless_refused(config_hash, &mut refusals)?;
-    let dependencies = unless_refused(dependencies, &mut refusals)?;
-
-    let has_mask =
-        OptionFuture::from(needs.mask_beside(has_scaled_object).then(|| operator.masks.is_working(key.kind)))
-            .await;
-    let has_mask = unless_refused(has_mask, &mut refusals)?.unwrap_or(false);
-    members.iter().for_each(|members| operator.masks.note_revisions(breaker, workload, members));
-    let trial = members.as_ref().map(|members| try_mask(operator, breaker, workload, members));
-    let mask_trial = unless_refused(OptionFuture::from(trial).await, &mut refusals)?.flatten();
-    let unexplained =
-        members.as_ref().and_then(|members| Needs::pod_to_explain(breaker, members, Time::now()));
-    let warning =
-        OptionFuture::from(unexplained.map(|pod| events::setup_warning(&operator.cluster, pod))).await;
-    let setup_warning = unless_refused(warning, &mut refusals)?.flatten();
-
-    let orphan = members.as_ref().map(|members| look_for_orphan(operator, key, members, crashes));
-    unless_refused(OptionFuture::from(orphan).await, &mut refusals)?;
-    let ended_debug_pods = unless_refused(Some(ended_debug_pods(operator, breaker).await), &mut refusals)?;
-
-    if !seeks_signals {
-        let mut interests = operator.caches.interests.lock();
-        let interest = interests.edit(key);
-        (interest.service_namespaces, interest.peer_recovered_at) = Default::default();
-    }
-    let pods = members.as_ref().map_or(&[][..], |members| &members.pods);
-    let ready_clock = operator.caches.pods.lock().time_readiness(key, pods, Time::now());
-    Ok(Facts {
-        members,
-        refusals,
-        has_mask,
-        mask_trial,
-        lacks_right,
-        ready_clock,
-        has_scaled_object,
-        config_hash,
-        setup_warning,
-        dependencies,
-        ended_debug_pods: ended_debug_pods.unwrap_or_default(),
-        ..of_crashes(pass)
-    })
-}
-
 /// None if the decision needs no trial.
 async fn try_mask(
-    operator: &Operator,
+    cluster: &Cluster,
     breaker: &CrashLoopBreaker,
     workload: &Workload,
     members: &Members,
 ) -> Result<Option<MaskTrial>> {
     let mut answers = Vec::new();
     for revision in breaker.status.iter().flat_map(|status| revisions_to_try(status, members)) {
-        answers.push(kinds::mask::trial(&operator.cluster, breaker, workload, revision).await?);
+        answers.push(kinds::mask::trial(cluster, breaker, workload, revision).await?);
     }
     Ok(answers.into_iter().min())
 }
 
-async fn ended_debug_pods(operator: &Operator, breaker: &CrashLoopBreaker) -> Result<Vec<String>> {
-    let (key, names) =
-        (Key::guarded_by(breaker), Vec::from_iter(breaker.debug_pods().into_iter().map(String::from)));
-    operator.caches.interests.lock().edit(&key).debug_pods.clone_from(&names);
+async fn ended_debug_pods(
+    Pass { operator, key, .. }: &Pass<'_>,
+    breaker: &CrashLoopBreaker,
+) -> Result<Vec<String>> {
     let mut ended = Vec::new();
-    for name in names {
-        let url = PODS.of(&key.namespace).only(&name);
-        let pod = if is_valid_name(&name) { operator.cluster.list_pods(&url).await?.pop() } else { None };
+    for name in breaker.debug_pods() {
+        let url = PODS.of(&key.namespace).only(name);
+        let pod = if is_valid_name(name) { operator.cluster.list_pods(&url).await?.pop() } else { None };
         // Its command was killed before it let the pod start.
         let abandoned_at = pod.as_ref().and_then(Pod::gated_since).map(|since| since + LONGEST_GATED);
         if pod.is_none_or(|pod| pod.has_ended()) || abandoned_at.is_some_and(|at| at <= Time::now()) {
-            ended.push(name);
+            ended.push(name.into());
         } else if let Some(at) = abandoned_at {
-            operator.queue.push(Task::Workload(key.clone()), at.remaining());
+            operator.queue.push(Task::Workload(Key::clone(key)), at.remaining());
         }
     }
     Ok(ended)
@@ -212,10 +189,17 @@ fn of_crashes(Pass { operator, key, crashes, .. }: &Pass) -> Facts {
     }
 }
 
-/// A refusal may last for ever, so the decision does without that fact.
-fn unless_refused<T>(read: Option<Result<T>>, refusals: &mut Vec<Refusal>) -> Result<Option<T>> {
-    read.transpose().or_else(|error| {
-        refusals.push(error.refusal().ok_or(error)?);
-        Ok(None)
-    })
+#[derive(Default)]
+struct Reads {
+    refusals: RefCell<Vec<Refusal>>,
+}
+
+impl Reads {
+    /// None if it is not needed, or is refused. A refusal may last for ever, so the decision does without that fact.
+    async fn when<T>(&self, is_needed: bool, read: impl Future<Output = Result<T>>) -> Result<Option<T>> {
+        OptionFuture::from(is_needed.then_some(read)).await.transpose().or_else(|error| {
+            self.refusals.borrow_mut().push(error.refusal().ok_or(error)?);
+            Ok(None)
+        })
+    }
 }
