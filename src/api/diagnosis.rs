@@ -4,37 +4,33 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Diagnosis {
     /// The kind of failure. Unknown means that the evidence does not show it.
     pub cause: Cause,
     /// What the failure is about, as the log spells it: a host and port, a variable, a file or a user.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
     /// The line of the log that matters, with its secrets redacted.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<String>,
     /// Something in the cluster confirms the cause.
     pub confirmed: bool,
     /// The cause in a sentence or two.
     pub summary: String,
     /// The Service with no ready pod that it waits for, as namespace/name.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub service: Option<String>,
     /// The failing workload that this one waits for.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub upstream: Option<Upstream>,
     /// What differs from the last good revision, with the likeliest first.
     pub changed: Vec<String>,
     /// What to do about it.
     pub advice: String,
     /// What can fix it, where that is known: a Deploy, the return of a Service, or something Outside the template.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub mended_by: Option<MendedBy>,
     /// The ConfigMap or Secret that the cause points to, such as configmap/settings.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub config: Option<String>,
     /// Going back to the last good revision would not help, since that one would fail in the same way.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

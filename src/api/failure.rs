@@ -4,18 +4,19 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{Cause, CrashLoopBreaker, Time};
 
 pub const NO_EXIT_CODE: i32 = -1;
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LastCrash {
     /// The pod's name. Empty for a Job that failed with no pod to blame.
     pub pod: String,
     /// The Job that the pod belongs to.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub job: Option<String>,
     /// The container's name.
     pub container: String,
@@ -28,7 +29,6 @@ pub struct LastCrash {
     /// How long the container ran.
     pub ran_for_seconds: i64,
     /// How long it passed its readiness probe, if it has one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ready_for_seconds: Option<i64>,
     /// The container never passed its readiness or startup probe in that run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -37,10 +37,8 @@ pub struct LastCrash {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pod_lost: bool,
     /// Why the pod or Job failed, if not by a container's exit: the kubelet's or the controller's words.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
     /// The container's last 50 lines or 4 KiB of log.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub log_tail: Option<String>,
 }
 

@@ -3,6 +3,7 @@
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{CannotStart, Diagnosis, LastCrash, Mode, Reason, State, TargetRef, Time, digest};
 
@@ -15,6 +16,7 @@ pub const ENDED_LABEL: &str = "crashloopbreaker.io/ended-at";
 pub const NAMESPACE_LABEL: &str = "crashloopbreaker.io/deleted-namespace";
 
 /// What happened. The operator writes it, and nothing acts on it.
+#[skip_serializing_none]
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "crashloopbreaker.io",
@@ -37,25 +39,20 @@ pub struct IncidentSpec {
     /// The workload.
     pub target_ref: TargetRef,
     /// The workload's namespace, if that has been deleted. The record is then in the operator's, with its figures alone.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace: Option<String>,
     /// The incident's id, as messages carry it.
     pub id: String,
     /// The crashloopbreaker.io/owner annotation.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
     /// The revision that failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
     /// The breaker's latest mode while the incident went on.
     pub mode: Mode,
     /// When the workload began to fail.
     pub started_at: Time,
     /// When the breaker closed, or its hold ended. The same revision can still continue the incident.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ended_at: Option<Time>,
     /// What ended it. Absent where nobody saw the end.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ended_by: Option<Reason>,
     /// Before it ended, someone edited its configuration or asked for a probe.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -79,13 +76,10 @@ pub struct IncidentSpec {
     #[serde(default)]
     pub seconds: Seconds,
     /// The latest crash, with its log.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub crash: Option<LastCrash>,
     /// The latest diagnosis.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
     /// The latest pod that could not start.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_start: Option<CannotStart>,
     /// The changes of the breaker's state or reason: the first 10 and the last 20.
     #[serde(default)]

@@ -2,9 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{CannotStart, Cause, Diagnosis, LastCrash, Reason, StopMethod, Time, Upstream};
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Told {
@@ -29,13 +31,11 @@ pub struct Told {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub untold_trip: bool,
     /// The heldUntil of an outage that this breaker, or another in it, has told of.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub outage: Option<Time>,
     /// This breaker has opened an alert for an outage, and must resolve it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub outage_alert: bool,
     /// The failing workload that this one waited for, at the last word of trouble.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub upstream: Option<Upstream>,
     /// The last word was of a hold that outlasted an outage. It was shared with the others of that outage.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -47,7 +47,6 @@ pub struct Told {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recent: Vec<Time>,
     /// What the advice in the last word of trouble rested on.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub advised: Option<Advised>,
     /// That advice no longer holds, and the owner is still to be told so.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -58,16 +57,15 @@ pub struct Told {
     pub corrections: i32,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Advised {
     /// The diagnosis's cause.
     pub cause: Cause,
     /// Its subject.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
     /// The Service whose return was to bring the workload back.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub service: Option<String>,
 }
 
@@ -121,6 +119,7 @@ impl Topic {
     }
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Notification {
@@ -134,32 +133,24 @@ pub struct Notification {
     /// When it happened.
     pub time: Time,
     /// The revision that tripped.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
     /// The earlier revision that is known to have served.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_good_revision: Option<String>,
     /// The crashloopbreaker.io/owner annotation at that time.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
     /// When the workload began to fail, after it was last healthy.
     pub failing_since: Time,
     /// The replica count before the trip.
     pub saved_replicas: i32,
     /// How the workload was stopped.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stop: Option<StopMethod>,
     /// When the first probe was due.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub next_probe_at: Option<Time>,
     /// The API server's words, if it refused the scale-down or the deletion of the pods.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
     /// Before then only a stop is told, because there have been so many messages.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub quiet_until: Option<Time>,
     /// What the breaker has done or left undone, and why. A plain trip has none.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
     /// For a recovery or a release: the workload was not at zero.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -168,28 +159,21 @@ pub struct Notification {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_correction: bool,
     /// Which of the workload's alerts in PagerDuty it opens or resolves, unless that is the first.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub alert: Option<i32>,
     /// It only resolves the alert of an outage.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ends_outage: bool,
     /// The crash to report, kept until no delivery is pending.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub crash: Option<LastCrash>,
     /// The diagnosis to report, kept for as long as the crash.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
     /// The pod to report, for NeverStarts.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_start: Option<CannotStart>,
     /// The workloads that wait for this one share a message.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub upstream: Option<Upstream>,
     /// A digest of all that it says of the workload's state. Messages with the same one are sent as one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub gist: Option<String>,
     /// The latest time until which it waits for the messages of those others.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub gather_until: Option<Time>,
     /// One entry for each channel of each receiver.
     pub deliveries: Vec<Delivery>,
@@ -205,13 +189,13 @@ impl Notification {
     }
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Delivery {
     /// The receiver's name.
     pub receiver: String,
     /// Which of the receiver's channels. Absent where the receiver cannot be used.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub channel: Option<Channel>,
     /// Pending is retried. Delivered and Failed are final.
     pub state: DeliveryState,
@@ -221,10 +205,8 @@ pub struct Delivery {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reached: Vec<String>,
     /// When the next attempt is due.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub next_attempt_at: Option<Time>,
     /// What went wrong in the last attempt.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
 

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{
     CannotStart, Condition, Containment, Deployer, Diagnosis, KedaPause, LastCrash, LastGood, Notification,
@@ -10,6 +11,7 @@ use super::{
 };
 
 /// What the breaker has seen and done.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct BreakerStatus {
@@ -23,38 +25,27 @@ pub struct BreakerStatus {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub statement: String,
     /// When the state or reason last changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Time>,
     /// The workload's revision that the bursts and the trip belong to.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
     /// The hashes and ids by which the breaker recognises a deploy.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rollout: Option<Rollout>,
     /// The workload's own controller as KIND.GROUP/NAME, if it has one. A fix belongs there.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub controller: Option<String>,
     /// The tool that deploys the workload, where its labels, annotations or field managers show that.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub deployed_by: Option<Deployer>,
     /// For the kind Other: the kind that people know it by, such as Kafka or Pod.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub owner_kind: Option<String>,
     /// The newest revision that was seen to serve, unless it was failing when it was replaced.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_good: Option<LastGood>,
     /// When the breaker last saw a deploy. A CronJob's earlier Jobs do not count.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub deployed_at: Option<Time>,
     /// The last failure came from a ConfigMap or Secret, so only a container that started after this time can count
     /// as healthy.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub suspect_since: Option<Time>,
     /// How the workload was stopped. It stays until the workload is back. A CronJob has no count, and no value here.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stop: Option<StopMethod>,
     /// The replica count to give back, if the workload was scaled to zero.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub saved_replicas: Option<i32>,
     /// The times of the latest bursts in the window, at most burstThreshold of them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -62,7 +53,6 @@ pub struct BreakerStatus {
     /// Bursts and their threshold, such as 2/3.
     pub burst_count: String,
     /// The first burst since the workload was last seen healthy.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub failing_since: Option<Time>,
     /// The loop was already old when first seen, so it is no sign of a widespread failure.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -74,82 +64,59 @@ pub struct BreakerStatus {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub never_worked: Vec<String>,
     /// A digest of the latest pod template that was seen to work. Its labels are no part of the digest.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub worked: Option<String>,
     /// When the InGrace hold ends.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub grace_until: Option<Time>,
     /// When a pod was last seen serving beside the loop. Only later bursts can trip the breaker.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub served_at: Option<Time>,
     /// What a StillServing hold rests on: ServingPod, LastRun, StartingPod, EarlierRevision, RecentService or NoNewCrash.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub spared_by: Option<String>,
     /// A digest of why it is left running. Workloads share a message only if theirs are the same.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub grounds: Option<String>,
     /// When the WidespreadFailure hold ends.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub held_until: Option<Time>,
     /// When the breaker last tripped.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub tripped_at: Option<Time>,
     /// It would not have tripped without trip.strict.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub tripped_strictly: bool,
     /// When the next probe starts.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub next_probe_at: Option<Time>,
     /// The incident that is going on, or that another trip or hold would continue.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub incident: Option<Incident>,
     /// The crash behind the latest burst, trip or failed probe.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_crash: Option<LastCrash>,
     /// Why the workload fails. It is removed when the workload is healthy or deployed again.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
     /// The pod that cannot start, behind a hold or a containment.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_start: Option<CannotStart>,
     /// Present while only the bad revision is stopped, and the workload itself is left as it is.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub containment: Option<Containment>,
     /// Present while the mask alone stops pods: they are deleted, new ones are refused, and the count is left as it is.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_removal: Option<PodRemoval>,
     /// The mask did not work. From this time on, the workload is stopped once a trial shows that it does.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub mask_retry_at: Option<Time>,
     /// The latest rollback, until a later revision is healthy or a week has passed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rollback: Option<Rollback>,
     /// The owner's latest request for a pause.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub snooze: Option<Snooze>,
     /// The probes of this trip.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<ProbeStatus>,
     /// The breaker's latest write of the replica count. It is saved before it is made.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub resize: Option<Resize>,
     /// The scale-downs of this trip.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub scale_down: Option<ScaleDown>,
     /// The KEDA ScaledObjects that an earlier release has paused. The pauses end at the next probe or deploy.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub keda: Vec<KedaPause>,
     /// The Services that the responder answers for, from the trip until the workload serves again.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub response: Option<ResponseStatus>,
     /// What the owner was last told.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub told: Option<Told>,
     /// The latest messages and their delivery.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notifications: Vec<Notification>,
     /// The generation of the spec that this status describes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// Ready, Tripped and Healthy. While it is Open also Reconciling, or Stalled if a Flux Kustomization applies it.
     /// Contested while someone keeps scaling the workload up.
@@ -289,6 +256,7 @@ impl BreakerStatus {
     }
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Rollout {
@@ -297,10 +265,8 @@ pub struct Rollout {
     /// A digest of the pod template.
     pub template_hash: String,
     /// The UID of the revision's ReplicaSet. The mask refuses the pods that it owns.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub replica_set_uid: Option<String>,
     /// For the other kinds: the controller-revision-hash of the revision's pods, which the mask refuses.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub revision_hash: Option<String>,
 }
 
@@ -321,6 +287,7 @@ impl Rollout {
     }
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Incident {
@@ -329,20 +296,16 @@ pub struct Incident {
     /// When the workload began to fail.
     pub started_at: Time,
     /// When it began to fail again, if it has recovered in between.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub resumed_at: Option<Time>,
     /// When the breaker closed, or its hold ended. A trip or hold of the same revision continues the
     /// incident, until an hour of health or the window has passed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub closed_at: Option<Time>,
     /// What closed it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub closed_by: Option<Reason>,
     /// Its revision has been replaced, so no trip continues it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub superseded: bool,
     /// A digest of the versions of the pods' ConfigMaps and Secrets when they were last seen to fail.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub config_hash: Option<String>,
     /// Since then someone has edited one of those, or has asked for a probe.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

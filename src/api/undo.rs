@@ -2,46 +2,39 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{EarlierProbe, EarlierScaleDown, Time};
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ProbeStatus {
     /// How many probes have failed.
     pub failures: i32,
     /// Why the latest of them did.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_failure: Option<String>,
     /// The replica count of the latest probe.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub replicas: Option<i32>,
     /// When it was started again, each time that someone scaled it to zero.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub relaunches: Vec<Time>,
     /// The value of the probe-requested-at annotation that was last acted on.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<String>,
     /// A digest of the versions of the pods' ConfigMaps and Secrets when they last ran.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub config_hash: Option<String>,
     /// Where the mask alone stops the pods: a digest of the workload, without its count and its template, when they last ran.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub workload_hash: Option<String>,
     /// When the latest probe started.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<Time>,
     /// The workload keeps its count, and that is zero. The probe waits until something wakes it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_asleep: bool,
     /// When it was last woken during this probe. The timeout runs from then.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub woken_at: Option<Time>,
     /// For a CronJob: the probe's Job runs, and those that are scheduled before this time are refused.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub others_wait_until: Option<Time>,
     /// Which schedule the timed probes follow.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub schedule: Option<Schedule>,
     /// Services, as namespace/name, that the workload names and that have no ready endpoint.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -50,7 +43,6 @@ pub struct ProbeStatus {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub also_down: Vec<String>,
     /// The source of a raise of the replicas whose probe is still to come.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub untried_raise: Option<String>,
     /// What has started probes ahead of the schedule.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -121,6 +113,7 @@ pub struct Resize {
     pub unsure_until: Option<Time>,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ScaleDown {
@@ -128,10 +121,8 @@ pub struct ScaleDown {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub scale_backs: Vec<Time>,
     /// Since when the API server has refused that.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub refused_since: Option<Time>,
     /// A count that someone else has set since, and that has not been undone.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub raise: Option<Raise>,
     #[serde(flatten)]
     pub earlier: EarlierScaleDown,

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 
 use super::finding::{self, Finding, Shape, WEEK};
 use crate::{
@@ -14,6 +15,7 @@ use crate::{
     model::{Members, Pod, SpecialNamespaces},
 };
 
+#[skip_serializing_none]
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Loop {
@@ -33,9 +35,7 @@ pub struct Loop {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stopped: bool,
     /// The reason of the breaker that has decided to leave it running.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub breaker_reason: Option<Reason>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
     /// The name of the pod that the row speaks of.
     #[serde(skip)]
