@@ -1,11 +1,10 @@
 //! A breaker's state, and the reason for it.
 
-use std::fmt;
-
+use derive_more::Display;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Display, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum State {
     #[default]
     Closed,
@@ -13,7 +12,7 @@ pub enum State {
     HalfOpen,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Display, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum Reason {
     #[default]
     Watching,
@@ -64,17 +63,5 @@ impl Reason {
     /// The breaker cannot do its job.
     pub fn is_obstacle(self) -> bool {
         matches!(self, Self::TargetNotFound | Self::Duplicate | Self::Protected | Self::Ignored)
-    }
-}
-
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
     }
 }

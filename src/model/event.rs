@@ -1,7 +1,6 @@
 //! Kubernetes Events: ours, and the kubelet's.
 
-use std::fmt;
-
+use derive_more::Display;
 use serde::Deserialize;
 
 use crate::api::{Reason, Time};
@@ -14,7 +13,7 @@ pub struct Event {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Display, PartialEq)]
 pub enum EventReason {
     Entered(Reason),
     ScaledBack,
@@ -26,15 +25,6 @@ pub enum EventReason {
     InvalidSettings,
     EditUndone,
     UnknownReceiver,
-}
-
-impl fmt::Display for EventReason {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Entered(reason) => reason.fmt(f),
-            other => fmt::Debug::fmt(other, f),
-        }
-    }
 }
 
 #[derive(Clone, Default, Deserialize)]
