@@ -22,6 +22,7 @@ pub use writes::ApiWrites;
 
 use std::{
     collections::BTreeSet,
+    rc::Rc,
     sync::{Arc, LazyLock},
     time::Duration,
 };
@@ -34,7 +35,6 @@ use futures::{
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
-    api::Time,
     cluster::{
         self, Cluster,
         lease::Election,
@@ -49,7 +49,7 @@ use crate::{
 };
 use caches::Caches;
 use queue::{Priority, Queue};
-use tasks::{Task, masks, policies, recorder, stand_ins::StandIns};
+use tasks::{Task, masks::Masks, policies, recorder::Recorder, stand_ins::StandIns};
 
 const WORKERS: usize = 8;
 
@@ -69,14 +69,14 @@ pub struct Settings {
 
 pub struct Operator {
     cluster: Cluster,
-    settings: Settings,
+    settings: Rc<Settings>,
     stand_ins: StandIns,
     courier: Arc<Courier>,
     queue: Arc<Queue<Task>>,
-    recorder: recorder::Recorder,
+    recorder: Recorder,
     metrics: OperatorMetrics,
-    caches: Arc<Caches>,
-    masks: masks::Masks,
+    caches: Rc<Caches>,
+    masks: Masks,
     /// Held by the one breaker that may be about to send an outage's message.
     outage_turn: tokio::sync::Mutex<()>,
     /// The watches whose first list has not ended.
@@ -92,16 +92,22 @@ impl Operator {
     ) -> anyhow::Result<Self> {
         let metrics = OperatorMetrics::new()?;
         let stored = stored_kinds().map(|kind| kind.plural);
-        let caches = Arc::new(Caches::new(&cluster, settings.namespaces.protected.clone()));
-        let queue = Arc::<Queue<Task>>::default();
+        let caches = Rc::new(Caches::new(&cluster, settings.namespaces.protected.clone()));
+        let (queue, settings) = (Arc::<Queue<Task>>::default(), Rc::new(settings));
         Ok(Self {
-            recorder: recorder::Recorder::new(cluster.clone(), caches.clone(), &settings),
-            masks: masks::Masks::new(cluster.clone(), caches.clone(), queue.clone(), &settings),
+            recorder: Recorder::new(cluster.clone(), caches.clone(), settings.clone()),
+            masks: Masks::new(cluster.clone(), caches.clone(), queue.clone(), settings.clone()),
             courier: Arc::new(Courier::new(receivers, cluster.clone(), metrics.deliveries.clone())),
             unsynced: watch::Sender::new(
                 stored.chain(responder.as_ref().map(|_| watches::responder::RESPONDER)).collect(),
             ),
-            stand_ins: StandIns::new(cluster.clone(), caches.clone(), queue.clone(), &settings, responder),
+            stand_ins: StandIns::new(
+                cluster.clone(),
+                caches.clone(),
+                queue.clone(),
+                settings.clone(),
+                responder,
+            ),
             cluster,
             settings,
             metrics,
@@ -136,14 +142,8 @@ impl Operator {
         let tidying = async {
             loop {
                 tokio::time::sleep(Duration::from_mins(10)).await;
-                self.caches.forget_unneeded_services();
+                self.caches.tidy();
                 self.look_at_debts();
-                let fleet = self.caches.fleet.lock();
-                self.caches
-                    .pods
-                    .lock()
-                    .tracker
-                    .forget_settled(Time::now(), |stem| fleet.longest_min_uptime(stem));
             }
         };
         let syncing = async {
@@ -195,14 +195,7 @@ impl Operator {
                 Task::SlowPod(key) => self.look_if_blocked(key),
                 Task::Settings(key) => pass::settings::check_workload(self, key).await,
                 Task::NamespaceSettings(name) => pass::settings::check_namespace(self, name).await,
-                Task::PolicyStatus => {
-                    policies::report_counts(
-                        &self.cluster,
-                        &self.caches,
-                        self.settings.watch_namespace.as_deref(),
-                    )
-                    .await
-                }
+                Task::PolicyStatus => policies::report_counts(self).await,
                 Task::Masks => self.masks.narrow_all().await,
                 Task::UnusedPorts => self.stand_ins.free_unused_ports().await,
                 Task::OrphanedStandIns => self.stand_ins.remove_orphans().await,

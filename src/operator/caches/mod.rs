@@ -11,7 +11,7 @@ pub mod store;
 use parking_lot::Mutex;
 
 use crate::{
-    api::TargetKind,
+    api::{TargetKind, Time},
     cluster::Cluster,
     model::{Key, Patterns},
 };
@@ -42,7 +42,10 @@ impl Caches {
         self.interests.lock().get(key)?.seen_gist.filter(|_| is_calm)
     }
 
-    pub fn forget_unneeded_services(&self) {
+    /// Forgets what can no longer matter.
+    pub fn tidy(&self) {
+        let fleet = self.fleet.lock();
+        self.pods.lock().tracker.forget_settled(Time::now(), |stem| fleet.longest_min_uptime(stem));
         let interests = self.interests.lock();
         self.services.keep_only(|namespace| {
             !interests.concerned(None, |it| it.service_namespaces.contains(namespace)).is_empty()

@@ -64,12 +64,44 @@ impl ServiceIndex {
 
     /// Returns whether the Service came or went.
     pub fn note_service(&self, service: &Service, seen: Seen) -> bool {
-        self.directory.lock().note_service(service, seen)
+        let mut directory = self.directory.lock();
+        let Service { metadata, spec } = service;
+        if seen == Seen::Deleted {
+            let services = directory.namespaces.get_mut(&metadata.namespace);
+            return services.is_some_and(|services| services.by_name.remove(&metadata.name).is_some());
+        }
+        let selector = spec.external_name.is_none().then(|| spec.selector.clone());
+        let version = metadata.resource_version.parse().unwrap_or_default();
+        // The list and the watch can overtake each other.
+        let Some(entry) = directory.entry(metadata, &metadata.name).filter(|entry| entry.version <= version)
+        else {
+            return false;
+        };
+        entry.version = version;
+        std::mem::replace(&mut entry.selector, selector) != entry.selector
     }
 
     /// Returns whether its Service is ready, if the slice changes that.
     pub fn note_slice(&self, slice: &EndpointSlice, seen: Seen) -> Option<bool> {
-        self.directory.lock().note_slice(slice, seen, Time::now())
+        let (metadata, mut directory) = (&slice.metadata, self.directory.lock());
+        let service = metadata.labels.get(SERVICE_LABEL)?;
+        let entry = match seen {
+            Seen::Deleted => directory.namespaces.get_mut(&metadata.namespace)?.by_name.get_mut(service)?,
+            _ => directory.entry(metadata, service)?,
+        };
+        let was_ready = entry.is_ready();
+        let version = metadata.resource_version.parse().unwrap_or_default();
+        if entry.slices.get(&metadata.name).is_some_and(|(known, _)| *known > version) {
+            return None;
+        }
+        match seen {
+            Seen::Deleted => entry.slices.remove(&metadata.name),
+            _ => entry.slices.insert(metadata.name.clone(), (version, slice.has_serving_endpoint())),
+        };
+        if seen == Seen::Changed && !was_ready && entry.is_ready() {
+            entry.returned_at = Some(Time::now());
+        }
+        (entry.is_ready() != was_ready).then_some(!was_ready)
     }
 
     /// The other namespaces are listed again when they are next needed.
@@ -124,44 +156,5 @@ impl Directory {
 
     fn entry(&mut self, of: &Meta, service: &str) -> Option<&mut KnownService> {
         Some(self.namespaces.get_mut(&of.namespace)?.by_name.entry(service.into()).or_default())
-    }
-
-    fn note_service(&mut self, service: &Service, seen: Seen) -> bool {
-        let Service { metadata, spec } = service;
-        if seen == Seen::Deleted {
-            let services = self.namespaces.get_mut(&metadata.namespace);
-            return services.is_some_and(|services| services.by_name.remove(&metadata.name).is_some());
-        }
-        let selector = spec.external_name.is_none().then(|| spec.selector.clone());
-        let version = metadata.resource_version.parse().unwrap_or_default();
-        // The list and the watch can overtake each other.
-        let Some(entry) = self.entry(metadata, &metadata.name).filter(|entry| entry.version <= version)
-        else {
-            return false;
-        };
-        entry.version = version;
-        std::mem::replace(&mut entry.selector, selector) != entry.selector
-    }
-
-    fn note_slice(&mut self, slice: &EndpointSlice, seen: Seen, now: Time) -> Option<bool> {
-        let metadata = &slice.metadata;
-        let service = metadata.labels.get(SERVICE_LABEL)?;
-        let entry = match seen {
-            Seen::Deleted => self.namespaces.get_mut(&metadata.namespace)?.by_name.get_mut(service)?,
-            _ => self.entry(metadata, service)?,
-        };
-        let was_ready = entry.is_ready();
-        let version = metadata.resource_version.parse().unwrap_or_default();
-        if entry.slices.get(&metadata.name).is_some_and(|(known, _)| *known > version) {
-            return None;
-        }
-        match seen {
-            Seen::Deleted => entry.slices.remove(&metadata.name),
-            _ => entry.slices.insert(metadata.name.clone(), (version, slice.has_serving_endpoint())),
-        };
-        if seen == Seen::Changed && !was_ready && entry.is_ready() {
-            entry.returned_at = Some(now);
-        }
-        (entry.is_ready() != was_ready).then_some(!was_ready)
     }
 }

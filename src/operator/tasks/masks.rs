@@ -1,6 +1,6 @@
 //! Telling the masks which revisions to look at, so that all other pods are made at full speed.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, rc::Rc, sync::Arc};
 
 use parking_lot::Mutex;
 
@@ -21,10 +21,9 @@ enum Narrowing {
 
 pub struct Masks {
     cluster: Cluster,
-    caches: Arc<Caches>,
+    caches: Rc<Caches>,
     queue: Arc<Queue<Task>>,
-    kinds: Vec<TargetKind>,
-    sees_all_namespaces: bool,
+    settings: Rc<Settings>,
     state: Mutex<MaskState>,
 }
 
@@ -36,16 +35,13 @@ struct MaskState {
 }
 
 impl Masks {
-    pub fn new(cluster: Cluster, caches: Arc<Caches>, queue: Arc<Queue<Task>>, settings: &Settings) -> Self {
-        let rollouts = settings.argo_rollouts.then_some(TargetKind::Rollout);
-        Self {
-            cluster,
-            caches,
-            queue,
-            kinds: TargetKind::BUILT_IN.into_iter().chain(rollouts).collect(),
-            sees_all_namespaces: settings.watch_namespace.is_none(),
-            state: Mutex::default(),
-        }
+    pub fn new(
+        cluster: Cluster,
+        caches: Rc<Caches>,
+        queue: Arc<Queue<Task>>,
+        settings: Rc<Settings>,
+    ) -> Self {
+        Self { cluster, caches, queue, settings, state: Mutex::default() }
     }
 
     /// Another leader may have changed the masks.
@@ -58,9 +54,10 @@ impl Masks {
     }
 
     pub async fn narrow_all(&self) -> Result<()> {
+        let rollouts = self.settings.argo_rollouts.then_some(TargetKind::Rollout);
         let mut result = Ok(());
-        for kind in &self.kinds {
-            result = result.and(self.narrow(*kind).await);
+        for kind in TargetKind::BUILT_IN.into_iter().chain(rollouts) {
+            result = result.and(self.narrow(kind).await);
         }
         result
     }
@@ -101,7 +98,8 @@ impl Masks {
     /// A new value takes a second to work, so a revision is listed from its first failure on.
     fn suspects(&self, kind: TargetKind) -> Suspects {
         let (state, fleet) = (self.state.lock(), self.caches.fleet.lock());
-        let mut suspects = Suspects { is_complete: self.sees_all_namespaces, ..Suspects::default() };
+        let is_complete = self.settings.watch_namespace.is_none();
+        let mut suspects = Suspects { is_complete, ..Suspects::default() };
         for (key, breaker) in fleet.breakers().filter(|(key, breaker)| key.kind == kind && breaker.may_mask) {
             suspects.is_unbounded |= breaker.masks_every_revision;
             match state.revision_labels.get(key).filter(|labels| !labels.is_empty()) {

@@ -6,17 +6,16 @@ use serde_json::{Value, json};
 
 use crate::{
     api::{Counts, PolicyStatus, State},
-    cluster::{Cluster, Optional, Result, urls::POLICIES},
+    cluster::{Optional, Result, urls::POLICIES},
     model::Object,
-    operator::caches::{
-        Caches,
-        fleet::{Fleet, Policy},
+    operator::{
+        Operator,
+        caches::fleet::{Fleet, Policy},
     },
 };
 
-/// `watched` is the one namespace that this operator guards, if it has one.
-pub async fn report_counts(cluster: &Cluster, caches: &Caches, watched: Option<&str>) -> Result<()> {
-    let patches = patches(&caches.fleet.lock(), watched);
+pub async fn report_counts(Operator { cluster, caches, settings, .. }: &Operator) -> Result<()> {
+    let patches = patches(&caches.fleet.lock(), settings.watch_namespace.as_deref());
     for (name, patch) in patches {
         let url = POLICIES.all().child(&name).child("status");
         cluster.json_patch::<Object>(&url, &patch).await.optional()?;

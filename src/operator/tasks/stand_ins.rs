@@ -1,6 +1,6 @@
 //! Keeping a breaker's stand-in in step with its Services and with the responder's pods.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, rc::Rc, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
@@ -43,9 +43,9 @@ struct Publication {
 
 pub struct StandIns {
     cluster: Cluster,
-    caches: Arc<Caches>,
+    caches: Rc<Caches>,
     queue: Arc<Queue<Task>>,
-    watch_namespace: Option<String>,
+    settings: Rc<Settings>,
     pub responder: Option<Responder>,
     publications: Mutex<BTreeMap<Key, Publication>>,
 }
@@ -53,13 +53,12 @@ pub struct StandIns {
 impl StandIns {
     pub fn new(
         cluster: Cluster,
-        caches: Arc<Caches>,
+        caches: Rc<Caches>,
         queue: Arc<Queue<Task>>,
-        settings: &Settings,
+        settings: Rc<Settings>,
         responder: Option<Responder>,
     ) -> Self {
-        let watch_namespace = settings.watch_namespace.clone();
-        Self { cluster, caches, queue, watch_namespace, responder, publications: Mutex::default() }
+        Self { cluster, caches, queue, settings, responder, publications: Mutex::default() }
     }
 
     /// Another leader may have changed the stand-ins and the answers.
@@ -275,7 +274,7 @@ impl StandIns {
     pub async fn remove_orphans(&self) -> Result<()> {
         stand_in::remove_orphans(
             &self.cluster,
-            ENDPOINT_SLICES.within(self.watch_namespace.as_deref()),
+            ENDPOINT_SLICES.within(self.settings.watch_namespace.as_deref()),
             |uid| !self.responds(uid),
         )
         .await

@@ -147,13 +147,9 @@ fn on_policy(operator: &Operator, event: &Event<Value>) {
         Some((policy.name.clone(), policy))
     };
     let mut fleet = operator.caches.fleet.lock();
-    let rules = |fleet: &Fleet| -> Vec<_> {
-        fleet
-            .policies
-            .iter()
-            .map(|(_, policy)| Policy { status: None, version: None, ..policy.clone() })
-            .collect()
-    };
+    let without_status = |policy: &Policy| Policy { status: None, version: None, ..policy.clone() };
+    let rules =
+        |fleet: &Fleet| Vec::from_iter(fleet.policies.iter().map(|(_, policy)| without_status(policy)));
     let before = rules(&fleet);
     let changed = fleet.policies.apply(event, entry).is_some();
     let rules_changed = changed && before != rules(&fleet);
@@ -175,9 +171,6 @@ fn read_policy(object: &Value) -> Option<ClusterCrashLoopPolicy> {
     tracing::error!(name, %error, "cannot read this policy, so it stops nothing. Upgrade crashloop-breaker");
     let mut observing = object.clone();
     *observing.pointer_mut("/spec/template")? = json!({"mode": Mode::Observe});
-    if let Some(Value::Array(kinds)) = observing.pointer_mut("/spec/kinds") {
-        kinds.retain(|kind| TargetKind::deserialize(kind).is_ok());
-    }
     serde_json::from_value(observing).ok()
 }
 
@@ -209,11 +202,6 @@ async fn watch_configs(operator: &Operator, kind: Kind, config_kind: ConfigKind)
 }
 
 fn wake(operator: &Operator, namespace: Option<&str>, is_concerned: impl Fn(&Interest) -> bool) {
-    operator
-        .caches
-        .interests
-        .lock()
-        .concerned(namespace, is_concerned)
-        .iter()
-        .for_each(|key| operator.queue.look_at(key));
+    let concerned = operator.caches.interests.lock().concerned(namespace, is_concerned);
+    concerned.iter().for_each(|key| operator.queue.look_at(key));
 }

@@ -3,7 +3,7 @@
 
 mod rescue;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, rc::Rc, time::Duration};
 
 use parking_lot::Mutex;
 
@@ -11,7 +11,7 @@ use crate::{
     api::{BreakerStatus, CrashLoopBreaker, CrashLoopIncident, IncidentSpec, RecordStub, Time, record_name},
     cluster::{Cluster, Result, incidents},
     decide::Facts,
-    history::{Retention, Sighting},
+    history::Sighting,
     model::Key,
     operator::{
         Settings,
@@ -44,10 +44,8 @@ enum RecordTask {
 
 pub struct Recorder {
     cluster: Cluster,
-    caches: Arc<Caches>,
-    retention: Retention,
-    own_namespace: Option<String>,
-    watch_namespace: Option<String>,
+    caches: Rc<Caches>,
+    settings: Rc<Settings>,
     queue: Queue<RecordTask>,
     state: Mutex<Backlog>,
 }
@@ -64,16 +62,8 @@ struct Backlog {
 }
 
 impl Recorder {
-    pub fn new(cluster: Cluster, caches: Arc<Caches>, settings: &Settings) -> Self {
-        Self {
-            cluster,
-            caches,
-            retention: settings.history,
-            own_namespace: settings.own_namespace.clone(),
-            watch_namespace: settings.watch_namespace.clone(),
-            queue: Queue::default(),
-            state: Mutex::default(),
-        }
+    pub fn new(cluster: Cluster, caches: Rc<Caches>, settings: Rc<Settings>) -> Self {
+        Self { cluster, caches, settings, queue: Queue::default(), state: Mutex::default() }
     }
 
     pub fn start(&self) {
@@ -94,7 +84,7 @@ impl Recorder {
     }
 
     pub fn note(&self, breaker: &CrashLoopBreaker, status: &BreakerStatus, facts: &Facts) {
-        let is_kept = self.retention.max_records > 0;
+        let is_kept = self.settings.history.max_records > 0;
         let Some(sighting) = Sighting::of(breaker, status, facts).filter(|_| is_kept) else { return };
         let Backlog { last_sightings, waiting, .. } = &mut *self.state.lock();
         let workload = Key::guarded_by(breaker);
@@ -151,7 +141,7 @@ impl Recorder {
                 self.make_room().await?;
             }
             if let Some(ended_at) = record.spec.ended_at {
-                self.tidy_at(ended_at + self.retention.keep);
+                self.tidy_at(ended_at + self.settings.history.keep);
             }
             if stored.is_none_or(|stored| stored.spec != record.spec) {
                 incidents::save(&self.cluster, &key.namespace, record).await?;
@@ -169,7 +159,7 @@ impl Recorder {
 
     /// Counts the new record ahead of its write, whose answer can be lost.
     async fn make_room(&self) -> Result<()> {
-        if self.state.lock().count.is_none_or(|count| count >= self.retention.max_records) {
+        if self.state.lock().count.is_none_or(|count| count >= self.settings.history.max_records) {
             self.tidy_records(true).await?;
         }
         self.state.lock().count.iter_mut().for_each(|count| *count += 1);
@@ -178,13 +168,13 @@ impl Recorder {
 
     /// At most once an hour for records that are kept for days.
     fn tidy_at(&self, time: Time) {
-        let slack = (self.retention.keep / 100).min(Duration::from_hours(1));
+        let slack = (self.settings.history.keep / 100).min(Duration::from_hours(1));
         self.queue.push(RecordTask::Tidy, time.remaining() + slack);
     }
 
     async fn tidy_records(&self, needs_room: bool) -> Result<()> {
-        let retention = self.retention;
-        let mut records = incidents::stubs(&self.cluster, self.watch_namespace.as_deref()).await?;
+        let retention = self.settings.history;
+        let mut records = incidents::stubs(&self.cluster, self.settings.watch_namespace.as_deref()).await?;
         for surplus in retention.take_surplus(&mut records, needs_room, Time::now()) {
             incidents::delete(&self.cluster, &surplus).await?;
         }
