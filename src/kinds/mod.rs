@@ -92,31 +92,13 @@ trait Target {
 /// Evaluates the expression with `T` standing for the kind's `Target`.
 macro_rules! with_target {
     ($kind:expr, $T:ident => $body:expr) => {
+        with_target!($kind, $T, $body,
+            Deployment: deployment::Deployment, StatefulSet: stateful_set::StatefulSet, DaemonSet: daemon_set::DaemonSet,
+            CronJob: cron_job::CronJob, Rollout: argo_rollout::Rollout, Other: other::Other)
+    };
+    ($kind:expr, $T:ident, $body:expr, $($name:ident: $target:ty),+) => {
         match $kind {
-            TargetKind::Deployment => {
-                type $T = deployment::Deployment;
-                $body
-            }
-            TargetKind::StatefulSet => {
-                type $T = stateful_set::StatefulSet;
-                $body
-            }
-            TargetKind::CronJob => {
-                type $T = cron_job::CronJob;
-                $body
-            }
-            TargetKind::Rollout => {
-                type $T = argo_rollout::Rollout;
-                $body
-            }
-            TargetKind::Other => {
-                type $T = other::Other;
-                $body
-            }
-            TargetKind::DaemonSet => {
-                type $T = daemon_set::DaemonSet;
-                $body
-            }
+            $(TargetKind::$name => { type $T = $target; $body })+
         }
     };
 }
