@@ -111,9 +111,12 @@ async fn of_members(
     let ended_debug_pods = reads.when(true, ended_debug_pods(pass, breaker)).await?.unwrap_or_default();
     let pods = members.as_ref().map_or(&[][..], |members| &members.pods);
     let ready_clock = caches.pods.lock().time_readiness(key, pods, Time::now());
+    let mut refusals = reads.refusals.into_inner();
+    // The first goes into the status, which must not change with the order of the answers.
+    refusals.sort_by(|one, other| one.text.cmp(&other.text));
     Ok(Facts {
         members,
-        refusals: reads.refusals.into_inner(),
+        refusals,
         has_mask: has_mask == Some(true),
         mask_trial,
         lacks_right: needs.right && right.is_none(),
