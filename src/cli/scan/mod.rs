@@ -46,50 +46,43 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let signatures = args.rules.signatures()?;
-    let scan = if args.filename.is_empty() {
-        scan_cluster(&args, &signatures).await?
-    } else {
-        scan_dumps(&args, &signatures).await?
-    };
-    if args.output == Format::Json {
-        return output::json(&scan.loops);
-    }
-    if scan.loops.is_empty() {
-        let place = scan.namespace.map(|name| format!(" in namespace {name}")).unwrap_or_default();
-        return output::print(&format!("Nothing is crash-looping{place} ({} pods read).", scan.pod_count));
-    }
-    table::print(&scan.loops)
+    if args.filename.is_empty() { scan_cluster(&args, &signatures).await } else { scan_dumps(&args, &signatures).await }
 }
 
-struct Scan {
-    loops: Vec<Loop>,
-    namespace: Option<String>,
-    pod_count: usize,
-}
-
-async fn scan_dumps(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result<Scan> {
+async fn scan_dumps(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result<()> {
     let (scanner, dump) = dump::read(&args.filename)?;
-    let namespace = args.scope.namespace.clone().filter(|_| !args.scope.all_namespaces);
-    if let Some(name) = &namespace {
+    let namespace = args.scope.namespace.as_deref().filter(|_| !args.scope.all_namespaces);
+    if let Some(name) = namespace {
         ensure!(scanner.namespaces.contains(name), "the dump holds no pod of a namespace {name:?}");
     }
-    let mut loops = scanner.loops(namespace.as_deref());
+    let mut loops = scanner.loops(namespace);
     let without_log = diagnose_all(&mut loops, &scanner, Source::Dump(&dump), signatures).await?;
     if without_log > 0 && args.output == Format::Table {
         output::warn(&format!(
             "the dump holds no log for {without_log} of these workloads, so their cause is Unknown"
         ));
     }
-    Ok(Scan { loops, namespace, pod_count: scanner.pod_count() })
+    print(&loops, args.output, namespace, scanner.pod_count())
 }
 
-async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result<Scan> {
+async fn scan_cluster(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result<()> {
     let cluster = args.connection.connect()?;
-    let (scanner, namespace) = read_pods(&cluster, args).await?;
-    let mut loops = scanner.loops(namespace.as_deref());
+    let namespace = args.scope.resolve(&cluster);
+    let namespace = namespace.as_deref();
+    let scanner = read_pods(&cluster, namespace).await?;
+    let mut loops = scanner.loops(namespace);
     diagnose_all(&mut loops, &scanner, Source::Cluster(&cluster), signatures).await?;
-    follow_breakers(&cluster, namespace.as_deref(), &mut loops).await;
-    Ok(Scan { loops, namespace, pod_count: scanner.pod_count() })
+    follow_breakers(&cluster, namespace, &mut loops).await;
+    print(&loops, args.output, namespace, scanner.pod_count())
+}
+
+fn print(loops: &[Loop], format: Format, namespace: Option<&str>, pod_count: usize) -> anyhow::Result<()> {
+    let place = namespace.map(|name| format!(" in namespace {name}")).unwrap_or_default();
+    match format {
+        Format::Json => output::json(&loops),
+        _ if loops.is_empty() => output::print(&format!("Nothing is crash-looping{place} ({pod_count} pods read).")),
+        Format::Table => table::print(loops),
+    }
 }
 
 /// Returns how many causes are unknown for lack of a log.
@@ -140,13 +133,12 @@ async fn follow_breakers(cluster: &Cluster, namespace: Option<&str>, loops: &mut
     }
 }
 
-async fn read_pods(cluster: &Cluster, args: &Args) -> anyhow::Result<(Scanner, Option<String>)> {
-    let namespace = args.scope.resolve(cluster);
+async fn read_pods(cluster: &Cluster, namespace: Option<&str>) -> anyhow::Result<Scanner> {
     let progress =
         ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {pos} pods read")?);
     let mut scanner = Scanner::live(Time::now());
     let listed = cluster
-        .for_each_pod(&PODS.within(namespace.as_deref()), |pod| {
+        .for_each_pod(&PODS.within(namespace), |pod| {
             match pod {
                 Ok(pod) => _ = scanner.add(pod),
                 Err(error) => progress.suspend(|| output::warn(&error.to_string())),
@@ -156,10 +148,10 @@ async fn read_pods(cluster: &Cluster, args: &Args) -> anyhow::Result<(Scanner, O
         .await;
     progress.finish_and_clear();
     listed.context("cannot list pods")?;
-    if let Some(name) = namespace.as_deref().filter(|_| scanner.pod_count() == 0) {
+    if let Some(name) = namespace.filter(|_| scanner.pod_count() == 0) {
         check_namespace(cluster, name).await?;
     }
-    Ok((scanner, namespace))
+    Ok(scanner)
 }
 
 /// The API server lists no pods, with no error, for a namespace that does not exist.
