@@ -171,7 +171,7 @@ impl Operator {
         self.queue.push(Task::OrphanedStandIns, Duration::ZERO);
         self.stand_ins.forget_all().await;
         *self.caches.interests.lock() = Default::default();
-        self.caches.pods.lock().stop_all_timing();
+        self.caches.pods.lock().ready_clocks.clear();
         self.masks.forget_all();
         self.look_at_everything(None);
         let all_other_work = async {
@@ -228,7 +228,7 @@ impl Operator {
     fn forget(&self, key: &Key) {
         self.stand_ins.forget(key);
         self.caches.interests.lock().forget(key);
-        self.caches.pods.lock().stop_timing(key);
+        self.caches.pods.lock().ready_clocks.remove(key);
         self.masks.forget(key);
         self.recorder.forget(key);
         self.courier.forget(key);

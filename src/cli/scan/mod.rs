@@ -46,7 +46,11 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let signatures = args.rules.signatures()?;
-    if args.filename.is_empty() { scan_cluster(&args, &signatures).await } else { scan_dumps(&args, &signatures).await }
+    if args.filename.is_empty() {
+        scan_cluster(&args, &signatures).await
+    } else {
+        scan_dumps(&args, &signatures).await
+    }
 }
 
 async fn scan_dumps(args: &Args, signatures: &Arc<Signatures>) -> anyhow::Result<()> {
@@ -80,7 +84,9 @@ fn print(loops: &[Loop], format: Format, namespace: Option<&str>, pod_count: usi
     let place = namespace.map(|name| format!(" in namespace {name}")).unwrap_or_default();
     match format {
         Format::Json => output::json(&loops),
-        _ if loops.is_empty() => output::print(&format!("Nothing is crash-looping{place} ({pod_count} pods read).")),
+        _ if loops.is_empty() => {
+            output::print(&format!("Nothing is crash-looping{place} ({pod_count} pods read)."))
+        }
         Format::Table => table::print(loops),
     }
 }

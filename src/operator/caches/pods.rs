@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::other_pods::OtherPods;
 use crate::{
     api::Time,
-    detect::{ReadyClock, Tracker},
+    detect::{Origin, ReadyClock, Tracker},
     kinds,
     model::{Key, Pod},
 };
@@ -14,9 +14,10 @@ use crate::{
 pub struct PodIndex {
     pub tracker: Tracker,
     pub others: OtherPods,
-    /// Only for the workloads that have a breaker.
-    ready_clocks: HashMap<Key, ReadyClock>,
-    version: u64,
+    /// For the workloads whose pods a pass has read since this operator began to lead.
+    pub ready_clocks: HashMap<Key, ReadyClock>,
+    /// The latest version that the watch has shown.
+    pub version: u64,
 }
 
 impl PodIndex {
@@ -36,13 +37,14 @@ impl PodIndex {
         kinds::can_block_its_fix(key.kind) && self.tracker.has_broken_pod(key)
     }
 
-    pub fn note_version(&mut self, pod: &Pod) {
+    /// Takes in a pod of this workload, which has no origin if it was deleted. Returns false if it is known to be as it was.
+    pub fn note(&mut self, stem: &Key, pod: &Pod, origin: Option<Origin>) -> bool {
         self.version = pod.metadata.resource_version.parse().unwrap_or(0).max(self.version);
-    }
-
-    /// The latest version that the watch has shown.
-    pub fn version(&self) -> u64 {
-        self.version
+        let Some(origin) = origin else {
+            self.tracker.forget(stem, pod);
+            return true;
+        };
+        self.tracker.observe(stem, pod, origin, Time::now())
     }
 
     /// Returns how long each of the workload's pods has been seen to be Ready.
@@ -50,18 +52,5 @@ impl PodIndex {
         let clock = self.ready_clocks.entry(key.clone()).or_default();
         clock.observe(pods, now);
         clock.clone()
-    }
-
-    /// Whether a pass has read the workload's pods since this operator began to lead.
-    pub fn has_timed(&self, key: &Key) -> bool {
-        self.ready_clocks.contains_key(key)
-    }
-
-    pub fn stop_timing(&mut self, key: &Key) {
-        self.ready_clocks.remove(key);
-    }
-
-    pub fn stop_all_timing(&mut self) {
-        self.ready_clocks.clear();
     }
 }

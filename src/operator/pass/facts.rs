@@ -31,10 +31,10 @@ pub fn needs(pass: &Pass, breaker: &CrashLoopBreaker, objects: &Objects, standin
 pub fn cache_if_likely_routine(pass: &Pass, breaker: &CrashLoopBreaker, needs: Needs) -> Option<Cluster> {
     let (status, pods) = (breaker.status.as_ref()?, pass.operator.caches.pods.lock());
     let is_likely = match status.is_tripped() {
-        true => !pods.has_timed(pass.key),
+        true => !pods.ready_clocks.contains_key(pass.key),
         false => status.reason.is_hold() || !needs.surroundings,
     };
-    (is_likely && pass.operator.is_ready()).then(|| pass.operator.cluster.reading_cache(pods.version()))
+    (is_likely && pass.operator.is_ready()).then(|| pass.operator.cluster.reading_cache(pods.version))
 }
 
 /// Reads what the rules ask for. The revisions and pods come through `lists`.

@@ -34,15 +34,8 @@ fn on_pod(operator: &Operator, event: Event<Pod>) {
         Event::Changed(pod) => (pod, Some(Origin::Watched)),
         Event::Deleted(pod) => (pod, None),
     };
-    operator.caches.pods.lock().note_version(&pod);
     let stem = assign_owner(operator, &mut pod, origin).stem();
-    let changed = match origin {
-        Some(origin) => operator.caches.pods.lock().tracker.observe(&stem, &pod, origin, Time::now()),
-        None => {
-            operator.caches.pods.lock().tracker.forget(&stem, &pod);
-            true
-        }
-    };
+    let changed = operator.caches.pods.lock().note(&stem, &pod, origin);
     if origin == Some(Origin::Listed) || !changed {
         return;
     }
