@@ -11,11 +11,13 @@ use serde_json::Value;
 
 use super::{
     alertmanager::{self, Alertmanager},
+    http::Endpoint,
     message::Message,
     pager_duty::{self, PagerDuty},
-    slack::{self, Slack},
+    secret::Secret,
+    slack,
     smtp::{self, Smtp},
-    teams::{self, Teams},
+    teams,
     webhook::{self, Webhook},
 };
 use crate::{api::Channel, decide::deliveries::Outcome};
@@ -37,18 +39,24 @@ struct ReceiverConfig {
     send_recovery: bool,
     include_logs: bool,
     webhook: Option<webhook::Config>,
-    slack: Option<slack::Config>,
+    slack: Option<ChatConfig>,
     smtp: Option<smtp::Config>,
-    teams: Option<teams::Config>,
+    teams: Option<ChatConfig>,
     pager_duty: Option<pager_duty::Config>,
     alertmanager: Option<alertmanager::Config>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ChatConfig {
+    url: Secret,
+}
+
 pub enum Sender {
     Webhook(Webhook),
-    Slack(Slack),
+    Slack(Endpoint),
     Smtp(Box<Smtp>),
-    Teams(Teams),
+    Teams(Endpoint),
     PagerDuty(PagerDuty),
     Alertmanager(Alertmanager),
 }
@@ -56,8 +64,8 @@ pub enum Sender {
 impl Sender {
     pub async fn await_turn(&self, secrets: &Path) {
         match self {
-            Self::Slack(Slack(endpoint)) => endpoint.await_turn(slack::PACE, secrets).await,
-            Self::Teams(Teams(endpoint)) => endpoint.await_turn(teams::PACE, secrets).await,
+            Self::Slack(endpoint) => endpoint.await_turn(slack::PACE, secrets).await,
+            Self::Teams(endpoint) => endpoint.await_turn(teams::PACE, secrets).await,
             _ => {}
         }
     }
@@ -66,9 +74,9 @@ impl Sender {
     pub async fn send(&self, message: &Message, reached: &[String], secrets: &Path) -> Outcome {
         let sent = match self {
             Self::Webhook(webhook) => webhook.send(message, secrets).await,
-            Self::Slack(slack) => slack.send(message, secrets).await,
+            Self::Slack(endpoint) => endpoint.post_json(secrets, &slack::payload(message)).await,
             Self::Smtp(smtp) => smtp.send(message, reached, secrets).await,
-            Self::Teams(teams) => teams.send(message, secrets).await,
+            Self::Teams(endpoint) => endpoint.post_json(secrets, &teams::payload(message)).await,
             Self::PagerDuty(pager_duty) => pager_duty.send(message, secrets).await,
             Self::Alertmanager(alertmanager) => alertmanager.send(&[message], secrets).await,
         };
@@ -92,14 +100,14 @@ impl Receiver {
             senders
                 .push((Channel::Webhook, Sender::Webhook(Webhook::new(config, secrets).context("webhook")?)));
         }
-        if let Some(config) = config.slack {
-            senders.push((Channel::Slack, Sender::Slack(Slack::new(config, secrets).context("slack")?)));
+        if let Some(ChatConfig { url }) = config.slack {
+            senders.push((Channel::Slack, Sender::Slack(Endpoint::new(url, secrets).context("slack")?)));
         }
         if let Some(config) = config.smtp {
             senders.push((Channel::Smtp, Sender::Smtp(Smtp::new(config, secrets).context("smtp")?.into())));
         }
-        if let Some(config) = config.teams {
-            senders.push((Channel::Teams, Sender::Teams(Teams::new(config, secrets).context("teams")?)));
+        if let Some(ChatConfig { url }) = config.teams {
+            senders.push((Channel::Teams, Sender::Teams(Endpoint::new(url, secrets).context("teams")?)));
         }
         if let Some(config) = config.pager_duty {
             senders.push((

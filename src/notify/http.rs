@@ -49,6 +49,10 @@ impl Endpoint {
         }
     }
 
+    pub async fn post_json(&self, secrets: &Path, payload: &serde_json::Value) -> anyhow::Result<Outcome> {
+        self.post(secrets, payload.to_string(), HeaderMap::new(), is_rejection).await
+    }
+
     /// Fails only if the URL cannot be read.
     pub async fn post(
         &self,

@@ -1,42 +1,16 @@
 //! A Slack incoming webhook.
 
-use std::{path::Path, time::Duration};
+use std::time::Duration;
 
-use http::HeaderMap;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    http::{Endpoint, is_rejection},
-    message::Message,
-    pace::Pace,
-    secret::Secret,
-};
-use crate::decide::deliveries::Outcome;
+use super::{message::Message, pace::Pace};
 
 /// Slack refuses a section of more than 3,000 characters. The rest is room for markup.
 const MAX_SECTION_BYTES: usize = 2900;
 
 /// Slack takes about one message a second.
 pub const PACE: Pace = Pace { messages: 1, period: Duration::from_millis(1100) };
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Config {
-    url: Secret,
-}
-
-pub struct Slack(pub Endpoint);
-
-impl Slack {
-    pub fn new(config: Config, secrets: &Path) -> anyhow::Result<Self> {
-        Endpoint::new(config.url, secrets).map(Self)
-    }
-
-    pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Outcome> {
-        self.0.post(secrets, payload(message).to_string(), HeaderMap::new(), is_rejection).await
-    }
-}
 
 pub fn payload(message: &Message) -> Value {
     let markup =

@@ -1,42 +1,16 @@
 //! Microsoft Teams, through a Workflows webhook that posts an Adaptive Card.
 
-use std::{path::Path, time::Duration};
+use std::time::Duration;
 
-use http::HeaderMap;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    http::{Endpoint, is_rejection},
-    message::Message,
-    pace::Pace,
-    secret::Secret,
-};
-use crate::decide::deliveries::Outcome;
+use super::{message::Message, pace::Pace};
 
 /// Teams takes 28 KB, counted in UTF-16, and each line costs some markup.
 const MOST_LOG_LINES: usize = 20;
 
 /// Teams shows 25 posts of one flow in 5 minutes. The rest is room for the time that a post takes.
 pub const PACE: Pace = Pace { messages: 25, period: Duration::from_secs(330) };
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Config {
-    url: Secret,
-}
-
-pub struct Teams(pub Endpoint);
-
-impl Teams {
-    pub fn new(config: Config, secrets: &Path) -> anyhow::Result<Self> {
-        Endpoint::new(config.url, secrets).map(Self)
-    }
-
-    pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Outcome> {
-        self.0.post(secrets, payload(message).to_string(), HeaderMap::new(), is_rejection).await
-    }
-}
 
 /// A TextBlock or a FactSet reads its text as Markdown. A TextRun does not, so owners' text stays text.
 pub fn payload(message: &Message) -> Value {
