@@ -3,6 +3,7 @@
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 use super::{
     BreakerStatus, GoDuration, KEDA_ANNOTATION, KedaPause, POLICY_ANNOTATION, SAVED_ANNOTATION, TargetKind,
@@ -118,7 +119,7 @@ const MAX_BURST_THRESHOLD: usize = 100;
 const WINDOW_RULE: &str =
     "window is too short to hold its bursts: it must be longer than burstCooldown x (burstThreshold - 1)";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [{
     "rule": between_durations(["window", "burstCooldown"], "duration(self.window).getSeconds() > \
@@ -129,16 +130,21 @@ const WINDOW_RULE: &str =
 pub struct Trip {
     /// How many bursts within the window trip the breaker.
     #[schemars(with = "i32", range(min = 1, max = MAX_BURST_THRESHOLD))]
+    #[default(3)]
     pub burst_threshold: usize,
     /// How long a burst is remembered.
+    #[default(GoDuration::hours(24))]
     pub window: GoDuration,
     /// The least time between two bursts. Crashes closer together are one burst.
+    #[default(GoDuration::minutes(5))]
     pub burst_cooldown: GoDuration,
     /// How many failed starts in a row make a burst where CrashLoopBackOff is not shown.
     #[schemars(with = "i32", range(min = 1, max = MAX_RESTARTS_PER_BURST))]
+    #[default(3)]
     pub restarts_per_burst: usize,
     /// A run that ends sooner than this is a failed start, whatever its exit code. So is a longer one
     /// that never passed its readiness or startup probe.
+    #[default(GoDuration::minutes(10))]
     pub min_uptime: GoDuration,
     /// Names of containers whose crashes do not count.
     #[schemars(length(max = 64), inner(length(min = 1, max = 63)))]
@@ -155,23 +161,6 @@ pub struct Trip {
     /// Also stop a workload that might not come back, which is otherwise only reported. One whose volumes a
     /// scale-down would delete is never stopped.
     pub force: bool,
-}
-
-impl Default for Trip {
-    fn default() -> Self {
-        Self {
-            burst_threshold: 3,
-            window: GoDuration::hours(24),
-            burst_cooldown: GoDuration::minutes(5),
-            restarts_per_burst: 3,
-            min_uptime: GoDuration::minutes(10),
-            ignore_containers: Vec::new(),
-            ignore_exit_codes: Vec::new(),
-            strict: false,
-            grace: GoDuration::default(),
-            force: false,
-        }
-    }
 }
 
 impl Trip {
@@ -200,22 +189,18 @@ impl Trip {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Health {
     /// How long a pod must be Ready without a restart. It must also run twice as long as the last failed start did.
+    #[default(GoDuration::minutes(2))]
     pub stable_for: GoDuration,
     /// Bursts are dropped when a pod is seen healthy this long after the last one.
+    #[default(GoDuration::hours(1))]
     pub forgive_after: GoDuration,
 }
 
-impl Default for Health {
-    fn default() -> Self {
-        Self { stable_for: GoDuration::minutes(2), forgive_after: GoDuration::hours(1) }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [{
     "rule": between_durations(["minInterval", "maxInterval"], "duration(self.minInterval) <= duration(self.maxInterval)"),
@@ -224,19 +209,25 @@ impl Default for Health {
 }]))]
 pub struct Probe {
     /// Whether probes start by themselves. A probe that you ask for always runs.
+    #[default(true)]
     pub enabled: bool,
     /// Whether a probe grows to the saved count as soon as its pod serves. Every third probe then starts at that
     /// count.
+    #[default(true)]
     pub escalate: bool,
     /// How many replicas a probe starts with.
     #[schemars(range(min = 1, max = MAX_PROBE_REPLICAS))]
+    #[default(1)]
     pub replicas: i32,
     /// The shortest wait for a probe. The wait grows with the time that the workload has been failing, and depends
     /// on the cause.
+    #[default(GoDuration::minutes(5))]
     pub min_interval: GoDuration,
     /// The longest wait for a probe, before jitter.
+    #[default(GoDuration::hours(12))]
     pub max_interval: GoDuration,
     /// How long a probe may go without a Ready pod.
+    #[default(GoDuration::minutes(10))]
     pub timeout: GoDuration,
     /// Services whose return starts a probe. Those in the workload's namespace, and those that its template or
     /// log names, need no entry.
@@ -255,60 +246,38 @@ pub struct ServiceRef {
     pub namespace: Option<String>,
 }
 
-impl Default for Probe {
-    fn default() -> Self {
-        Self {
-            enabled: true,
-            escalate: true,
-            replicas: 1,
-            min_interval: GoDuration::minutes(5),
-            max_interval: GoDuration::hours(12),
-            timeout: GoDuration::minutes(10),
-            depends_on: Vec::new(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Response {
     /// Whether the responder stands in for the workload's Services.
+    #[default(true)]
     pub enabled: bool,
     /// The HTTP status that callers get.
     #[schemars(with = "i32", range(min = 200, max = 599), extend("x-kubernetes-validations" = [{
         "rule": "self < 300 || self >= 400",
         "message": "statusCode cannot be a redirect",
     }]))]
+    #[default(503)]
     pub status_code: u16,
     /// Public text for callers. Empty gives a generic sentence.
     #[schemars(length(max = 500))]
     pub message: String,
 }
 
-impl Default for Response {
-    fn default() -> Self {
-        Self { enabled: true, status_code: 503, message: String::new() }
-    }
-}
-
 pub const DEFAULT_RECEIVER: &str = "default";
 pub const MAX_RECEIVERS: usize = 10;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, SmartDefault, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Notify {
     /// Names of receivers in the operator's configuration. The annotation crashloopbreaker.io/receivers,
     /// on the workload or else its namespace, replaces this list.
     #[schemars(length(max = MAX_RECEIVERS), inner(length(max = 63), pattern(r"^[a-zA-Z0-9][-_a-zA-Z0-9]*$")))]
+    #[default(vec![DEFAULT_RECEIVER.into()])]
     pub receivers: Vec<String>,
     /// Whether they are also told of a loop that is left running.
+    #[default(true)]
     pub holds: bool,
-}
-
-impl Default for Notify {
-    fn default() -> Self {
-        Self { receivers: vec![DEFAULT_RECEIVER.into()], holds: true }
-    }
 }
 
 impl CrashLoopBreaker {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use smart_default::SmartDefault;
+
 use super::{Dependency, MaskTrial, Onset, OutageRule, deliveries, notices};
 use crate::{
     api::{CrashLoopBreaker, Reason, Time},
@@ -74,24 +76,14 @@ impl Facts {
 }
 
 /// What the admin has set for every breaker.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, SmartDefault)]
 pub struct Controls {
     /// The operator has the right that a rollback needs.
     pub rollback: bool,
+    #[default(Duration::from_hours(7 * 24))]
     pub max_snooze: Duration,
     /// A change of a Secret starts a probe too.
     pub watches_secrets: bool,
     /// The off switch. The caller has put every breaker in Observe mode.
     pub observe_only: bool,
-}
-
-impl Default for Controls {
-    fn default() -> Self {
-        Self {
-            rollback: false,
-            watches_secrets: false,
-            observe_only: false,
-            max_snooze: Duration::from_hours(7 * 24),
-        }
-    }
 }

@@ -2,24 +2,23 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use smart_default::SmartDefault;
+
 use super::case::Case;
 use crate::api::{BreakerStatus, Time};
 
 /// So that one team's previews hold only that team.
 const MOST_OF_ANOTHER_NAMESPACE: usize = 3;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, SmartDefault)]
 pub struct OutageRule {
     /// Zero turns the hold off.
+    #[default(10)]
     pub workloads: usize,
+    #[default(Duration::from_mins(15))]
     pub within: Duration,
+    #[default(Duration::from_hours(2))]
     pub hold_for: Duration,
-}
-
-impl Default for OutageRule {
-    fn default() -> Self {
-        Self { workloads: 10, within: Duration::from_mins(15), hold_for: Duration::from_hours(2) }
-    }
 }
 
 impl OutageRule {

@@ -2,20 +2,18 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use smart_default::SmartDefault;
+
 use crate::api::{RecordStub, Time};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, SmartDefault)]
 pub struct Retention {
     /// Counted from an incident's end.
+    #[default(Duration::from_hours(30 * 24))]
     pub keep: Duration,
     /// Zero keeps none.
+    #[default(10_000)]
     pub max_records: usize,
-}
-
-impl Default for Retention {
-    fn default() -> Self {
-        Self { keep: Duration::from_hours(30 * 24), max_records: 10_000 }
-    }
 }
 
 impl Retention {
