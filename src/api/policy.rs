@@ -19,6 +19,7 @@ pub type Labels = BTreeMap<String, String>;
     plural = "clustercrashlooppolicies",
     shortname = "clp",
     status = "PolicyStatus",
+    derive = "PartialEq",
     doc = "Guards a fleet: gives each selected workload a CrashLoopBreaker at its first burst.",
     printcolumn = r#"{"name":"Mode","type":"string","jsonPath":".spec.template.mode"}"#,
     printcolumn = r#"{"name":"Priority","type":"integer","jsonPath":".spec.priority"}"#,
@@ -45,6 +46,12 @@ pub struct PolicySpec {
     pub selector: Selector,
     /// The spec of the breakers to make, without targetRef.
     pub template: Template,
+}
+
+impl ClusterCrashLoopPolicy {
+    pub fn name(&self) -> &str {
+        self.metadata.name.as_deref().unwrap_or_default()
+    }
 }
 
 fn only_deployments() -> Vec<TargetKind> {

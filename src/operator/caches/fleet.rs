@@ -5,8 +5,8 @@ use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 use crate::{
     api::{
         BreakerStatus, Cause, ClusterCrashLoopPolicy, ConditionType, CrashLoopBreaker, Labels,
-        MOST_SETTINGS_BYTES, Mode, PolicySpec, PolicyStatus, Reason, State, TargetKind, Template, Time, Trip,
-        Truth, digest, record_name,
+        MOST_SETTINGS_BYTES, Mode, Reason, State, TargetKind, Template, Time, Trip, Truth, digest,
+        record_name,
     },
     decide::FailureKind,
     model::{Key, Meta, Patterns, opts_out},
@@ -72,29 +72,6 @@ impl PackedLabels {
     pub fn unpack(&self) -> Labels {
         let pairs = self.0.split(',').filter_map(|pair| pair.split_once('='));
         pairs.map(|(key, value)| (key.into(), value.into())).collect()
-    }
-}
-
-#[derive(Clone, PartialEq)]
-pub struct Policy {
-    pub name: String,
-    pub created_at: Option<jiff::Timestamp>,
-    pub generation: Option<i64>,
-    pub version: Option<String>,
-    pub spec: PolicySpec,
-    pub status: Option<PolicyStatus>,
-}
-
-impl Policy {
-    pub fn of(policy: ClusterCrashLoopPolicy) -> Option<Self> {
-        Some(Self {
-            name: policy.metadata.name?,
-            created_at: policy.metadata.creation_timestamp.map(|time| time.0),
-            generation: policy.metadata.generation,
-            version: policy.metadata.resource_version,
-            spec: policy.spec,
-            status: policy.status,
-        })
     }
 }
 
@@ -185,7 +162,7 @@ impl Breaker {
 impl Stored for Labels {}
 impl Stored for Listing {}
 impl Stored for KeptSettings {}
-impl Stored for Policy {}
+impl Stored for ClusterCrashLoopPolicy {}
 
 impl Stored for Breaker {
     /// The operator stores its own writes at once, so their late echoes from the watch cause no work.
@@ -205,7 +182,7 @@ pub struct Fleet {
     pub namespace_settings: Store<String, KeptSettings>,
     /// Each kind has a watch, and so a store, of its own.
     workloads: BTreeMap<TargetKind, Store<Key, Listing>>,
-    pub policies: Store<String, Policy>,
+    pub policies: Store<String, ClusterCrashLoopPolicy>,
     /// By target, then by the breaker's own name.
     pub breakers: Store<(Key, String), Breaker>,
 }
@@ -315,20 +292,26 @@ impl Fleet {
         }
     }
 
-    pub fn policy_for(&self, key: &Key, namespace_labels: &Labels, labels: &Labels) -> Option<&Policy> {
-        let selects = |policy: &&Policy| {
+    pub fn policy_for(
+        &self,
+        key: &Key,
+        namespace_labels: &Labels,
+        labels: &Labels,
+    ) -> Option<&ClusterCrashLoopPolicy> {
+        let selects = |policy: &&ClusterCrashLoopPolicy| {
             policy.spec.kinds.contains(&key.kind)
                 && policy.spec.namespace_selector.matches(namespace_labels)
                 && policy.spec.selector.matches(labels)
         };
         let policies = self.policies.iter().map(|(_, policy)| policy).filter(selects);
-        let winner =
-            policies.min_by_key(|policy| (Reverse(policy.spec.priority), policy.created_at, &policy.name));
+        let winner = policies.min_by_key(|policy| {
+            (Reverse(policy.spec.priority), &policy.metadata.creation_timestamp, policy.name())
+        });
         winner.filter(|_| self.exemption(&key.namespace, namespace_labels, labels).is_none())
     }
 
     /// The policy's template, under the settings annotations in memory.
-    pub fn template_for(&self, key: &Key, policy: &Policy) -> Template {
+    pub fn template_for(&self, key: &Key, policy: &ClusterCrashLoopPolicy) -> Template {
         let kept =
             [self.namespace_settings.get(&key.namespace), self.listing(key).map(|listing| &listing.settings)];
         let mut template = policy.spec.template.clone();
@@ -342,7 +325,7 @@ impl Fleet {
     }
 
     /// The policy that guards a workload, by the labels in memory.
-    pub fn policy_covering(&self, key: &Key) -> Option<&Policy> {
+    pub fn policy_covering(&self, key: &Key) -> Option<&ClusterCrashLoopPolicy> {
         let (namespace_labels, listing) = (self.namespaces.get(&key.namespace)?, self.listing(key)?);
         let policy = self.policy_for(key, namespace_labels, &listing.labels.unpack());
         policy.filter(|_| !self.breakers_of(key).any(|breaker| breaker.by_hand))

@@ -9,19 +9,22 @@ use super::{
     standing::Standing,
 };
 use crate::{
-    api::{BreakerSpec, CrashLoopBreaker, Labels, Mode, Reason, TargetKind, Template, Time, Trip},
+    api::{
+        BreakerSpec, ClusterCrashLoopPolicy, CrashLoopBreaker, Labels, Mode, Reason, TargetKind, Template,
+        Time, Trip,
+    },
     cluster::{Result, breakers, events},
     decide::{Needs, words},
     detect::Crash,
     model::{Event, EventReason},
-    operator::{caches::fleet::Policy, tasks::Task},
+    operator::tasks::Task,
 };
 
 /// What the operator's settings and the policies say about a workload.
 pub struct Cover {
     /// Why no breaker may act on it.
     exemption: Option<Reason>,
-    policy: Option<Policy>,
+    policy: Option<ClusterCrashLoopPolicy>,
     /// The spec of the breaker that the owner has written. It goes ahead of the policy's.
     owners_spec: Option<BreakerSpec>,
 }
@@ -69,11 +72,12 @@ impl Cover {
 /// Judged with no read, since most workloads never get one.
 pub fn may_need_breaker(pass: &Pass) -> bool {
     let (fleet, key) = (pass.operator.caches.fleet.lock(), pass.key);
-    let has_need = |policy: &Policy| calls_for_breaker(pass, &fleet.template_for(key, policy));
+    let has_need =
+        |policy: &ClusterCrashLoopPolicy| calls_for_breaker(pass, &fleet.template_for(key, policy));
     // Only a live read shows the labels of these.
     if key.kind == TargetKind::Other || fleet.listing(key).is_some_and(|listing| listing.labels.is_cut()) {
         let namespace = fleet.namespaces.get(&key.namespace).cloned().unwrap_or_default();
-        let may_cover = |policy: &Policy| {
+        let may_cover = |policy: &ClusterCrashLoopPolicy| {
             policy.spec.kinds.contains(&key.kind) && policy.spec.namespace_selector.matches(&namespace)
         };
         return fleet.exemption(&key.namespace, &namespace, &Labels::new()).is_none()
@@ -115,7 +119,7 @@ pub async fn apply(
         None => tune(pass.operator, &policy.spec.template, pass.key, objects, breakers).await?,
     };
     if breakers.is_empty() {
-        let breaker = CrashLoopBreaker::of_policy(&policy.name, &objects.namespace.name, spec.clone());
+        let breaker = CrashLoopBreaker::of_policy(policy.name(), &objects.namespace.name, spec.clone());
         breakers.extend(create_if_needed(pass, breaker, objects).await?);
     }
     for breaker in breakers.iter_mut().filter(|breaker| breaker.policy().is_some()) {
@@ -124,7 +128,7 @@ pub async fn apply(
         let was_edited = breaker.spec != spec
             && seen_generation.is_some_and(|seen| Some(seen) != breaker.metadata.generation);
         let is_spec_new = breaker.spec != spec || breaker.status.is_none();
-        breakers::follow_policy(&pass.operator.cluster, breaker, &policy.name, spec.clone()).await?;
+        breakers::follow_policy(&pass.operator.cluster, breaker, policy.name(), spec.clone()).await?;
         if let Some(warning) = warning.as_ref().filter(|_| is_spec_new) {
             events::emit(&pass.operator.cluster, breaker, objects.workload.as_ref(), warning).await;
         }
@@ -132,7 +136,7 @@ pub async fn apply(
             let event = Event {
                 warning: true,
                 reason: EventReason::EditUndone,
-                message: words::edit_undone(&policy.name),
+                message: words::edit_undone(policy.name()),
             };
             events::emit(&pass.operator.cluster, breaker, objects.workload.as_ref(), &event).await;
         }

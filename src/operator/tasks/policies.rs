@@ -5,13 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use crate::{
-    api::{Counts, PolicyStatus, State},
+    api::{ClusterCrashLoopPolicy, Counts, PolicyStatus, State},
     cluster::{Optional, Result, urls::POLICIES},
     model::Object,
-    operator::{
-        Operator,
-        caches::fleet::{Fleet, Policy},
-    },
+    operator::{Operator, caches::fleet::Fleet},
 };
 
 pub async fn report_counts(Operator { cluster, caches, settings, .. }: &Operator) -> Result<()> {
@@ -26,10 +23,10 @@ pub async fn report_counts(Operator { cluster, caches, settings, .. }: &Operator
 /// For the policies whose status is outdated. Each fails if another operator has written in the meantime.
 fn patches(fleet: &Fleet, watched: Option<&str>) -> Vec<(String, Value)> {
     let counts = counts_by_policy(fleet);
-    let patch = |(name, policy): (&String, &Policy)| {
-        let status = status_with(counts.get(name).copied().unwrap_or_default(), policy, watched);
+    let patch = |(name, policy): (&String, &ClusterCrashLoopPolicy)| {
+        let status = status_with(counts.get(name.as_str()).copied().unwrap_or_default(), policy, watched);
         let operations = json!([
-            {"op": "replace", "path": "/metadata/resourceVersion", "value": policy.version},
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": policy.metadata.resource_version},
             {"op": "add", "path": "/status", "value": status},
         ]);
         (policy.status != Some(status)).then(|| (name.clone(), operations))
@@ -37,11 +34,11 @@ fn patches(fleet: &Fleet, watched: Option<&str>) -> Vec<(String, Value)> {
     fleet.policies.iter().filter_map(patch).collect()
 }
 
-fn counts_by_policy(fleet: &Fleet) -> BTreeMap<&String, Counts> {
+fn counts_by_policy(fleet: &Fleet) -> BTreeMap<&str, Counts> {
     let mut by_policy = BTreeMap::<_, Counts>::new();
     for key in fleet.workloads() {
         let Some(policy) = fleet.policy_covering(key) else { continue };
-        let counts = by_policy.entry(&policy.name).or_default();
+        let counts = by_policy.entry(policy.name()).or_default();
         counts.covered += 1;
         for breaker in fleet.breakers_of(key) {
             counts.failing += i32::from(breaker.failing);
@@ -52,8 +49,8 @@ fn counts_by_policy(fleet: &Fleet) -> BTreeMap<&String, Counts> {
     by_policy
 }
 
-fn status_with(own: Counts, policy: &Policy, watched: Option<&str>) -> PolicyStatus {
-    let observed_generation = policy.generation;
+fn status_with(own: Counts, policy: &ClusterCrashLoopPolicy, watched: Option<&str>) -> PolicyStatus {
+    let observed_generation = policy.metadata.generation;
     let Some(namespace) = watched else {
         return PolicyStatus { total: own, namespaces: BTreeMap::new(), observed_generation };
     };

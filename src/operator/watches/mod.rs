@@ -24,7 +24,7 @@ use crate::{
     operator::{
         Operator,
         caches::{
-            fleet::{Breaker, Fleet, KeptSettings, Policy},
+            fleet::{Breaker, Fleet, KeptSettings},
             interests::Interest,
         },
         side_by_side,
@@ -140,16 +140,15 @@ fn on_breaker(operator: &Operator, event: &Event<Value>) {
 
 fn on_policy(operator: &Operator, event: &Event<Value>) {
     let entry = |object: &Value| {
-        let mut policy = Policy::of(read_policy(object)?)?;
+        let mut policy = read_policy(object)?;
         if operator.settings.controls.observe_only {
             policy.spec.template.mode = Mode::Observe;
         }
-        Some((policy.name.clone(), policy))
+        Some((policy.name().to_owned(), policy))
     };
     let mut fleet = operator.caches.fleet.lock();
-    let without_status = |policy: &Policy| Policy { status: None, version: None, ..policy.clone() };
-    let rules =
-        |fleet: &Fleet| Vec::from_iter(fleet.policies.iter().map(|(_, policy)| without_status(policy)));
+    let rules_of = |policy: &ClusterCrashLoopPolicy| (policy.metadata.uid.clone(), policy.spec.clone());
+    let rules = |fleet: &Fleet| Vec::from_iter(fleet.policies.iter().map(|(_, policy)| rules_of(policy)));
     let before = rules(&fleet);
     let changed = fleet.policies.apply(event, entry).is_some();
     let rules_changed = changed && before != rules(&fleet);
