@@ -3,15 +3,10 @@
 use std::path::Path;
 
 use anyhow::Context;
-use http::HeaderMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{
-    http::{Endpoint, is_rejection},
-    message::Message,
-    secret::Secret,
-};
+use super::{http::Endpoint, message::Message, secret::Secret};
 use crate::{api::Topic, decide::deliveries::Outcome};
 
 const URL: &str = "https://events.pagerduty.com/v2/enqueue";
@@ -52,9 +47,7 @@ impl PagerDuty {
     pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Outcome> {
         let routing_key = self.routing_key.read(secrets).context("routingKey")?;
         let event = event(message, &routing_key, self.severity);
-        let post = async |event: Value| {
-            self.endpoint.post(secrets, event.to_string(), HeaderMap::new(), is_rejection).await
-        };
+        let post = async |event: Value| self.endpoint.post_json(secrets, &event).await;
         // The new alert opens first, so that the workload is never without one.
         match post(event).await? {
             Outcome::Delivered(_) if message.alert > 0 => {
