@@ -7,8 +7,15 @@ use super::{
     world::{TRIPS_ONLY, World},
 };
 use crate::{
-    api::{Cause, ConditionType, Diagnosis, MendedBy, Reason, Schedule, State, Topic, Truth, Upstream},
-    decide::advice::{Situation, remedies},
+    api::{
+        BreakerStatus, Cause, ConditionType, Diagnosis, MendedBy, Reason, Schedule, State, Topic, Truth,
+        Upstream,
+    },
+    decide::{
+        advice::{Situation, remedies},
+        case::Case,
+    },
+    detect::testing::at,
     model::Risk,
 };
 
@@ -207,4 +214,20 @@ fn an_undo_over_a_broken_config_map_is_not_offered_and_proves_nothing() {
     world.look();
     world.serve();
     assert_eq!(world.status().truth(ConditionType::Healthy), Truth::True);
+}
+
+#[test]
+fn an_outside_cause_is_tried_often_for_a_day_and_then_like_any_other() {
+    const HOUR: i64 = 3600;
+    let world = World::tripped(1, json!({}));
+    for (failing_for, hours_to_wait) in [(12 * HOUR, 1), (36 * HOUR, 9)] {
+        let status = BreakerStatus {
+            was_healthy: true,
+            failing_since: Some(at(0)),
+            since: Some(at(failing_for)),
+            ..world.status().clone()
+        };
+        let due = Case::new(&world.breaker, &world.facts, status).next_probe_at().unwrap();
+        assert_eq!((due.0 - at(failing_for).0) / HOUR, hours_to_wait);
+    }
 }

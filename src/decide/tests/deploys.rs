@@ -134,3 +134,15 @@ fn an_edit_is_not_judged_by_the_pod_of_the_probe_before_it() {
     assert_eq!(world.status().state, State::HalfOpen);
     assert_ne!(world.members.pods[0].metadata.uid, left_over);
 }
+
+#[test]
+fn an_edit_of_a_paused_workload_is_no_deploy_until_it_is_resumed() {
+    let mut world = World::tripped(1, json!({}));
+    world.workload().is_paused = true;
+    world.workload().template.hash = "edited".into();
+    world.look();
+    assert_eq!(world.status().state, State::Open);
+    world.workload().is_paused = false;
+    world.look();
+    assert_eq!(world.status().state, State::Closed);
+}

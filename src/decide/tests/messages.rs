@@ -4,8 +4,11 @@ use serde_json::json;
 
 use super::world::{EVERYTHING, TRIPS_ONLY, World};
 use crate::{
-    api::{Channel, DeliveryState, Mode, Reason, Topic::*},
-    decide::deliveries::{self, Outcome},
+    api::{Advised, Cause, Channel, DeliveryState, Diagnosis, Mode, Reason, Topic::*},
+    decide::{
+        deliveries::{self, Outcome},
+        notices::note_diagnosis,
+    },
     detect::testing::at,
 };
 
@@ -203,4 +206,17 @@ fn a_held_breaker_with_an_alert_stays_for_two_minutes_of_trying_to_resolve_it() 
         answer(&mut world, Outcome::Retry { error: "down".into(), after: None });
     }
     assert!((60..=120).contains(&world.facts.now.since(deleted_at).as_secs()));
+}
+
+#[test]
+fn advice_is_corrected_at_most_three_times() {
+    let of = |cause| Diagnosis { cause, ..Diagnosis::default() };
+    let world = World::tripped(1, json!({}));
+    for (corrections, is_corrected) in [(2, true), (3, false)] {
+        let mut status = world.status().clone();
+        let told = status.told.as_mut().unwrap();
+        (told.advised, told.corrections) = (Some(Advised::of(Some(&of(Cause::BadData)))), corrections);
+        note_diagnosis(&mut status, &of(Cause::DiskFull));
+        assert_eq!(status.told.unwrap().is_outdated, is_corrected);
+    }
 }

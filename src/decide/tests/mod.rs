@@ -20,6 +20,7 @@ mod refusals;
 mod replaced;
 mod risks;
 mod rolled_back;
+mod routine;
 mod rules;
 mod runs;
 mod signals;

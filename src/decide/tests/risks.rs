@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     api::{Reason, State, Topic},
-    model::{Owner, Risk, SAFE_TO_EVICT},
+    decide::{Effect, Facts, case::Case, gate::gate},
+    model::{Owner, Risk, SAFE_TO_EVICT, Scale},
 };
 
 const REPORTED: (State, Reason, i32) = (State::Closed, Reason::ReportOnly, 2);
@@ -161,4 +162,17 @@ fn karpenters_duration_does_not_begin_again_for_a_probe() {
     world.members.pods[0].metadata.annotations.do_not_disrupt = Some("30m".into());
     world.crash(0);
     assert_eq!((world.status().is_tripped(), world.replicas()), (true, 0));
+}
+
+#[test]
+fn pods_that_were_not_read_are_never_scaled_away() {
+    let world = World::new(1, json!({}));
+    for (members, is_let_through) in [(None, false), (Some(world.members.clone()), true)] {
+        let facts = Facts { members, ..world.facts.clone() };
+        let effects = gate(
+            &Case::new(&world.breaker, &facts, world.status().clone()),
+            vec![Effect::Scale(Scale::DOWN)],
+        );
+        assert_eq!(!effects.is_empty(), is_let_through);
+    }
 }

@@ -121,3 +121,14 @@ fn a_service_that_is_ready_but_distrusted_is_not_said_to_be_down() {
     }
     assert!(world.status().state == State::Open && !world.status().message.contains("shop/db"));
 }
+
+#[test]
+fn a_probe_waits_until_the_nodes_know_that_a_service_is_back() {
+    let mut world = World::tripped(1, json!({}));
+    world.set_service("db", false);
+    world.pass(30);
+    world.set_service("db", true);
+    assert_eq!(world.status().state, State::Open);
+    world.pass(2);
+    assert_eq!(world.status().state, State::HalfOpen);
+}

@@ -1,6 +1,7 @@
 //! The recordings are what real programs printed when they were broken on purpose. Their answers are model-labelled.
 
 mod checks;
+mod endings;
 mod hostile;
 
 use std::sync::LazyLock;

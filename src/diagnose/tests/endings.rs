@@ -1,0 +1,61 @@
+//! What the way that a run ended says, beside its log.
+
+use super::evidence;
+use crate::{
+    api::{Cause, LastCrash, Time},
+    diagnose::{Evidence, ProbeKind, diagnose, last_words},
+    model::{KubeletEvent, Terminated},
+};
+
+#[test]
+fn a_program_that_was_told_to_stop_did_not_exit_for_lack_of_work() {
+    assert_eq!(evidence(0, "done").reading.cause, Cause::ExitsAtOnce);
+    assert_eq!(evidence(0, "received SIGTERM, shutting down").reading.cause, Cause::Unknown);
+}
+
+#[test]
+fn only_the_very_last_words_of_a_killed_program_can_be_the_cause() {
+    let log = "dial tcp db:80: connection refused\none\ntwo\nthree";
+    assert_eq!(evidence(1, log).reading.cause, Cause::DependencyUnreachable);
+    assert_eq!(evidence(137, log).reading.cause, Cause::Unknown);
+}
+
+#[test]
+fn where_logs_may_not_be_read_only_the_runtimes_own_message_is() {
+    let words = |reason: &str, may_read_logs| {
+        let end = Terminated { reason: reason.into(), message: "its words".into(), ..Terminated::default() };
+        last_words(None, Some(&end), may_read_logs).trim().to_owned()
+    };
+    assert_eq!(
+        [words("Error", true), words("StartError", false), words("Error", false)],
+        ["its words", "its words", ""]
+    );
+}
+
+#[test]
+fn an_old_kill_by_a_probe_explains_only_an_end_that_looks_like_a_kill() {
+    let behind = |exit_code, killed_at| {
+        let crash = LastCrash {
+            container: "app".into(),
+            exit_code,
+            time: Time(1000),
+            ran_for_seconds: 30,
+            ..LastCrash::default()
+        };
+        let message = "Container app failed liveness probe, will be restarted".into();
+        ProbeKind::behind(
+            &crash,
+            &KubeletEvent { message, last_timestamp: Some(Time(killed_at)), ..KubeletEvent::default() },
+        )
+    };
+    let liveness = Some(ProbeKind::Liveness);
+    assert_eq!([behind(1, 990), behind(137, 100), behind(1, 100)], [liveness, liveness, None]);
+}
+
+#[test]
+fn an_admins_advice_goes_when_the_cluster_shows_another_cause() {
+    let mut killed = Evidence { killed_by: Some(ProbeKind::Liveness), ..evidence(137, "") };
+    killed.reading.advice = Some("Renew the licence.".into());
+    let found = diagnose(&killed);
+    assert!(found.cause == Cause::ProbeKilled && !found.advice.contains("licence"));
+}
