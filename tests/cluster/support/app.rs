@@ -316,10 +316,13 @@ impl App<'_> {
         self.space.until("the probe to fail", || self.status()["probe"]["failures"].as_u64() >= Some(count));
     }
 
+    /// Each gets a wait of its own, since the kubelet's back-off can be minutes.
     #[track_caller]
     pub fn await_more_restarts(&self, count: u64) {
-        let wanted = self.restarts() + count;
-        self.space.until("more restarts", || self.restarts() >= wanted);
+        let before = self.restarts();
+        for more in 1..=count {
+            self.space.until("more restarts", || self.restarts() >= before + more);
+        }
     }
 
     #[track_caller]
