@@ -10,7 +10,7 @@ pub fn render(status: &mut BreakerStatus, breaker: &CrashLoopBreaker) {
     status.message = without_advice(status) + &advice::for_status(breaker, &Situation::of_status(status));
 }
 
-/// For a message or a record, which lists the remedies by themselves or has none.
+/// For a record, whose remedies would be outdated.
 pub fn without_advice(status: &BreakerStatus) -> String {
     let is_failing = status.state == State::Open
         || status.reason.is_hold()

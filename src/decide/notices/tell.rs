@@ -8,7 +8,7 @@ use crate::{
         Advised, BreakerStatus, ConditionType, CrashLoopBreaker, Delivery, DeliveryState, Incident,
         Notification, Reason, Time, Told, Topic, Truth,
     },
-    decide::{message, words},
+    decide::words,
     model::{Event, EventReason},
 };
 
@@ -182,7 +182,7 @@ impl Teller<'_> {
         Notification {
             revision: status.revision.clone(),
             last_good_revision: status.earlier_good().map(|good| good.revision.clone()),
-            detail: (reason != Reason::CrashLooping).then(|| message::without_advice(status)),
+            detail: (reason != Reason::CrashLooping).then(|| status.statement.clone()),
             crash: status.last_crash.clone().filter(|_| status.cannot_start.is_none()),
             cannot_start: status.cannot_start.clone(),
             diagnosis: status.diagnosis.clone(),

@@ -220,3 +220,20 @@ fn advice_is_corrected_at_most_three_times() {
         assert_eq!(status.told.unwrap().is_outdated, is_corrected);
     }
 }
+
+#[test]
+fn the_detail_of_a_hold_repeats_neither_the_cause_nor_the_commands() {
+    let mut world = World::new(1, json!({"mode": "Notify"}));
+    world.diagnosis = Some(Diagnosis {
+        cause: Cause::BadData,
+        summary: "Its table is gone.".into(),
+        ..Diagnosis::default()
+    });
+    world.burst_three_times();
+    world.pass(10);
+    let detail = world.sent[0].detail.as_ref().unwrap();
+    assert!(
+        world.status().message.starts_with(&format!("Its table is gone. {detail} Deploy a fix")),
+        "{detail}"
+    );
+}
