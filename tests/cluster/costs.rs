@@ -138,6 +138,23 @@ fn a_healthy_workload_that_loses_its_last_ready_pod_no_longer_shows_as_healthy()
 }
 
 #[test]
+fn a_paused_rollout_whose_new_pod_is_no_longer_ready_no_longer_shows_as_healthy() {
+    let space = Space::new("half-way");
+    let (_proxy, _operator) = start(&space);
+    let app = healthy(&space, 2, json!({}));
+    let earlier = app.pod_uids();
+    app.deploy_revision("2");
+    let new = wait_for("the new pod", || {
+        app.pods().into_iter().find(|pod| !earlier.contains(&pod["metadata"]["uid"]))
+    });
+    api::merge(&app.path(), &json!({"spec": {"paused": true}}));
+    staged::set_status(&new, &staged::ready(0));
+    until("its health", || app.status()["revision"] == "2" && app.condition("Healthy")["status"] == "True");
+    staged::set_status(&new, &json!({"conditions": [{"type": "Ready", "status": "False"}]}));
+    until("its health to be unknown", || app.condition("Healthy")["status"] == "Unknown");
+}
+
+#[test]
 fn a_throttled_list_waits_as_it_is_told_and_goes_on_from_its_page() {
     let space = Space::new("throttled");
     // One more than a page. Suspended Jobs cost the cluster least.

@@ -44,6 +44,8 @@ pub async fn run(operator: &Operator, key: &Key) -> Result<()> {
         if !policy::may_need_breaker(&pass) {
             return Ok(());
         }
+    } else {
+        operator.caches.interests.lock().edit(key).seen_gist = None;
     }
     let result = pass.over_breakers(&names).await;
     if let Some(refusal) = result.as_ref().err().and_then(Error::refusal) {
@@ -55,8 +57,6 @@ pub async fn run(operator: &Operator, key: &Key) -> Result<()> {
 impl Pass<'_> {
     /// A workload usually has one breaker. Of several, the first acts and the others stand down.
     async fn over_breakers(&self, names: &[String]) -> Result<()> {
-        let Operator { cluster, caches, .. } = self.operator;
-        caches.interests.lock().edit(self.key).seen_gist = None;
         let (objects, mut breakers) = objects::read(self.operator, self.key, names).await?;
         let cover = Cover::of(self, &objects, &breakers);
         let mut result = policy::apply(self, &cover, &objects, &mut breakers).await;
@@ -64,18 +64,18 @@ impl Pass<'_> {
         if result.as_ref().is_err_and(|error| error.refusal().is_none()) {
             return result;
         }
-        let mut has_breaker_left = false;
+        let mut gist = None;
         for (mut breaker, standing) in cover.in_turn(breakers) {
-            result = result.and(self.over_breaker(&mut breaker, &objects, &standing).await);
-            if result.is_ok() && standing.is_spent(&breaker) {
-                breakers::delete(cluster, &breaker).await?;
-            } else {
-                has_breaker_left = true;
+            match self.over_breaker(&mut breaker, &objects, &standing).await {
+                Err(error) => result = result.and(Err(error)),
+                Ok(_) if result.is_ok() && standing.is_spent(&breaker) => {
+                    breakers::delete(&self.operator.cluster, &breaker).await?
+                }
+                Ok(facts) => gist = facts::resting_gist(&facts),
             }
         }
-        if let Some(workload) = objects.workload.filter(|_| result.is_ok() && has_breaker_left) {
-            let runs = workload.ready_pods > 0 || workload.schedule.is_some();
-            caches.interests.lock().edit(self.key).seen_gist = runs.then(|| workload.gist());
+        if gist.is_some() && result.is_ok() {
+            self.operator.caches.interests.lock().edit(self.key).seen_gist = gist;
         }
         result
     }
@@ -85,7 +85,7 @@ impl Pass<'_> {
         breaker: &mut CrashLoopBreaker,
         objects: &Objects,
         standing: &Standing,
-    ) -> Result<()> {
+    ) -> Result<Facts> {
         let Operator { cluster, caches, queue, settings, .. } = self.operator;
         if settings.controls.observe_only {
             breaker.spec.mode = Mode::Observe;
@@ -97,7 +97,10 @@ impl Pass<'_> {
         let mut cache = facts::cache_if_likely_routine(self, breaker, needs);
         let (facts, mut decision) = loop {
             let lists = cache.as_ref().unwrap_or(cluster);
-            let mut facts = facts::gather(self, breaker, objects, standing, needs, lists).await?;
+            let mut facts = match facts::gather(self, breaker, objects, standing, needs, lists).await {
+                Err(_) if cache.take().is_some() => continue,
+                gathered => gathered?,
+            };
             let decision = self.decide(breaker, objects, &mut facts).await?;
             if cache.take().is_none() || decision.is_routine(breaker, &facts) {
                 break (facts, decision);
@@ -117,7 +120,7 @@ impl Pass<'_> {
             let priority = caches.fleet.lock().priority(self.key);
             queue.push_as(priority, Task::Workload(self.key.clone()), wake_at.remaining());
         }
-        result
+        result.map(|()| facts)
     }
 
     /// Whether the pods could come back is costly to find out, so that is read only for a decision that takes them.
