@@ -33,7 +33,7 @@ fn the_operator_can_scale_but_not_edit_deployments_create_pods_or_read_secrets()
 }
 
 #[test]
-fn the_responder_can_read_its_board_and_remove_stand_ins_but_redirect_nothing() {
+fn the_responder_can_read_its_config_and_remove_stand_ins_but_redirect_nothing() {
     let responder = format!("system:serviceaccount:{SYSTEM}:crashloop-breaker-responder");
     assert!(can(&responder, &format!("watch configmaps/crashloop-breaker-responder -n {SYSTEM}")));
     for request in [
