@@ -79,7 +79,11 @@ fn a_breaker_with_a_later_releases_value_is_left_untouched_with_all_that_it_hold
     app.expose();
     app.crash_until_open();
     until("its stand-in and its record", || space.stand_ins().len() == 1 && space.records().len() == 1);
+    let fixed = space.guarded(&staged::manifest("fixed"), json!({}));
+    fixed.crash_until_open();
     drop(operator);
+    let second = json!({"spec": {"targetRef": {"name": "fixed"}}});
+    let second = space.create("crashloopbreaker.io/v1alpha1", "CrashLoopBreaker", "second", second);
 
     let later_crds = run(&format!("{BINARY} crds")).replace("- SlowLoop\n", "- FromTheFuture\n");
     run(&format!("kubectl apply -f {}", space.write("crds.yaml", later_crds)));
@@ -88,9 +92,11 @@ fn a_breaker_with_a_later_releases_value_is_left_untouched_with_all_that_it_hold
         let patch = json!({"status": {"reason": "FromTheFuture"}});
         api::try_send(http::Method::PATCH, &status, &patch).is_some_and(|(code, _)| code == 200)
     });
+    api::merge(&format!("{second}/status"), &json!({"status": {"reason": "FromTheFuture"}}));
     run("kubectl apply -f crds");
     let answers = || api::get(&space.path("api/v1", "configmaps/responder"))["data"].take();
-    let held = || (app.breaker(), space.stand_ins(), space.records(), answers(), app.replicas());
+    let record = || space.records().into_iter().find(|record| record["spec"]["targetRef"]["name"] == "bot");
+    let held = || (app.breaker(), space.stand_ins(), record(), answers(), app.replicas());
     let before = held();
 
     let proxy = Proxy::start(&space);
@@ -100,6 +106,8 @@ fn a_breaker_with_a_later_releases_value_is_left_untouched_with_all_that_it_hold
     until("the list of records", || {
         proxy.plan.lock().exchanges.iter().any(|one| one.path.contains("/crashloopincidents?limit=500"))
     });
+    fixed.deploy_revision("2");
+    until("the breaker beside an unreadable one to give its workload back", || fixed.replicas() == 1);
     for command in ["explain bot", "probe bot", "release bot", "release --all"] {
         let error = attempt(&format!("{BINARY} {command} -n {}", space.name)).unwrap_err();
         assert_has(&error, &["FromTheFuture", "upgrade crashloop-breaker"]);
@@ -108,6 +116,7 @@ fn a_breaker_with_a_later_releases_value_is_left_untouched_with_all_that_it_hold
     assert_eq!(held(), before);
 
     api::merge(&status, &json!({"status": {"reason": "CrashLooping"}}));
+    api::delete(&second);
     app.deploy_revision("2");
     until("its replicas", || app.replicas() == 1);
 }

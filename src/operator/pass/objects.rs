@@ -2,12 +2,12 @@
 
 use std::cell::OnceCell;
 
-use futures::{FutureExt, future::try_join_all};
+use futures::{FutureExt, future::join_all};
 use tokio::time::Instant;
 
 use crate::{
     api::{CrashLoopBreaker, TargetKind},
-    cluster::{Optional, Result, breakers, urls::NAMESPACES},
+    cluster::{Error, Optional, Result, breakers, urls::NAMESPACES},
     kinds,
     model::{Key, Meta, Object, Workload},
     operator::Operator,
@@ -35,20 +35,28 @@ pub async fn read(
         .iter()
         .map(|name| breakers::get(&operator.cluster, &key.namespace, name).inspect(|_| _ = note_time()));
     let (breakers, mut workload, namespace) = futures::try_join!(
-        try_join_all(breakers),
+        join_all(breakers).map(unless_unreadable),
         read_workload(operator, key).inspect(|_| _ = note_time()),
         operator.cluster.get::<Object>(&namespace).map(Optional::optional).inspect(|_| _ = note_time()),
     )?;
     // The workload must be no older than a breaker's status, or what `release` has just done would be missed.
     let is_known = |breaker| breakers::version(breaker).parse().is_ok_and(|version| known.contains(&version));
-    if !breakers.iter().flatten().all(is_known) {
+    if !breakers.iter().all(is_known) {
         workload = read_workload(operator, key).await?;
     }
     // A breaker may have been made again under the same name, for another target.
-    let breakers = breakers.into_iter().flatten().filter(|breaker| Key::guarded_by(breaker) == *key);
+    let breakers = breakers.into_iter().filter(|breaker| Key::guarded_by(breaker) == *key);
     let namespace = namespace.unwrap_or_default().metadata;
     let workload = workload.filter(|_| !namespace.is_deleting());
     Ok((Objects { workload, namespace, read_at: note_time() }, breakers.collect()))
+}
+
+/// A breaker that cannot be read leaves its workload untouched, unless another one has something to give back.
+fn unless_unreadable(mut reads: Vec<Result<Option<CrashLoopBreaker>>>) -> Result<Vec<CrashLoopBreaker>> {
+    if reads.iter().flatten().flatten().any(CrashLoopBreaker::has_undo) {
+        reads.retain(|read| !matches!(read, Err(Error::OfLaterRelease { .. })));
+    }
+    reads.into_iter().filter_map(Result::transpose).collect()
 }
 
 async fn read_workload(operator: &Operator, key: &Key) -> Result<Option<Workload>> {
