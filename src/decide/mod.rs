@@ -53,6 +53,7 @@ pub use outage::{FailureKind, Onset, OutageRule};
 pub use refused::set_refused;
 pub use settle::settle;
 pub use stop::is_to_keep_count;
+pub use timers::PROPAGATION;
 pub use transition::Transition;
 
 use crate::{

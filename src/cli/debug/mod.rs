@@ -18,6 +18,7 @@ use crate::{
         Cluster,
         urls::{PODS, Url},
     },
+    decide::PROPAGATION,
     detect::Blockage,
     kinds,
     model::{Key, Object, Pod, PodTemplate},
@@ -116,6 +117,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         if let Some(breaker) = to_park {
             loan::name_on_breaker(&cluster, breaker, &name).await?;
             park::await_parked(&cluster, breaker).await?;
+            // The mask needs a moment to refuse every revision, and a deploy could start a pod until then.
+            tokio::time::sleep(PROPAGATION).await;
             volumes::await_no_pods(&cluster, &key, true).await?;
             loan::lift_gate(&cluster, &url).await?;
         }
