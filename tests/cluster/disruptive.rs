@@ -110,7 +110,7 @@ fn the_charts_options_work() {
     ));
     upgrade(
         "--set mask.enabled=false,watchSecrets=true,captureLogs=false,responder.lastResort=true,policy.mode=Enforce \
-         --set policy.template.stop=ScaleToZero,policy.template.trip.burstThreshold=1,policy.otherKinds=null,rollback.enabled=true \
+         --set policy.template.stop=ScaleToZero,policy.template.trip.burstThreshold=1,rollback.enabled=true \
          --set receivers.default.webhook.url.secretKeyRef.name=hooks,receivers.default.webhook.url.secretKeyRef.key=url",
     );
     let secret = space.create("v1", "Secret", "settings", json!({}));
@@ -125,7 +125,7 @@ fn the_charts_options_work() {
         report.status()["reason"] == "ReportOnly"
     });
     app.await_trip();
-    // The values of the first release enforce on Deployments alone.
+    // `policy.mode` enforces on Deployments alone.
     database.await_reason("WouldTrip");
     assert_eq!(database.replicas(), 1);
     assert_eq!(inbox.await_letters(1)[0].json()["data"]["workload"]["name"], "bot");
