@@ -15,6 +15,8 @@ mod peers;
 mod restore;
 /// The chart's operator is scaled to zero. Each test runs its own, on its own namespace.
 mod standalone;
+/// As `costs`, but one at a time, since each makes a policy.
+mod traffic;
 mod uninstall;
 /// Only the CRDs are installed, and are swapped for those of the first release.
 mod upgrade;

@@ -1,69 +1,16 @@
 //! Many pods that no guarded workload owns. `SWEEP=all` runs the larger numbers.
 
 use super::messages::config_flag;
-use crate::support::{inbox::Inbox, operator::Operator, proxy::Proxy, shell::run, *};
+use crate::support::{inbox::Inbox, operator::Operator, shell::run, *};
 
-fn reporting(space: &Space) -> Policy {
+pub fn reporting(space: &Space) -> Policy {
     Policy::new(space, 1, json!({"kinds": ["Deployment", "Other"], "template": {"notify": {"holds": true}}}))
 }
 
-fn pod(space: &Space, name: &str, owner: &Value) -> Value {
+pub fn pod(space: &Space, name: &str, owner: &Value) -> Value {
     let spec = staged::manifest(name).within(space)["spec"]["template"]["spec"].take();
     let metadata = json!({"ownerReferences": Vec::from_iter(owner.is_object().then_some(owner))});
     api::get(&space.create("v1", "Pod", name, json!({"metadata": metadata, "spec": spec})))
-}
-
-fn await_reports(space: &Space, count: usize) {
-    let is_diagnosed = |breaker: &&Value| {
-        breaker["status"]["diagnosis"].is_object() && breaker["status"]["incident"].is_object()
-    };
-    until("every report", || space.breakers().iter().filter(is_diagnosed).count() == count);
-}
-
-/// All that the API server sends to an operator while this happens.
-fn bytes_read(space: &Space, happen: impl FnOnce()) -> usize {
-    let proxy = Proxy::start(space);
-    let _operator = Operator::start(space, &proxy.flag);
-    proxy.requests_during(happen).iter().map(|exchange| exchange.answer_bytes).sum()
-}
-
-#[test]
-fn four_times_the_bare_pods_cost_at_most_six_times_the_bytes() {
-    let fewer = if sweeps_all() { 100 } else { 15 };
-    let [few, many] = [fewer, 4 * fewer].map(|count| {
-        let space = Space::new("bare-pods");
-        let _policy = reporting(&space);
-        let pods =
-            Vec::from_iter((0..count).map(|index| pod(&space, &format!("bare-{index}"), &Value::Null)));
-        bytes_read(&space, || {
-            pods.iter().for_each(|pod| staged::set_status(pod, &staged::crashed(0)));
-            await_reports(&space, count);
-        })
-    });
-    println!("{fewer} looping bare pods cost {few} bytes, and four times as many {many}");
-    assert!(many <= 6 * few, "{few} and {many}");
-}
-
-#[test]
-fn an_owner_with_three_failed_pods_costs_under_a_megabyte_whatever_stands_beside_it() {
-    let (owners, others) = if sweeps_all() { (100, 1000) } else { (5, 400) };
-    let space = Space::new("failed-pods");
-    let _policy = reporting(&space);
-    (0..others).for_each(|index| _ = pod(&space, &format!("other-{index}"), &Value::Null));
-    let pods_of = |index| {
-        let name = format!("owner-{index}");
-        let uid = api::get(&space.create("v1", "ConfigMap", &name, json!({})))["metadata"]["uid"].take();
-        let owner =
-            json!({"apiVersion": "v1", "kind": "ConfigMap", "name": name, "uid": uid, "controller": true});
-        [0, 1, 2].map(|attempt| pod(&space, &format!("{name}-{attempt}"), &owner))
-    };
-    let pods: Vec<Value> = (0..owners).flat_map(pods_of).collect();
-    let bytes = bytes_read(&space, || {
-        pods.iter().for_each(|pod| staged::set_status(pod, &staged::ended(1)));
-        await_reports(&space, owners);
-    });
-    println!("{owners} owners beside {others} other pods cost {bytes} bytes");
-    assert!(bytes < owners * 1_000_000, "{bytes}");
 }
 
 /// The type and the reason of each message, from the first failed pull until the pods have been deleted.

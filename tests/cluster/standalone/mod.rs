@@ -5,7 +5,7 @@ mod cron_jobs;
 mod data;
 mod faults;
 mod fit;
-mod floods;
+pub mod floods;
 mod grace;
 mod held;
 mod hostile_logs;
