@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use super::output;
 use crate::{
     api::{Channel, spoken},
-    decide::deliveries::Outcome,
+    decide::deliveries::Reply,
     input,
     notify::{Message, Receivers, TEST_STANDS_FOR},
 };
@@ -64,22 +64,22 @@ pub async fn send_test(args: TestArgs) -> anyhow::Result<()> {
     for (channel, (sender, _)) in &receiver.channels {
         let message = Message { owner: args.owner.clone(), ..Message::test(&cluster_name, false) };
         let mut outcome = sender.send(&message, &[], &secrets).await;
-        if *channel == Channel::PagerDuty && matches!(outcome, Outcome::Delivered(_)) {
+        if *channel == Channel::PagerDuty && matches!(outcome, Reply::Delivered(_)) {
             outcome = sender.send(&Message::test(&cluster_name, true), &[], &secrets).await;
         }
         let result = match outcome {
-            Outcome::Delivered(None) if *channel == Channel::PagerDuty => {
+            Reply::Delivered(None) if *channel == Channel::PagerDuty => {
                 "delivered, and resolved again at once, which may be too soon to page anyone".into()
             }
-            Outcome::Delivered(None) if *channel == Channel::Alertmanager => {
+            Reply::Delivered(None) if *channel == Channel::Alertmanager => {
                 format!(
                     "accepted. It notifies after its group_wait, and the alert ends in {}",
                     spoken(TEST_STANDS_FOR)
                 )
             }
-            Outcome::Delivered(None) => "delivered".into(),
-            Outcome::Delivered(Some(remark)) => format!("delivered, but {remark}"),
-            Outcome::Retry { error, .. } | Outcome::Partly { error, .. } | Outcome::Refused(error) => {
+            Reply::Delivered(None) => "delivered".into(),
+            Reply::Delivered(Some(remark)) => format!("delivered, but {remark}"),
+            Reply::Retry { error, .. } | Reply::Partly { error, .. } | Reply::Refused(error) => {
                 failures += 1;
                 format!("failed: {error}")
             }

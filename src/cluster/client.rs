@@ -59,8 +59,8 @@ impl Cluster {
         Self { fence: Arc::default(), throttle: Arc::default(), ..self.clone() }
     }
 
-    /// For lists that nothing is stopped, started or told on. A live one can cost the API server a read of the
-    /// whole namespace from etcd.
+    /// Lists from the API server's cache. Do not use it for a decision that stops or starts a workload, or sends a
+    /// message. A live list can cost the API server a read of the whole namespace from etcd.
     pub fn reading_cache(&self, pods_version: u64) -> Self {
         Self { cached_since: Some(pods_version), ..self.clone() }
     }

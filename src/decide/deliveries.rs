@@ -34,7 +34,7 @@ impl AttemptId {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
+pub enum Reply {
     /// The message was delivered. The text, if any, names the recipients that did not get it.
     Delivered(Option<String>),
     Retry {
@@ -49,7 +49,7 @@ pub enum Outcome {
     Refused(String),
 }
 
-pub type Attempt = (AttemptId, Outcome);
+pub type Attempt = (AttemptId, Reply);
 
 /// The attempts to make now. Each receiver gets its messages in order.
 pub fn due(status: &BreakerStatus, now: Time) -> Vec<(&Notification, AttemptId)> {
@@ -85,7 +85,7 @@ pub fn follow(status: &mut BreakerStatus, breaker: &CrashLoopBreaker, attempts: 
                 record(delivery, outcome, give_up_at, now);
             }
             if is_silenced && delivery.is_pending() {
-                record(delivery, &Outcome::Refused("Observe mode sends nothing".into()), give_up_at, now);
+                record(delivery, &Reply::Refused("Observe mode sends nothing".into()), give_up_at, now);
             }
             if let Some(next_attempt_at) = delivery.next_attempt_at {
                 timers.set(next_attempt_at);
@@ -129,20 +129,20 @@ pub fn must_stay_for_alert(status: &BreakerStatus, breaker: &CrashLoopBreaker) -
     }
 }
 
-fn record(delivery: &mut Delivery, outcome: &Outcome, give_up_at: Time, now: Time) {
+fn record(delivery: &mut Delivery, outcome: &Reply, give_up_at: Time, now: Time) {
     (delivery.state, delivery.error, delivery.next_attempt_at) = match outcome {
-        Outcome::Delivered(remark) => (DeliveryState::Delivered, remark.clone(), None),
-        Outcome::Partly { reached, error } => {
+        Reply::Delivered(remark) => (DeliveryState::Delivered, remark.clone(), None),
+        Reply::Partly { reached, error } => {
             delivery.reached.clone_from(reached);
-            return record(delivery, &Outcome::Retry { error: error.clone(), after: None }, give_up_at, now);
+            return record(delivery, &Reply::Retry { error: error.clone(), after: None }, give_up_at, now);
         }
-        Outcome::Retry { error, after } if now < give_up_at => {
+        Reply::Retry { error, after } if now < give_up_at => {
             let back_off = Duration::from_secs(1 << delivery.attempts.clamp(0, 16)).min(LONGEST_BACK_OFF);
             // `now` is rounded down, and an attempt must not come before the time that was asked for.
             let asked = after.map(|after| after.min(LONGEST_RETRY_AFTER) + Duration::from_secs(1));
             (DeliveryState::Pending, Some(error.clone()), Some(now + back_off.max(asked.unwrap_or_default())))
         }
-        Outcome::Retry { error, .. } | Outcome::Refused(error) => {
+        Reply::Retry { error, .. } | Reply::Refused(error) => {
             (DeliveryState::Failed, Some(error.clone()), None)
         }
     };

@@ -151,11 +151,11 @@ pub async fn read(cluster: &Cluster, key: &Key) -> Result<Option<Workload>> {
     Ok(workload.filter(|workload| !workload.metadata.is_deleting()))
 }
 
-/// `Workload::gist` of an object that a watch has sent. None if only a read can tell.
-pub fn gist(kind: TargetKind, json: &str) -> Option<u64> {
+/// `Workload::fingerprint` of an object that a watch has sent. None if only a read can tell.
+pub fn fingerprint(kind: TargetKind, json: &str) -> Option<u64> {
     with_target!(kind, T => {
         let object: Outlined<<T as Target>::Object> = serde_json::from_str(json).ok()?;
-        T::IS_FOLLOWED.then(|| object.into_workload().gist())
+        T::IS_FOLLOWED.then(|| object.into_workload().fingerprint())
     })
 }
 

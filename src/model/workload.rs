@@ -128,7 +128,7 @@ impl Workload {
     }
 
     /// A digest of all that matters to the breaker of a healthy workload. Scaling and most annotations leave it as it is.
-    pub fn gist(&self) -> u64 {
+    pub fn fingerprint(&self) -> u64 {
         let Self { metadata, template, .. } = self;
         let identity = (&metadata.uid, metadata.is_deleting(), metadata.controller().map(|owner| &owner.uid));
         let deploy = (&template.hash, self.revision, self.is_paused, self.updates_on_delete, &self.deployer);

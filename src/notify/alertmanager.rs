@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{http::Endpoint, message::Message, secret::Secret};
-use crate::{api::Time, decide::deliveries::Outcome};
+use crate::{api::Time, decide::deliveries::Reply};
 
 /// Alertmanager forgets its alerts when it restarts, so it expects them again and again.
 pub const REPEAT_EVERY: Duration = Duration::from_mins(1);
@@ -65,7 +65,7 @@ impl Alertmanager {
         Ok(HeaderMap::from_iter([(header::AUTHORIZATION, value)]))
     }
 
-    pub async fn send(&self, messages: &[&Message], secrets: &Path) -> anyhow::Result<Outcome> {
+    pub async fn send(&self, messages: &[&Message], secrets: &Path) -> anyhow::Result<Reply> {
         let alerts: Vec<Value> = messages.iter().map(|message| self.alert(message, Time::now())).collect();
         let is_final = |status| matches!(status, StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY);
         let headers = self.headers(secrets)?;
@@ -75,11 +75,11 @@ impl Alertmanager {
             .map(|endpoint| endpoint.post(secrets, json!(alerts).to_string(), headers.clone(), is_final));
         let mut outcomes = futures::future::try_join_all(posts).await?;
         // One replica is enough to page, and the repeats reach the others later.
-        let delivered = outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Delivered(_))).count();
+        let delivered = outcomes.iter().filter(|outcome| matches!(outcome, Reply::Delivered(_))).count();
         let missed = outcomes.len() - delivered;
         let remark =
             (missed > 0).then(|| format!("{missed} of its {} addresses did not take it", outcomes.len()));
-        Ok(outcomes.pop().filter(|_| delivered == 0).unwrap_or(Outcome::Delivered(remark)))
+        Ok(outcomes.pop().filter(|_| delivered == 0).unwrap_or(Reply::Delivered(remark)))
     }
 
     /// The labels are the alert's identity, so nothing that can change in an incident is among them.

@@ -20,7 +20,7 @@ use super::{
     teams,
     webhook::{self, Webhook},
 };
-use crate::{api::Channel, decide::deliveries::Outcome};
+use crate::{api::Channel, decide::deliveries::Reply};
 
 /// How many messages one channel sends at a time.
 pub const TURNS: u32 = 4;
@@ -71,7 +71,7 @@ impl Sender {
     }
 
     /// `reached`: those of its addresses that have the message already.
-    pub async fn send(&self, message: &Message, reached: &[String], secrets: &Path) -> Outcome {
+    pub async fn send(&self, message: &Message, reached: &[String], secrets: &Path) -> Reply {
         let sent = match self {
             Self::Webhook(webhook) => webhook.send(message, secrets).await,
             Self::Slack(endpoint) => endpoint.post_json(secrets, &slack::payload(message)).await,
@@ -81,7 +81,7 @@ impl Sender {
             Self::Alertmanager(alertmanager) => alertmanager.send(&[message], secrets).await,
         };
         // A Secret that is missing or wrong for now can be mended with no restart.
-        sent.unwrap_or_else(|error| Outcome::Retry { error: format!("{error:#}"), after: None })
+        sent.unwrap_or_else(|error| Reply::Retry { error: format!("{error:#}"), after: None })
     }
 }
 

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     api::{BreakerStatus, Channel, CrashLoopBreaker, Notification, Time},
     cluster::Cluster,
-    decide::deliveries::{self, Attempt, AttemptId, Outcome},
+    decide::deliveries::{self, Attempt, AttemptId, Reply},
     model::Key,
 };
 
@@ -25,7 +25,7 @@ pub struct Courier {
     cluster: Cluster,
     deliveries: IntCounterVec,
     /// None while an attempt is under way.
-    attempts: Mutex<HashMap<Key, HashMap<AttemptId, Option<Outcome>>>>,
+    attempts: Mutex<HashMap<Key, HashMap<AttemptId, Option<Reply>>>>,
     open_alerts: Mutex<HashMap<Key, Vec<OpenAlert>>>,
     /// Each with the time until which it is repeated. They outlast their breakers.
     resolutions: Mutex<Vec<(Time, OpenAlert)>>,
@@ -129,7 +129,7 @@ impl Courier {
                 if !open.is_empty()
                     && !matches!(
                         alertmanager.send(&open, &self.receivers.secrets).await,
-                        Ok(Outcome::Delivered(_))
+                        Ok(Reply::Delivered(_))
                     )
                 {
                     tracing::warn!(receiver = name, "cannot remind Alertmanager of the open alerts");
@@ -213,13 +213,13 @@ impl Courier {
     }
 
     /// None if leadership was lost before its turn came.
-    async fn attempt(&self, id: &AttemptId, message: &Arc<Message>, reached: &[String]) -> Option<Outcome> {
+    async fn attempt(&self, id: &AttemptId, message: &Arc<Message>, reached: &[String]) -> Option<Reply> {
         let receiver = match self.receivers.get(&id.receiver, &message.workload.namespace) {
             Ok(receiver) => receiver,
-            Err(refusal) => return Some(Outcome::Refused(refusal)),
+            Err(refusal) => return Some(Reply::Refused(refusal)),
         };
         let Some((sender, turns)) = receiver.channels.get(&id.channel) else {
-            return Some(Outcome::Refused("the receiver no longer has this channel".into()));
+            return Some(Reply::Refused("the receiver no longer has this channel".into()));
         };
         sender.await_turn(&self.receivers.secrets).await;
         let _turn = turns.acquire().await.ok().filter(|_| self.cluster.may_write())?;
@@ -228,9 +228,9 @@ impl Courier {
         }
         let outcome = sender.send(message, reached, &self.receivers.secrets).await;
         let (result, error) = match &outcome {
-            Outcome::Delivered(_) => ("delivered", None),
-            Outcome::Retry { error, .. } | Outcome::Partly { error, .. } => ("retry", Some(error)),
-            Outcome::Refused(error) => ("failed", Some(error)),
+            Reply::Delivered(_) => ("delivered", None),
+            Reply::Retry { error, .. } | Reply::Partly { error, .. } => ("retry", Some(error)),
+            Reply::Refused(error) => ("failed", Some(error)),
         };
         tracing::info!(id = id.message, receiver = id.receiver, channel = ?id.channel, result, error, "sent a message");
         self.deliveries.with_label_values(&[&id.receiver, result]).inc();

@@ -8,7 +8,7 @@ use http::{HeaderMap, StatusCode, header};
 use super::{pace::Pace, secret::Secret};
 use crate::{
     api::{MANAGER, Time},
-    decide::deliveries::Outcome,
+    decide::deliveries::Reply,
 };
 
 pub const DEADLINE: Duration = Duration::from_secs(15);
@@ -49,7 +49,7 @@ impl Endpoint {
         }
     }
 
-    pub async fn post_json(&self, secrets: &Path, payload: &serde_json::Value) -> anyhow::Result<Outcome> {
+    pub async fn post_json(&self, secrets: &Path, payload: &serde_json::Value) -> anyhow::Result<Reply> {
         self.post(secrets, payload.to_string(), HeaderMap::new(), is_rejection).await
     }
 
@@ -60,7 +60,7 @@ impl Endpoint {
         body: String,
         headers: HeaderMap,
         is_final: fn(StatusCode) -> bool,
-    ) -> anyhow::Result<Outcome> {
+    ) -> anyhow::Result<Reply> {
         let mut url = read_url(&self.url, secrets).context("url")?;
         if let Some(path) = self.path.filter(|path| !url.path().ends_with(path)) {
             url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
@@ -74,14 +74,14 @@ impl Endpoint {
         body: String,
         headers: HeaderMap,
         is_final: fn(StatusCode) -> bool,
-    ) -> Outcome {
+    ) -> Reply {
         let request = self.client.post(url.clone()).header(header::CONTENT_TYPE, "application/json");
         let response = match request.headers(headers).body(body).send().await {
             Ok(response) => response,
             Err(error) => {
                 let cause = anyhow::Error::from(error.without_url()).root_cause().to_string();
                 // A certificate error names the host.
-                return Outcome::Retry {
+                return Reply::Retry {
                     error: cause.replace(url.host_str().unwrap_or("\0"), "the host"),
                     after: None,
                 };
@@ -90,9 +90,9 @@ impl Endpoint {
         // The body is not read: it could echo the URL.
         let error = format!("HTTP {}", response.status());
         match response.status() {
-            status if status.is_success() => Outcome::Delivered(None),
-            status if is_final(status) => Outcome::Refused(error),
-            _ => Outcome::Retry { error, after: retry_after(response.headers(), Time::now()) },
+            status if status.is_success() => Reply::Delivered(None),
+            status if is_final(status) => Reply::Refused(error),
+            _ => Reply::Retry { error, after: retry_after(response.headers(), Time::now()) },
         }
     }
 }

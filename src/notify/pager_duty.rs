@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{http::Endpoint, message::Message, secret::Secret};
-use crate::{api::Topic, decide::deliveries::Outcome};
+use crate::{api::Topic, decide::deliveries::Reply};
 
 const URL: &str = "https://events.pagerduty.com/v2/enqueue";
 const MAX_SUMMARY_BYTES: usize = 1024;
@@ -44,13 +44,13 @@ impl PagerDuty {
         Ok(Self { endpoint, routing_key: config.routing_key, severity: config.severity })
     }
 
-    pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Outcome> {
+    pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Reply> {
         let routing_key = self.routing_key.read(secrets).context("routingKey")?;
         let event = event(message, &routing_key, self.severity);
         let post = async |event: Value| self.endpoint.post_json(secrets, &event).await;
         // The new alert opens first, so that the workload is never without one.
         match post(event).await? {
-            Outcome::Delivered(_) if message.alert > 0 => {
+            Reply::Delivered(_) if message.alert > 0 => {
                 post(resolution(message, message.alert - 1, &routing_key)).await
             }
             outcome => Ok(outcome),

@@ -9,7 +9,7 @@ use serde_json::json;
 use standardwebhooks::{HEADER_WEBHOOK_ID, HEADER_WEBHOOK_SIGNATURE, HEADER_WEBHOOK_TIMESTAMP};
 
 use super::{http::Endpoint, message::Message, secret::Secret};
-use crate::{api::Time, decide::deliveries::Outcome};
+use crate::{api::Time, decide::deliveries::Reply};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -42,7 +42,7 @@ impl Webhook {
         signer.transpose().context("secret")
     }
 
-    pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Outcome> {
+    pub async fn send(&self, message: &Message, secrets: &Path) -> anyhow::Result<Reply> {
         let (id, body, Time(now)) = (&message.id, payload(message).to_string(), Time::now());
         let mut headers = HeaderMap::new();
         headers.insert(HEADER_WEBHOOK_ID, id.parse()?);

@@ -6,7 +6,7 @@ use super::world::{EVERYTHING, TRIPS_ONLY, World};
 use crate::{
     api::{Advised, Cause, Channel, DeliveryState, Diagnosis, Mode, Reason, Topic::*},
     decide::{
-        deliveries::{self, Outcome},
+        deliveries::{self, Reply},
         notices::note_diagnosis,
     },
     detect::testing::at,
@@ -135,7 +135,7 @@ fn a_delivery_is_retried_for_three_days() {
         .into_iter()
         .find(|(_, attempt)| attempt.receiver == TRIPS_ONLY)
     {
-        world.facts.attempts = vec![(attempt, Outcome::Retry { error: "down".into(), after: None })];
+        world.facts.attempts = vec![(attempt, Reply::Retry { error: "down".into(), after: None })];
         world.look();
         let next = world.status().notifications[0].deliveries[0].next_attempt_at;
         world.pass(next.map_or(0, |next| next.0 - world.facts.now.0));
@@ -185,14 +185,14 @@ fn a_trip_message_that_the_first_release_saved_before_a_refused_scale_down_is_no
 fn a_held_breaker_with_an_alert_stays_for_two_minutes_of_trying_to_resolve_it() {
     let mut world = World::new(1, json!({"mode": "Notify"}));
     world.facts.audience.as_mut().unwrap().recipients[1].channel = Ok(Channel::PagerDuty);
-    let answer = |world: &mut World, outcome: Outcome| {
+    let answer = |world: &mut World, outcome: Reply| {
         let due = deliveries::due(world.status(), world.facts.now);
         world.facts.attempts = due.into_iter().map(|(_, attempt)| (attempt, outcome.clone())).collect();
         world.look();
     };
     world.burst_three_times();
     world.pass(10);
-    answer(&mut world, Outcome::Delivered(None));
+    answer(&mut world, Reply::Delivered(None));
     assert!(world.marks.finalizer && !world.marks.mask);
 
     let deleted_at = world.facts.now;
@@ -203,7 +203,7 @@ fn a_held_breaker_with_an_alert_stays_for_two_minutes_of_trying_to_resolve_it() 
     assert_eq!(world.told(EVERYTHING), [Held, Released]);
     while world.marks.finalizer {
         world.pass(1);
-        answer(&mut world, Outcome::Retry { error: "down".into(), after: None });
+        answer(&mut world, Reply::Retry { error: "down".into(), after: None });
     }
     assert!((60..=120).contains(&world.facts.now.since(deleted_at).as_secs()));
 }

@@ -13,7 +13,7 @@ use lettre::{
 use serde::Deserialize;
 
 use super::{message::Message, secret::Secret};
-use crate::{api::digest, decide::deliveries::Outcome};
+use crate::{api::digest, decide::deliveries::Reply};
 use server::{MailError, Server, Tls};
 
 const MAX_OWNER_ADDRESSES: usize = 10;
@@ -102,12 +102,7 @@ impl Smtp {
     }
 
     /// Each recipient gets a mail of their own, since one that is refused would fail a shared one for all.
-    pub async fn send(
-        &self,
-        message: &Message,
-        reached: &[String],
-        secrets: &Path,
-    ) -> anyhow::Result<Outcome> {
+    pub async fn send(&self, message: &Message, reached: &[String], secrets: &Path) -> anyhow::Result<Reply> {
         let (recipients, mut remark) = self.recipients(message.owner.as_deref().unwrap_or_default());
         let credentials = self.credentials(secrets)?;
         let (mut reached, mut passing_error) = (reached.to_vec(), None);
@@ -127,15 +122,15 @@ impl Smtp {
                 Ok(()) => reached.push(mark),
                 Err(MailError::Refused(error)) => remark = Some(format!("{error} for a recipient")),
                 Err(MailError::Deferred(error)) => passing_error = Some(error),
-                Err(MailError::NoSession(error)) => return Ok(Outcome::Partly { reached, error }),
+                Err(MailError::NoSession(error)) => return Ok(Reply::Partly { reached, error }),
             }
         }
         Ok(match passing_error {
-            Some(error) => Outcome::Partly { reached, error },
+            Some(error) => Reply::Partly { reached, error },
             None if reached.is_empty() => {
-                Outcome::Refused(remark.unwrap_or_else(|| "the owner annotation names no address".into()))
+                Reply::Refused(remark.unwrap_or_else(|| "the owner annotation names no address".into()))
             }
-            None => Outcome::Delivered(remark),
+            None => Reply::Delivered(remark),
         })
     }
 }

@@ -16,8 +16,8 @@ pub struct Interest {
     pub debug_pods: Vec<String>,
     /// When a workload that began to fail together with it was healthy again.
     pub peer_recovered_at: Option<Time>,
-    /// `Workload::gist` at the end of its last pass. None during a pass, and after one that failed or found it unsettled.
-    pub seen_gist: Option<u64>,
+    /// `Workload::fingerprint` at the end of its last pass. None during a pass, and after one that failed or found it unsettled.
+    pub seen_fingerprint: Option<u64>,
 }
 
 impl Interest {

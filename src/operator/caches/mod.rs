@@ -36,10 +36,10 @@ impl Caches {
         }
     }
 
-    /// The gist of a workload that is healthy and at rest. No pass is needed until that changes or a pod fails.
-    pub fn resting_gist(&self, fleet: &fleet::Fleet, key: &Key) -> Option<u64> {
+    /// The fingerprint of a workload that is healthy and at rest. No pass is needed until that changes or a pod fails.
+    pub fn resting_fingerprint(&self, fleet: &fleet::Fleet, key: &Key) -> Option<u64> {
         let is_calm = key.kind != TargetKind::Other && fleet.breakers_of(key).all(|breaker| breaker.calm);
-        self.interests.lock().get(key)?.seen_gist.filter(|_| is_calm)
+        self.interests.lock().get(key)?.seen_fingerprint.filter(|_| is_calm)
     }
 
     /// Forgets what can no longer matter.

@@ -66,12 +66,12 @@ pub async fn gather(
     })
 }
 
-/// The workload's gist, if its own status will show the loss of its last Ready pod. In a rollout, earlier pods hide that.
-pub fn resting_gist(facts: &Facts) -> Option<u64> {
+/// The workload's fingerprint, if its own status will show the loss of its last Ready pod. In a rollout, earlier pods hide that.
+pub fn resting_fingerprint(facts: &Facts) -> Option<u64> {
     let (workload, members) = (facts.workload.as_ref()?, facts.members.as_ref()?);
     let is_current = |pod: &Pod| members.current.as_ref().is_some_and(|current| current.id == pod.revision);
     let is_rolled_out = workload.ready_pods > 0 && members.pods.iter().all(is_current);
-    (is_rolled_out || workload.schedule.is_some()).then(|| workload.gist())
+    (is_rolled_out || workload.schedule.is_some()).then(|| workload.fingerprint())
 }
 
 /// The decision did without that fact, and the pass is to be tried again.

@@ -45,7 +45,7 @@ pub async fn run(operator: &Operator, key: &Key) -> Result<()> {
             return Ok(());
         }
     } else {
-        operator.caches.interests.lock().edit(key).seen_gist = None;
+        operator.caches.interests.lock().edit(key).seen_fingerprint = None;
     }
     let result = pass.over_breakers(&names).await;
     if let Some(refusal) = result.as_ref().err().and_then(Error::refusal) {
@@ -64,18 +64,18 @@ impl Pass<'_> {
         if result.as_ref().is_err_and(|error| error.refusal().is_none()) {
             return result;
         }
-        let mut gist = None;
+        let mut fingerprint = None;
         for (mut breaker, standing) in cover.in_turn(breakers) {
             match self.over_breaker(&mut breaker, &objects, &standing).await {
                 Err(error) => result = result.and(Err(error)),
                 Ok(_) if result.is_ok() && standing.is_spent(&breaker) => {
                     breakers::delete(&self.operator.cluster, &breaker).await?
                 }
-                Ok(facts) => gist = facts::resting_gist(&facts),
+                Ok(facts) => fingerprint = facts::resting_fingerprint(&facts),
             }
         }
-        if gist.is_some() && result.is_ok() {
-            self.operator.caches.interests.lock().edit(self.key).seen_gist = gist;
+        if fingerprint.is_some() && result.is_ok() {
+            self.operator.caches.interests.lock().edit(self.key).seen_fingerprint = fingerprint;
         }
         result
     }

@@ -42,7 +42,9 @@ fn on_pod(operator: &Operator, event: Event<Pod>) {
     let has_failed = troubled(&pod, Time::now()).next().is_some() || pod.status.phase == "Failed";
     let fleet = operator.caches.fleet.lock();
     for key in fleet.workloads_with_stem(&stem) {
-        if has_failed || (fleet.has_breaker(&key) && operator.caches.resting_gist(&fleet, &key).is_none()) {
+        if has_failed
+            || (fleet.has_breaker(&key) && operator.caches.resting_fingerprint(&fleet, &key).is_none())
+        {
             operator.queue.look_at(&key);
         } else if let Some(blockage) = Blockage::of(&pod) {
             operator.queue.push(Task::SlowPod(key), blockage.worth_a_look_from().remaining());

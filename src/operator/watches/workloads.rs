@@ -49,9 +49,9 @@ fn on_workload(operator: &Operator, kind: TargetKind, event: &Event<Box<RawValue
     if is_relabelled {
         operator.queue.recount_policies();
     }
-    let is_unchanged = |gist| is_changed && kinds::gist(kind, raw.get()) == Some(gist);
-    let has_news =
-        fleet.has_breaker(&key) && !operator.caches.resting_gist(&fleet, &key).is_some_and(is_unchanged);
+    let is_unchanged = |fingerprint| is_changed && kinds::fingerprint(kind, raw.get()) == Some(fingerprint);
+    let has_news = fleet.has_breaker(&key)
+        && !operator.caches.resting_fingerprint(&fleet, &key).is_some_and(is_unchanged);
     // Adding the ignore label, or replacing the workload, can give replicas back, so both are urgent.
     if is_relabelled && fleet.breakers_of(&key).any(|breaker| breaker.owes_replicas) {
         operator.queue.look_at_as(Priority::Urgent, &key);
