@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Facts, case::Case, rules::holds};
+use super::{Facts, case::Case, rules::holds, transition::Hold};
 use crate::api::{BreakerStatus, CrashLoopBreaker, Reason};
 
 /// What a breaker in Enforce mode would do.
@@ -43,12 +43,14 @@ pub enum Trouble {
 /// The action at the burst that calls for a decision, if the facts stay as they are.
 pub fn forecast(breaker: &CrashLoopBreaker, facts: &Facts, trouble: Trouble) -> Action {
     let case = Case::new(breaker, facts, BreakerStatus::default());
+    // A pod that is only starting holds a stop until it serves or crashes, so that hold does not last.
+    let is_held = holds::first_that_applies(&case).is_some_and(|hold| !matches!(hold, Hold::Starting { .. }));
     if facts.stand_down.is_some()
         || trouble == Trouble::NoFailedStarts
         || holds::only_reported(&case).is_some()
     {
         Action::Report
-    } else if trouble == Trouble::Retries || holds::first_that_applies(&case).is_some() {
+    } else if trouble == Trouble::Retries || is_held {
         Action::Hold
     } else {
         Action::Trip

@@ -64,6 +64,14 @@ fn a_back_off_with_many_restarts_is_listed_whatever_the_last_state() {
 }
 
 #[test]
+fn a_sidecar_that_runs_beside_a_loop_whose_last_state_was_pruned_does_not_serve() {
+    let mut pod = pod("a", "v1", None, &container(57, &backing_off(), &Value::Null));
+    let sidecar = json!({"name": "istio-proxy", "ready": true, "state": running(at(-9000))});
+    pod.status.container_statuses.push(serde_json::from_value(sidecar).unwrap());
+    assert_eq!(scan(0, [pod])[0].action, Trip);
+}
+
+#[test]
 fn the_action_follows_the_kind_and_what_still_serves() {
     assert_eq!(scan(0, [crashing("a"), healthy("b", -9)])[0].action, Hold);
     let mut made_now = crashing("a");
