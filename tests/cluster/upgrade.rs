@@ -32,6 +32,25 @@ fn the_chart_refuses_an_earlier_releases_values_and_says_how_to_upgrade() {
     }
 }
 
+/// Helm drops a value that is left empty, and the chart would then pass a zero or nothing to the operator.
+#[test]
+fn the_chart_refuses_a_limit_that_is_left_empty_and_names_it() {
+    for empty in [
+        "history.maxRecords",
+        "history.keep",
+        "maxSnooze",
+        "outage.workloads",
+        "outage.window",
+        "outage.hold",
+        "responder.maxConnections",
+        "responder.idleSeconds",
+    ] {
+        let error =
+            attempt(&format!("$HELM4 template charts/crashloop-breaker --set {empty}=null")).unwrap_err();
+        assert_has(&error, &["missing property", empty.rsplit('.').next().unwrap()]);
+    }
+}
+
 #[test]
 fn with_the_released_crds_the_operator_waits_and_with_its_own_it_takes_over_what_is_tripped() {
     let space = Space::new("upgrade");
