@@ -8,6 +8,7 @@ use serde::Deserialize;
 use crate::diagnose::pattern::Pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[cfg_attr(test, derive(strum::VariantArray))]
 pub enum Known {
     RbacRefusal,
     MissingObject,
@@ -31,12 +32,14 @@ impl Known {
 
 #[cfg(test)]
 mod tests {
+    use strum::VariantArray;
+
     use super::*;
 
     #[test]
     fn every_pattern_compiles_and_matches_its_example() {
-        assert!(!PATTERNS.is_empty(), "patterns.yaml cannot be read");
-        for (known, Entry { pattern, example }) in PATTERNS.iter() {
+        for known in Known::VARIANTS {
+            let Entry { pattern, example } = PATTERNS.get(known).expect("an entry in patterns.yaml");
             pattern.check().unwrap();
             assert!(known.find_in(example).is_some(), "{known:?}");
         }
