@@ -356,11 +356,13 @@ fn diagnose_reads_a_log_however_it_was_saved() {
 
 #[test]
 fn a_bad_file_of_rules_is_refused_with_its_name_and_line() {
-    assert_refused(
-        "diagnose Cargo.toml --rules {}",
-        "- cause: BadData\n  phrases: [a]\n- cause: Typo\n",
-        "Unknown at line 3",
-    );
+    for words in ["input: ", "`Typo`", "at line 3"] {
+        assert_refused(
+            "diagnose Cargo.toml --rules {}",
+            "- cause: BadData\n  phrases: [a]\n- cause: Typo\n",
+            words,
+        );
+    }
 }
 
 #[test]

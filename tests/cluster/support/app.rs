@@ -280,12 +280,12 @@ impl App<'_> {
         });
     }
 
-    #[track_caller]
     pub fn is_probe_launched(&self) -> bool {
         let status = self.status();
         status["state"] == "HalfOpen" && status["resize"]["isDone"] == true
     }
 
+    #[track_caller]
     pub fn await_trip(&self) {
         self.space.until(&format!("{} to trip", self.name), || self.is_stopped());
     }
