@@ -28,8 +28,8 @@ pub enum Event<T> {
     ListEnded,
     Changed(T),
     Deleted(T),
-    /// The watch is open, or has failed.
-    Connected(bool),
+    /// The watch is open, or has failed and will be tried again.
+    Connected(Result<()>),
 }
 
 pub enum Start<T> {
@@ -95,7 +95,7 @@ pub async fn watch<T: DeserializeOwned>(
                     version = None;
                 }
                 tracing::warn!(kind = url.kind.plural, %error, "the watch failed");
-                on(Event::Connected(false));
+                on(Event::Connected(Err(error)));
             }
         }
         freshness = Freshness::Live;
@@ -145,7 +145,7 @@ async fn follow<T: DeserializeOwned>(
     let request = url.clone().with("watch", true).with("allowWatchBookmarks", true);
     let request = request.with("timeoutSeconds", RENEWAL.as_secs()).with("resourceVersion", &version);
     let mut stream = pin!(watcher.stream(&request).await?);
-    on(Event::Connected(true));
+    on(Event::Connected(Ok(())));
     let deadline = Instant::now() + RENEWAL + DEADLINE;
     loop {
         let mut line = String::new();

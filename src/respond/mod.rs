@@ -112,7 +112,8 @@ impl Server {
             Event::ListEnded => self.follow(&mut ports, &listed.take().unwrap_or_default()),
             Event::Changed(config) => self.follow(&mut ports, &config),
             Event::Deleted(_) => self.follow(&mut ports, &ResponderConfig::default()),
-            Event::Connected(is_up) => {
+            Event::Connected(connection) => {
+                let is_up = connection.is_ok();
                 self.shared.metrics.watch_up.set(is_up.into());
                 let mut blind_since = self.shared.blind_since.lock();
                 *blind_since = blind_since.or(Some(Instant::now())).filter(|_| !is_up);

@@ -62,7 +62,8 @@ impl ApiBackends {
             }
             watch(&self.cluster, url, Start::<IgnoredAny>::FromNow, |event| {
                 let mut known = self.known.lock();
-                if let Event::Connected(is_up) = event {
+                if let Event::Connected(connection) = event {
+                    let is_up = connection.is_ok();
                     known.watches_down += usize::from(!is_up);
                     known.watches_down -= usize::from(is_down.replace(!is_up));
                 } else {

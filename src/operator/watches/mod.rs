@@ -87,7 +87,7 @@ async fn follow<T: DeserializeOwned>(
 ) {
     let up = operator.metrics.watch_up.with_label_values(&[name]);
     watch(&operator.cluster, url, start, |event| match event {
-        Event::Connected(is_up) => up.set(is_up.into()),
+        Event::Connected(connection) => up.set(connection.is_ok().into()),
         event => on(event),
     })
     .await;
