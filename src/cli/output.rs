@@ -29,12 +29,34 @@ fn write_line(mut output: impl Write, text: &str) -> anyhow::Result<()> {
     }
 }
 
+/// One line of other people's text, such as a log's, in a form that steers neither a terminal nor a CI runner.
+pub fn inert(text: &str) -> String {
+    // The runners of GitHub Actions, Azure Pipelines and TeamCity find these anywhere in a line.
+    const COMMANDS: [&str; 3] = ["##[", "##vso[", "##teamcity["];
+    let line = text.replace(char::is_control, " ");
+    let line = COMMANDS.iter().fold(line, |line, start| line.replace(start, &start.replace('[', " [")));
+    if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line }
+}
+
 pub fn warn(text: &str) {
-    eprintln!("warning: {}", text.replace(char::is_control, " "));
+    eprintln!("warning: {}", inert(text));
 }
 
 pub fn json(rows: &impl Serialize) -> anyhow::Result<()> {
-    print(&serde_json::to_string_pretty(rows)?)
+    print(&inert_json(&serde_json::to_string_pretty(rows)?))
+}
+
+/// The same value, with escapes for what `inert` would change. These characters occur only inside strings.
+fn inert_json(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        match character {
+            '#' if escaped.ends_with('#') => escaped += "\\u0023",
+            '\u{7f}'..='\u{9f}' => escaped += &format!("\\u{:04x}", u32::from(character)),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
 }
 
 pub fn table<const N: usize>(
@@ -43,9 +65,29 @@ pub fn table<const N: usize>(
 ) -> anyhow::Result<()> {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(header);
-    table.add_rows(rows.map(|row| row.map(|cell| cell.replace(char::is_control, " "))));
+    table.add_rows(rows.map(|row| row.map(|cell| inert(&cell))));
     for column in table.column_iter_mut() {
         column.set_padding((0, 3));
     }
     print(&table.trim_fmt())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOSTILE: &str = "  ::error::a\n::add-mask::b ##[error]c ###vso[task.complete]d \u{1b}[2J\u{9b}2J";
+
+    #[test]
+    fn text_forms_no_command_and_no_escape() {
+        assert_eq!(inert(HOSTILE), "  : :error::a ::add-mask::b ## [error]c ###vso [task.complete]d  [2J 2J");
+        assert_eq!(inert("std::io::Error at [::1]:80 ## done"), "std::io::Error at [::1]:80 ## done");
+    }
+
+    #[test]
+    fn json_forms_none_either_and_keeps_its_value() {
+        let json = inert_json(&serde_json::to_string(HOSTILE).unwrap());
+        assert!(!json.contains("##") && !json.contains(char::is_control), "{json}");
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), HOSTILE);
+    }
 }

@@ -2,7 +2,10 @@
 
 use clap::builder::styling::{AnsiColor, Style};
 
-use crate::api::{Time, spoken};
+use crate::{
+    api::{Time, spoken},
+    cli::output::inert,
+};
 
 pub struct Section {
     pub heading: String,
@@ -46,9 +49,8 @@ pub fn render(sections: &[Section]) -> String {
     Vec::from_iter(sections.iter().map(Section::render)).join("\n\n")
 }
 
-/// Logs and messages are other people's text, and must not steer the terminal.
 fn styled(style: Style, prefix: &str, text: &str) -> String {
-    format!("{style}{prefix}{}{style:#}", text.replace(char::is_control, " "))
+    format!("{style}{prefix}{}{style:#}", inert(text))
 }
 
 /// As a clock and a distance from now.

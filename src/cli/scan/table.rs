@@ -26,7 +26,7 @@ pub fn print(listed: &[Row]) -> anyhow::Result<()> {
     let why = rows.iter().filter_map(|(row, _)| {
         Some(format!("{}/{}: {}", row.namespace, row.name, row.diagnosis.as_ref()?.lead()?))
     });
-    let why: Vec<String> = why.map(|line| line.replace(char::is_control, " ")).collect();
+    let why: Vec<String> = why.map(|line| output::inert(&line)).collect();
     if !why.is_empty() {
         output::print(&format!("\n{}", why.join("\n")))?;
     }
