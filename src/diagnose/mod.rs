@@ -9,6 +9,7 @@ mod checks;
 mod evidence;
 mod log;
 mod named;
+mod outlook;
 mod patience;
 mod pattern;
 mod placement;
@@ -23,6 +24,7 @@ mod words;
 
 pub use evidence::*;
 pub use log::Reading;
+pub use outlook::{Outlook, outlook};
 pub use patience::{Circumstances, Patience, patience};
 pub use placement::Placement;
 pub use signatures::{Signature, Signatures};

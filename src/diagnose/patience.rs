@@ -15,7 +15,7 @@ use crate::{
 
 /// A new node, a large image or a slow replica beside others that serve can take this long. It is also a Deployment's
 /// usual progress deadline.
-const LONG_WAIT: Duration = Duration::from_mins(10);
+pub const LONG_WAIT: Duration = Duration::from_mins(10);
 /// The kubelet writes 25 Events of a pod at once, and then only one in 5 minutes.
 const NEARLY_ALL_EVENTS: u32 = 20;
 

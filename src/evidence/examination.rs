@@ -6,7 +6,7 @@ use super::{Diagnoser, Failure};
 use crate::{
     api::{CannotStart, Diagnosis, LastCrash},
     detect::Blockage,
-    diagnose::{self, Circumstances, Patience},
+    diagnose::{self, Circumstances, Outlook, Patience},
     kinds,
     redact::Literals,
 };
@@ -17,6 +17,7 @@ pub struct Examination {
     /// With what the Events add to it, and how long an ordinary start can look like that.
     pub blockage: Option<(Blockage, Patience)>,
     pub diagnosis: Diagnosis,
+    pub outlook: Outlook,
 }
 
 impl Diagnoser<'_> {
@@ -69,8 +70,10 @@ impl Diagnoser<'_> {
             let patience = diagnose::patience(&blockage, &evidence, &diagnosis, around);
             (blockage, patience)
         });
+        let outlook =
+            diagnose::outlook(&evidence, &diagnosis, blockage.as_ref().map(|(_, patience)| *patience));
         let log_tail = log.map(|log| log.safe_tail(&failure.secrets));
         let crash = failure.cannot_start.is_none().then_some(LastCrash { log_tail, ..failure.crash });
-        Examination { crash, blockage, diagnosis }
+        Examination { crash, blockage, diagnosis, outlook }
     }
 }

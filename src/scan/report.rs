@@ -5,7 +5,7 @@ use crate::{
     api::{CannotStart, Cause, Diagnosis, LastCrash, NO_EXIT_CODE, Time},
     decide::Action,
     detect::{Blockage, USUAL_WAIT},
-    diagnose::Patience,
+    diagnose::{Outlook, Patience},
     evidence::{Diagnoser, Examination, Failure},
     model::{Headcount, Involved, JobEnd, Pod},
 };
@@ -25,6 +25,7 @@ pub enum Verdict {
 pub struct Report {
     pub row: Row,
     pub verdict: Verdict,
+    pub outlook: Outlook,
     pub crash: Option<LastCrash>,
     pub cannot_start: Option<CannotStart>,
 }
@@ -48,6 +49,7 @@ impl Suspicion<'_> {
                     return is_sure.then_some(Report {
                         row,
                         verdict: Verdict::Down,
+                        outlook: Outlook::MayHeal,
                         crash: None,
                         cannot_start: None,
                     });
@@ -60,7 +62,7 @@ impl Suspicion<'_> {
             Lead::FailedJob(job) => (of_job(job)?, None, survey.now),
         };
         let around = survey.circumstances();
-        let Examination { crash, blockage, mut diagnosis } =
+        let Examination { crash, blockage, mut diagnosis, outlook } =
             diagnoser.examine(failure, blockage, around).await;
         let mut verdict = match (&blockage, &lead) {
             _ if is_sure => Verdict::Down,
@@ -83,7 +85,13 @@ impl Suspicion<'_> {
                 "Its status shows that its pods are not Ready, and the dump holds none of them.".into();
         }
         row.diagnosis = Some(diagnosis);
-        Some(Report { row, verdict, crash, cannot_start: blockage.map(|(blockage, _)| blockage.report) })
+        Some(Report {
+            row,
+            verdict,
+            outlook,
+            crash,
+            cannot_start: blockage.map(|(blockage, _)| blockage.report),
+        })
     }
 }
 

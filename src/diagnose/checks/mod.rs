@@ -13,7 +13,8 @@ mod scheduling;
 mod settings;
 mod surroundings;
 
-pub use probes::{failing_probe, is_miswired, probe_answer};
+pub use probes::{failing_probe, is_asked_in_vain, is_miswired, probe_answer};
+pub use refusal::is_final_refusal;
 
 use super::Evidence;
 use crate::{

@@ -87,6 +87,20 @@ pub fn is_miswired(evidence: &Evidence, kind: ProbeKind) -> bool {
     wrong_port(evidence, kind).is_some() || loopback_port(evidence, kind).is_some()
 }
 
+/// It is miswired, or gets an answer that a start does not explain.
+pub fn is_asked_in_vain(evidence: &Evidence, kind: ProbeKind) -> bool {
+    let is_wrong = matches!(
+        probe_answer(evidence, kind).map(Answer::of),
+        Some(Answer::Status(400..=405) | Answer::PlainToTls | Answer::NotHttp | Answer::NoCommand)
+    );
+    // A program that declares both ports may open the second one later.
+    let is_declared =
+        |port: u16| items(&evidence.spec.container["ports"]).any(|known| known["containerPort"] == port);
+    let has_both =
+        wrong_port(evidence, kind).is_some_and(|(asked, open)| is_declared(asked) && is_declared(open));
+    is_wrong || (is_miswired(evidence, kind) && !has_both)
+}
+
 fn asked_port(evidence: &Evidence, kind: ProbeKind) -> Option<u16> {
     evidence.spec.port_of_probe(evidence.spec.probe(kind)?)?.try_into().ok()
 }

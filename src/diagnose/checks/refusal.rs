@@ -55,6 +55,18 @@ const REFUSALS: [(Known, &str, &str); 9] = [
     ),
 ];
 
+/// The template itself is refused, so nothing that is still to come can help.
+pub fn is_final_refusal(message: &str) -> bool {
+    let of_template = [
+        Known::QuotaNeedsAmounts,
+        Known::PodSecurity,
+        Known::WebhookDenies,
+        Known::PolicyDenies,
+        Known::OutsideLimitRange,
+    ];
+    of_template.iter().any(|known| known.find_in(message).is_some())
+}
+
 pub fn refused(pods: &CannotStart, diagnosis: &mut Diagnosis) {
     if pods.reason == CannotStart::NO_PODS {
         diagnosis.cause = Cause::Unknown;
