@@ -17,6 +17,7 @@ use crate::{
         advice::{self, Remedy, Situation},
         migrate, words,
     },
+    scan::Report,
 };
 
 #[skip_serializing_none]
@@ -73,6 +74,14 @@ pub struct Incident {
 }
 
 impl Failure {
+    pub fn of_report(report: &Report) -> Option<Self> {
+        Self::new(&report.row.diagnosis, &report.crash, &report.cannot_start)
+    }
+
+    pub fn of_status(status: &BreakerStatus) -> Option<Self> {
+        Self::new(&status.diagnosis, &status.last_crash, &status.cannot_start)
+    }
+
     fn new(
         diagnosis: &Option<Diagnosis>,
         crash: &Option<LastCrash>,
@@ -102,12 +111,8 @@ impl Explanation {
             }
             _ => present.standing,
         };
-        let stored = status
-            .and_then(|status| Failure::new(&status.diagnosis, &status.last_crash, &status.cannot_start));
-        let live = present
-            .report
-            .as_ref()
-            .and_then(|report| Failure::new(&report.row.diagnosis, &report.crash, &report.cannot_start));
+        let stored = status.and_then(Failure::of_status);
+        let live = present.report.as_ref().and_then(Failure::of_report);
         // A breaker has watched the crashes, and knows the last good revision.
         let is_known_loop = stored.as_ref().zip(live.as_ref()).is_some_and(|(stored, live)| {
             stored.diagnosis.is_some() && stored.crash.is_some() && live.crash.is_some()

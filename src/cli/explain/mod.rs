@@ -9,18 +9,28 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use super::{WorkloadName, diagnose::RulesFiles, output, snapshot::Snapshot, workload_name::ensure_one};
+use super::{
+    WorkloadName,
+    diagnose::RulesFiles,
+    output,
+    snapshot::Snapshot,
+    workload_name::{ensure_one, look_for_breaker},
+};
 use crate::{
-    api::{CrashLoopBreaker, CrashLoopIncident, TargetKind, TargetRef},
+    api::{CrashLoopBreaker, CrashLoopIncident, TargetKind, TargetRef, Upstream},
     cluster::{Cluster, incidents},
     evidence::{Diagnoser, Reader},
 };
+
+pub use facts::Failure;
+pub use screen::{Line, Section, render};
+pub use text::failure_sections;
 
 use facts::Explanation;
 use present::{Present, Standing};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     #[default]
     Text,
     Json,
@@ -76,6 +86,19 @@ pub async fn run(Args { named, filename, output, rules }: Args) -> anyhow::Resul
             output::print_in_colour(&screen::render(&text::sections(&explanation, cluster.is_some(), now)))
         }
     }
+}
+
+/// The screen about a workload that another one waits for.
+pub async fn of_upstream(
+    cluster: &Cluster,
+    diagnoser: &Diagnoser<'_>,
+    Upstream { namespace, kind, name }: &Upstream,
+) -> anyhow::Result<Vec<Section>> {
+    let Snapshot { scanner, .. } = Snapshot::of_cluster(cluster, Some(namespace)).await?;
+    let present = present::of(&scanner, diagnoser, Some(namespace), &format!("{kind}/{name}")).await?;
+    let breaker = look_for_breaker(cluster, namespace, &format!("{kind}/{name}")).await.unwrap_or_default();
+    let explanation = present.map(|present| Explanation::new(present, breaker.as_ref(), None, scanner.now()));
+    Ok(explanation.map(|it| text::sections(&it, false, scanner.now())).unwrap_or_default())
 }
 
 fn missing(namespace: &str, target: &TargetRef) -> Present {

@@ -24,10 +24,8 @@ pub fn sections(all: &Explanation, knows_breakers: bool, now: Time) -> Vec<Secti
         }
     };
     let mut sections = vec![Section::new(&all.summary, about_breaker.into_iter().map(Line::Lead))];
-    let is_waiting =
-        matches!(all.state, Standing::Starting | Standing::Queued) && all.failure.cannot_start.is_some();
-    let title = if is_waiting { "Why it is not Ready yet" } else { "Why it fails" };
-    sections.extend(of_failure([title, "Since"], &all.failure, now));
+    let is_starting = matches!(all.state, Standing::Starting | Standing::Queued);
+    sections.extend(failure_sections(&all.failure, is_starting, now));
     let past_headings = ["Why it failed before", "What was reported then, from"];
     sections.extend(all.past.iter().flat_map(|past| of_failure(past_headings, past, now)));
     sections.extend(all.incident.as_ref().map(|incident| timeline(&all.namespace, incident, now)));
@@ -39,6 +37,11 @@ pub fn sections(all: &Explanation, knows_breakers: bool, now: Time) -> Vec<Secti
         sections.extend((!commands.is_empty()).then(|| Section::new("What to run", lines)));
     }
     sections
+}
+
+pub fn failure_sections(failure: &Failure, is_starting: bool, now: Time) -> Vec<Section> {
+    let is_waiting = is_starting && failure.cannot_start.is_some();
+    of_failure([if is_waiting { "Why it is not Ready yet" } else { "Why it fails" }, "Since"], failure, now)
 }
 
 fn of_breaker(Breaker { state, reason, mode, since, statements, .. }: &Breaker, now: Time) -> Vec<String> {
