@@ -22,3 +22,4 @@ mod replay;
 mod respond;
 mod scan;
 mod telemetry;
+mod wait;

@@ -36,6 +36,11 @@ impl From<Value> for Patch {
     }
 }
 
+/// Of a ControllerRevision, or of a ReplicaSet.
+pub fn template_of_revision(object: &Value) -> PodTemplate {
+    Patch::from(object.get("data").unwrap_or(object).clone()).0
+}
+
 pub fn claim(kind: TargetKind, pod: &Pod) -> Option<Claim> {
     let owner = pod.controlled_by(&kind.to_string())?;
     Some(Claim {

@@ -17,6 +17,7 @@ mod stateful_set;
 mod wake;
 
 pub use cron_job::Job;
+pub use history::template_of_revision;
 use outline::Outlined;
 pub use pod_owner::PodOwner;
 

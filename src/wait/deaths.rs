@@ -1,0 +1,112 @@
+//! The failed runs of one revision, as far as a wait has seen them.
+//!
+//! A run that ends during the wait is timed by our clock, since a laptop's or a node's can be wrong.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use crate::{
+    api::{LastCrash, Time, Trip},
+    detect::{self, PodFailure},
+    model::Pod,
+};
+
+/// An older pod gathers restarts from its node's reboots, and those say nothing of a deploy.
+const YOUNG: Duration = Duration::from_hours(1);
+
+#[derive(Default)]
+pub struct Deaths {
+    /// When each pod was made, by its UID.
+    made_at: BTreeMap<String, Time>,
+    /// The oldest come first.
+    all: Vec<Death>,
+    has_looked: bool,
+}
+
+pub struct Death {
+    pod_uid: String,
+    crash: LastCrash,
+    /// When the run began, and when its pod was made.
+    pub began_at: Time,
+    pub pod_made_at: Time,
+    /// It ended during the wait.
+    pub is_watched: bool,
+    /// How many runs of its container have failed, counting those that were not seen.
+    number: usize,
+}
+
+impl Death {
+    fn is_of(&self, crash: &LastCrash) -> bool {
+        (&self.crash.pod, &self.crash.container, self.crash.time)
+            == (&crash.pod, &crash.container, crash.time)
+    }
+
+    fn is_in_series_with(&self, other: &Self) -> bool {
+        let is_same_container =
+            self.pod_uid == other.pod_uid && self.crash.container == other.crash.container;
+        is_same_container || (self.crash.pod_lost && other.crash.pod_lost)
+    }
+}
+
+impl Deaths {
+    /// Returns whether there is a new one.
+    pub fn note(&mut self, pods: &[&Pod], now: Time) -> bool {
+        let (trip, known, is_watched) = (Trip::default(), self.all.len(), self.has_looked);
+        let by_our_clock =
+            |time: Option<Time>| time.filter(|_| !is_watched).map_or(now, |time| time.min(now));
+        for pod in pods {
+            let pod_uid = &pod.metadata.uid;
+            let pod_made_at =
+                *self.made_at.entry(pod_uid.clone()).or_insert(by_our_clock(pod.metadata.creation_timestamp));
+            let is_young = now.since(pod_made_at) < YOUNG;
+            let restarted = detect::crashed(pod, &trip).map(|(container, crash)| {
+                // The kubelet backs off only from the second death on.
+                (
+                    crash,
+                    if is_young { container.deaths() } else { 1 + usize::from(container.is_backing_off()) },
+                )
+            });
+            let lost = PodFailure::of(pod).map(|lost| (LastCrash { pod_lost: true, ..lost.report }, 1));
+            for (crash, number) in restarted.chain(lost) {
+                let ended_at = by_our_clock(Some(crash.time));
+                let began_at = Time(ended_at.0.saturating_sub(crash.ran_for_seconds));
+                let is_known = |death: &Death| {
+                    death.pod_uid == *pod_uid && death.is_of(&crash) && death.number >= number
+                };
+                if now.since(ended_at) < YOUNG && !self.all.iter().any(is_known) {
+                    self.all.retain(|death| death.pod_uid != *pod_uid || !death.is_of(&crash));
+                    self.all.push(Death {
+                        pod_uid: pod_uid.clone(),
+                        crash,
+                        began_at,
+                        pod_made_at,
+                        is_watched,
+                        number,
+                    });
+                }
+            }
+        }
+        self.has_looked = true;
+        self.all.len() > known
+    }
+
+    pub fn find(&self, crash: &LastCrash) -> Option<&Death> {
+        self.all.iter().rev().find(|death| death.is_of(crash))
+    }
+
+    /// How often it has failed in a row since that time. Pods that run side by side and fail once each count as one.
+    pub fn repeats(&self, latest: &Death, since: Time, width: u32) -> usize {
+        let series = self.all.iter().filter(|death| death.is_in_series_with(latest));
+        let seen = series.filter(|death| death.began_at > since || death.pod_made_at >= since).count();
+        match latest.crash.pod_lost {
+            true => seen.div_ceil(width.max(1) as usize),
+            false if latest.pod_made_at >= since => seen.max(latest.number),
+            false => seen,
+        }
+    }
+
+    /// The longest run in which a pod was Ready and then died.
+    pub fn longest_run(&self) -> Duration {
+        let were_ready = self.all.iter().filter(|death| !death.crash.never_ready && !death.crash.pod_lost);
+        were_ready.map(|death| death.crash.ran_for()).max().unwrap_or_default()
+    }
+}
