@@ -17,7 +17,10 @@ mod run;
 mod scan;
 mod snapshot;
 mod snooze;
+mod wait;
 mod workload_name;
+
+use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
@@ -45,6 +48,8 @@ enum Command {
     Replay(replay::Args),
     /// Say why a workload or a pod is not up, and what to do. It needs nothing installed
     Explain(explain::Args),
+    /// Wait for a deploy, and fail as soon as waiting will not help. It says why, and needs nothing installed
+    Wait(wait::Args),
     /// Say why a program failed, from its log alone
     Diagnose(diagnose::Args),
     /// Start one pod of a workload that only sleeps, to look around in
@@ -76,12 +81,13 @@ pub fn choose_tls_provider() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-pub async fn run() -> anyhow::Result<()> {
+pub async fn run() -> anyhow::Result<ExitCode> {
     choose_tls_provider();
-    match Command::parse_from(connection::with_command_first(std::env::args_os().collect())) {
+    let done = match Command::parse_from(connection::with_command_first(std::env::args_os().collect())) {
         Command::Scan(args) => scan::run(args).await,
         Command::Replay(args) => replay::run(&args),
         Command::Explain(args) => explain::run(args).await,
+        Command::Wait(args) => return wait::run(args).await,
         Command::Diagnose(args) => diagnose::run(&args).await,
         Command::Debug(args) => debug::run(args).await,
         Command::Probe(args) => probe::run(args).await,
@@ -98,7 +104,8 @@ pub async fn run() -> anyhow::Result<()> {
             clap_complete::generate(shell, &mut Command::command(), api::MANAGER, &mut script);
             output::print(&String::from_utf8_lossy(&script))
         }
-    }
+    };
+    done.map(|()| ExitCode::SUCCESS)
 }
 
 #[derive(clap::Args)]

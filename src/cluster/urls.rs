@@ -66,6 +66,11 @@ impl Kind {
         self.prefix.strip_prefix("apis/").and_then(|rest| rest.split('/').next()).unwrap_or_default()
     }
 
+    /// As in a manifest's `apiVersion`.
+    pub fn version(self) -> &'static str {
+        self.prefix.split_once('/').unwrap_or_default().1
+    }
+
     pub fn within(self, namespace: Option<&str>) -> Url {
         let url =
             Url { kind: self, path: format!("/{}", self.prefix), query: String::new(), metadata_only: false };

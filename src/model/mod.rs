@@ -128,6 +128,12 @@ impl Meta {
         owner.map(|entry| entry.manager.clone())
     }
 
+    /// The latest write by whoever set its template. That write may have been to another field.
+    pub fn template_written_at(&self) -> Option<Time> {
+        let writers = self.managed_fields.iter().filter(|entry| entry.fields.spec.template.is_some());
+        writers.filter_map(|entry| entry.time).max()
+    }
+
     pub fn job_template_written_at(&self) -> Option<Time> {
         let writers = self.managed_fields.iter().filter(|entry| entry.fields.spec.job_template.is_some());
         writers.filter_map(|entry| entry.time).max()
