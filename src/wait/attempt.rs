@@ -6,6 +6,7 @@ use super::{
     Now, Outcome, Status,
     deaths::Deaths,
     deploy::{Name, Plan},
+    inquiry::{Answer, Inquiry},
     patience::{Crash, Hopes},
     progress::Progress,
     stability::{Look, Stability},
@@ -45,13 +46,6 @@ struct Finding {
     /// When the same cause was first found, and when it was last.
     since: Time,
     until: Time,
-}
-
-/// The present revision's part of the cluster, to be examined as `explain` would.
-pub struct Inquiry {
-    pub name: Name,
-    pub template_hash: String,
-    pub scanner: Scanner,
 }
 
 impl Attempt {
@@ -216,8 +210,7 @@ impl Attempt {
         Inquiry { name: name.clone(), template_hash: self.template_hash.clone(), scanner }
     }
 
-    pub fn learn(&mut self, inquiry: &Inquiry, report: Option<Report>) {
-        let asked_at = inquiry.scanner.now();
+    pub fn learn(&mut self, Answer { asked_at, report, .. }: Answer) {
         // Pods that are gone say less than what was found while they were there.
         let has_pod = |report: &Report| report.row.pods > 0 || report.cannot_start.is_some();
         let knows_crash = self.report().is_some_and(|known| known.crash.is_some());

@@ -4,8 +4,9 @@ use std::{collections::BTreeSet, time::Duration};
 
 use super::{
     Now, Outcome, Status,
-    attempt::{Attempt, Inquiry},
+    attempt::Attempt,
     deploy::{Images, Name},
+    inquiry::{Answer, Inquiry},
     progress,
     store::View,
 };
@@ -121,10 +122,10 @@ impl Gate {
             .then(|| attempt.inquire(&self.name, view, now))
     }
 
-    pub(super) fn learn(&mut self, inquiry: &Inquiry, report: Option<Report>) {
+    pub(super) fn learn(&mut self, answer: Answer) {
         let mut attempts = self.attempt.iter_mut().chain(&mut self.replaced);
-        if let Some(attempt) = attempts.find(|attempt| attempt.template_hash == inquiry.template_hash) {
-            attempt.learn(inquiry, report);
+        if let Some(attempt) = attempts.find(|attempt| attempt.template_hash == answer.template_hash) {
+            attempt.learn(answer);
         }
     }
 }

@@ -1,9 +1,9 @@
-//! The rules of `wait`. They make no request, and the time is passed in.
+//! The rules of `wait`. The time is passed in, and only an `Inquiry` makes requests.
 //!
 //! ```text
 //! watches ─► Store ─► a View of each workload ─► its Gate ─► Status
 //!                                                  │  ▲
-//!                                          Inquiry ▼  │ Report
+//!                                          Inquiry ▼  │ Answer
 //!                                    the examination that `explain` makes
 //! ```
 
@@ -11,6 +11,7 @@ mod attempt;
 mod deaths;
 mod deploy;
 mod gate;
+mod inquiry;
 mod outcome;
 mod patience;
 mod progress;
@@ -20,15 +21,15 @@ mod store;
 #[cfg(test)]
 mod tests;
 
-pub use attempt::Inquiry;
 pub use deploy::{Images, Kind, Name, images};
 pub use gate::Gate;
+pub use inquiry::{Answer, Inquiry};
 pub use outcome::{Outcome, Status};
 pub use store::{Item, Store, Table, Topic};
 
 use std::time::Duration;
 
-use crate::{api::Time, scan::Report};
+use crate::api::Time;
 
 #[derive(Clone, Copy)]
 pub struct Now {
@@ -99,9 +100,9 @@ impl Wait {
         open.filter_map(|gate| gate.inquire(&index.view(&gate.name)?, now)).collect()
     }
 
-    pub fn learn(&mut self, inquiry: &Inquiry, report: Option<Report>) {
-        if let Some(gate) = self.gates.iter_mut().find(|gate| gate.name == inquiry.name) {
-            gate.learn(inquiry, report);
+    pub fn learn(&mut self, answer: Answer) {
+        if let Some(gate) = self.gates.iter_mut().find(|gate| gate.name == answer.name) {
+            gate.learn(answer);
         }
     }
 

@@ -15,8 +15,7 @@ use crate::{
     api::Time,
     cluster::{Cluster, urls::BREAKERS},
     evidence::Diagnoser,
-    scan::{Report, Suspicion},
-    wait::{Inquiry, Name, Now, Outcome, Topic, Wait},
+    wait::{Answer, Name, Now, Outcome, Topic, Wait},
 };
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -63,10 +62,10 @@ impl Waiting<'_> {
         loop {
             tokio::select! {
                 _ = ticks.tick() => {}
-                Some(examined) = examinations.next() => {
-                    let (inquiry, report): (Inquiry, _) = examined;
-                    self.wait.learn(&inquiry, report);
-                    busy.remove(&inquiry.name);
+                Some(answer) = examinations.next() => {
+                    let answer: Answer = answer;
+                    busy.remove(&answer.name);
+                    self.wait.learn(answer);
                 }
             }
             if !self.can_see(display)? {
@@ -84,7 +83,7 @@ impl Waiting<'_> {
                     self.wait.next_inquiry(&self.feed.store(), |it| busy.contains(it), now.time)
             {
                 busy.insert(inquiry.name.clone());
-                examinations.push(examine(inquiry, self.diagnoser));
+                examinations.push(inquiry.examine(self.diagnoser));
             }
         }
     }
@@ -151,19 +150,12 @@ impl Waiting<'_> {
     pub async fn examine_the_rest(&mut self) {
         let mut inquiries = self.wait.last_inquiries(&self.feed.store(), self.clock.now().time);
         inquiries.truncate(MOST_EXPLAINED * 2);
-        let examinations = inquiries.into_iter().map(|inquiry| examine(inquiry, self.diagnoser));
+        let examinations = inquiries.into_iter().map(|inquiry| inquiry.examine(self.diagnoser));
         let examinations = futures::stream::iter(examinations).buffer_unordered(INQUIRIES_AT_ONCE);
-        let learn =
-            examinations.for_each(|(inquiry, report)| std::future::ready(self.wait.learn(&inquiry, report)));
+        let learn = examinations.for_each(|answer| {
+            self.wait.learn(answer);
+            std::future::ready(())
+        });
         timeout(LAST_READS, learn).await.ok();
     }
-}
-
-async fn examine(inquiry: Inquiry, diagnoser: &Diagnoser<'_>) -> (Inquiry, Option<Report>) {
-    let surveys = inquiry.scanner.surveys(None);
-    let report = match surveys.iter().find_map(|survey| Some((survey, Suspicion::of(survey)?))) {
-        Some((survey, suspicion)) => suspicion.examine(survey, diagnoser).await,
-        None => None,
-    };
-    (inquiry, report)
 }
