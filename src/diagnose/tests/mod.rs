@@ -5,6 +5,7 @@ mod checks;
 mod down;
 mod endings;
 mod hostile;
+mod outlook;
 mod running;
 mod template;
 mod wrappings;

@@ -1,0 +1,5 @@
+mod breakers;
+mod failures;
+mod kinds;
+mod revisions;
+mod world;
