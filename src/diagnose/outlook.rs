@@ -1,4 +1,4 @@
-//! Whether waiting can mend a failure. docs/owners/pipelines.md has the same table for users.
+//! Whether waiting can mend a failure. docs/reference/wait.md has the same table for users.
 
 use super::{
     DependencyState, Evidence, Patience, ProbeKind, UpstreamState,
@@ -11,7 +11,7 @@ use crate::api::{CannotStart, Cause, Diagnosis, MendedBy, Stage};
 
 /// What registries say of a tag that they do not have.
 const NO_SUCH_IMAGE: [&str; 2] = ["not found", "manifest unknown"];
-/// The nodes of a cloud have this label, and only there can an autoscaler add a larger one.
+/// Every node of a cloud has this label. Where none has it, no autoscaler can add a larger one.
 const INSTANCE_TYPE: &str = "node.kubernetes.io/instance-type";
 
 /// From the least hope to the most.

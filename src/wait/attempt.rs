@@ -7,7 +7,7 @@ use super::{
     deaths::Deaths,
     deploy::{Name, Plan},
     inquiry::{Answer, Inquiry},
-    patience::{Crash, Hopes},
+    patience::{Activity, Blocked, Crash, Hopes},
     progress::Progress,
     stability::{Look, Stability},
     stop::Stop,
@@ -91,9 +91,9 @@ impl Attempt {
         self.finding.take_if(|finding| finding.report.crash.is_none());
     }
 
-    pub fn look(&mut self, view: &View, others_moved: bool, stable_for: Duration, now: Now) -> Status {
+    pub fn look(&mut self, view: &View, others: Activity, stable_for: Duration, now: Now) -> Status {
         let (pods, progress) = (view.present_pods(), view.progress());
-        self.note(view, &pods, others_moved, now.time);
+        self.note(view, &pods, others, now.time);
         let is_rolled_out = matches!(progress, Progress::Reached(_));
         if is_rolled_out {
             self.finding.take_if(|finding| finding.report.crash.is_none() && view.deploy.count.wanted > 0);
@@ -101,8 +101,11 @@ impl Attempt {
             self.stability = Stability::default();
             self.inquiry_due_at.get_or_insert(now.time + FIRST_INQUIRY);
         }
-        let look =
-            Look { pods: &pods, liveness: &view.liveness, longest_failed_run: self.deaths.longest_run() };
+        let look = Look {
+            pods: &pods,
+            liveness: &view.liveness,
+            liveness_period: view.template_holder.template.liveness_period,
+        };
         let is_stable = is_rolled_out && self.stability.holds(&look, stable_for, now.elapsed);
         let is_paused = view.deploy.is_paused && !(is_rolled_out && self.was_paused_at_first);
         let is_stopped = view.breaker.is_some_and(|breaker| breaker.state == State::Open);
@@ -119,6 +122,13 @@ impl Attempt {
             }
             _ if let Some(status) = self.give_up(view, &pods) => status,
             _ if is_paused => Status::undecided(self.with_cause("Someone has paused it.")),
+            (Progress::Reached(status), _) if let Some(run) = self.deaths.run_to_outlast(&pods, now.time) => {
+                Status::undecided(format!(
+                    "{} An earlier run died after {}, so it has to outlast that.",
+                    status.message,
+                    spoken(run)
+                ))
+            }
             (Progress::Reached(status), _) if is_stable => {
                 self.finding = None;
                 status
@@ -130,7 +140,7 @@ impl Attempt {
         }
     }
 
-    fn note(&mut self, view: &View, pods: &[&Pod], others_moved: bool, now: Time) {
+    fn note(&mut self, view: &View, pods: &[&Pod], others: Activity, now: Time) {
         // Until then its pods are not known, and would seem to be new when they are.
         let are_pods_known =
             view.present_revision().is_some() || matches!(view.deploy.plan, Plan::Job { .. });
@@ -141,12 +151,12 @@ impl Attempt {
             (self.config_maps, self.hopes.config_changed_at) = (config_maps(view), now);
         }
         let ready = pods.iter().filter(|pod| pod.is_ready()).count();
-        if ready > self.most_ready {
-            (self.most_ready, self.hopes.moved_at) = (ready, now);
+        // A pod that is ending may hold what a new one needs, such as room on a node or a lock.
+        let is_draining = view.pods.iter().any(|pod| pod.metadata.deletion_timestamp >= Some(now));
+        if ready > self.most_ready || is_draining {
+            (self.most_ready, self.hopes.moved_at) = (ready.max(self.most_ready), now);
         }
-        if others_moved {
-            self.hopes.others_moved_at = now;
-        }
+        self.hopes.note_others(others, now);
     }
 
     /// Its program has crashed and is down, or has logged an error. It then holds up no other workload's failure.
@@ -175,9 +185,14 @@ impl Attempt {
                 )
             }
             (None, Some(pod)) => {
-                // The words of a breaker's refusal outlast it.
-                let outlook = if report.row.stopped { Outlook::MayHeal } else { outlook };
-                self.hopes.is_hopeless_blockage(outlook, *since, *until, pod.stage() == Stage::Readiness)
+                let is_of_mask = report.row.stopped;
+                self.hopes.is_hopeless_blockage(&Blocked {
+                    pod,
+                    outlook,
+                    is_of_mask,
+                    since: *since,
+                    until: *until,
+                })
             }
             (None, None) => false,
         };

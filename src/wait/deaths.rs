@@ -13,6 +13,9 @@ use crate::{
 /// An older pod gathers restarts from its node's reboots, and those say nothing of a deploy.
 const YOUNG: Duration = Duration::from_hours(1);
 
+/// A single death that came later than this says nothing about the next run.
+const SOON: Duration = Duration::from_mins(2);
+
 #[derive(Default)]
 pub struct Deaths {
     /// When each pod was made, by its UID.
@@ -104,9 +107,17 @@ impl Deaths {
         }
     }
 
-    /// The longest run in which a pod was Ready and then died.
-    pub fn longest_run(&self) -> Duration {
-        let were_ready = self.all.iter().filter(|death| !death.crash.never_ready && !death.crash.pod_lost);
-        were_ready.map(|death| death.crash.ran_for()).max().unwrap_or_default()
+    /// The length of a run that was Ready and then died, if the present run has not clearly outlasted it yet.
+    pub fn run_to_outlast(&self, pods: &[&Pod], now: Time) -> Option<Duration> {
+        let trip = Trip::default();
+        let of_pods = pods.iter().flat_map(|pod| detect::crashed(pod, &trip));
+        let unproven = of_pods.filter_map(|(container, crash)| {
+            let (death, ran_for) = (self.find(&crash)?, crash.ran_for());
+            let restarted_at = death.began_at + ran_for + container.running_since()?.since(crash.time);
+            let is_loop = container.restart_count > 1 && ran_for < trip.min_uptime.get();
+            let may_recur = !death.crash.never_ready && (ran_for <= SOON || is_loop);
+            (may_recur && now < restarted_at + ran_for * 3 / 2).then_some(ran_for)
+        });
+        unproven.max()
     }
 }

@@ -1,6 +1,9 @@
 //! A workload of any kind that can be waited for, and what its owner wants of its rollout.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use derive_more::Display;
 use serde::{Deserialize, Serialize};
@@ -79,6 +82,8 @@ pub struct Template {
     pub hash: String,
     pub images: Images,
     pub configs: BTreeSet<(ConfigKind, String)>,
+    /// The longest time from the report of one failed liveness probe to that of the next.
+    pub liveness_period: Duration,
 }
 
 /// Which of its pods are to be replaced.
@@ -131,7 +136,12 @@ impl Deploy {
             count: count.unwrap_or_else(|_| Headcount { uid: metadata.uid.clone(), ..Headcount::default() }),
             is_paused: spec["paused"] == true,
             is_deleted: metadata.is_deleting(),
-            template: Template { hash, images: images(&spec["template"]), configs },
+            template: Template {
+                hash,
+                images: images(&spec["template"]),
+                configs,
+                liveness_period: liveness_period(&spec["template"]),
+            },
             present_label: label.map(Into::into),
             present_number: metadata.revision().filter(|_| number(&status["updatedReplicas"]) > 0),
             available: number(available),
@@ -146,6 +156,15 @@ impl Deploy {
             _ => self.count.wanted.max(1),
         }
     }
+}
+
+fn liveness_period(template: &Value) -> Duration {
+    const REPORT_SECONDS: u64 = 2;
+    let probes = all_containers(&template["spec"]).filter_map(|container| container.get("livenessProbe"));
+    let seconds = |value: &Value, default| u64::from(u32::deserialize(value).unwrap_or(default));
+    let periods =
+        probes.map(|probe| seconds(&probe["periodSeconds"], 10) + seconds(&probe["timeoutSeconds"], 1));
+    Duration::from_secs(periods.max().unwrap_or(0) + REPORT_SECONDS)
 }
 
 fn number(value: &Value) -> u32 {

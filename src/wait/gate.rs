@@ -5,8 +5,9 @@ use std::{collections::BTreeSet, time::Duration};
 use super::{
     Now, Outcome, Status,
     attempt::Attempt,
-    deploy::{Images, Name},
+    deploy::{Images, Kind, Name},
     inquiry::{Answer, Inquiry},
+    patience::Activity,
     progress,
     store::View,
 };
@@ -57,12 +58,16 @@ impl Gate {
         self.attempt.as_ref()?.report().filter(|_| !self.status.outcome.is_pass())
     }
 
-    /// It is starting or doing its work, and others may be waiting for that.
-    pub(super) fn is_on_its_way(&self) -> bool {
-        self.status.outcome == Outcome::Undecided && self.attempt.as_ref().is_some_and(Attempt::is_on_its_way)
+    pub(super) fn activity(&self) -> Activity {
+        let is_on_its_way = self.attempt.as_ref().is_some_and(Attempt::is_on_its_way);
+        match self.name.kind {
+            _ if !is_on_its_way || self.status.outcome != Outcome::Undecided => Activity::Nothing,
+            Kind::Job => Activity::RunningJob,
+            _ => Activity::Starting,
+        }
     }
 
-    pub(super) fn look(&mut self, view: Option<&View>, others_moved: bool, stable_for: Duration, now: Now) {
+    pub(super) fn look(&mut self, view: Option<&View>, others: Activity, stable_for: Duration, now: Now) {
         if self.is_final() {
             return;
         }
@@ -71,7 +76,7 @@ impl Gate {
         self.uid = Some(view.deploy.count.uid.clone());
         self.breaker = view.breaker.filter(|breaker| breaker.is_tripped()).cloned();
         self.status = match self.follow_template(view, now.time) {
-            Ok(attempt) => attempt.look(view, others_moved, stable_for, now),
+            Ok(attempt) => attempt.look(view, others, stable_for, now),
             Err(status) => status,
         };
     }

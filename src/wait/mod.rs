@@ -30,6 +30,7 @@ pub use store::{Item, Store, Table, Topic};
 use std::time::Duration;
 
 use crate::api::Time;
+use patience::Activity;
 
 #[derive(Clone, Copy)]
 pub struct Now {
@@ -53,10 +54,17 @@ impl Wait {
 
     pub fn look(&mut self, store: &Store, now: Now) {
         let index = store.index();
-        let on_their_way = self.gates.iter().filter(|gate| gate.is_on_its_way()).count();
+        let mut activities = Vec::from_iter(self.gates.iter().map(Gate::activity));
+        activities.sort();
+        let (busiest, second) = (activities.pop(), activities.pop());
         for gate in &mut self.gates {
-            let others_moved = on_their_way > usize::from(gate.is_on_its_way());
-            gate.look(index.view(&gate.name).as_ref(), others_moved, self.stable_for, now);
+            let others = if busiest == Some(gate.activity()) { second } else { busiest };
+            gate.look(
+                index.view(&gate.name).as_ref(),
+                others.unwrap_or(Activity::Nothing),
+                self.stable_for,
+                now,
+            );
         }
     }
 

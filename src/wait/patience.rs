@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::deaths::Deaths;
 use crate::{
-    api::{Cause, LastCrash, Time},
+    api::{CannotStart, Cause, LastCrash, Stage, Time},
     diagnose::Outlook,
 };
 
@@ -26,6 +26,27 @@ pub struct Hopes {
     pub moved_at: Time,
     /// The same for any other workload of the wait. It may be a database that is starting, or a migration.
     pub others_moved_at: Time,
+    /// The same, but one that only takes long to start counts for no more than two minutes.
+    pub others_worked_at: Time,
+}
+
+/// What a workload is doing that others may be waiting for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Activity {
+    Nothing,
+    Starting,
+    RunningJob,
+}
+
+/// A pod that is stuck, or pods that are refused.
+pub struct Blocked<'a> {
+    pub pod: &'a CannotStart,
+    pub outlook: Outlook,
+    /// A breaker's admission policy refuses them, or did so at their last try.
+    pub is_of_mask: bool,
+    /// When this cause was first found, and when it was last.
+    pub since: Time,
+    pub until: Time,
 }
 
 pub struct Crash<'a> {
@@ -39,13 +60,24 @@ pub struct Crash<'a> {
 }
 
 impl Hopes {
+    pub fn note_others(&mut self, others: Activity, now: Time) {
+        if others != Activity::Nothing {
+            self.others_moved_at = now;
+        }
+        if others == Activity::RunningJob
+            || (others == Activity::Starting && now <= self.began_at + GRACE * 2)
+        {
+            self.others_worked_at = now;
+        }
+    }
+
     pub fn is_hopeless_crash(&self, crash: &Crash, deaths: &Deaths) -> bool {
         let Some(death) = deaths.find(crash.report) else { return false };
         let (needed, hope_ends_at) = match crash.outlook {
             // The probe has failed several times already.
             Outlook::NeedsDeploy if crash.cause == Cause::ProbeKilled => (1, Time::default()),
             Outlook::NeedsDeploy => (2, Time::default()),
-            Outlook::Doubtful => (3, self.others_moved_at.min(self.began_at + GRACE * 2) + PROPAGATION),
+            Outlook::Doubtful => (3, self.began_at.max(self.others_worked_at + PROPAGATION)),
             Outlook::MayHeal => (3, self.began_at.max(self.moved_at).max(self.others_moved_at) + GRACE),
             Outlook::OnItsWay => return false,
         };
@@ -59,18 +91,30 @@ impl Hopes {
             && (death.is_watched || !crash.runs_again)
     }
 
-    /// For a pod that is stuck, and has been seen to be so for the same cause from `since` until `until`.
-    pub fn is_hopeless_blockage(&self, outlook: Outlook, since: Time, until: Time, is_running: bool) -> bool {
+    pub fn is_hopeless_blockage(&self, Blocked { pod, outlook, is_of_mask, since, until }: &Blocked) -> bool {
+        let since = self.config_changed_at.max(*since);
+        // Only a program can be waiting for another workload. Two pods that lack a Secret must not wait for each other.
+        let others_moved_at = if pod.stage() == Stage::Readiness { self.others_moved_at } else { since };
         // Kubernetes doubles its pauses, so what came in time may be noticed only twice as late.
-        let patience = match outlook {
-            Outlook::NeedsDeploy => PROPAGATION,
-            Outlook::Doubtful => PROPAGATION * 2,
-            Outlook::MayHeal => GRACE * 2,
+        let after_grace = since.max(self.moved_at).max(others_moved_at) + GRACE * 2;
+        let hope_ends_at = match outlook {
+            _ if *is_of_mask => return *until >= after_grace,
+            Outlook::NeedsDeploy => since + PROPAGATION,
+            Outlook::Doubtful => since + PROPAGATION * 2,
+            Outlook::MayHeal => after_grace,
             Outlook::OnItsWay => return false,
         };
-        // Only a program can be waiting for another workload. Two pods that lack a Secret must not wait for each other.
-        let others =
-            if is_running && outlook == Outlook::MayHeal { self.others_moved_at } else { Time::default() };
-        until >= since.max(self.moved_at).max(self.config_changed_at).max(others) + patience
+        // What failed before the wait may have been mended since, and its pause is about as long as it is old.
+        let pause = self.began_at.since(pod.since).min(longest_pause(pod));
+        *until >= hope_ends_at.max(self.began_at + pause + PROPAGATION)
+    }
+}
+
+/// How long Kubernetes can take to try again.
+fn longest_pause(pod: &CannotStart) -> Duration {
+    match pod.reason.as_str() {
+        CannotStart::REFUSED => Duration::from_mins(17),
+        "ErrImagePull" | "ImagePullBackOff" => Duration::from_mins(5),
+        _ => Duration::ZERO,
     }
 }

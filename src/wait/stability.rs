@@ -7,7 +7,7 @@ use std::{
 
 use crate::model::{ClusterEvent, Pod};
 
-/// Neither a run that died late nor a liveness probe that fails now and then holds a pass up for longer.
+/// A liveness probe that fails now and then holds a pass up for no longer than this.
 const LONGEST_PROOF: Duration = Duration::from_mins(2);
 
 /// The times are counted from the start of the wait.
@@ -33,8 +33,8 @@ pub struct Look<'a> {
     /// The present revision's.
     pub pods: &'a [&'a Pod],
     pub liveness: &'a [&'a ClusterEvent],
-    /// See `Deaths::longest_run`.
-    pub longest_failed_run: Duration,
+    /// See `Template::liveness_period`.
+    pub liveness_period: Duration,
 }
 
 impl Stability {
@@ -55,10 +55,9 @@ impl Stability {
             *self = Self::default();
             return false;
         }
+        let next_probe = if failures.is_empty() { Duration::ZERO } else { look.liveness_period };
         let (steady, quiet) = (self.pods.lasted(runs, elapsed), self.liveness.lasted(failures, elapsed));
-        let proof = Some(look.longest_failed_run * 2).filter(|proof| *proof <= LONGEST_PROOF * 2);
-        let proof = proof.unwrap_or_default().min(LONGEST_PROOF);
-        steady >= stable_for.max(proof) && (quiet >= stable_for || steady >= LONGEST_PROOF)
+        steady >= stable_for && (quiet >= stable_for.max(next_probe) || steady >= LONGEST_PROOF)
     }
 }
 

@@ -6,10 +6,10 @@ use super::world::*;
 use crate::{
     detect::testing::at,
     diagnose::Outlook::{self, *},
-    wait::{Outcome::*, Topic},
+    wait::{Gate, Images, Kind, Name, Outcome, Outcome::*, Topic},
 };
 
-fn verdict(outlook: Outlook, runs: &[(i64, i64)]) -> (crate::wait::Outcome, i64) {
+fn verdict(outlook: Outlook, runs: &[(i64, i64)]) -> (Outcome, i64) {
     World::new(&["api"], outlook).play(|world| world.run_pod("api", runs))
 }
 
@@ -54,7 +54,7 @@ fn a_pod_that_dies_after_it_is_ready_never_passes() {
 
 #[test]
 fn a_liveness_probe_that_fails_or_has_begun_to_kill_holds_the_pass_up() {
-    for (is_killed, expected) in [(false, (Ready, 35)), (true, (Ready, 51 + 2 * 49))] {
+    for (is_killed, expected) in [(false, (Ready, 35)), (true, (Ready, 51 + 74))] {
         let runs = if is_killed { vec![(1, 50), (51, NEVER)] } else { vec![(1, NEVER)] };
         let verdict = World::new(&["api"], Doubtful).play(|world| {
             world.run_pod("api", &runs);
@@ -133,4 +133,80 @@ fn time_out_of_sight_is_not_stable_time() {
         }
     });
     assert_eq!(verdict, (Ready, 25));
+}
+
+#[test]
+fn a_liveness_probe_that_has_failed_must_get_its_next_turn() {
+    let mut world = World::new(&["api"], Doubtful);
+    let (mut api, mut set) = (workload("api", "v2", 1), replica_set("api", "v2"));
+    for object in [&mut api, &mut set] {
+        object["spec"]["template"]["spec"]["containers"][0]["livenessProbe"] = json!({"periodSeconds": 30});
+    }
+    world.put(Topic::Workloads(Kind::Deployment), &api);
+    world.put(Topic::ReplicaSets, &set);
+    let event = json!({"metadata": {"name": "a"}, "message": "Liveness probe failed", "involvedObject": {"uid": "api-v2-0"}});
+    let verdict = world.play(|world| {
+        world.run_pod("api", &[(1, NEVER)]);
+        if world.second == 5 {
+            world.put(Topic::Events, &event);
+        }
+    });
+    assert_eq!(verdict, (Ready, 5 + 30 + 3));
+}
+
+#[test]
+fn a_pod_that_keeps_dying_after_minutes_must_outlast_that() {
+    let earlier = [(-600, -420), (-410, -230), (-220, -40)];
+    assert_eq!(verdict(NeedsDeploy, &[&earlier[..], &[(-30, 150)]].concat()), (Failed, 150));
+    assert_eq!(verdict(NeedsDeploy, &[&earlier[..], &[(-30, NEVER)]].concat()), (Ready, 240));
+    assert_eq!(verdict(NeedsDeploy, &[(-220, -40), (-30, NEVER)]), (Ready, 15), "one late death is no loop");
+}
+
+#[test]
+fn a_doubtful_loop_from_before_the_wait_gets_one_more_run() {
+    assert_eq!(verdict(Doubtful, &[&loop_from(-120)[..5], &[(71, NEVER)]].concat()), (Ready, 86));
+    assert_eq!(verdict(Doubtful, &loop_from(-120)), (Failed, 71));
+}
+
+#[test]
+fn an_image_that_failed_long_ago_gets_one_more_pull() {
+    for (age, expected) in [(0, 22), (100, 116), (9000, 314)] {
+        let mut pod = pod("api", "v2", &[], 0);
+        pod["status"]["containerStatuses"][0]["state"]["waiting"]["reason"] = "ImagePullBackOff".into();
+        pod["status"]["conditions"][0]["lastTransitionTime"] = json!(at(-age));
+        let mut world = World::new(&["api"], Doubtful);
+        world.put(Topic::Pods, &pod);
+        let (outcome, second) = world.play(|_| ());
+        assert!(outcome == Failed && (expected - 6..=expected + 6).contains(&second), "{age}: {second}");
+    }
+}
+
+#[test]
+fn what_may_heal_is_not_timed_while_an_earlier_pod_drains() {
+    let mut draining = pod("api", "v1", &[(-900, NEVER)], 0);
+    draining["metadata"]["deletionTimestamp"] = json!(at(300));
+    for (outlook, expected) in [(MayHeal, 420..440), (NeedsDeploy, 12..13)] {
+        let mut world = World::new(&["api"], outlook);
+        world.put(Topic::ReplicaSets, &replica_set("api", "v1"));
+        world.put(Topic::Pods, &draining);
+        let (outcome, second) = world.play(|world| world.run_pod("api", &[]));
+        assert!(outcome == Failed && expected.contains(&second), "{second}");
+    }
+}
+
+#[test]
+fn a_doubtful_crash_is_forgiven_for_as_long_as_a_job_of_the_wait_runs() {
+    let mut world = World::new(&["api"], Doubtful);
+    let job = Name { namespace: String::new(), name: "migrate".into(), kind: Kind::Job };
+    world.wait.gates.push(Gate::new(job, Images::new()));
+    let verdict = world.play(|world| {
+        world.run_pod("api", &[&loop_from(0)[..6], &[(361, NEVER)]].concat());
+        let mut job = workload("migrate", "v2", 1);
+        job["status"] = match world.second {
+            ..240 => json!({"active": 1}),
+            _ => json!({"conditions": [{"type": "Complete", "status": "True"}]}),
+        };
+        world.put(Topic::Workloads(Kind::Job), &job);
+    });
+    assert_eq!(verdict, (Ready, 376));
 }
