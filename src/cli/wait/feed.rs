@@ -6,6 +6,7 @@ use anyhow::anyhow;
 use futures::future::{AbortHandle, Abortable, join_all, try_join_all};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
+use tokio::sync::Notify;
 
 use crate::{
     cluster::{
@@ -29,6 +30,7 @@ pub struct Feed<'a> {
     stems: Vec<String>,
     store: Mutex<Store>,
     links: Mutex<BTreeMap<Source, Link>>,
+    restart: Notify,
 }
 
 enum Link {
@@ -78,12 +80,13 @@ fn is_optional(topic: Topic) -> bool {
     matches!(topic, Topic::Breakers | Topic::ConfigMaps | Topic::Events)
 }
 
-pub fn cannot_read(url: &Url, error: &cluster::Error) -> anyhow::Error {
-    match error.code() {
-        Some(403) => anyhow!("the right to list and watch {} is missing: {error}", url.kind.plural),
-        Some(_) => anyhow!("cannot read {}: {error}", url.kind.plural),
-        None => anyhow!("{error}"),
-    }
+pub fn cannot_read(url: &Url, error: cluster::Error) -> anyhow::Error {
+    let what = match error.code() {
+        Some(403) => format!("the right to list and watch {} is missing", url.kind.plural),
+        Some(_) => format!("cannot read {}", url.kind.plural),
+        None => return error.into(),
+    };
+    anyhow::Error::from(error).context(what)
 }
 
 /// Every user may ask that.
@@ -100,7 +103,7 @@ impl<'a> Feed<'a> {
             sources.extend(topics(*kind).into_iter().map(|topic| (namespace.clone(), topic)));
         }
         let links = sources.into_iter().map(|source| (source, Link::Connecting)).collect();
-        Self { cluster, stems, store: Mutex::default(), links: Mutex::new(links) }
+        Self { cluster, stems, store: Mutex::default(), links: Mutex::new(links), restart: Notify::new() }
     }
 
     pub fn store(&self) -> MutexGuard<'_, Store> {
@@ -112,8 +115,8 @@ impl<'a> Feed<'a> {
         let mut sight = Sight::Clear;
         for ((_, topic), link) in self.links.lock().iter() {
             sight = match (link, sight) {
-                (Link::Refused(error), _) if !is_optional(*topic) => return Err(anyhow!("{error}")),
-                (Link::Down(error), _) => Sight::Lost(error.to_string()),
+                (Link::Refused(error), _) if !is_optional(*topic) => return Err(anyhow!("{error:#}")),
+                (Link::Down(error), _) => Sight::Lost(format!("{error:#}")),
                 (Link::Connecting, Sight::Clear) => Sight::Connecting,
                 (_, sight) => sight,
             };
@@ -125,15 +128,35 @@ impl<'a> Feed<'a> {
         matches!(self.links.lock().get(&(namespace.into(), topic)), Some(Link::Refused(_)))
     }
 
-    /// Keeps the store up to date, for as long as it is polled.
-    pub async fn follow(&self) {
-        let sources = Vec::from_iter(self.links.lock().keys().cloned());
-        join_all(sources.iter().map(|source| self.follow_source(source))).await;
+    fn allowed_sources(&self) -> Vec<Source> {
+        let links = self.links.lock();
+        let allowed = links.iter().filter(|(_, link)| !matches!(link, Link::Refused(_)));
+        allowed.map(|(source, _)| source.clone()).collect()
     }
 
-    async fn follow_source(&self, source @ (namespace, topic): &Source) {
+    /// Keeps the store up to date, for as long as it is polled.
+    pub async fn follow(&self) {
+        let mut has_worked = false;
+        loop {
+            let sources = self.allowed_sources();
+            tokio::select! {
+                _ = join_all(sources.iter().map(|source| self.follow_source(source, has_worked))) => return,
+                () = self.restart.notified() => has_worked = true,
+            }
+        }
+    }
+
+    /// For when the store has turned out to be behind. The sight is clear again once all is listed anew.
+    pub fn start_again(&self) {
+        for source in self.allowed_sources() {
+            self.links.lock().insert(source, Link::Connecting);
+        }
+        self.restart.notify_one();
+    }
+
+    async fn follow_source(&self, source @ (namespace, topic): &Source, mut has_worked: bool) {
         let (url, (stop, stopped)) = (url(namespace, *topic), AbortHandle::new_pair());
-        let (mut listed, mut has_worked) = (Table::new(), false);
+        let mut listed = Table::new();
         let on = |event: Event<Value>| match event {
             Event::ListStarted => listed.clear(),
             Event::Listed(object) => self.put(&mut listed, *topic, &object),
@@ -147,9 +170,9 @@ impl<'a> Feed<'a> {
                     Err(error) if !has_worked && matches!(error.code(), Some(401 | 403 | 404)) => {
                         stop.abort();
                         self.store().replace(namespace, *topic, None);
-                        Link::Refused(cannot_read(&url, &error))
+                        Link::Refused(cannot_read(&url, error))
                     }
-                    Err(error) => Link::Down(cannot_read(&url, &error)),
+                    Err(error) => Link::Down(cannot_read(&url, error)),
                 };
                 self.links.lock().insert(source.clone(), link);
             }
@@ -159,8 +182,7 @@ impl<'a> Feed<'a> {
 
     /// Reads all that is watched once more. A watch that has been cut off in silence looks just like a calm cluster.
     pub async fn snapshot(&self) -> cluster::Result<Store> {
-        let mut sources = Vec::from_iter(self.links.lock().keys().cloned());
-        sources.retain(|(namespace, topic)| !self.is_refused(namespace, *topic));
+        let sources = self.allowed_sources();
         let tables = sources.iter().map(async |(namespace, topic)| {
             let mut table = Table::new();
             self.cluster

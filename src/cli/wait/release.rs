@@ -18,6 +18,9 @@ const RELEASE_LABELS: [&str; 2] = ["app.kubernetes.io/instance", "release"];
 /// The hooks that a deploy runs end in one of these. Others run for `helm test` or `helm uninstall`.
 const DEPLOY_HOOKS: [&str; 3] = ["-install", "-upgrade", "-rollback"];
 
+/// Their Jobs carry their labels, and run in their own time.
+const STARTERS_OF_RUNS: [&str; 3] = ["CronJob", "ScaledJob", "AnalysisRun"];
+
 /// A workload that exists.
 pub struct Candidate {
     pub metadata: Meta,
@@ -37,21 +40,24 @@ impl Candidate {
         })
     }
 
-    /// It is neither on its way out, nor a run that a CronJob has started.
-    pub fn is_deployed(&self) -> bool {
-        !self.metadata.is_deleting() && self.metadata.controller().is_none_or(|owner| owner.kind != "CronJob")
+    /// It is part of what was deployed last. `peers` are the workloads that are deployed together with it.
+    pub fn is_of_latest_deploy(&self, peers: &[&Self]) -> bool {
+        let is_run =
+            self.metadata.controller().is_some_and(|owner| STARTERS_OF_RUNS.contains(&owner.kind.as_str()));
+        let is_of_deploy = |events: &String| {
+            events.split(',').any(|event| DEPLOY_HOOKS.iter().any(|end| event.trim().ends_with(end)))
+        };
+        // Helm stops at a hook that fails and leaves it behind, so whatever it has done since is a later deploy.
+        let is_superseded = |failed_at| peers.iter().any(|peer| peer.written_by_helm_at() > Some(failed_at));
+        let is_current_hook = |events| is_of_deploy(events) && !self.failed_at.is_some_and(is_superseded);
+        !self.metadata.is_deleting() && !is_run && self.hook.as_ref().is_none_or(is_current_hook)
     }
 
-    /// For a hook. Helm leaves one that has failed behind, and a later deploy need not run it again.
-    pub fn is_of_latest_deploy<'a>(&self, release: impl Iterator<Item = &'a Self>) -> bool {
-        let runs_in_deploy = |hook: &String| {
-            hook.split(',').any(|event| DEPLOY_HOOKS.iter().any(|end| event.trim().ends_with(end)))
-        };
-        let of_helm = release.filter(|other| other.release().is_some());
-        let deployed_at = of_helm.filter_map(|other| other.metadata.template_written_at()).max();
-        self.is_deployed()
-            && self.hook.as_ref().is_none_or(runs_in_deploy)
-            && self.failed_at.is_none_or(|failed_at| Some(failed_at) >= deployed_at)
+    fn written_by_helm_at(&self) -> Option<Time> {
+        self.metadata
+            .template_written_at()
+            .filter(|_| self.release().is_some())
+            .or(self.metadata.creation_timestamp.filter(|_| self.hook.is_some()))
     }
 
     fn release(&self) -> Option<&str> {
@@ -72,17 +78,15 @@ pub fn workloads(release: &str, all: &[(&Name, &Candidate)]) -> anyhow::Result<V
     let mut releases = BTreeSet::from_iter(all.iter().filter_map(|(_, candidate)| candidate.release()));
     let near = near_spelling(release, releases.iter().copied());
     releases.insert(release);
-    let own = || all.iter().map(|(_, candidate)| *candidate).filter(|it| it.release() == Some(release));
-    let belongs = |candidate: &Candidate| match candidate.release_of_hook(&releases) {
-        Some(of_hook) => of_hook == release && candidate.is_of_latest_deploy(own()),
-        None => candidate.release() == Some(release) && candidate.is_deployed(),
-    };
-    let names = Vec::from_iter(all.iter().filter(|(_, it)| belongs(it)).map(|(name, _)| Name::clone(name)));
-    // A name that only begins a hook's name may be a slip, so there has to be more than that.
-    let is_known = own().next().is_some()
-        || all.iter().any(|(_, it)| it.release_of_hook(&BTreeSet::new()) == Some(release));
+    let is_own =
+        |candidate: &Candidate| candidate.release_of_hook(&releases).or(candidate.release()) == Some(release);
+    let mut own = Vec::from_iter(all.iter().copied().filter(|(_, candidate)| is_own(candidate)));
+    let peers = Vec::from_iter(own.iter().map(|(_, candidate)| *candidate));
+    own.retain(|(_, candidate)| candidate.is_of_latest_deploy(&peers));
+    // Hooks outlast their release, so they alone must never pass for it.
+    let is_known = own.iter().any(|(_, candidate)| candidate.hook.is_none() || candidate.failed_at.is_some());
     match near {
-        _ if is_known && !names.is_empty() => Ok(names),
+        _ if is_known => Ok(own.into_iter().map(|(name, _)| name.clone()).collect()),
         Some(near) => {
             bail!("no workload belongs to a Helm release {release:?}. There is a release named {near}")
         }
@@ -105,7 +109,7 @@ mod tests {
         let hook = |name: &str, events: &str, labels: Value, failed_at: Option<i64>| {
             let failure = failed_at
                 .map(|at| json!({"type": "Failed", "status": "True", "lastTransitionTime": Time(at)}));
-            json!({"metadata": {"name": name, "labels": labels, "annotations": {"helm.sh/hook": events}}, "status": {"conditions": Vec::from_iter(failure)}})
+            json!({"metadata": {"name": name, "labels": labels, "creationTimestamp": Time(failed_at.unwrap_or(95) - 1), "annotations": {"helm.sh/hook": events}}, "status": {"conditions": Vec::from_iter(failure)}})
         };
         let objects = [
             own("api", "shop"),
@@ -113,6 +117,8 @@ mod tests {
             hook("migrate", "pre-install, pre-upgrade", json!({"app.kubernetes.io/instance": "shop"}), None),
             hook("shop-seed", "post-upgrade", json!({}), Some(110)),
             hook("shop-failed-long-ago", "post-install", json!({}), Some(90)),
+            hook("shop-seed-41", "post-upgrade", json!({}), Some(101)),
+            hook("left-behind", "pre-install", json!({"release": "gone"}), None),
             hook("shop-test", "test", json!({}), None),
             hook("shop-admin-seed", "post-install", json!({}), None),
             hook("shop-of-another", "post-install", json!({"release": "other"}), None),
@@ -131,6 +137,6 @@ mod tests {
         assert_eq!(names("shop").unwrap(), ["api", "migrate", "shop-seed"]);
         assert_eq!(names("shop-admin").unwrap(), ["console", "shop-admin-seed"]);
         assert!(names("shpo").unwrap_err().to_string().ends_with("a release named shop"));
-        assert!(names("shop-failed").is_err());
+        assert!(names("gone").is_err());
     }
 }

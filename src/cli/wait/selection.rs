@@ -4,10 +4,12 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     path::PathBuf,
     str::FromStr,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, anyhow, bail, ensure};
 use futures::future::try_join_all;
+use tokio::time::sleep;
 
 use super::{
     feed::{self, is_served},
@@ -15,11 +17,15 @@ use super::{
     release::{self, Candidate},
 };
 use crate::{
-    cli::snapshot::check_namespace,
-    cluster::Cluster,
+    api::spoken,
+    cli::{output, snapshot::check_namespace},
+    cluster::{self, Cluster},
     diagnose::near_spelling,
     wait::{Images, Kind, Name, Topic},
 };
+
+/// An API server that restarts is back within this time. One that was never reached is probably the wrong one.
+const RESTART: Duration = Duration::from_secs(20);
 
 #[derive(clap::Args)]
 #[group(id = "what", required = true, multiple = true)]
@@ -79,7 +85,21 @@ impl Selection {
         for Entry { name, .. } in manifests.iter_mut().filter(|entry| entry.name.namespace.is_empty()) {
             name.namespace = namespace.into();
         }
-        let listed = self.list(cluster, namespace, &manifests).await?;
+        let (began, mut has_warned) = (Instant::now(), false);
+        let listed = loop {
+            match self.list(cluster, namespace, &manifests).await {
+                Err(error) if is_passing(&error) && began.elapsed() < RESTART => {
+                    if !std::mem::replace(&mut has_warned, true) {
+                        output::warn(&format!(
+                            "{error:#}. It may be restarting, so it gets {}.",
+                            spoken(RESTART)
+                        ));
+                    }
+                    sleep(Duration::from_secs(1)).await;
+                }
+                listed => break listed?,
+            }
+        };
         let targets = self.pick(&listed, namespace, manifests);
         if targets.is_err() && listed.is_empty() {
             check_namespace(cluster, namespace).await?;
@@ -127,7 +147,7 @@ impl Selection {
             {
                 Ok(Vec::new())
             }
-            listed => listed.map_err(|error| feed::cannot_read(&url, &error)),
+            listed => listed.map_err(|error| feed::cannot_read(&url, error)),
         }
     }
 
@@ -148,15 +168,18 @@ impl Selection {
             );
         }
         if let Some(selector) = &self.selector {
-            names.extend(here.iter().filter(|(_, it)| it.is_deployed()).map(|(name, _)| Name::clone(name)));
+            let peers = Vec::from_iter(listed.values());
+            let deployed = here.iter().filter(|(_, candidate)| candidate.is_of_latest_deploy(&peers));
+            names.extend(deployed.map(|(name, _)| Name::clone(name)));
             ensure!(!names.is_empty(), "no workload in namespace {namespace} matches {selector:?}");
         }
         let mut targets = BTreeMap::from_iter(names.into_iter().map(|name| (name, Images::new())));
+        let peers = Vec::from_iter(manifests.iter().filter_map(|entry| listed.get(&entry.name)));
         for Entry { name, images, is_hook } in manifests {
             if !is_hook {
                 find(&Named { kind: Some(name.kind), name: name.name.clone() }, listed, &name.namespace)?;
                 targets.insert(name, images);
-            } else if listed.get(&name).is_some_and(|hook| hook.is_of_latest_deploy(listed.values())) {
+            } else if listed.get(&name).is_some_and(|hook| hook.is_of_latest_deploy(&peers)) {
                 // A hook that has not run this time can have an earlier image.
                 targets.insert(name, Images::new());
             }
@@ -167,6 +190,11 @@ impl Selection {
         );
         Ok(targets)
     }
+}
+
+fn is_passing(error: &anyhow::Error) -> bool {
+    let error = error.downcast_ref::<cluster::Error>();
+    error.is_some_and(|error| error.code().is_none_or(|code| code >= 500))
 }
 
 fn find(named: &Named, listed: &Listed, namespace: &str) -> anyhow::Result<Name> {

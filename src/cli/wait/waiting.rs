@@ -116,6 +116,7 @@ impl Waiting<'_> {
             self.ensure_no_breaker_is_hidden().await?;
         } else if !self.wait.has_failed() {
             tokio::time::sleep(AFTER_DOUBT).await;
+            self.feed.start_again();
             return Ok(false);
         }
         self.blindness = None;
