@@ -81,7 +81,11 @@ pub fn choose_tls_provider() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-pub async fn run() -> anyhow::Result<ExitCode> {
+pub async fn run() -> ExitCode {
+    run_command().await.inspect_err(output::error).unwrap_or(ExitCode::FAILURE)
+}
+
+async fn run_command() -> anyhow::Result<ExitCode> {
     choose_tls_provider();
     let done = match Command::parse_from(connection::with_command_first(std::env::args_os().collect())) {
         Command::Scan(args) => scan::run(args).await,

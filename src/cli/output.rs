@@ -39,7 +39,12 @@ pub fn inert(text: &str) -> String {
 }
 
 pub fn warn(text: &str) {
-    eprintln!("warning: {}", inert(text));
+    writeln!(io::stderr(), "warning: {}", inert(text)).ok();
+}
+
+pub fn error(error: &anyhow::Error) {
+    let lines = Vec::from_iter(format!("error: {error:#}").lines().map(inert));
+    writeln!(io::stderr(), "{}", lines.join("\n")).ok();
 }
 
 pub fn json(rows: &impl Serialize) -> anyhow::Result<()> {
