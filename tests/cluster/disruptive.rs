@@ -165,6 +165,11 @@ fn the_charts_options_work() {
 #[test]
 fn restarting_the_api_server_changes_no_outcome() {
     upgrade("--set replicas=0,policy.enabled=false");
+    let space = Space::new("wait-restart");
+    let app =
+        space.deploy(&Manifest::new("slow").starting_with("until [ -e /flags/slow ]; do sleep 1; done"));
+    let mut waiter = waiter::Waiter::start(&space, "slow --timeout 1h");
+    waiter.await_line("new pods");
     live(
         Kind::Deployment,
         "API server restarts",
@@ -177,6 +182,8 @@ fn restarting_the_api_server_changes_no_outcome() {
             }
         },
     );
+    app.mend();
+    waiter.ends_with(0, &["A watch has failed", "The watches work again."]);
     upgrade("");
 }
 

@@ -25,3 +25,4 @@ mod scan;
 mod settings;
 pub mod stateful_sets;
 mod trips;
+mod wait;

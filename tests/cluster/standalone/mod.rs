@@ -32,3 +32,4 @@ mod rollback;
 mod rollout_life;
 mod shared_messages;
 pub mod stored;
+mod wait;

@@ -15,6 +15,7 @@ pub mod proxy;
 pub mod shell;
 pub mod space;
 pub mod staged;
+pub mod waiter;
 
 use std::time::{Duration, Instant};
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use http::{Method, Request, Response};
 use http_body_util::{BodyExt, BodyStream, Full, StreamBody, combinators::UnsyncBoxBody};
 use hyper::body::{Frame, Incoming};
@@ -106,6 +106,7 @@ pub struct Plan {
 pub struct Proxy {
     pub plan: Arc<Mutex<Plan>>,
     drop_watches: Arc<Notify>,
+    freeze_watches: Arc<Notify>,
     /// The flag that sends an operator through this proxy.
     pub flag: String,
 }
@@ -139,6 +140,11 @@ impl Proxy {
 
     pub fn drop_watches(&self) {
         self.drop_watches.notify_waiters();
+    }
+
+    /// Each watch stays open, and sends nothing more.
+    pub fn freeze_watches(&self) {
+        self.freeze_watches.notify_waiters();
     }
 
     /// Each watch is dropped, and gets 410 when it resumes.
@@ -197,6 +203,7 @@ impl Proxy {
             head.headers.insert("accept", "application/json".parse().unwrap());
         }
         let dropped = self.drop_watches.clone().notified_owned();
+        let frozen = self.freeze_watches.clone().notified_owned();
         let response = CLIENT.send(Request::from_parts(head, Vec::from(body).into())).await;
         let response = response.map_err(io::Error::other)?;
         self.plan.lock().exchanges[index].code = Some(response.status().as_u16());
@@ -219,7 +226,13 @@ impl Proxy {
                         tokio::time::sleep(lag).await;
                         frame.map_err(io::Error::other)
                     });
-                    StreamBody::new(frames.buffered(1000).take_until(dropped)).boxed_unsync()
+                    let mut frozen = Box::pin(frozen.fuse());
+                    let mut is_frozen = false;
+                    let frames = frames.buffered(1000).filter(move |_| {
+                        is_frozen |= (&mut frozen).now_or_never().is_some();
+                        std::future::ready(!is_frozen)
+                    });
+                    StreamBody::new(frames.take_until(dropped)).boxed_unsync()
                 }))
             }
         }
