@@ -62,11 +62,20 @@ impl Connection {
         }
         let mut files: Vec<PathBuf> = match std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
             Some(list) => std::env::split_paths(&list).collect(),
-            None => Vec::from_iter(std::env::home_dir().map(|home| home.join(".kube/config"))),
+            None => Vec::from_iter(default_file()),
         };
         files.retain(|file| !matches!(file.try_exists(), Ok(false)));
         files
     }
+}
+
+/// On Windows, kubectl tries two other homes before the user's profile.
+fn default_file() -> Option<PathBuf> {
+    let variable = |name| std::env::var(name).ok().filter(|value| cfg!(windows) && !value.is_empty());
+    let on_drive = variable("HOMEDRIVE").zip(variable("HOMEPATH")).map(|(drive, path)| drive + &path);
+    let homes = [variable("HOME"), on_drive].into_iter().flatten().map(PathBuf::from);
+    let file = |home: PathBuf| home.join(".kube").join("config");
+    homes.map(file).find(|file| file.exists()).or_else(|| std::env::home_dir().map(file))
 }
 
 fn add_file(merged: Kubeconfig, file: &Path) -> anyhow::Result<Kubeconfig> {
