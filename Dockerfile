@@ -2,7 +2,7 @@
 # copies: --build-context built=FOLDER. hack/image does that.
 FROM rust:1.95-bookworm AS compiler
 WORKDIR /source
-COPY Cargo.toml Cargo.lock ./
+COPY Cargo.toml Cargo.lock build.rs ./
 COPY src src
 COPY templates templates
 # Cargo wants every target that the manifest names to be present.
