@@ -66,19 +66,14 @@ fn of_cause(evidence: &Evidence, diagnosis: &Diagnosis) -> Outlook {
         | Cause::InvalidConfig
         | Cause::PermissionDenied
         | Cause::PortInUse
-        | Cause::CannotStart
-            if diagnosis.confirmed =>
-        {
-            Outlook::NeedsDeploy
+        | Cause::CannotStart => {
+            if diagnosis.confirmed {
+                Outlook::NeedsDeploy
+            } else {
+                Outlook::Doubtful
+            }
         }
-        Cause::OutOfMemory
-        | Cause::MissingConfig
-        | Cause::InvalidConfig
-        | Cause::PermissionDenied
-        | Cause::PortInUse
-        | Cause::CannotStart
-        | Cause::DiskFull
-        | Cause::NodeUnfit => Outlook::Doubtful,
+        Cause::DiskFull | Cause::NodeUnfit => Outlook::Doubtful,
         Cause::RbacDenied
         | Cause::CredentialsRejected
         | Cause::MissingApi
