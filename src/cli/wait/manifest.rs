@@ -11,6 +11,7 @@ use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Options};
 use walkdir::WalkDir;
 
 use crate::{
+    cli::output,
     input,
     json::items,
     wait::{Images, Kind, Name, images},
@@ -146,13 +147,19 @@ fn add(object: &Value, entries: &mut Vec<Entry>) -> anyhow::Result<()> {
             _ => add(item, entries),
         });
     }
-    let group = version.split('/').next().unwrap_or_default();
-    let Some(kind) = Kind::ALL.into_iter().find(|known| known.to_string() == kind && known.group() == group)
-    else {
+    let (metadata, group) = (&object["metadata"], version.split('/').next().unwrap_or_default());
+    let is_hook = HOOKS.iter().any(|hook| metadata["annotations"].get(hook).is_some());
+    let is_meant = |known: &Kind| known.to_string() == kind && known.group() == group;
+    let Some(kind) = Kind::ALL.into_iter().find(is_meant) else {
+        let runs_pods = kind == "Pod" || !images(&object["spec"]["template"]).is_empty();
+        if runs_pods && !is_hook {
+            let name = text(&metadata["name"]).unwrap_or_default();
+            output::warn(&format!(
+                "{kind} {name} is not waited for, because its kind in {version} is not supported"
+            ));
+        }
         return Ok(());
     };
-    let metadata = &object["metadata"];
-    let is_hook = HOOKS.iter().any(|hook| metadata["annotations"].get(hook).is_some());
     let Some(name) = text(&metadata["name"]) else {
         ensure!(is_hook, "a {kind} has no name. Pass the name that it was given, such as job/migrate-x7k2p");
         return Ok(());

@@ -100,8 +100,12 @@ impl Selection {
                 listed => break listed?,
             }
         };
+        let of_manifests = manifests.iter().map(|entry| entry.name.namespace.clone());
+        let mut empty_namespaces = BTreeSet::from_iter(of_manifests);
+        empty_namespaces.extend(manifests.is_empty().then(|| namespace.into()));
+        empty_namespaces.retain(|namespace| listed.keys().all(|name| name.namespace != *namespace));
         let targets = self.pick(&listed, namespace, manifests);
-        if targets.is_err() && listed.is_empty() {
+        for namespace in empty_namespaces.iter().filter(|_| targets.is_err()) {
             check_namespace(cluster, namespace).await?;
         }
         targets

@@ -19,6 +19,16 @@ fn wait_refuses_what_matches_nothing() {
         ("-l 'a b'".into(), 1, "unable to parse"),
         (file("absent.json", Manifest::new("absent").0), 1, "has no Deployment named \"absent\""),
         (file("service.json", json!({"apiVersion": "v1", "kind": "Service"})), 1, "nothing to wait for"),
+        (
+            file("lost.json", merged(api.0.clone(), json!({"metadata": {"namespace": "Shop"}}))),
+            1,
+            "no namespace \"Shop\"",
+        ),
+        (
+            file("foreign.json", merged(api.0.clone(), json!({"kind": "CloneSet"}))),
+            1,
+            "CloneSet orders is not waited for",
+        ),
         (hook.clone(), 1, "only hooks that do not exist"),
         ("cronjob/orders".into(), 2, "the kind must be"),
         (String::new(), 2, "required"),
