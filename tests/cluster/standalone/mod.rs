@@ -23,6 +23,7 @@ mod owners_word;
 mod paging;
 mod policies;
 mod race;
+mod recipes;
 mod records;
 mod refusals;
 mod restarts;
