@@ -10,7 +10,7 @@ pub enum Outcome {
     ScaledToZero,
     OnDelete,
     Partitioned,
-    CanaryPaused,
+    PlannedPause,
     Failed,
     Stopped,
     Deleted,
@@ -31,7 +31,7 @@ impl Outcome {
                 | Self::ScaledToZero
                 | Self::OnDelete
                 | Self::Partitioned
-                | Self::CanaryPaused
+                | Self::PlannedPause
         )
     }
 

@@ -129,7 +129,7 @@ impl<'a> View<'a> {
         };
         match plan {
             Plan::Argo { step: ArgoStep::PlannedPause, .. } => {
-                untried(Outcome::CanaryPaused, "Its update has reached a planned pause.")
+                untried(Outcome::PlannedPause, "Its update has reached a planned pause.")
             }
             Plan::Argo { step: ArgoStep::Underway, .. } => {
                 Progress::Underway(format!("{count} Its controller has not promoted them yet."))

@@ -60,7 +60,7 @@ fn a_rollout_goes_by_its_controllers_steps() {
     let pause = |reason| json!({"pauseConditions": [{"reason": reason}]});
     let (canary, all) = (["v1", "v1", "v2"], ["v2"; 3]);
     for (status, revisions, expected) in [
-        (pause("CanaryPauseStep"), canary, CanaryPaused),
+        (pause("CanaryPauseStep"), canary, PlannedPause),
         (pause("CanaryPauseStep"), ["v1"; 3], Undecided),
         (pause("InconclusiveAnalysisRun"), canary, Undecided),
         (json!({}), all, Undecided),

@@ -133,7 +133,7 @@ fn wait_follows_a_canary(space: &Space, template: Template) {
     let builds = Builds::start(space, template, canary());
     builds.assert_result(0, "Ready", "2 of 2 new pods are Ready");
     builds.deploy("second");
-    builds.assert_result(0, "CanaryPaused", "Only 1 of its 2 pods");
+    builds.assert_result(0, "PlannedPause", "Only 1 of its 2 pods");
     builds.set_status(json!({"pauseConditions": null}));
     builds.assert_result(0, "Ready", "2 of 2 new pods are Ready");
 
@@ -146,7 +146,7 @@ fn wait_follows_a_canary(space: &Space, template: Template) {
     builds.assert_ends(wait, 3, "Aborted", "Its update was aborted");
     // The status still tells of the abort until the controller has seen the fix.
     builds.deploy("fix");
-    builds.assert_result(0, "CanaryPaused", "Only 1 of its 2 pods");
+    builds.assert_result(0, "PlannedPause", "Only 1 of its 2 pods");
 
     let wait = builds.wait_for_slow_build();
     builds.deploy("second");
@@ -179,7 +179,7 @@ fn wait_judges_a_blue_green_preview() {
         builds.deploy("broken");
         builds.assert_result(3, "Failed", "needs the variable DATABASE_URL");
         builds.deploy("fix");
-        builds.assert_result(0, "CanaryPaused", "a planned pause");
+        builds.assert_result(0, "PlannedPause", "a planned pause");
         builds.set_status(json!({"pauseConditions": null}));
         builds.assert_result(0, "Ready", "2 of 2 new pods are Ready");
     });
