@@ -112,7 +112,7 @@ impl Attempt {
         let is_held = is_paused || is_stopped || view.deploy.count.is_suspended;
         self.is_on_its_way = !is_rolled_out && !is_held && !self.has_own_fault(&pods);
 
-        let by_breaker = self.stop.status(view, &self.hopes, now.time);
+        let by_breaker = self.stop.status(view, is_rolled_out, &self.hopes, now.time);
         match (progress, by_breaker) {
             (Progress::Ended(status), _) => status,
             (_, Some(status)) => {

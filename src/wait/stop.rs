@@ -23,13 +23,18 @@ pub struct Stop {
 
 impl Stop {
     /// None if no breaker is in the way, so that the pods decide.
-    pub fn status(&mut self, view: &View, hopes: &Hopes, now: Time) -> Option<Status> {
+    pub fn status(&mut self, view: &View, is_rolled_out: bool, hopes: &Hopes, now: Time) -> Option<Status> {
         let breaker = view.breaker.filter(|breaker| is_in_the_way(breaker, view));
         let state = breaker.map(|breaker| breaker.state);
         self.failed_probes += u32::from(self.is_probing && state == Some(State::Open));
         self.is_probing = state == Some(State::HalfOpen);
         self.open_since = self.open_since.or(Some(now)).filter(|_| state == Some(State::Open));
         let breaker = breaker?;
+        // While a probe lasts, only its breaker may fail it. But one that runs all the pods can pass like any deploy.
+        let full_size = breaker.saved_replicas.unwrap_or(0).max(1).unsigned_abs();
+        if self.is_probing && is_rolled_out && view.deploy.count.wanted >= full_size {
+            return None;
+        }
         let Some(open_since) = self.open_since else {
             let doing = if self.is_probing { "trying it with a probe" } else { "giving it back" };
             return Some(Status::undecided(format!("Its breaker is {doing}.")));

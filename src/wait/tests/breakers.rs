@@ -44,13 +44,20 @@ fn a_probe_that_is_near_is_waited_for_and_may_finish() {
     let probed = |end: Value| {
         play("v2", 0, move |second| match second {
             ..30 => open(30),
-            30..150 => json!({"state": "HalfOpen"}),
+            30..150 => json!({"state": "HalfOpen", "savedReplicas": 2}),
             _ => end.clone(),
         })
     };
     assert_eq!(probed(json!({"state": "Closed"})), (Ready, 150));
     assert_eq!(probed(open(200)), (Stopped, 160));
     assert_eq!(play("v2", 0, |_| open(30)), (Stopped, 40), "with no operator to start it");
+}
+
+#[test]
+fn a_probe_at_full_size_passes_like_any_deploy() {
+    let breaker =
+        |second| if second < 5 { open(5) } else { json!({"state": "HalfOpen", "savedReplicas": 1}) };
+    assert_eq!(play("v2", 0, breaker), (Ready, 20));
 }
 
 #[test]

@@ -12,8 +12,8 @@ fn wait_fails_on_a_stopped_release_and_passes_a_fix_to_its_config_map() {
     app.await_trip();
     wait().ends_with(3, &["deployment/bot: Stopped.", "What failed"]);
     try_helm(4, &space, "--set setting=good").unwrap();
-    wait().ends_with(0, &["Its breaker is trying it with a probe.", "deployment/bot: Ready. 2 of 2"]);
-    assert_eq!(app.status()["reason"], "ProbeSucceeded");
+    wait().ends_with(0, &["deployment/bot: Ready. 2 of 2"]);
+    app.await_back("ProbeSucceeded", 2);
 }
 
 #[test]
