@@ -44,7 +44,7 @@ const SETTLED: Duration = Duration::from_hours(1);
 /// A crash that has waited longer than this for a decision can no longer cause a trip.
 const FRESH: Duration = Duration::from_mins(2);
 /// How late a kubelet may report a death. Beyond that its clock is taken to be wrong.
-const REPORT_DELAY_SECONDS: i64 = 30;
+pub const REPORT_DELAY_SECONDS: i64 = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {

@@ -204,7 +204,8 @@ impl Attempt {
     }
 
     fn with_cause(&self, words: &str) -> String {
-        let diagnosis = self.report().and_then(|report| report.row.diagnosis.as_ref());
+        let diagnosis =
+            self.report().filter(|report| is_telling(report)).and_then(|it| it.row.diagnosis.as_ref());
         match (diagnosis.and_then(Diagnosis::lead), self.report().and_then(|report| report.crash.as_ref())) {
             (Some(summary), _) => format!("{words} {summary}"),
             (None, Some(crash)) => format!("{words} It has ended with code {}.", crash.exit_code),
@@ -226,10 +227,9 @@ impl Attempt {
     }
 
     pub fn learn(&mut self, Answer { asked_at, report, .. }: Answer) {
-        // Pods that are gone say less than what was found while they were there.
-        let has_pod = |report: &Report| report.row.pods > 0 || report.cannot_start.is_some();
+        // A crash says more than pods that are gone, or than the next pod's start.
         let knows_crash = self.report().is_some_and(|known| known.crash.is_some());
-        if knows_crash && !report.as_ref().is_some_and(has_pod) {
+        if knows_crash && !report.as_ref().is_some_and(is_telling) {
             return;
         }
         let Some(report) = report else { return self.finding = None };
@@ -246,6 +246,15 @@ impl Attempt {
 
 fn config_maps(view: &View) -> Option<Vec<ConfigMap>> {
     Some(view.config_maps.as_ref()?.iter().copied().cloned().collect())
+}
+
+/// It shows more than that a pod is starting, or is gone.
+fn is_telling(report: &Report) -> bool {
+    let is_confirmed = report.row.diagnosis.as_ref().is_some_and(|diagnosis| diagnosis.confirmed);
+    match &report.cannot_start {
+        Some(_) => is_confirmed || report.outlook != Outlook::OnItsWay,
+        None => report.row.pods > 0,
+    }
 }
 
 fn cause(report: &Report) -> Cause {

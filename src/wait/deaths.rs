@@ -15,6 +15,9 @@ const YOUNG: Duration = Duration::from_hours(1);
 
 /// A single death that came later than this says nothing about the next run.
 const SOON: Duration = Duration::from_mins(2);
+/// A run this short is over before it is seen to be Ready.
+const AT_ONCE: Duration = Duration::from_secs(2);
+const REPORT_DELAY: Duration = Duration::from_secs(detect::REPORT_DELAY_SECONDS.unsigned_abs());
 
 #[derive(Default)]
 pub struct Deaths {
@@ -63,12 +66,12 @@ impl Deaths {
             let is_young = now.since(pod_made_at) < YOUNG;
             let restarted = detect::crashed(pod, &trip).map(|(container, crash)| {
                 // The kubelet backs off only from the second death on.
-                (
-                    crash,
-                    if is_young { container.deaths() } else { 1 + usize::from(container.is_backing_off()) },
-                )
+                let at_least = 1 + usize::from(container.is_backing_off());
+                // It also reports a container's end a moment before the pod's.
+                let pod_lost = pod.spec.restart_policy.as_deref() == Some("Never");
+                (LastCrash { pod_lost, ..crash }, if is_young { container.deaths() } else { at_least })
             });
-            let lost = PodFailure::of(pod).map(|lost| (LastCrash { pod_lost: true, ..lost.report }, 1));
+            let lost = PodFailure::of(pod).map(|lost| (lost.report, 1));
             for (crash, number) in restarted.chain(lost) {
                 let ended_at = by_our_clock(Some(crash.time));
                 let began_at = Time(ended_at.0.saturating_sub(crash.ran_for_seconds));
@@ -98,7 +101,10 @@ impl Deaths {
 
     /// How often it has failed in a row since that time. Pods that run side by side and fail once each count as one.
     pub fn repeats(&self, latest: &Death, since: Time, width: u32) -> usize {
-        let series = self.all.iter().filter(|death| death.is_in_series_with(latest));
+        let series = self
+            .all
+            .iter()
+            .filter(|death| death.is_in_series_with(latest) && death.began_at <= latest.began_at);
         let seen = series.filter(|death| death.began_at > since || death.pod_made_at >= since).count();
         match latest.crash.pod_lost {
             true => seen.div_ceil(width.max(1) as usize),
@@ -116,7 +122,9 @@ impl Deaths {
             let restarted_at = death.began_at + ran_for + container.running_since()?.since(crash.time);
             let is_loop = container.restart_count > 1 && ran_for < trip.min_uptime.get();
             let may_recur = !death.crash.never_ready && (ran_for <= SOON || is_loop);
-            (may_recur && now < restarted_at + ran_for * 3 / 2).then_some(ran_for)
+            // A busy kubelet can show a pod as Ready for a while after it has died.
+            let lag = if is_loop && ran_for > AT_ONCE { REPORT_DELAY } else { Duration::ZERO };
+            (may_recur && now < restarted_at + ran_for * 3 / 2 + lag).then_some(ran_for)
         });
         unproven.max()
     }

@@ -158,7 +158,7 @@ fn a_liveness_probe_that_has_failed_must_get_its_next_turn() {
 fn a_pod_that_keeps_dying_after_minutes_must_outlast_that() {
     let earlier = [(-600, -420), (-410, -230), (-220, -40)];
     assert_eq!(verdict(NeedsDeploy, &[&earlier[..], &[(-30, 150)]].concat()), (Failed, 150));
-    assert_eq!(verdict(NeedsDeploy, &[&earlier[..], &[(-30, NEVER)]].concat()), (Ready, 240));
+    assert_eq!(verdict(NeedsDeploy, &[&earlier[..], &[(-30, NEVER)]].concat()), (Ready, 270));
     assert_eq!(verdict(NeedsDeploy, &[(-220, -40), (-30, NEVER)]), (Ready, 15), "one late death is no loop");
 }
 
@@ -209,4 +209,14 @@ fn a_doubtful_crash_is_forgiven_for_as_long_as_a_job_of_the_wait_runs() {
         world.put(Topic::Workloads(Kind::Job), &job);
     });
     assert_eq!(verdict, (Ready, 376));
+}
+
+#[test]
+fn a_loop_does_not_pass_because_the_kubelet_is_late_with_its_next_death() {
+    let runs = [(1, 6), (7, 12), (27, 32), (65, 70), (120, 125)];
+    let verdict = World::new(&["api"], MayHeal).play(|world| {
+        let reported = if (65..90).contains(&world.second) { 65 } else { world.second };
+        world.put(Topic::Pods, &pod("api", "v2", &runs, reported));
+    });
+    assert_eq!(verdict, (Failed, 90));
 }

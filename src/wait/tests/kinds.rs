@@ -80,13 +80,20 @@ fn a_job_fails_early_only_if_its_tries_keep_failing() {
         let mut world = World { outlook, ..World::waiting_for(Kind::Job, &["migrate"], &Images::new()) };
         let job = changed(changed(workload("migrate", "v2", 0), &json!({"status": {"failed": 1}})), &changes);
         world.put(Topic::Workloads(Kind::Job), &job);
+        world.is_only_of_crashes = true;
         world.play(|world| {
             let second = world.second;
             for (number, began) in tries.iter().enumerate().filter(|(_, began)| **began <= second) {
                 let name = format!("migrate-{number}");
                 let metadata = json!({"name": name, "uid": name, "creationTimestamp": at(*began), "ownerReferences": owned_by("Job", "migrate")});
-                let container = json!({"name": "app", "state": ended(at(*began), at(*began))});
-                world.put(Topic::Pods, &json!({"metadata": metadata, "status": {"phase": "Failed", "containerStatuses": [container]}}));
+                // The kubelet reports the container's end a moment before the pod's.
+                let (phase, state) = match second - began {
+                    0..3 => ("Pending", json!({"waiting": {"reason": "ContainerCreating"}})),
+                    3 => ("Running", ended(at(began + 3), at(began + 3))),
+                    _ => ("Failed", ended(at(began + 3), at(began + 3))),
+                };
+                let status = json!({"phase": phase, "containerStatuses": [{"name": "app", "state": state}]});
+                world.put(Topic::Pods, &json!({"metadata": metadata, "spec": {"restartPolicy": "Never"}, "status": status}));
             }
             if second == 200 {
                 let done = json!({"status": {"conditions": [{"type": "Complete", "status": "True"}]}});
@@ -96,9 +103,9 @@ fn a_job_fails_early_only_if_its_tries_keep_failing() {
     };
     let tries = [1, 11, 31, 71, 151];
     assert_eq!(play(NeedsDeploy, json!({}), &tries[..1]), (Completed, 200));
-    assert_eq!(play(NeedsDeploy, json!({}), &tries), (Failed, 11));
-    assert_eq!(play(Doubtful, json!({}), &tries), (Failed, 31));
-    assert_eq!(play(MayHeal, json!({}), &tries), (Failed, 71));
+    assert_eq!(play(NeedsDeploy, json!({}), &tries), (Failed, 14));
+    assert_eq!(play(Doubtful, json!({}), &tries), (Failed, 34));
+    assert!(matches!(play(MayHeal, json!({}), &tries), (Failed, 74..=84)));
     assert_eq!(play(NeedsDeploy, json!({"spec": {"parallelism": 3}}), &[1, 1, 2]), (Completed, 200));
     assert_eq!(play(NeedsDeploy, json!({"status": {"succeeded": 1}}), &tries), (Completed, 200));
     let given_up = json!({"status": {"conditions": [{"type": "Failed", "status": "True"}]}});

@@ -21,6 +21,8 @@ pub struct World {
     pub second: i64,
     /// What each examination is taken to find.
     pub outlook: Outlook,
+    /// A pod that is stuck keeps its real outlook.
+    pub is_only_of_crashes: bool,
 }
 
 pub fn template(image: &str) -> Value {
@@ -85,7 +87,13 @@ impl World {
         let name =
             |name: &&str| (Name { namespace: String::new(), name: (*name).into(), kind }, images.clone());
         let wait = Wait::new(names.iter().map(name), Duration::from_secs(15));
-        let mut world = Self { wait, store: Store::default(), second: 0, outlook: Outlook::OnItsWay };
+        let mut world = Self {
+            wait,
+            store: Store::default(),
+            second: 0,
+            outlook: Outlook::OnItsWay,
+            is_only_of_crashes: false,
+        };
         world.store.replace("", Topic::ConfigMaps, Some(Table::new()));
         world
     }
@@ -137,7 +145,8 @@ impl World {
             while let Some(inquiry) = self.wait.next_inquiry(&self.store, |_| false, now.time) {
                 let mut answer = runtime.block_on(inquiry.examine(&diagnoser));
                 let of_first = answer.report.iter_mut().filter(|_| answer.name == self.gate().name);
-                of_first.for_each(|report| report.outlook = self.outlook);
+                let chosen = of_first.filter(|report| report.crash.is_some() || !self.is_only_of_crashes);
+                chosen.for_each(|report| report.outlook = self.outlook);
                 self.wait.learn(answer);
             }
             self.wait.look(&self.store, now);

@@ -25,6 +25,7 @@ fn wait_fails_a_broken_deploy_of_each_kind_with_its_cause() {
         &space,
         0,
     ));
+    api::create(&job(broken("seed"), &space, 20));
     let guarded = Space::new("wait-refused");
     run(&format!("kubectl label namespace {} pod-security.kubernetes.io/enforce=restricted", guarded.name));
     guarded.deploy(&broken("refused"));
@@ -39,6 +40,7 @@ fn wait_fails_a_broken_deploy_of_each_kind_with_its_cause() {
         (&space, "large".into(), "Deployment", "Unschedulable"),
         (&space, "brief --stable-for 1m".into(), "Deployment", "MissingConfig"),
         (&space, "job.batch/migrate".into(), "Job", "BadData"),
+        (&space, "seed".into(), "Job", "MissingConfig"),
         (&guarded, "refused".into(), "Deployment", "PodsRefused"),
     ];
     let waiters = cases
