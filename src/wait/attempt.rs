@@ -199,6 +199,7 @@ impl Attempt {
         is_hopeless.then(|| match outlook {
             _ if report.row.stopped => Status::new(Outcome::Stopped, "A breaker has stopped it."),
             Outlook::MayHeal => Status::new(Outcome::Failed, "It was given time to recover, and has not."),
+            Outlook::Doubtful => Status::new(Outcome::Failed, "Waiting is unlikely to help."),
             _ => Status::new(Outcome::Failed, "Waiting will not help."),
         })
     }
