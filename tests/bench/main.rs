@@ -1,9 +1,11 @@
 //! The benchmarks that `hack/bench` runs. They print figures and judge nothing.
 
+mod crowd;
 mod diagnose;
 mod down;
 mod fixes;
 mod footprint;
+mod gates;
 mod gauge;
 mod large;
 mod latency;
@@ -20,7 +22,7 @@ mod support;
 
 fn main() {
     let only = std::env::var("BENCH_ONLY").ok();
-    let benchmarks: [(&str, fn()); 10] = [
+    let benchmarks: [(&str, fn()); 11] = [
         ("diagnose", diagnose::run),
         ("replay", replay::run),
         ("responder", responder::run),
@@ -28,11 +30,13 @@ fn main() {
         ("fixes", fixes::run),
         ("storm", storm::run),
         ("down", down::run),
+        ("crowd", crowd::run),
         ("report", report::run),
         ("large", large::run),
         ("footprint", footprint::run),
     ];
-    let mut with_node: Vec<(&str, fn())> = vec![("sleeping", sleeping::run), ("refusals", refusals::run)];
+    let mut with_node: Vec<(&str, fn())> =
+        vec![("gates", gates::run), ("sleeping", sleeping::run), ("refusals", refusals::run)];
     with_node.retain(|(name, _)| only.as_ref().is_some_and(|only| only.contains(name)));
     if !with_node.is_empty() {
         return with_node.into_iter().for_each(|(_, run)| run());
