@@ -207,7 +207,7 @@ fn not_ready(pod: &Pod, since: Time) -> Option<Blockage> {
 }
 
 /// Whether a quota would admit the pod once other pods have ended.
-fn waits_for_quota(refusal: &str) -> bool {
+pub fn waits_for_quota(refusal: &str) -> bool {
     let amounts = |title: &str| {
         let list =
             refusal.split_once(title).and_then(|(_, rest)| rest.split(", ").next()).unwrap_or_default();

@@ -20,7 +20,7 @@ mod tests;
 mod tracker;
 
 pub use age::{has_run_long, lasting_back_off};
-pub use blockage::{Blockage, USUAL_WAIT};
+pub use blockage::{Blockage, USUAL_WAIT, waits_for_quota};
 pub use pod_cache::PodCache;
 pub use readiness::ReadyClock;
 pub use record::{Served, ready_for};

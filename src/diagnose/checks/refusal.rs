@@ -3,6 +3,7 @@
 use super::patterns::Known;
 use crate::{
     api::{CannotStart, Cause, Diagnosis},
+    detect::waits_for_quota,
     model::is_valid_name,
 };
 
@@ -64,7 +65,8 @@ pub fn is_final_refusal(message: &str) -> bool {
         Known::PolicyDenies,
         Known::OutsideLimitRange,
     ];
-    of_template.iter().any(|known| known.find_in(message).is_some())
+    let outgrows_quota = Known::QuotaExceeded.find_in(message).is_some() && !waits_for_quota(message);
+    outgrows_quota || of_template.iter().any(|known| known.find_in(message).is_some())
 }
 
 pub fn refused(pods: &CannotStart, diagnosis: &mut Diagnosis) {

@@ -88,6 +88,13 @@ fn a_pod_that_cannot_start_goes_by_what_it_lacks() {
         ("InvalidImageName", "", "", NeedsDeploy),
         ("ContainerCreating", "", "", OnItsWay),
         ("FailedCreate", "violates PodSecurity \"restricted:latest\"", "", NeedsDeploy),
+        (
+            "FailedCreate",
+            "exceeded quota: team, requested: cpu=2, used: cpu=0, limited: cpu=1",
+            "",
+            NeedsDeploy,
+        ),
+        ("FailedCreate", "exceeded quota: team, requested: cpu=1, used: cpu=1, limited: cpu=1", "", MayHeal),
         ("FailedCreate", "serviceaccount \"api\" not found", "", MayHeal),
         ("Unschedulable", "0/1 nodes are available: 1 node(s) were unschedulable.", "", MayHeal),
     ] {
