@@ -57,7 +57,9 @@ impl Tool {
                 }
                 // Colours and wrapped lines could split the phrase that names the cause.
                 let plain = "KUBEDOG_NO_COLOR=1 KUBEDOG_TERMINAL_WIDTH=1000";
-                format!("echo '{}' | {plain} \"$KUBEDOG\" multitrack --timeout {limit}", json!(specs))
+                // It outlasts its own limit if the workload is deleted.
+                let kubedog = format!("timeout {} \"$KUBEDOG\"", limit + 10);
+                format!("echo '{}' | {plain} {kubedog} multitrack --timeout {limit}", json!(specs))
             }
         }
     }
